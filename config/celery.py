@@ -1,0 +1,22 @@
+"""The Celery app. It carries job ids and nothing else: the job table is the truth."""
+
+import contextlib
+
+from celery import Celery
+from django.conf import settings
+
+# Celery puts the working folder on sys.path, where a researcher's `config.py` would shadow ours.
+with contextlib.chdir(settings.ROOT):
+    app = Celery("secondguess", broker=settings.REDIS_URL)
+
+app.conf.update(
+    task_ignore_result=True,
+    # A lost message is sent again by the sweep, so Celery need not keep it safe.
+    task_acks_late=False,
+    task_publish_retry=False,
+    worker_prefetch_multiplier=1,
+    worker_hijack_root_logger=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 30},
+)

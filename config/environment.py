@@ -1,0 +1,81 @@
+"""The settings that come from the environment, checked."""
+
+import os
+import secrets
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from ml.errors import InputError
+
+_SQLITE = "django.db.backends.sqlite3"
+_POSTGRES = "django.db.backends.postgresql"
+
+
+def home() -> Path:
+    named = os.environ.get("SECONDGUESS_HOME")
+    folder = Path(named).expanduser().resolve() if named else user_data_path("secondguess")
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"SECONDGUESS_HOME: cannot make {folder}: {error.strerror}.") from None
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    """The key that signs annotators' links, made on first use."""
+    if key := os.environ.get("SECONDGUESS_SECRET_KEY"):
+        return key
+    path = folder / "secret_key"
+    try:
+        with FileLock(folder / "secret_key.lock"):
+            path.touch(mode=0o600)
+            if not path.read_text().strip():
+                path.write_text(secrets.token_urlsafe(48))
+            return path.read_text().strip()
+    except OSError as error:
+        raise InputError(f"SECONDGUESS_HOME: cannot write {path}: {error.strerror}.") from None
+
+
+def database(url: str | None, folder: Path) -> dict[str, Any]:
+    config = _parse_database(url) if url else {"ENGINE": _SQLITE, "NAME": folder / "db.sqlite3"}
+    if config["ENGINE"] == _SQLITE:
+        config["NAME"] = Path(config["NAME"]).resolve()
+        config["OPTIONS"] = {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        }
+    else:
+        config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+    return config | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
+
+
+def _parse_database(url: str) -> dict[str, Any]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            config = environ.Env.db_url_config(url)
+    except (ValueError, ImproperlyConfigured):
+        config = {}
+    if config.get("ENGINE") not in {_SQLITE, _POSTGRES}:
+        raise InputError("DATABASE_URL: should look like postgres://user:password@host/database.")
+    return config
+
+
+def address(name: str, schemes: tuple[str, ...], example: str) -> str | None:
+    """An environment variable that holds a URL, if it is set."""
+    if not (url := os.environ.get(name, "").strip()):
+        return None
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in schemes and parts.hostname and parts.port != 0:
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    raise InputError(f"{name}: should look like {example}.")

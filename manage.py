@@ -1,0 +1,33 @@
+#!/usr/bin/env python
+"""The command line: `secondguess …` once installed, or `python manage.py …`."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # First on the path, so that a researcher's own `config.py` or `ml/` cannot shadow ours.
+    sys.path.insert(0, str(Path(__file__).resolve().parent))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+
+    from django.core.management import execute_from_command_line
+
+    from ml.errors import InputError
+
+    try:
+        execute_from_command_line(sys.argv)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Without this, flushing at exit fails again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()
