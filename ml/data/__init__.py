@@ -1,0 +1,1 @@
+"""Reading files into examples, and splitting texts into words."""

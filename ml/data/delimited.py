@@ -1,0 +1,152 @@
+"""CSV, TSV and their relatives, as spreadsheets and scripts really write them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+
+from ..errors import InputError
+from .guessing import looks_like_header
+from .table import Row, Table, name_key
+
+_DELIMITERS = "\t,;|"
+_SAMPLE_ROWS = 200
+_MOST_TITLE_ROWS = 20
+
+Line = tuple[int, list[str]]
+"""A row's cells, after the number of the line it starts on."""
+
+
+def parse_delimited(path: Path, text: str, names: Collection[str], notes: list[str]) -> Table:
+    """Read a delimited file. `names` are columns the caller expects, which mark the header."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        delimiter, text = declared[1], text[declared.end() - 1 :]
+    else:
+        delimiter = _guess_delimiter(path, text)
+    lines = _split(path, text, delimiter)
+    if not lines:
+        return Table(path, None, [])
+    if (start := _find_header(lines, names)) is None:
+        return Table(path, None, _rectangle(path, lines, _usual_width(lines)))
+    if start:
+        notes.append(f"{path}: skipped what stands above the header on line {lines[start][0]}.")
+    header = lines[start][1]
+    body = [line for line in lines[start + 1 :] if line[1] != header]
+    if repeats := len(lines) - start - 1 - len(body):
+        notes.append(f"{path}: skipped {repeats} repeat(s) of the header.")
+    return Table(path, header, _rectangle(path, body, len(header)))
+
+
+def _guess_delimiter(path: Path, text: str) -> str:
+    """The delimiter that cuts most rows to one width; among equals, the file name's."""
+    expected = "," if path.suffix.lower() == ".csv" else "\t"
+
+    def fit(delimiter: str) -> tuple[float, bool]:
+        quoting = csv.QUOTE_NONE if delimiter == "\t" and _is_plain_tsv(text) else csv.QUOTE_MINIMAL
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
+        widths = [len(cells) for cells in islice(filter(None, reader), _SAMPLE_ROWS)]
+        counts = Counter(width for width in widths if width > 1)
+        share = max(counts.values(), default=0) / max(len(widths), 1)
+        # Sentences hold commas but hardly ever tabs, so a tab on most lines is no accident.
+        if delimiter == "\t" and counts.total() > len(widths) / 2:
+            return 2.0, True
+        return (share if share >= 0.5 else 0.0), delimiter == expected
+
+    return max(_DELIMITERS, key=fit)
+
+
+def _is_plain_tsv(text: str) -> bool:
+    return (
+        "\t" in text.partition("\n")[0]
+        and '"\t"' not in text
+        and _is_even(
+            [(0, line.split("\t")) for line in text.split("\n", _SAMPLE_ROWS)[:-1] if line.strip()]
+        )
+    )
+
+
+def _split(path: Path, text: str, delimiter: str) -> list[Line]:
+    """Cut the text into cells, deciding whether its quotes are CSV quoting or part of the text."""
+    literal = _read(text, delimiter, csv.QUOTE_NONE)
+    try:
+        unquoted = _read(text, delimiter, csv.QUOTE_MINIMAL)
+    except csv.Error as error:
+        if _is_even(literal) and (delimiter == "\t" or not _quotes_whole_cells(literal)):
+            return literal
+        raise InputError(
+            f"{path}, line {error.args[0]}: a quoted cell is not closed properly. "
+            'A quote inside a quoted cell is written twice ("").'
+        ) from None
+    # Two stray quotes can pair up and swallow the complete rows between them.
+    if delimiter == "\t" and len(literal) > len(unquoted) and _is_even(literal):
+        return literal
+    return unquoted
+
+
+def _read(text: str, delimiter: str, quoting: int) -> list[Line]:
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        quoting=quoting,  # type: ignore[arg-type]
+        strict=True,
+        skipinitialspace=True,
+    )
+    lines, number = [], 1
+    try:
+        for raw in reader:
+            if any(cells := [cell.strip() for cell in raw]):
+                lines.append((number, cells))
+            number = reader.line_num + 1
+    except csv.Error:
+        raise csv.Error(number) from None
+    return lines
+
+
+def _quotes_whole_cells(lines: list[Line]) -> bool:
+    """Whether most cells that open a quote also end with one, as a CSV writer's do."""
+    opened = [cell for _, cells in lines for cell in cells if cell.startswith('"')]
+    return sum(cell.endswith('"') for cell in opened) >= len(opened) / 2
+
+
+def _usual_width(lines: list[Line]) -> int:
+    widths = Counter(len(cells) for _, cells in lines)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _is_even(lines: list[Line]) -> bool:
+    """Whether all rows, a title aside, have the same number of cells, and more than one."""
+    if not lines or (width := _usual_width(lines)) < 2:
+        return False
+    start = next(i for i, (_, cells) in enumerate(lines) if len(cells) == width)
+    is_title = not start or not any('"' in cell for _, cells in lines[:start] for cell in cells)
+    return is_title and all(len(cells) == width for _, cells in lines[start:])
+
+
+def _find_header(lines: list[Line], names: Collection[str]) -> int | None:
+    top = [cells for _, cells in lines[:_MOST_TITLE_ROWS]]
+    if wanted := {name_key(name) for name in names}:
+        found = [len(wanted & {name_key(cell) for cell in cells}) for cells in top]
+        if max(found):
+            return found.index(max(found))
+    rows = [cells for _, cells in lines[:_SAMPLE_ROWS]]
+    filled = Counter(sum(map(bool, cells)) for cells in rows).most_common(1)[0][0]
+    # One cell short is still a header: pandas leaves its index column unnamed.
+    enough = filled - 1 if filled > 2 else filled
+    start = next((i for i, cells in enumerate(top) if sum(map(bool, cells)) >= enough), 0)
+    return start if looks_like_header(rows[start], rows[start + 1 :]) else None
+
+
+def _rectangle(path: Path, lines: list[Line], width: int) -> list[Row]:
+    rows = []
+    for number, cells in lines:
+        if any(cells[width:]):
+            raise InputError(
+                f"{path}, line {number}: has {len(cells)} cells where {width} are expected. "
+                "Put quotes around a text that holds the delimiter."
+            )
+        rows.append(Row(f"line {number}", [*cells[:width], *[""] * (width - len(cells))]))
+    return rows

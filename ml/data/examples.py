@@ -1,0 +1,61 @@
+"""Labelled examples, and seeded samples of them."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..errors import InputError, quoted
+from .labels import Labels
+from .reading import Entry
+from .words import Texts
+
+
+@dataclass(frozen=True)
+class Example:
+    row: int
+    """Its number among the file's rows of data, from 1."""
+    texts: Texts
+    label: int
+    output: int | None = None
+    """A prediction made elsewhere."""
+
+
+def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
+    def class_of(entry: Entry, value: str, what: str) -> int:
+        if (index := labels.find(value)) is None:
+            raise InputError(
+                f"{entry.place}: unknown {what} {quoted([value])}. "
+                f"The labels are {quoted(labels.values)}."
+            )
+        return index
+
+    return [
+        Example(
+            row=row,
+            texts=entry.texts,
+            label=class_of(entry, entry.label or "", "label"),
+            output=None if entry.output is None else class_of(entry, entry.output, "output"),
+        )
+        for row, entry in enumerate(entries, 1)
+    ]
+
+
+def stratified_sample(examples: Sequence[Example], size: int, seed: int) -> list[Example]:
+    """`size` examples in their first order, with each class near its share of the whole."""
+    rng = random.Random(seed)
+    by_class = defaultdict(list)
+    for example in examples:
+        by_class[example.label].append(example)
+    # Spread each shuffled class evenly from 0 to 1: any lowest stretch is then in proportion.
+    ranked = [
+        ((rank + 0.5) / len(members), example.row, example)
+        for members in by_class.values()
+        for rank, example in enumerate(rng.sample(members, len(members)))
+    ]
+    return sorted((example for *_, example in sorted(ranked)[:size]), key=lambda e: e.row)
+
+
+def accuracy(outputs: Sequence[int], examples: Sequence[Example]) -> float:
+    right = sum(output == e.label for output, e in zip(outputs, examples, strict=True))
+    return right / len(examples)

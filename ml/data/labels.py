@@ -1,0 +1,64 @@
+"""Labels: when two spellings are the same one, and how classes are ordered."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,15})?")
+
+
+def as_number(value: str) -> Decimal | None:
+    value = value.replace("−", "-")
+    return Decimal(value) if _NUMBER.fullmatch(value) else None
+
+
+def label_key(value: str) -> str:
+    """One spelling for `1` and `1.0`, and for `positive` and ` Positive`."""
+    value = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
+    number = as_number(value)
+    return value if number is None else format(number.normalize() + 0, "f")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The classes in order: their values in the files, and the names that people see."""
+
+    values: tuple[str, ...]
+    names: tuple[str, ...]
+
+    @classmethod
+    def found_in(cls, values: Iterable[str]) -> "Labels":
+        """The distinct values, sorted, each in its commonest spelling."""
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        for value, count in Counter(values).items():
+            spellings[label_key(value)][value] += count
+        if all(as_number(key) is not None for key in spellings):
+            found = tuple(sorted(spellings, key=Decimal))
+        else:
+            found = tuple(spellings[key].most_common(1)[0][0] for key in sorted(spellings))
+        return cls(found, found)
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[Iterable[str]]) -> "Labels":
+        values, names = zip(*pairs, strict=True)
+        return cls(values, names)
+
+    def pairs(self) -> list[list[str]]:
+        """For JSON, in which the keys of an object may lose their order."""
+        return [list(pair) for pair in zip(self.values, self.names, strict=True)]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def find(self, value: str) -> int | None:
+        """The class with this value, or failing that with this name."""
+        return self._indices.get(label_key(value))
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        spellings = [*enumerate(self.names), *enumerate(self.values)]
+        return {label_key(spelling): index for index, spelling in spellings}

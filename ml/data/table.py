@@ -1,0 +1,66 @@
+"""Rows and columns, whichever format they came from."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError, quoted
+
+Column = str | int
+"""A column's name, or its number from 1."""
+
+
+class Row(NamedTuple):
+    place: str
+    """Where a person would look for it: "line 7" or "record 7"."""
+    cells: list[str | None]
+    """None stands for a JSON list or object, which is no text."""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: list[str] | None
+    rows: list[Row]
+
+    @property
+    def width(self) -> int:
+        return len(self.header or self.rows[0].cells)
+
+    def index(self, column: Column) -> int:
+        """The position of a column, from 0."""
+        if isinstance(column, str):
+            if (found := self._named(column)) is not None:
+                return found
+            if not column.isdecimal():
+                known = (
+                    f"Its columns are {quoted(self.header)}."
+                    if self.header
+                    else f"It has no header, so give a number from 1 to {self.width}."
+                )
+                raise InputError(f"{self.path}: there is no column {column!r}. {known}")
+        if not 1 <= int(column) <= self.width:
+            raise InputError(f"{self.path}: there is no column {column}; it has {self.width}.")
+        return int(column) - 1
+
+    def describe(self, index: int) -> str:
+        return f"column {self.header[index]!r}" if self.header else f"column {index + 1}"
+
+    def _named(self, name: str) -> int | None:
+        header = self.header or []
+        found = [i for i, cell in enumerate(header) if cell == name] or [
+            i for i, cell in enumerate(header) if name_key(cell) == name_key(name)
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f"{self.path}: columns {found[0] + 1} and {found[1] + 1} are both called "
+                f"{name!r}. Rename one, or give its number."
+            )
+        return found[0] if found else None
+
+
+def name_key(name: str) -> str:
+    """A column name without the differences of case, spacing and Unicode form."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(c for c in folded if c not in "_-" and c.isprintable() and not c.isspace())

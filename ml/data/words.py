@@ -1,0 +1,47 @@
+"""The words that every explanation method scores."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import regex
+
+Texts = tuple[str, ...]
+"""One input: a text, or the two texts of a pair."""
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_HAS_UNSPACED = regex.compile(_UNSPACED)
+_CHARACTER_OR_RUN = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\X)+")
+
+
+class Word(NamedTuple):
+    text: str
+    segment: int
+    """0, or 1 in the second text of a pair."""
+    start: int
+    end: int
+
+
+def split_words(texts: Sequence[str]) -> list[Word]:
+    """Split on whitespace, and by character in scripts that are written without spaces."""
+    words = []
+    for segment, text in enumerate(texts):
+        for run in re.finditer(r"\S+", text):
+            parts = _CHARACTER_OR_RUN.findall(run[0]) if _HAS_UNSPACED.search(run[0]) else [run[0]]
+            start = run.start()
+            for part in parts:
+                words.append(Word(part, segment, start, start + len(part)))
+                start += len(part)
+    return words
+
+
+def mask_words(texts: Texts, words: Sequence[Word], hidden: Collection[int], mask: str) -> Texts:
+    """The texts with `mask` in place of the words at the given positions."""
+    pieces: list[list[str]] = [[] for _ in texts]
+    ends = [0] * len(texts)
+    for word in (words[index] for index in sorted(hidden)):
+        pieces[word.segment] += [texts[word.segment][ends[word.segment] : word.start], mask]
+        ends[word.segment] = word.end
+    return tuple(
+        "".join(done) + text[end:] for done, text, end in zip(pieces, texts, ends, strict=True)
+    )

@@ -1,0 +1,58 @@
+"""The base of everything users configure, and its errors in plain words."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from .errors import InputError, quoted, suggestion
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Settings(BaseModel):
+    """A table of settings. Unknown keys and values of the wrong type are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def parse_settings(schema: type[S], values: Mapping[str, Any], *, prefix: str = "") -> S:
+    """Validate values, or raise one InputError that names the key, after `prefix`."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also shows up as a missing one, and the misspelling is the cause.
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise InputError(_describe(schema, first, prefix)) from None
+
+
+def _describe(schema: type[Settings], problem: Mapping[str, Any], prefix: str) -> str:
+    path = [part for part in problem["loc"] if isinstance(part, str)]
+    key = ".".join(filter(None, [prefix, *path]))
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"unknown key {key!r}. {suggestion(path[-1], _keys_at(schema, path[:-1]))}"
+        case "missing":
+            return f"the key {key!r} is missing."
+        case "value_error":
+            cause = str(problem["ctx"]["error"])
+        case "model_type" | "dict_type":
+            cause = f"should be a table, written [{key}]."
+        case _:
+            rule = problem["msg"].removeprefix("Input ")
+            given = problem["input"]
+            shown = quoted([given]) if isinstance(given, str) else str(given)[:60]
+            cause = f"{rule[0].lower()}{rule[1:]} (it is {shown})."
+    return f"{key}: {cause}" if key else cause
+
+
+def _keys_at(schema: type[Settings], path: list[str]) -> list[str]:
+    for name in path:
+        annotation = schema.model_fields[name].annotation
+        options = [annotation, *get_args(annotation)]
+        schema = next(o for o in options if isinstance(o, type) and issubclass(o, Settings))
+    return list(schema.model_fields)
