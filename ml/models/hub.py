@@ -1,0 +1,73 @@
+"""Fetching Hugging Face models and tokenizers, and choosing where they run."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from ..errors import InputError
+from .tokens import Tokenizer
+
+
+def device() -> torch.device:
+    """The device named in SECONDGUESS_DEVICE, else a GPU if there is one."""
+    name = os.environ.get("SECONDGUESS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"The device {name!r} cannot be used: {_first_line(error)}") from None
+    return torch.device(name)
+
+
+def load_encoder(source: str) -> Any:
+    """A model without its head; of an encoder-decoder, the encoder alone is ever run."""
+    return _load(transformers.AutoModel, source)[0]
+
+
+def load_classifier(source: str) -> Any | None:
+    """A sequence classifier, or None if the checkpoint has no trained head for that."""
+    model, missing = _load(transformers.AutoModelForSequenceClassification, source)
+    return None if missing else model
+
+
+def load_tokenizer(source: str, model: Any, max_length: int | None) -> Tokenizer:
+    with _fetching(source):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    # Without its files, transformers makes a tokenizer that reads every word as unknown.
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(f"The model {source!r} has no usable tokenizer (tokenizer.json).")
+    return Tokenizer(tokenizer, model, max_length)
+
+
+def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
+    with _fetching(source):
+        model, report = auto_class.from_pretrained(
+            source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    return model.eval(), list(report["missing_keys"])
+
+
+@contextmanager
+def _fetching(source: str) -> Iterator[None]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        advice = (
+            "The folder should hold a model and a tokenizer, as save_pretrained writes them."
+            if Path(source).is_dir()
+            else "Check the name and the network, or give a folder that holds the model."
+        )
+        raise InputError(
+            f"The model {source!r} could not be loaded: {_first_line(error)} {advice}"
+        ) from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")[:300] + "."

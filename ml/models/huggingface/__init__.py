@@ -1,0 +1,42 @@
+"""An existing Hugging Face sequence classifier, used as it is."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import field_validator
+
+from ...data.examples import Example
+from ...data.labels import Labels
+from ...progress import Progress
+from ..base import Ability, BackboneKind, Classifier
+
+
+class HuggingFace(BackboneKind):
+    kind: str = "huggingface"
+    classes: list[str] | None = None
+    """The study's labels in the order of the model's outputs, where that cannot be told."""
+
+    abilities: ClassVar = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS})
+
+    @field_validator("finetune")
+    @classmethod
+    def _is_never_trained(cls, finetune: bool) -> bool:
+        if finetune:
+            raise ValueError("a 'huggingface' model is used as it is, so this must be false.")
+        return finetune
+
+    def open(self, labels: Labels | None) -> Classifier:
+        """Load the classifier, for the given classes or else for its own."""
+        from .classifier import open_classifier
+
+        return open_classifier(self.backbone, labels, self.classes, self.max_length)
+
+    def build(
+        self, labels: Labels, train: Sequence[Example], seed: int, progress: Progress
+    ) -> Classifier:
+        progress("loading", 0, 1)
+        return self.open(labels)
+
+    def load(self, folder: Path, labels: Labels) -> Classifier:
+        return self.model_copy(update={"backbone": str(folder)}).open(labels)

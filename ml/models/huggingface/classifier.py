@@ -1,0 +1,54 @@
+"""A sequence classifier behind our interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from ...data.labels import Labels
+from ...errors import InputError
+from ..hub import load_classifier, load_tokenizer
+from ..tokens import Batch
+from ..transformer import TransformerClassifier
+from .classes import match_classes
+
+
+class _Network(nn.Module):
+    def __init__(self, backbone: Any, order: list[int]) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.order = order
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        logits = self.backbone(**batch.inputs).logits
+        if logits.shape[1] == 1:
+            # The softmax of these two is the sigmoid of the one.
+            logits = torch.cat([-logits / 2, logits / 2], dim=1)
+        return logits[:, self.order]
+
+
+class HuggingFaceClassifier(TransformerClassifier):
+    def save(self, folder: Path) -> None:
+        self.network.backbone.save_pretrained(folder)
+        self.tokenizer.save(folder)
+
+
+def open_classifier(
+    source: str, labels: Labels | None, classes: Sequence[str] | None, max_length: int | None
+) -> HuggingFaceClassifier:
+    if (model := load_classifier(source)) is None:
+        raise InputError(
+            f"The model {source!r} has no trained classification head, so its outputs would be "
+            "noise. Name a fine-tuned classifier, or train on this one with kind = 'protolm'."
+        )
+    head = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
+    if labels is None:
+        values = tuple(str(index) for index in range(max(len(head), 2)))
+        labels = Labels(values, tuple(head) if len(head) > 1 else values)
+        order = list(range(len(labels)))
+    else:
+        order = match_classes(head, labels, classes)
+    tokenizer = load_tokenizer(source, model, max_length)
+    return HuggingFaceClassifier(_Network(model, order), tokenizer, labels)

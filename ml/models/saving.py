@@ -1,0 +1,47 @@
+"""A saved model: one flat folder of safetensors and JSON, with a manifest."""
+
+import json
+import os
+from pathlib import Path
+
+from ..data.labels import Labels
+from ..errors import InputError
+from .base import Classifier, ModelKind
+from .huggingface import HuggingFace
+from .registry import parse_model
+
+FORMAT = 1
+MANIFEST = "secondguess.json"
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse, before any training, a folder that cannot be written or holds someone's files."""
+    existing = next(path for path in [folder, *folder.resolve().parents] if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"{folder}: cannot be written as a folder.")
+    if (folder / "config.json").exists() and not (folder / MANIFEST).exists():
+        raise InputError(f"{folder}: holds another model, which saving would overwrite.")
+
+
+def save_model(model: Classifier, kind: ModelKind, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    # The manifest is written last, so a folder that has one is complete.
+    (folder / MANIFEST).unlink(missing_ok=True)
+    model.save(folder)
+    manifest = {"format": FORMAT, "model": kind.model_dump(), "labels": model.labels.pairs()}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+
+
+def load_model(source: str | Path) -> Classifier:
+    """Open a folder written by `model train`, or any Hugging Face classifier by folder or name."""
+    path = Path(source) / MANIFEST
+    if not path.is_file():
+        return HuggingFace(backbone=str(source)).open(labels=None)
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{path}: saved by a newer secondguess. Upgrade to open it.")
+        kind, labels = parse_model(manifest["model"]), Labels.from_pairs(manifest["labels"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: the manifest is damaged ({error!r}).") from None
+    return kind.load(path.parent, labels)

@@ -1,0 +1,143 @@
+"""Texts as batches of tokens, and tokens' scores as words' scores."""
+
+import inspect
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from ..data.words import Texts, split_words
+from ..errors import InputError
+
+_FALLBACK_LIMIT = 512
+_TOKENS_PER_BATCH = {"cpu": 1536, "cuda": 16384}
+_TEXTS_PER_CALL = 2048
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: dict[str, torch.Tensor]
+    """A Hugging Face model's keyword arguments."""
+    text_mask: torch.Tensor
+    """True at the tokens of the text: neither special nor padding."""
+
+    def repeated(self, times: int) -> "Batch":
+        """A batch of one input, several times over."""
+        inputs = {name: value.expand(times, -1) for name, value in self.inputs.items()}
+        return Batch(inputs, self.text_mask.expand(times, -1))
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """How one input's tokens fall into its words."""
+
+    shares: list[tuple[int, int, float]]
+    """Word, token, and the part of the token's score that goes to the word."""
+    read: np.ndarray
+
+    def word_scores(self, token_scores: Sequence[float]) -> list[float | None]:
+        """Each word's sum over its tokens; None for a word beyond the length limit."""
+        sums = [0.0] * len(self.read)
+        for word, token, share in self.shares:
+            sums[word] += share * float(token_scores[token])
+        return [total if read else None for total, read in zip(sums, self.read, strict=True)]
+
+
+class Tokenizer:
+    """A Hugging Face tokenizer, fitted to what one model accepts."""
+
+    def __init__(self, tokenizer: Any, model: Any, max_length: int | None) -> None:
+        if tokenizer.pad_token is None:
+            tokenizer.pad_token = tokenizer.eos_token or tokenizer.unk_token
+        if getattr(model.config, "pad_token_id", None) is None:
+            model.config.pad_token_id = tokenizer.pad_token_id
+        tokenizer.truncation_side = "right"
+        self._tokenizer = tokenizer
+        self._has_segments = (
+            "token_type_ids" in tokenizer.model_input_names
+            and "token_type_ids" in inspect.signature(model.forward).parameters
+        )
+        self.pad_id: int = model.config.pad_token_id
+        limit = min(tokenizer.model_max_length, _positions(model))
+        self.max_length: int = min(limit, max_length or limit)
+        if self.max_length < (least := tokenizer.num_special_tokens_to_add(pair=True) + 2):
+            raise InputError(f"model.max_length: this backbone needs at least {least}.")
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save_pretrained(folder)
+
+    def batch(self, inputs: Sequence[Texts], device: torch.device) -> Batch:
+        return self._pad(self._encode(inputs), device)
+
+    def batches(
+        self, inputs: Sequence[Texts], device: torch.device
+    ) -> Iterator[tuple[list[int], Batch]]:
+        """Batches of like length, so that little is padding, each with its inputs' positions."""
+        budget = _TOKENS_PER_BATCH.get(device.type, _TOKENS_PER_BATCH["cpu"])
+        for offset in range(0, len(inputs), _TEXTS_PER_CALL):
+            encodings = self._encode(inputs[offset : offset + _TEXTS_PER_CALL])
+            order = sorted(range(len(encodings)), key=lambda i: -len(encodings[i]))
+            while order:
+                size = max(1, budget // max(1, len(encodings[order[0]])))
+                chosen, order = order[:size], order[size:]
+                yield (
+                    [offset + i for i in chosen],
+                    self._pad([encodings[i] for i in chosen], device),
+                )
+
+    def align(self, texts: Texts) -> Alignment:
+        words = split_words(texts)
+        encoding = self._encode([texts])[0]
+        ends = [(word.segment, word.end) for word in words]
+        shares, reached = [], [0] * len(texts)
+        for token, (segment, (start, end)) in enumerate(_token_spans(encoding)):
+            if segment is None:
+                continue
+            reached[segment] = max(reached[segment], end)
+            first = last = bisect_right(ends, (segment, start))
+            if first == len(words):
+                continue
+            # A token of pure whitespace overlaps no word, and goes to the one that follows.
+            while last + 1 < len(words) and (
+                (words[last + 1].segment, words[last + 1].start) < (segment, end)
+            ):
+                last += 1
+            shares += [(word, token, 1 / (last - first + 1)) for word in range(first, last + 1)]
+        is_whole = len(encoding) < self.max_length
+        read = [is_whole or word.start < reached[word.segment] for word in words]
+        return Alignment(shares, np.array(read, dtype=bool))
+
+    def _encode(self, inputs: Sequence[Texts]) -> list[Any]:
+        columns = [list(column) for column in zip(*inputs, strict=True)]
+        return self._tokenizer(*columns, truncation=True, max_length=self.max_length).encodings
+
+    def _pad(self, encodings: Sequence[Any], device: torch.device) -> Batch:
+        def stack(rows: list[list[int]], fill: int = 0) -> torch.Tensor:
+            tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
+            return pad_sequence(tensors, batch_first=True, padding_value=fill).to(device)
+
+        inputs = {
+            "input_ids": stack([e.ids for e in encodings], self.pad_id),
+            "attention_mask": stack([e.attention_mask for e in encodings]),
+        }
+        if self._has_segments:
+            inputs["token_type_ids"] = stack([e.type_ids for e in encodings])
+        is_text = stack([[s is not None for s in e.sequence_ids] for e in encodings])
+        return Batch(inputs, is_text.bool())
+
+
+def _token_spans(encoding: Any) -> Iterator[tuple[int | None, tuple[int, int]]]:
+    return zip(encoding.sequence_ids, encoding.offsets, strict=True)
+
+
+def _positions(model: Any) -> int:
+    """How many tokens the model has positions for. RoBERTa's start after its padding index."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return positions - (0 if padding is None else padding + 1) if positions > 0 else _FALLBACK_LIMIT
