@@ -1,0 +1,65 @@
+"""What a method is, and the shapes that explanations come in."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
+
+from ..data.words import Texts, split_words
+from ..errors import InputError
+from ..models.base import Ability, Classifier
+from ..settings import Seed, Settings
+
+
+@dataclass(frozen=True)
+class WordScores:
+    """How far each word speaks for (above 0) or against the predicted class."""
+
+    target: int
+    words: list[str]
+    scores: list[float | None]
+    """None for a word that the model did not read."""
+    reached: dict[str, float] = field(default_factory=dict)
+    """What the method found as it ran, such as the steps it took."""
+    shape: str = "words"
+
+    @classmethod
+    def of(
+        cls, texts: Texts, target: int, scores: list[float | None], **reached: float
+    ) -> "WordScores":
+        return cls(target, [word.text for word in split_words(texts)], scores, reached)
+
+
+@dataclass(frozen=True)
+class ShownExample:
+    texts: list[str]
+    label: int
+    words: list[str]
+    attention: list[float | None]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training texts that stand for the decision."""
+
+    target: int
+    examples: list[ShownExample]
+    shape: str = "examples"
+
+
+class Method(Settings):
+    """A method together with its settings."""
+
+    seed: Seed = 0
+
+    name: ClassVar[str]
+    needs: ClassVar[Ability]
+
+    def run(self, model: Classifier, texts: Texts, target: int) -> WordScores | Examples:
+        raise NotImplementedError
+
+    def explain(self, model: Classifier, texts: Texts, target: int | None = None) -> dict[str, Any]:
+        """Explain a class, by default the predicted one, in a form that JSON can hold."""
+        if self.needs not in model.abilities:
+            raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
+        result = asdict(self.run(model, texts, model.decide(texts) if target is None else target))
+        settings = self.model_dump() | result.pop("reached", {})
+        return {"method": self.name, **result, "settings": settings}

@@ -1,0 +1,70 @@
+"""Guided Backprop (Springenberg et al. 2015), on Captum.
+
+Captum's own class hooks only `nn.ReLU`, so on a GELU model it is the plain gradient. We apply
+the guided rule at every rectifier that the model runs, and let Captum take gradient × input.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from ..data.words import Texts
+from ..errors import InputError
+from ..models.base import Ability, Classifier
+from .base import Method, WordScores
+
+if TYPE_CHECKING:
+    from ..models.transformer import TransformerClassifier
+
+_RECTIFIERS = ("relu", "gelu", "silu", "mish")
+
+
+class GuidedBackprop(Method):
+    name: ClassVar = "gb"
+    needs: ClassVar = Ability.GRADIENTS
+
+    def run(self, model: Classifier, texts: Texts, target: int) -> WordScores:
+        from captum import attr
+
+        model = cast("TransformerClassifier", model)
+        batch = model.tokenizer.batch([texts], model.device)
+        embeddings = model.embed(batch.inputs["input_ids"]).requires_grad_()
+        captum = attr.InputXGradient(lambda points: model.log_odds(points, batch, target))
+        with guided_rule() as guided:
+            tokens = captum.attribute(embeddings)[0].detach().sum(-1).tolist()
+        if not guided:
+            raise InputError(
+                "Guided Backprop needs a model with ReLU, GELU, SiLU or Mish activations, and "
+                "this one has none. Leave out 'gb'."
+            )
+        scores = model.tokenizer.align(texts).word_scores(tokens)
+        return WordScores.of(texts, target, scores, activations=len(guided))
+
+
+@contextmanager
+def guided_rule() -> Iterator[list[Any]]:
+    """Let only positive gradients back through rectifiers, and only where their input was positive.
+
+    Yields the rectifiers that ran. The hook is global, since some models (DistilBERT's head)
+    make theirs inside `forward`; it leaves other threads alone.
+    """
+    from torch.nn.modules.module import register_module_forward_pre_hook
+
+    guided: list[Any] = []
+    thread = threading.get_ident()
+
+    def guide(module: Any, args: tuple[Any, ...]) -> tuple[Any, ...] | None:
+        name = type(module).__name__.lower()
+        is_rectifier = any(word in name for word in _RECTIFIERS) and not any(module.children())
+        if not is_rectifier or threading.get_ident() != thread or not args[0].requires_grad:
+            return None
+        # A copy, so that the rule stays off any other path from the same tensor.
+        entering = args[0].clone()
+        active = entering > 0
+        entering.register_hook(lambda gradient: gradient.clamp(min=0) * active)
+        guided.append(module)
+        return (entering, *args[1:])
+
+    with register_module_forward_pre_hook(guide):
+        yield guided

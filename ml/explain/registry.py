@@ -1,0 +1,30 @@
+"""The explanation methods, by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError, suggestion
+from ..settings import parse_settings
+from .base import Method
+from .guided_backprop import GuidedBackprop
+from .integrated_gradients import IntegratedGradients
+from .lime import Lime
+from .prototypes import NearestPrototypes, RandomPrototypes
+
+METHODS: dict[str, type[Method]] = {
+    method.name: method
+    for method in (
+        NearestPrototypes,
+        RandomPrototypes,
+        GuidedBackprop,
+        IntegratedGradients,
+        Lime,
+    )
+}
+
+
+def parse_method(name: str, settings: Mapping[str, Any], *, prefix: str = "") -> Method:
+    if name not in METHODS:
+        where = f"{prefix}: " if prefix else ""
+        raise InputError(f"{where}unknown method {name!r}. {suggestion(name, METHODS)}")
+    return parse_settings(METHODS[name], settings, prefix=prefix)
