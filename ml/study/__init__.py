@@ -1,0 +1,1 @@
+"""The study file, and the design that follows from it."""

@@ -1,0 +1,142 @@
+"""From a study file to its checked settings and data."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..data.decoding import read_text
+from ..data.examples import Example, make_examples, stratified_sample
+from ..data.labels import Labels
+from ..data.reading import Entry, read_entries
+from ..errors import InputError, quoted
+from ..explain.base import Method
+from ..explain.registry import METHODS, parse_method
+from ..models.base import ModelKind
+from ..models.external import External
+from ..models.registry import parse_model
+from ..settings import parse_settings
+from .schema import Source, StudyFile
+
+
+@dataclass(frozen=True)
+class LoadedStudy:
+    path: Path
+    file: StudyFile
+    model: ModelKind
+    methods: dict[str, Method]
+    labels: Labels
+    train: list[Example]
+    """Empty for a model that is not trained."""
+    items: list[Example]
+    notes: list[str]
+    """What was guessed or skipped while reading."""
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Name a file in the errors raised within."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def load_study(path: Path) -> LoadedStudy:
+    notes: list[str] = []
+    text = read_text(path, notes)
+    with about(path):
+        file = parse_settings(StudyFile, _parse_toml(text))
+        model = parse_model(file.model).located(path.parent)
+        methods = {
+            name: parse_method(
+                name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
+            )
+            for name in [*METHODS, *file.explain]
+        }
+        _check_tables(file, model)
+    source = file.train if model.trains else None
+    train_entries = _entries(path, source, notes) if source else []
+    item_entries = _entries(path, file.items, notes)
+    with about(path):
+        labels = _labels(file, train_entries or item_entries)
+    train, items = make_examples(train_entries, labels), make_examples(item_entries, labels)
+    with about(path):
+        if source:
+            train = _sample(train, source, "train", file.seed)
+        items = _sample(items, file.items, "items", file.seed)
+        model.check(labels, train)
+    seen = {example.texts for example in train}
+    if shared := sum(item.texts in seen for item in items):
+        notes.append(
+            f"{path}: {shared} of the items are also in [train], which flatters the model."
+        )
+    return LoadedStudy(path, file, model, methods, labels, train, items, notes)
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(text)
+        _refuse_nul(document, "")
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError("the TOML is nested too deeply.") from None
+    return document
+
+
+def _refuse_nul(value: Any, key: str) -> None:
+    if isinstance(value, str) and "\0" in value:
+        raise InputError(f"{key.lstrip('.')!r} holds a NUL character.")
+    if isinstance(value, list):
+        for member in value:
+            _refuse_nul(member, key)
+    if isinstance(value, dict):
+        for name, member in value.items():
+            _refuse_nul([name, member], f"{key}.{name}")
+
+
+def _check_tables(file: StudyFile, model: ModelKind) -> None:
+    if model.trains:
+        if file.train is None:
+            raise InputError(f"a model of kind {model.kind!r} needs a [train] table.")
+        if len(file.train.text) != len(file.items.text):
+            raise InputError("train.text and items.text must both name one column, or both two.")
+    if isinstance(model, External) and file.items.output is None:
+        raise InputError("an 'external' model needs items.output, the column of its predictions.")
+    if not isinstance(model, External) and file.items.output is not None:
+        raise InputError(
+            f"items.output gives predictions made elsewhere, but a {model.kind!r} model makes its "
+            "own. Remove the key, or set model.kind to 'external'."
+        )
+
+
+def _entries(path: Path, source: Source, notes: list[str]) -> list[Entry]:
+    return read_entries(
+        path.parent / Path(source.file).expanduser(),
+        text=source.text,
+        label=source.label,
+        output=getattr(source, "output", None),
+        notes=notes,
+    )
+
+
+def _labels(file: StudyFile, entries: list[Entry]) -> Labels:
+    if file.labels:
+        return Labels.from_pairs(file.labels.items())
+    labels = Labels.found_in(entry.label or "" for entry in entries)
+    if len(labels) < 2:
+        raise InputError(f"the data has only the label {quoted(labels.values)}. Add [labels].")
+    return labels
+
+
+def _sample(examples: list[Example], source: Source, table: str, seed: int) -> list[Example]:
+    if source.rows is None:
+        return examples
+    if source.rows > len(examples):
+        raise InputError(
+            f"{table}.rows: {source.rows} asked for, but the file has {len(examples)}."
+        )
+    return stratified_sample(examples, source.rows, seed)

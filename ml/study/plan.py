@@ -1,0 +1,70 @@
+"""Everything about a study that is settled before any model runs."""
+
+import random
+from dataclasses import astuple, dataclass
+
+from ..data.examples import Example
+from ..errors import InputError, quoted
+from ..explain.base import Method
+from ..hashing import digest
+from .conditions import CONDITIONS
+from .loading import LoadedStudy, about
+from .protocols import PROTOCOLS
+from .protocols.base import PlannedSeat
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: LoadedStudy
+    conditions: list[str]
+    methods: list[Method]
+    """Those that the conditions need, each once."""
+    items: list[Example]
+    seats: list[PlannedSeat]
+
+    def fingerprint(self) -> str:
+        """Equal for plans that would show the same things, wherever their files lie."""
+        study = self.study
+        return digest(
+            study.file.model_dump(include={"slug", "title", "seed", "design"}),
+            study.model.identity(),
+            [(method.name, method.model_dump()) for method in self.methods],
+            study.labels.pairs(),
+            [[astuple(example) for example in examples] for examples in (study.train, study.items)],
+        )
+
+
+def make_plan(study: LoadedStudy) -> Plan:
+    design, seed = study.file.design, study.file.seed
+    with about(study.path):
+        conditions = _conditions(study)
+        if design.items > len(study.items):
+            raise InputError(
+                f"design.items: {design.items} asked for, but [items] has {len(study.items)} rows."
+            )
+    needed = {CONDITIONS[condition].method for condition in conditions}
+    lay_out = PROTOCOLS[design.protocol]
+    return Plan(
+        study=study,
+        conditions=conditions,
+        methods=[method for name, method in study.methods.items() if name in needed],
+        items=random.Random(seed).sample(study.items, design.items),
+        seats=lay_out(design.questions, conditions, design.items, design.annotators, seed),
+    )
+
+
+def _conditions(study: LoadedStudy) -> list[str]:
+    """The conditions asked for, or all that the model can supply."""
+    lacking = {
+        name: study.methods[condition.method].needs
+        for name, condition in CONDITIONS.items()
+        if condition.method and study.methods[condition.method].needs not in study.model.abilities
+    }
+    possible = [name for name in CONDITIONS if name not in lacking]
+    for name in study.file.design.conditions or []:
+        if name in lacking:
+            raise InputError(
+                f"design.conditions: {name!r} needs {lacking[name].value}. "
+                f"A model of kind {study.model.kind!r} can supply {quoted(possible)}."
+            )
+    return study.file.design.conditions or possible
