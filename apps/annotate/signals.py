@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+seat_finished = Signal()
+"""Sent with `study_id`, once for each annotator, after their last answer is committed."""

@@ -1,0 +1,1 @@
+"""Saved models, their predictions and their explanations."""

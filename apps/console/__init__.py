@@ -1,0 +1,1 @@
+"""The command line: thin callers of the other apps and of `ml`."""

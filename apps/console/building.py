@@ -1,0 +1,47 @@
+"""Building a study from the command line, for `study build` and `demo`."""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+
+from apps.jobs.services import JobFailed
+from apps.studies.building import study_build
+from apps.studies.models import Study
+from ml.study.loading import load_study
+from ml.study.plan import make_plan
+
+from .base import Command
+from .database import prepare_database
+from .stages import stage
+
+
+def build(command: Command, path: Path) -> Study:
+    plan = make_plan(load_study(path))
+    prepare_database()
+    if settings.REDIS_URL and plan.study.model.abilities:
+        from apps.jobs.broker import check_reachable
+
+        check_reachable()
+        command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
+    command.say_notes(plan.study.notes)
+    try:
+        study = study_build(plan, stage)
+    except JobFailed as error:
+        raise CommandError(f"{error} Run the command again to resume.") from None
+    if study.model_accuracy < 1 / len(study.labels):
+        command.say(
+            f"Warning: the model is right on only {study.model_accuracy:.1%} of the rows, which is "
+            "below chance. Check that [labels] matches its classes."
+        )
+    return study
+
+
+def summary(study: Study) -> dict[str, Any]:
+    return {
+        "slug": study.slug,
+        "seats": study.seats.count(),
+        "join_path": study.join_path,
+        "model_accuracy": study.model_accuracy,
+    }

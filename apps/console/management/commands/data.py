@@ -1,0 +1,32 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from apps.console import base
+from ml.data.labels import Labels
+from ml.data.reading import read_entries
+
+
+class Command(base.Command):
+    help = "Show how a data file is understood."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        reading = actions.add_parser("read", help="print each row's texts and label as JSON Lines")
+        reading.add_argument("file", type=Path, metavar="FILE")
+        base.add_text_columns(reading)
+        reading.add_argument("--label", metavar="COL", help="the label column")
+        base.add_json(reading)
+
+    def handle(
+        self, *args: Any, file: Path, text: list[str], label: str | None, **options: Any
+    ) -> None:
+        notes: list[str] = []
+        entries = read_entries(file, text=text, label=label, find_label=True, notes=notes)
+        self.say_notes(notes)
+        labels = Labels.found_in(entry.label for entry in entries if entry.label)
+        for entry in entries:
+            index = labels.find(entry.label) if entry.label else None
+            self.emit(
+                {"texts": entry.texts, "label": None if index is None else labels.values[index]}
+            )

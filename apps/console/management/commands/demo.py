@@ -1,0 +1,49 @@
+import os
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from apps.accounts.services import DEMO_USERNAME, demo_researcher_ensure
+from apps.console import base
+from apps.console.building import build, summary
+from apps.console.serving import listen
+from apps.studies.services import study_open
+
+
+class Command(base.Command):
+    help = "Build and open the bundled study, then serve it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--no-serve", action="store_true", help="stop once it is built")
+        base.add_port(parser)
+        base.add_json(parser)
+
+    def handle(self, *args: Any, no_serve: bool, port: int, json: bool, **options: Any) -> None:
+        if not no_serve:
+            # Better to learn now that the port is taken than after the build.
+            listen(port).close()
+        study = build(self, settings.ROOT / "demo" / "study.toml")
+        study_open(study)
+        password = demo_researcher_ensure() or "(the one you set)"
+        origin = base.origin(port)
+        tell = self.say if json else self.stdout.write
+        tell(
+            "\nThe demo study is open. Its texts are model-written and model-labelled.\n\n"
+            f"  Take part:  {origin}{study.join_path}\n"
+            "              (each visit takes a new seat, in another condition)\n"
+            f"  Results:    {origin}{reverse('results:study', args=[study.slug])}\n"
+            f"  Username:   {DEMO_USERNAME}\n"
+            f"  Password:   {password}\n"
+        )
+        if json:
+            self.emit(summary(study))
+        if no_serve:
+            self.say(f"To serve it, run: secondguess serve --port {port}")
+            return
+        sys.stdout.flush()
+        # A fresh process, so that the server does not carry torch and the model.
+        manage = str(settings.ROOT / "manage.py")
+        os.execv(sys.executable, [sys.executable, manage, "serve", "--port", str(port)])

@@ -1,0 +1,55 @@
+import json
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from apps.console import base
+from apps.console.stages import stage
+from ml.data.reading import read_entries
+from ml.explain.registry import METHODS, parse_method
+from ml.models.saving import load_model
+
+
+class Command(base.Command):
+    help = "Explain every row of a file, as JSON Lines, without a database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument(
+            "--model",
+            required=True,
+            metavar="DIR_OR_NAME",
+            help="a folder from `model train`, or a Hugging Face classifier",
+        )
+        parser.add_argument("--method", required=True, metavar="M", help=", ".join(METHODS))
+        base.add_text_columns(parser)
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            type=_setting,
+            metavar="KEY=VALUE",
+            help="one of the method's settings, or seed",
+        )
+        base.add_json(parser)
+
+    def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
+        method = parse_method(options["method"], dict(options["set"]))
+        notes: list[str] = []
+        entries = read_entries(file, text=text, notes=notes)
+        model = load_model(options["model"])
+        self.say_notes(notes)
+        with stage(f"Explaining with {method.name}") as progress:
+            for done, entry in enumerate(entries):
+                progress("", done, len(entries))
+                self.emit(method.explain(model, entry.texts))
+
+
+def _setting(argument: str) -> tuple[str, Any]:
+    key, equals, value = argument.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{argument!r} is not KEY=VALUE")
+    try:
+        return key.strip(), json.loads(value)
+    except ValueError:
+        return key.strip(), value.strip()

@@ -1,0 +1,46 @@
+"""Progress on stderr: a bar in a terminal, an occasional line in a log."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+from ml.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+@contextmanager
+def stage(title: str) -> Iterator[Progress]:
+    """Show a stage's progress, then how long it took."""
+    console = Console(stderr=True, highlight=False, markup=False)
+    display = bars.Progress(
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar = display.add_task(title, total=None)
+    started = logged = time.monotonic()
+
+    def report(activity: str, done: int, total: int) -> None:
+        nonlocal logged
+        description = f"{title} ({activity})" if activity else title
+        display.update(bar, description=description, completed=done, total=total or None)
+        if not console.is_terminal and time.monotonic() - logged >= _SECONDS_BETWEEN_LINES:
+            logged = time.monotonic()
+            console.print(f"  {description}: {done:,} of {total:,}")
+
+    if console.is_terminal:
+        display.start()
+    try:
+        yield report
+    finally:
+        if console.is_terminal:
+            display.stop()
+    console.print(f"{title}: {time.monotonic() - started:.1f} s")

@@ -1,0 +1,1 @@
+"""Labelled texts, stored so that any worker can read them."""

@@ -1,0 +1,49 @@
+"""The processes that do jobs."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from .services import job_run, jobs_sweep
+
+logger = logging.getLogger(__name__)
+
+
+def repeat(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True) -> None:
+    """Call `action` every second, outlasting a database that goes away for a while."""
+    while keep_going():
+        try:
+            action()
+        except DatabaseError as error:
+            logger.warning("The database cannot be reached: %s", error)
+            connection.close()
+        time.sleep(1)
+
+
+def run_celery_worker(queues: Sequence[str]) -> None:
+    from config.celery import app
+
+    from .broker import TASK_NAME
+
+    # Celery imports from the working folder, which must not be a researcher's own project.
+    os.chdir(settings.ROOT)
+    app.task(name=TASK_NAME)(job_run)
+    threading.Thread(target=repeat, args=[jobs_sweep], daemon=True).start()
+    # The solo pool never forks, so CUDA is safe and the model stays loaded between jobs.
+    app.worker_main(
+        [
+            "worker",
+            "--pool=solo",
+            "--concurrency=1",
+            f"--queues={','.join(queues)}",
+            f"--hostname=secondguess-{os.getpid()}@%h",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ]
+    )

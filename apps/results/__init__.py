@@ -1,0 +1,1 @@
+"""Scores, the pages that show them, and exports."""

@@ -1,0 +1,15 @@
+from django.db import models
+
+from apps.studies.models import Study
+
+
+class ScoreTable(models.Model):
+    """A study's latest scores. They can always be made again from the answers."""
+
+    study = models.OneToOneField(Study, models.CASCADE)
+    rows = models.JSONField()
+    answers = models.PositiveIntegerField()
+    """How many answers it was made from, which tells whether it is out of date."""
+
+    def __str__(self) -> str:
+        return f"scores of {self.study}"

@@ -1,0 +1,73 @@
+"""Reading answers and progress."""
+
+from django.db.models import Count, Q, QuerySet
+
+from apps.annotate.models import Annotator, Trial
+from apps.studies.models import Study
+from ml.stats.scores import Response, Score, score
+
+
+def answered_trials(study_id: int) -> QuerySet[Trial]:
+    return Trial.objects.filter(annotator__seat__study=study_id, answer__isnull=False)
+
+
+def study_responses(study: Study) -> list[Response]:
+    """Every answer, from one query and so from one moment."""
+    rows = (
+        answered_trials(study.pk)
+        .order_by("annotator_id", "position")
+        .values_list(
+            "annotator__pseudonym",
+            "card__item__row",
+            "annotator__seat__questionnaire__question",
+            "card__condition",
+            "answer",
+            "card__item__model_output",
+            "card__item__gold",
+            "position",
+            "shown_at",
+            "answered_at",
+        )
+    )
+    name = study.labels
+    return [
+        Response(
+            annotator=annotator,
+            item=item,
+            question=question,
+            condition=condition,
+            answer=name[answer],
+            model_output=name[output],
+            gold=name[gold],
+            position=position,
+            seconds=round((end - start).total_seconds(), 3),  # type: ignore[operator]
+        )
+        for annotator, item, question, condition, answer, output, gold, position, start, end in rows
+    ]
+
+
+def study_scores(study: Study, responses: list[Response]) -> list[Score]:
+    return score(responses, list(study.questionnaires.values_list("question", "condition")))
+
+
+def study_annotators(study: Study) -> QuerySet[Annotator]:
+    """In order of arrival, each with the number they have `answered`."""
+    return (
+        Annotator.objects.filter(seat__study=study)
+        .select_related("seat__questionnaire")
+        .annotate(answered=Count("trials", filter=Q(trials__answer__isnull=False)))
+        .order_by("pk")
+    )
+
+
+def unfinished_count(study: Study) -> int:
+    """How many people have answers in the scores without having finished."""
+    unfinished = answered_trials(study.pk).filter(annotator__finished_at=None)
+    return unfinished.order_by().values("annotator").distinct().count()
+
+
+def studies_with_progress() -> QuerySet[Study]:
+    finished = Q(seats__annotators__finished_at__isnull=False)
+    return Study.objects.annotate(
+        seat_count=Count("seats", distinct=True), finished=Count("seats", filter=finished)
+    ).order_by("-created_at")

@@ -1,0 +1,15 @@
+from django import template
+
+from ml.study.conditions import CONDITIONS
+
+register = template.Library()
+
+
+@register.filter
+def percent(rate: float) -> str:
+    return f"{100 * rate:.1f}"
+
+
+@register.filter
+def condition_title(name: str) -> str:
+    return CONDITIONS[name].title

@@ -1,0 +1,1 @@
+"""Studies: frozen questionnaires, and seats for the people who will answer them."""

@@ -1,0 +1,62 @@
+"""From a plan to a study.
+
+The model, its predictions and its explanations are each stored when their job ends, and found
+again by their inputs, so an interrupted build resumes. The study is written last, in one
+transaction, so there is never half of one.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from apps.classifiers.services import classifier_obtain, explanations_obtain, predictions_obtain
+from apps.corpora.services import corpus_store
+from ml.models.external import External
+from ml.progress import Progress, silent
+from ml.study.loading import about
+from ml.study.plan import Plan
+
+from .models import Study
+from .services import ModelWork, study_check_replaceable, study_write
+
+Stage = Callable[[str], AbstractContextManager[Progress]]
+"""Opens a named stage of the build, and gives what its progress is reported to."""
+
+
+def study_build(plan: Plan, stage: Stage = lambda title: nullcontext(silent)) -> Study:
+    """Build the study, or return the one that this same plan built before."""
+    fingerprint = plan.fingerprint()
+    with about(plan.study.path):
+        if existing := Study.objects.filter(slug=plan.study.file.slug).first():
+            if existing.fingerprint == fingerprint:
+                return existing
+            study_check_replaceable(existing)
+        work = _run_model(plan, stage)
+        with stage("Writing the questionnaires"):
+            return study_write(plan=plan, fingerprint=fingerprint, work=work)
+
+
+def _run_model(plan: Plan, stage: Stage) -> ModelWork:
+    study, kind = plan.study, plan.study.model
+    if isinstance(kind, External):
+        return ModelWork(None, {e.row: e.output for e in study.items if e.output is not None}, {})
+    with stage("Training the model" if kind.trains else "Loading the model") as progress:
+        train = corpus_store(examples=study.train, labels=study.labels) if kind.trains else None
+        classifier = classifier_obtain(
+            kind=kind, labels=study.labels, train=train, seed=study.file.seed, progress=progress
+        )
+    with stage(f"Predicting {len(study.items):,} rows") as progress:
+        corpus = corpus_store(examples=study.items, labels=study.labels)
+        predicted = predictions_obtain(classifier=classifier, corpus=corpus, progress=progress)
+    outputs = dict(zip((example.row for example in study.items), predicted, strict=True))
+    targets = {item.row: outputs[item.row] for item in plan.items}
+    explanations = {}
+    for method in plan.methods:
+        with stage(f"Explaining with {method.name}") as progress:
+            explanations[method.name] = explanations_obtain(
+                classifier=classifier,
+                corpus=corpus,
+                targets=targets,
+                method=method,
+                progress=progress,
+            )
+    return ModelWork(classifier, outputs, explanations)
