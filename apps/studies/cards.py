@@ -34,7 +34,9 @@ def make_card(
     if explanation and explanation["shape"] == "examples":
         card["examples"] = [
             {
-                "texts": _marked(example["texts"], _attended(example["attention"])),
+                "texts": _marked(
+                    example["texts"], _attended(example["texts"], example["attention"])
+                ),
                 "label": example_labels[example["label"]] if example_labels else None,
             }
             for example in explanation["examples"]
@@ -58,11 +60,19 @@ def _shading(scores: Sequence[float | None]) -> list[str]:
     return [mark(score) for score in scores]
 
 
-def _attended(attention: Sequence[float | None]) -> list[str]:
-    """Mark the few words that have the most attention, among those with more than their share."""
-    read = sorted((weight for weight in attention if weight is not None), reverse=True)
-    least = max(read[:_MOST_ATTENDED][-1], min(sum(read) / len(read), read[0])) if read else 0.0
-    return ["unread" if w is None else "attended" if w >= least else "" for w in attention]
+def _attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[str]:
+    """Mark the few words, punctuation aside, that have more than an even share of attention."""
+    weights = {
+        position: weight
+        for position, (word, weight) in enumerate(zip(split_words(texts), attention, strict=True))
+        if weight is not None and any(map(str.isalnum, word.text))
+    }
+    most = sorted(weights, key=lambda position: -weights[position])[:_MOST_ATTENDED]
+    marks = ["unread" if weight is None else "" for weight in attention]
+    for position in most:
+        if weights[position] * len(weights) >= sum(weights.values()):
+            marks[position] = "attended"
+    return marks
 
 
 def _marked(texts: Sequence[str], marks: Sequence[str]) -> list[Pieces]:

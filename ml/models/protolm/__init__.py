@@ -31,7 +31,8 @@ class ProtoLM(BackboneKind):
     k: Count = 1
     lambdas: Annotated[list[_Weight], Field(min_length=3, max_length=3)] = [0.3, 0.35, 0.35]
     """The weights of cross-entropy, cohesion and separation."""
-    epochs: Count = 10
+    epochs: Count | None = None
+    """By default 3, or with a frozen backbone as many as make 750 steps."""
     batch_size: Count = 32
     learning_rate: _Rate = 3e-3
     backbone_learning_rate: _Rate = 2e-5

@@ -27,8 +27,12 @@ if TYPE_CHECKING:
 
 _VALIDATION_SHARE = 0.1
 _FEWEST_TO_SPLIT = 200
-# Cohesion draws a class's prototypes to one point, so they move more slowly than the rest.
-_PROTOTYPE_RATE = 0.01
+# Cohesion draws a class's prototypes to one point, and its attention to one bland token in each
+# text. So both learn at a fraction of the rate of the last layer.
+_PROTOTYPE_RATE = 0.003
+_ATTENTION_RATE = 0.05
+_FEWEST_EPOCHS = 3
+_FEWEST_FROZEN_STEPS = 750
 
 
 def train_protolm(
@@ -90,8 +94,10 @@ def _fit(
     optimiser = _optimiser(network, settings)
     rng = random.Random(seed)
     steps = math.ceil(len(fitting) / settings.batch_size)
+    fewest_steps = 0 if settings.finetune else _FEWEST_FROZEN_STEPS
+    epochs = settings.epochs or max(_FEWEST_EPOCHS, math.ceil(fewest_steps / steps))
     best_loss, best_weights = math.inf, None
-    for epoch in range(settings.epochs):
+    for epoch in range(epochs):
         trained.train()
         rng.shuffle(fitting)
         for step, positions in enumerate(chunks(fitting, settings.batch_size), 1):
@@ -102,7 +108,7 @@ def _fit(
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
-            progress("training", epoch * steps + step, settings.epochs * steps)
+            progress("training", epoch * steps + step, epochs * steps)
         trained.eval()
         if validation:
             with torch.no_grad():
@@ -126,7 +132,8 @@ def _split(examples: Sequence[Example], seed: int) -> tuple[list[int], list[int]
 def _optimiser(network: ProtoNetwork, settings: "ProtoLM") -> torch.optim.Optimizer:
     head, rate = network.head, settings.learning_rate
     groups = [
-        {"params": [*head.psi.parameters(), head.w_nu, head.w_h], "lr": rate},
+        {"params": [head.w_h], "lr": rate},
+        {"params": [*head.psi.parameters(), head.w_nu], "lr": rate * _ATTENTION_RATE},
         {"params": [head.prototypes], "lr": rate * _PROTOTYPE_RATE},
     ]
     if settings.finetune:

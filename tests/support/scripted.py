@@ -1,0 +1,113 @@
+"""Scripted annotators, who know only what the pages show. For throwaway databases alone."""
+
+import csv
+import html
+import random
+import re
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from statistics import fmean
+from urllib.parse import urlencode, urljoin
+from urllib.request import ProxyHandler, build_opener
+
+_LOOKS = {"ne": "plain", "random": "examples", "pe": "examples", "pe_output": "decision"}
+
+
+class Page:
+    """A page fetched with no cookies and no JavaScript."""
+
+    def __init__(self, url, data=None):
+        body = None if data is None else urlencode(data).encode()
+        with build_opener(ProxyHandler({})).open(url, body, timeout=60) as response:
+            self.url, self.source = response.url, response.read().decode()
+
+    def submit(self, **values):
+        hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', self.source))
+        return Page(urljoin(self.url, self.find(r'<form[^>]* action="(.*?)"')), hidden | values)
+
+    def find(self, pattern):
+        found = re.search(pattern, self.source, re.DOTALL)
+        return found and html.unescape(re.sub(r"<.*?>", "", found[1]))
+
+    @property
+    def look(self):
+        marks = {"decision": 'class="decision"', "examples": "panel examples", "shaded": '"key"'}
+        return next((look for look, mark in marks.items() if mark in self.source), "plain")
+
+
+@dataclass
+class Sitting:
+    """What one scripted annotator saw and did."""
+
+    pseudonym: str
+    question: str
+    look: str = ""
+    answers: list = field(default_factory=list)
+    decisions: dict = field(default_factory=dict)
+    code: str = ""
+
+
+def sit(join_url, number, gold, names):
+    """Answer a whole questionnaire: the gold label, but another at this annotator's own rate."""
+    rng = random.Random(number)
+    mistakes = rng.uniform(0, 0.5)
+    page = Page(join_url).submit()
+    question = "simulatability" if "Guess what the model" in page.source else "accuracy"
+    sitting = Sitting(re.search(r"/take/(\w+)-", page.url)[1], question)
+    page = page.submit()
+    for _ in range(len(gold)):
+        text = page.find(r'<p class="text".*?>(.*?)</p>')
+        choice = (names.index(gold[text]) + (rng.random() < mistakes)) % len(names)
+        sitting.look = page.look
+        sitting.answers.append((text, names[choice]))
+        if decision := page.find(r"The model decided: (.*?)</p>"):
+            sitting.decisions[text] = decision
+        if "<form" not in (page := page.submit(answer=choice)).source:
+            break
+    sitting.code = page.find(r'id="completion-code">(.*?)<')
+    return sitting
+
+
+def fill(join_url, seats, gold, names):
+    """`gold` maps each item's first text to its label's name."""
+    with ThreadPoolExecutor(6) as pool:
+        return list(pool.map(lambda number: sit(join_url, number, gold, names), range(seats)))
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def check_exports(folder, sittings, gold):
+    """Assert that both files say what the scripts did. The study needs a PE+Output condition,
+    since its pages are the scripts' only source for the model's outputs."""
+    outputs = {text: name for sitting in sittings for text, name in sitting.decisions.items()}
+    stored = defaultdict(list)
+    for row in read_csv(folder / "responses.csv"):
+        stored[row["annotator"]].append(row)
+    assert len(stored) == len(sittings)
+
+    cells = defaultdict(list)
+    for sitting in sittings:
+        rows = stored[sitting.pseudonym]
+        assert sitting.code
+        assert [(r["position"], r["answer"], r["model_output"], r["gold"]) for r in rows] == [
+            (str(position), answer, outputs[text], gold[text])
+            for position, (text, answer) in enumerate(sitting.answers, 1)
+        ]
+        ((question, condition),) = {(row["question"], row["condition"]) for row in rows}
+        assert (question, _LOOKS.get(condition, "shaded")) == (sitting.question, sitting.look)
+        cells[question, condition].append(sitting.answers)
+
+    scores = read_csv(folder / "scores.csv")
+    assert {(score["question"], score["condition"]) for score in scores} == set(cells)
+    for score in scores:
+        people = cells[score["question"], score["condition"]]
+        assert int(score["annotators"]) == len(people) == len(sittings) / len(cells)
+        assert int(score["answers"]) == sum(map(len, people))
+        for metric, truth in [("replication", outputs), ("accuracy", gold)]:
+            implied = fmean(fmean(answer == truth[text] for text, answer in p) for p in people)
+            assert abs(float(score[metric]) - implied) < 1e-12
+    return scores
