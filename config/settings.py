@@ -103,7 +103,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        "huggingface_hub": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -61,7 +61,7 @@ def study_write(*, plan: Plan, fingerprint: str, work: ModelWork) -> Study:
             "fingerprint": fingerprint,
             "document": _document(plan),
             "labels": loaded.labels.names,
-            "consent": consent_wording(len(plan.items)),
+            "consent": consent_wording([item.texts for item in plan.items]),
             "classifier": work.classifier,
             "model_accuracy": accuracy([work.outputs[e.row] for e in loaded.items], loaded.items),
             "evaluated_rows": len(loaded.items),

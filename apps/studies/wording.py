@@ -5,12 +5,15 @@ reads exactly as PE does, and LIME, IG and GB as each other.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from ml.data.words import Texts, split_words
 
 from .cards import make_card
 
-_SECONDS_PER_ITEM = 24
+_SECONDS_PER_ITEM = 18
+_SECONDS_PER_WORD = 0.3
 
 _TASKS = {
     "simulatability": {
@@ -36,10 +39,11 @@ _TASKS = {
 }
 
 
-def consent_wording(items: int) -> list[str]:
-    minutes = max(2, math.ceil(items * _SECONDS_PER_ITEM / 60))
+def consent_wording(texts: Sequence[Texts]) -> list[str]:
+    items, words = len(texts), sum(len(split_words(item)) for item in texts)
+    minutes = max(2, math.ceil((items * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
     return [
-        f"You will read {items} short {'text' if items == 1 else 'texts'} and answer one question "
+        f"You will read {items} {'text' if items == 1 else 'texts'} and answer one question "
         f"about each. It takes about {minutes} minutes, and needs no special knowledge.",
         "We store your answers and how long each took, under a random code. We do not ask for "
         "your name or store your IP address. The answers are used for research, and may be "

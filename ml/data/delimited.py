@@ -30,8 +30,10 @@ def parse_delimited(path: Path, text: str, names: Collection[str], notes: list[s
     lines = _split(path, text, delimiter)
     if not lines:
         return Table(path, None, [])
-    if (start := _find_header(lines, names)) is None:
-        return Table(path, None, _rectangle(path, lines, _usual_width(lines)))
+    if (start := _named_header(lines, names)) is None:
+        if (start := _guessed_header(lines)) is None:
+            return Table(path, None, _rectangle(path, lines, _usual_width(lines)))
+        notes.append(f"{path}: took line {lines[start][0]} for the header.")
     if start:
         notes.append(f"{path}: skipped what stands above the header on line {lines[start][0]}.")
     header = lines[start][1]
@@ -43,30 +45,20 @@ def parse_delimited(path: Path, text: str, names: Collection[str], notes: list[s
 
 def _guess_delimiter(path: Path, text: str) -> str:
     """The delimiter that cuts most rows to one width; among equals, the file name's."""
-    expected = "," if path.suffix.lower() == ".csv" else "\t"
+    is_csv = path.suffix.lower() == ".csv"
 
     def fit(delimiter: str) -> tuple[float, bool]:
-        quoting = csv.QUOTE_NONE if delimiter == "\t" and _is_plain_tsv(text) else csv.QUOTE_MINIMAL
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         widths = [len(cells) for cells in islice(filter(None, reader), _SAMPLE_ROWS)]
         counts = Counter(width for width in widths if width > 1)
-        share = max(counts.values(), default=0) / max(len(widths), 1)
         # Sentences hold commas but hardly ever tabs, so a tab on most lines is no accident.
         if delimiter == "\t" and counts.total() > len(widths) / 2:
             return 2.0, True
-        return (share if share >= 0.5 else 0.0), delimiter == expected
+        is_prose = not is_csv and text.count(delimiter) == text.count(f"{delimiter} ")
+        share = max(counts.values(), default=0) / max(len(widths), 1)
+        return (0.0 if is_prose or share < 0.5 else share), delimiter == ("," if is_csv else "\t")
 
     return max(_DELIMITERS, key=fit)
-
-
-def _is_plain_tsv(text: str) -> bool:
-    return (
-        "\t" in text.partition("\n")[0]
-        and '"\t"' not in text
-        and _is_even(
-            [(0, line.split("\t")) for line in text.split("\n", _SAMPLE_ROWS)[:-1] if line.strip()]
-        )
-    )
 
 
 def _split(path: Path, text: str, delimiter: str) -> list[Line]:
@@ -126,13 +118,15 @@ def _is_even(lines: list[Line]) -> bool:
     return is_title and all(len(cells) == width for _, cells in lines[start:])
 
 
-def _find_header(lines: list[Line], names: Collection[str]) -> int | None:
-    top = [cells for _, cells in lines[:_MOST_TITLE_ROWS]]
-    if wanted := {name_key(name) for name in names}:
-        found = [len(wanted & {name_key(cell) for cell in cells}) for cells in top]
-        if max(found):
-            return found.index(max(found))
+def _named_header(lines: list[Line], names: Collection[str]) -> int | None:
+    wanted = {name_key(name) for name in names}
+    found = [len(wanted & set(map(name_key, cells))) for _, cells in lines[:_MOST_TITLE_ROWS]]
+    return found.index(max(found)) if max(found) else None
+
+
+def _guessed_header(lines: list[Line]) -> int | None:
     rows = [cells for _, cells in lines[:_SAMPLE_ROWS]]
+    top = rows[:_MOST_TITLE_ROWS]
     filled = Counter(sum(map(bool, cells)) for cells in rows).most_common(1)[0][0]
     # One cell short is still a header: pandas leaves its index column unnamed.
     enough = filled - 1 if filled > 2 else filled

@@ -1,5 +1,6 @@
 """Fetching Hugging Face models and tokenizers, and choosing where they run."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
-from ..errors import InputError
+from ..errors import InputError, quoted
 from .tokens import Tokenizer
 
 
@@ -26,7 +27,11 @@ def device() -> torch.device:
 
 def load_encoder(source: str) -> Any:
     """A model without its head; of an encoder-decoder, the encoder alone is ever run."""
-    return _load(transformers.AutoModel, source)[0]
+    model, missing = _load(transformers.AutoModel, source)
+    # BERT's pooler is never run either.
+    if needed := [name for name in missing if "pooler" not in name]:
+        raise InputError(f"The model {source!r} lacks the weights {quoted(needed, limit=3)}.")
+    return model
 
 
 def load_classifier(source: str) -> Any | None:
@@ -54,6 +59,7 @@ def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
 
 @contextmanager
 def _fetching(source: str) -> Iterator[None]:
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

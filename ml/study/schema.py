@@ -69,7 +69,7 @@ class Design(Settings):
 
 class StudyFile(Settings):
     slug: str
-    title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about short texts"
+    title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
     seed: Seed = 0
     labels: dict[str, str] | None = None
     train: Source | None = None

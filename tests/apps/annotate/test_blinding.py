@@ -1,0 +1,97 @@
+"""A page gives something away if it would be different had that thing been different.
+
+So each test builds twin studies that differ only in one secret, and compares every page of every
+seat, with its address and headers.
+"""
+
+import copy
+import re
+from dataclasses import replace
+
+import pytest
+
+from apps.annotate.models import Annotator
+from apps.classifiers.models import Explanation
+from apps.studies.services import ModelWork, study_open, study_write
+from ml.study.conditions import CONDITIONS
+from ml.study.loading import load_study
+from ml.study.plan import make_plan
+from tests.support import tiny
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def twin(client, build_study, backbone, tmp_path):
+    """Gives every page of a copy of one study, by question and condition."""
+    original = build_study(backbone)
+    plan = make_plan(load_study(tmp_path / "study.toml"))
+    slugs = iter(["first", "second"])
+
+    def twin(flip_gold=False, flip_output=False):
+        def regraded(examples):
+            return [replace(example, label=example.label ^ flip_gold) for example in examples]
+
+        file = plan.study.file.model_copy(update={"slug": next(slugs)})
+        loaded = replace(plan.study, file=file, items=regraded(plan.study.items))
+        explanations = {method.name: {} for method in plan.methods}
+        for explanation in copy.deepcopy(list(Explanation.objects.all())):
+            explanation.content["target"] ^= flip_output
+            explanations[explanation.content["method"]][explanation.example.row] = explanation
+        outputs = {e.row: (e.row - 1) % 2 ^ flip_output for e in loaded.items}
+        study = study_write(
+            plan=replace(plan, study=loaded, items=regraded(plan.items)),
+            fingerprint=file.slug,
+            work=ModelWork(original.classifier, outputs, explanations),
+        )
+        study_open(study)
+        return dict(walk(client, study) for _ in plan.seats)
+
+    return twin
+
+
+def walk(client, study):
+    responses = [client.get(study.join_path)]
+    while form := re.search(r'<form[^>]* action="(.*?)"', responses[-1].text):
+        responses.append(client.post(form[1], {"answer": 0}, follow=True))
+    annotator = Annotator.objects.latest("pk")
+    # These are drawn at random, apart from any item or condition.
+    drawn = f"{annotator.pseudonym}-[0-9a-f]+|{annotator.completion_code}|[0-9a-f]{{20,}}"
+    pages = []
+    for response in responses:
+        headers = {name: value for name, value in response.items() if name != "Expires"}
+        pages.append(re.sub(drawn, "…", f"{response.wsgi_request.path} {headers} {response.text}"))
+    assert len(pages) == 1 + 1 + 4 + 1
+    questionnaire = annotator.seat.questionnaire
+    return (questionnaire.question, questionnaire.condition), pages
+
+
+def test_no_page_depends_on_the_gold_label(twin):
+    pages = twin()
+    assert len(pages) == 14
+    assert pages == twin(flip_gold=True)
+
+
+def test_only_pe_outputs_pages_depend_on_the_models_output(twin):
+    pages, flipped = twin(), twin(flip_output=True)
+    assert {cell[1] for cell in pages if pages[cell] != flipped[cell]} == {"pe_output"}
+    for page in pages["accuracy", "pe_output"][2:-1]:
+        item = re.search(r'<p class="text".*?</p>', page)[0]
+        name = tiny.LABELS.names["fire" in item]
+        assert f'The model decided: <strong dir="auto">{name}<' in page
+
+
+def test_no_page_names_its_condition(twin):
+    names = "|".join([*CONDITIONS, "prototypes?", "gradients?", "backprop", "simulatability"])
+    for pages in twin().values():
+        assert not re.search(rf"\b({names})\b", " ".join(pages), re.IGNORECASE)
+
+
+@pytest.mark.parametrize(("one", "other"), [("pe", "random"), ("lime", "ig"), ("lime", "gb")])
+def test_conditions_of_one_shape_share_their_wording_and_layout(twin, one, other):
+    def skeletons(pages):
+        emptied = r'(<p class="text".*?>).*?</p>|(<span class="tag".*?>).*?</span>'
+        return [re.sub(r"'Content-Length': '\d+'", "", re.sub(emptied, r"\1\2", p)) for p in pages]
+
+    pages = twin()
+    assert skeletons(pages["simulatability", one]) == skeletons(pages["simulatability", other])

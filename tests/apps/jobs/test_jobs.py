@@ -1,0 +1,97 @@
+import time
+from datetime import timedelta
+
+import pytest
+import redis
+from django.utils import timezone
+
+from apps.corpora.models import Corpus
+from apps.jobs.leases import Lease, LeaseLost
+from apps.jobs.models import Job, Queue
+from apps.jobs.services import JobFailed, job_enqueue, job_run, jobs_sweep, jobs_wait, task
+from ml.errors import InputError
+
+pytestmark = pytest.mark.django_db
+
+PAST = timezone.now() - timedelta(hours=1)
+ERRORS = {"input": InputError, "bug": ZeroDivisionError, "interrupt": KeyboardInterrupt}
+
+
+@task("test", Queue.CPU)
+def write_a_row(lease, *, error=None, seconds=0):
+    if seconds:
+        time.sleep(seconds)
+        jobs_sweep()
+    with lease.finishing():
+        Corpus.objects.create(digest=f"attempt {lease.job.attempt}", labels=[])
+        if error:
+            raise ERRORS[error]("the cause")
+
+
+def written():
+    return list(Corpus.objects.values_list("digest", flat=True))
+
+
+def test_a_job_asked_for_twice_and_delivered_twice_runs_once():
+    for job in [job_enqueue("test"), job_enqueue("test")]:
+        job_run(job.pk)
+    assert written() == ["attempt 1"]
+
+
+def test_a_dead_workers_job_is_redone_and_its_late_writes_are_void():
+    job = job_enqueue("test")
+    stalled = Lease.claim(job.pk)
+    assert Lease.claim(job.pk) is None
+    Job.objects.update(leased_until=PAST)
+    jobs_sweep()
+    successor = Lease.claim(job.pk)
+
+    with pytest.raises(LeaseLost):
+        write_a_row(stalled)
+    stalled.fail("too late")
+    write_a_row(successor)
+
+    assert written() == ["attempt 2"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_living_worker_keeps_its_lease(settings):
+    settings.JOB_LEASE_SECONDS = 1
+    job_run(job_enqueue("test", seconds=1.5).pk)
+    assert written() == ["attempt 1"]
+
+
+def test_a_job_that_keeps_failing_stops_and_stores_nothing():
+    with pytest.raises(JobFailed, match=r"3 times\. ZeroDivisionError: the cause"):
+        jobs_wait([job_enqueue("test", error="bug")])
+    assert written() == []
+
+
+def test_bad_input_is_reported_at_once_and_can_be_asked_for_again():
+    with pytest.raises(InputError, match=r"^the cause$"):
+        jobs_wait([job_enqueue("test", error="input")])
+    assert Job.objects.get().attempt == 1
+    job_enqueue("test", error="input")
+    assert Job.objects.get().state == Job.State.QUEUED
+
+
+def test_an_interrupted_job_is_handed_back_without_blame():
+    with pytest.raises(KeyboardInterrupt):
+        jobs_wait([job_enqueue("test", error="interrupt")])
+    assert Job.objects.values_list("state", "failures").get() == (Job.State.QUEUED, 0)
+
+
+def test_the_sweep_sends_once_and_again_only_if_the_message_was_lost(settings, redis_url):
+    settings.REDIS_URL = redis_url
+    store = redis.from_url(redis_url)
+    store.delete("cpu")
+    job_enqueue("test")
+    jobs_sweep()
+    Job.objects.update(sent_at=PAST)
+    jobs_sweep()
+    assert store.llen("cpu") == 1
+
+    store.delete("cpu")
+    jobs_sweep()
+    assert store.llen("cpu") == 1
+    store.delete("cpu")

@@ -1,0 +1,109 @@
+import csv
+import io
+
+import pytest
+
+from apps.annotate.models import Annotator, Trial
+from apps.jobs.models import Job, Queue
+from apps.jobs.services import jobs_run_queued
+from apps.results import services
+from apps.results.models import ScoreTable
+
+pytestmark = pytest.mark.django_db
+
+ONE_CELL = {"questions": ["simulatability"], "items": 8, "annotators": 2}
+
+
+@pytest.fixture
+def researcher(client, django_user_model):
+    client.force_login(django_user_model.objects.create_user("researcher"))
+    return client
+
+
+def download(client, name):
+    content = b"".join(client.get(f"/studies/tiny/{name}").streaming_content)
+    return list(csv.reader(io.StringIO(content.decode())))
+
+
+def copy_the_model():
+    return [t.card.item.model_output for t in Annotator.objects.latest("pk").trials.all()]
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/studies/tiny/", "/studies/tiny/responses.csv", "/studies/tiny/scores.csv"]
+)
+def test_results_need_a_sign_in(client, build_study, begin, path):
+    begin(build_study())
+    assert client.get(path).url.startswith("/accounts/login/")
+
+
+def test_a_finished_seat_is_scored_by_a_job(researcher, build_study, begin, answer):
+    study = build_study(design=ONE_CELL)
+    answer(begin(study), *copy_the_model())
+    assert Job.objects.get().kind == "score"
+    assert not ScoreTable.objects.exists()
+
+    jobs_run_queued(Queue.CPU)
+
+    page = researcher.get("/studies/tiny/").text
+    assert page.index("<strong>100.0%") < page.index("<strong>75.0%")
+    assert "waiting to be scored" not in page
+    assert Annotator.objects.get().completion_code in page
+    assert "1 of 2 seats finished" in researcher.get("/").text
+
+
+def test_looking_asks_for_unfinished_answers_to_be_scored(researcher, build_study, begin, answer):
+    address = begin(build_study(design=ONE_CELL))
+    assert "<strong>" not in researcher.get("/studies/tiny/").text
+    answer(address, *copy_the_model()[:3])
+    assert "waiting to be scored" in researcher.get("/studies/tiny/").text
+
+    jobs_run_queued(Queue.CPU)
+
+    page = researcher.get("/studies/tiny/").text
+    assert "<strong>100.0%" in page
+    assert "1 person who has not finished" in page
+
+
+def test_the_code_is_shown_even_if_scoring_cannot_be_asked_for(
+    client, build_study, begin, answer, monkeypatch
+):
+    monkeypatch.setattr(services, "job_enqueue", lambda *arguments, **payload: 1 / 0)
+    answer(address := begin(build_study()), 0, 0, 0, 0)
+    assert Annotator.objects.get().completion_code in client.get(address).text
+
+
+def test_a_slow_job_cannot_replace_newer_scores(build_study):
+    study = build_study()
+    for answers in (5, 9, 7):
+        services.scores_store(study=study, scores=[], answers=answers)
+    assert ScoreTable.objects.get().answers == 9
+
+
+def test_exports_have_the_contracts_columns(researcher, build_study, begin, answer):
+    answer(begin(build_study(design={"questions": ["accuracy"]})), 1)
+    trial, names = Trial.objects.get(position=1), ["Cold", "Hot"]
+    item, seconds = trial.card.item, (trial.answered_at - trial.shown_at).total_seconds()
+
+    assert dict(zip(*download(researcher, "responses.csv"), strict=True)) == {
+        "annotator": trial.annotator.pseudonym,
+        "item": str(item.row),
+        "question": "accuracy",
+        "condition": "ne",
+        "answer": "Hot",
+        "model_output": names[item.model_output],
+        "gold": names[item.gold],
+        "position": "1",
+        "seconds": str(round(seconds, 3)),
+        "excluded": "false",
+    }
+    assert [",".join(row) for row in download(researcher, "scores.csv")] == [
+        "question,condition,annotators,answers,replication,replication_low,replication_high,"
+        "accuracy,accuracy_low,accuracy_high",
+        f"accuracy,ne,1,1,{item.model_output:.1f},,,{item.gold:.1f},,",
+    ]
+
+
+def test_a_label_never_reaches_a_spreadsheet_as_a_formula(researcher, build_study, begin, answer):
+    answer(begin(build_study(labels={"0": '=SUM(1,"2")', "1": "-1"})), 0, 1)
+    assert [row[4] for row in download(researcher, "responses.csv")[1:]] == ['\'=SUM(1,"2")', "-1"]

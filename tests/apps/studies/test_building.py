@@ -1,0 +1,79 @@
+import pytest
+
+from apps.classifiers.models import Classifier, Explanation
+from apps.jobs.models import Job
+from apps.studies import services
+from apps.studies.models import Card, Item, Study
+from ml.errors import InputError
+from ml.explain.lime import Lime
+
+pytestmark = pytest.mark.django_db
+
+
+def test_a_build_gives_both_questionnaires_in_all_seven_conditions(build_study, backbone):
+    study = build_study(backbone, design={"annotators": 3})
+    assert (study.questionnaires.count(), study.seats.count()) == (14, 42)
+    assert (study.model_accuracy, study.evaluated_rows) == (0.75, 8)
+    assert (Card.objects.count(), Explanation.objects.count()) == (7 * 4, 5 * 4)
+    for card in Card.objects.exclude(condition="ne"):
+        assert card.explanation.example.row == card.item.row
+        assert card.explanation.content["target"] == card.item.model_output
+
+
+def test_an_existing_classifier_needs_no_training_data(build_study, backbone):
+    study = build_study(backbone, train=None, model={"kind": "huggingface", "epochs": None})
+    assert {q.condition for q in study.questionnaires.all()} == {"ne", "lime", "ig", "gb"}
+    assert study.model_accuracy == 0.75
+
+
+def test_an_external_model_is_its_column_of_outputs(build_study):
+    study = build_study(design={"items": 8})
+    assert [item.model_output for item in study.items.order_by("row")] == [0, 1] * 4
+    assert study.model_accuracy == 0.75
+    assert not Job.objects.exists()
+
+
+def test_an_interrupted_build_leaves_no_study_and_resumes(build_study, backbone, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Lime, "run", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            build_study(backbone)
+    assert not Study.objects.exists()
+    finished = list(Job.objects.filter(state=Job.State.DONE).values_list("pk", flat=True))
+
+    assert build_study(backbone).seats.count() == 14
+    assert [job.attempt for job in Job.objects.filter(pk__in=finished)] == [1] * (2 + 4 * 4)
+
+
+def test_a_failure_while_writing_leaves_no_part_of_the_study(build_study, monkeypatch):
+    monkeypatch.setattr(services, "_write_seats", lambda *arguments: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        build_study()
+    assert not Study.objects.exists()
+    assert not Item.objects.exists()
+
+
+def test_a_second_study_reuses_the_model_and_its_explanations(build_study, backbone):
+    build_study(backbone)
+    jobs = Job.objects.count()
+    build_study(backbone, slug="second", design={"annotators": 2})
+    assert (Job.objects.count(), Classifier.objects.count()) == (jobs, 1)
+
+
+def test_a_study_can_change_until_it_opens_and_never_after(build_study):
+    build_study(opened=False)
+    opened = build_study(design={"annotators": 2})
+    assert (Study.objects.count(), opened.seats.count()) == (1, 4)
+    assert build_study(design={"annotators": 2}).join_path == opened.join_path
+    with pytest.raises(InputError, match=r"already open.*another slug"):
+        build_study(design={"annotators": 3})
+
+
+def test_examples_can_be_shown_without_their_classes(build_study, backbone):
+    study = build_study(backbone, design={"conditions": ["pe"], "show_labels": False})
+    examples = [example for card in Card.objects.all() for example in card.content["examples"]]
+    assert {example["label"] for example in examples} == {None}
+    assert "own category" not in str(study.questionnaires.first().wording)

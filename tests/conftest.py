@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from ml.models.protolm import ProtoLM
+from ml.progress import silent
+from ml.study.loading import load_study
+from ml.study.plan import make_plan
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import tiny  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report
+
+
+def _service(variable):
+    return os.environ.get(variable) or pytest.skip(f"{variable} is unset: see .ci/with-services")
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    return _service("TEST_DATABASE_URL")
+
+
+@pytest.fixture(scope="session")
+def redis_url():
+    return _service("TEST_REDIS_URL")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    return folder if folder.is_dir() else pytest.skip("the reference data is not in ../shared")
+
+
+@pytest.fixture(scope="session")
+def backbone(tmp_path_factory):
+    """The folder of a BERT classifier that has learned the planted words."""
+    return tiny.save_model(tmp_path_factory.mktemp("bert"), steps=60)
+
+
+@pytest.fixture(scope="session")
+def protolm(backbone):
+    return ProtoLM(backbone=backbone, epochs=10).build(tiny.LABELS, tiny.examples(80), 0, silent)
+
+
+@pytest.fixture
+def build_study(tmp_path):
+    """Build and open a study, from the arguments of `tiny.write_study`."""
+    from apps.studies.building import study_build
+    from apps.studies.services import study_open
+
+    def build(backbone=None, *, opened=True, **changes):
+        study = study_build(make_plan(load_study(tiny.write_study(tmp_path, backbone, **changes))))
+        if opened:
+            study_open(study)
+        return study
+
+    return build

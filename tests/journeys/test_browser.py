@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import tiny
+from tests.support.installation import Installation
+from tests.support.scripted import read_csv
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PHONE = {"width": 320, "height": 640}
+
+
+@pytest.fixture
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+def complete_questionnaire(page, link):
+    """Answer "Hot" throughout. Return what stood beside the texts, and the completion code."""
+    page.goto(link)
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Start").click()
+    for position in range(1, 5):
+        heading = page.get_by_role("heading", name=f"Text {position} of 4")
+        expect(heading).to_be_visible()
+        page.reload()
+        expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+        expect(heading).to_be_visible()
+        assert page.locator("main").bounding_box()["width"] <= PHONE["width"]
+        parts = [".key", ".examples li", ".decision"]
+        beside = tuple(page.locator(part).count() for part in parts)
+        page.get_by_label("Hot").check()
+        page.get_by_role("button").click()
+    return beside, page.locator("#completion-code").inner_text()
+
+
+def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, backbone, browser):
+    site = Installation(tmp_path, DJANGO_SUPERUSER_PASSWORD="a long password")
+    site.run("createsuperuser", "--noinput", "--username=researcher", "--email=r@example.org")
+    study = tiny.write_study(tmp_path, backbone, design={"questions": ["simulatability"]})
+    join_path = site.json("study", "build", study, "--open")["join_path"]
+    problems = []
+
+    with site.serving() as origin:
+        results = browser.new_page()
+        results.on("console", lambda message: problems.append(message.text))
+        results.goto(origin)
+        results.get_by_label("Username").fill("researcher")
+        results.get_by_label("Password").fill("a long password")
+        results.get_by_role("button", name="Sign in").click()
+
+        phone = browser.new_page(viewport=PHONE, java_script_enabled=False)
+        sittings = [complete_questionnaire(phone, origin + join_path) for _ in range(7)]
+
+        results.get_by_role("link", name="A tiny study").click()
+        expect(results.locator(".scores strong")).to_have_count(14, timeout=30_000)
+        seen = {}
+        for beside, code in sittings:
+            row = results.get_by_role("row").filter(has_text=code)
+            seen[row.get_by_role("cell").nth(1).inner_text()] = beside
+        with results.expect_download() as download:
+            results.get_by_role("link", name="responses.csv").click()
+        responses = read_csv(download.value.path())
+
+    shaded, examples = (1, 0, 0), (0, 5, 0)
+    assert seen == {"NE": (0, 0, 0), "Random": examples, "PE": examples, "PE+Output": (0, 5, 1)} | dict.fromkeys(("LIME", "IG", "GB"), shaded)
+    assert [row["answer"] for row in responses] == ["Hot"] * 28
+    assert problems == []

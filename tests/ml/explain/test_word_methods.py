@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from captum.attr import GuidedBackprop as CaptumGuidedBackprop
+from captum.attr import InputXGradient, LayerIntegratedGradients
+from torch import nn
+
+from ml.errors import InputError
+from ml.explain.guided_backprop import guided_rule
+from ml.explain.registry import parse_method
+from ml.models.saving import load_model
+from tests.support import tiny
+
+METHODS = {"lime": {"samples": 100}, "ig": {}, "gb": {}}
+
+
+def explain(name, model, *texts, **settings):
+    return parse_method(name, METHODS[name] | settings).explain(model, texts)
+
+
+@pytest.fixture(scope="module", params=[*tiny.FAMILIES, "single logit", "protolm"])
+def any_model(request, tmp_path_factory):
+    if request.param == "protolm":
+        return request.getfixturevalue("protolm")
+    folder, spread = tmp_path_factory.mktemp("model"), {"initializer_range": 0.2, "init_std": 0.2}
+    if request.param == "single logit":
+        return load_model(tiny.save_model(folder, num_labels=1, **spread))
+    return load_model(tiny.save_model(folder, request.param, **spread))
+
+
+@pytest.fixture(scope="module")
+def bert(backbone):
+    return load_model(backbone)
+
+
+@pytest.mark.parametrize(
+    "texts", [("the fires  the 雪雪.",), ("a film", "was snowing."), ("fire",)]
+)
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_scores_the_same_words_for_the_predicted_class(any_model, name, texts):
+    result = explain(name, any_model, *texts)
+    assert result["words"] == " ".join(texts).replace("雪", "雪 ").split()
+    assert len(result["scores"]) == len(result["words"])
+    assert any(result["scores"])
+    assert result["target"] == any_model.predict([texts])[0].argmax()
+    assert json.loads(json.dumps(result, allow_nan=False)) == explain(name, any_model, *texts)
+    assert result["settings"].get("completeness_error", 0) < 0.01
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_words_beyond_the_length_limit_are_unread_not_zero(any_model, name):
+    scores = explain(name, any_model, "the fire " * 20)["scores"]
+    read = any_model.tokenizer.max_length - 2
+    assert [score is not None for score in scores] == [True] * read + [False] * (40 - read)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_an_empty_text_has_no_scores(bert, name):
+    assert explain(name, bert, " ")["scores"] == []
+
+
+@pytest.mark.parametrize("name", ["lime", "ig"])
+def test_the_planted_word_speaks_most_for_the_decision(bert, name):
+    # With the word hidden a model falls back on one class, so only the other's word is needed.
+    fallback = bert.decide(("the film was [UNK] very long" if name == "lime" else "[PAD] " * 6,))
+    keyword = tiny.KEYWORDS[1 - fallback]
+    result = explain(name, bert, f"the film was {keyword} very long")
+    assert result["words"][np.argmax(result["scores"])] == keyword
+
+
+def test_gb_weighs_the_planted_word_most(bert):
+    results = [explain("gb", bert, *example.texts) for example in tiny.examples(20, seed=3)]
+    heaviest = [result["words"][np.abs(result["scores"]).argmax()] for result in results]
+    assert sum(word in tiny.KEYWORDS for word in heaviest) >= 15
+
+
+def test_ig_agrees_with_captums_layer_method_on_the_plain_model(bert):
+    result = explain("ig", bert, "the film", "was fire")
+    plain, inputs = bert.network.backbone, bert.tokenizer.batch([("the film", "was fire")], "cpu")
+    ids, segments = inputs.inputs["input_ids"], inputs.inputs["token_type_ids"]
+    baseline = torch.tensor([[0, 1, 1, 2, 1, 1, 2]])
+
+    def margin(ids):
+        logits = plain(ids, token_type_ids=segments.expand_as(ids)).logits
+        return logits[:, result["target"]] - logits[:, 1 - result["target"]]
+
+    captum = LayerIntegratedGradients(margin, plain.get_input_embeddings())
+    expected = captum.attribute(ids, baseline, n_steps=500).sum(-1)[0, [1, 2, 4, 5]]
+    assert result["scores"] == pytest.approx(expected.tolist(), abs=0.01 * expected.abs().sum())
+    assert sum(result["scores"]) == pytest.approx((margin(ids) - margin(baseline)).item(), rel=0.01)
+
+
+def test_ig_adds_steps_until_it_is_complete_and_says_when_it_is_not(tmp_path):
+    jagged = load_model(tiny.save_model(tmp_path, initializer_range=0.6))
+    capped = explain("ig", jagged, "the film was fire", max_steps=16)["settings"]
+    free = explain("ig", jagged, "the film was fire")["settings"]
+    assert capped["steps"] == 16 < free["steps"]
+    assert capped["completeness_error"] > 0.01 > free["completeness_error"]
+
+
+@pytest.mark.filterwarnings("ignore:Setting backward hooks")
+def test_the_guided_rule_is_captums_on_relu():
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 8), nn.ReLU(), nn.Linear(8, 1))
+    inputs = torch.randn(5, 4, requires_grad=True)
+    with guided_rule():
+        (ours,) = torch.autograd.grad(network(inputs).sum(), inputs)
+    assert torch.allclose(ours, CaptumGuidedBackprop(network).attribute(inputs, target=0))
+
+
+def test_gb_differs_from_the_plain_gradient_on_a_gelu_model(tmp_path):
+    model = load_model(tiny.save_model(tmp_path, initializer_range=0.3))
+    result = explain("gb", model, "the film was fire")
+    batch = model.tokenizer.batch([("the film was fire",)], "cpu")
+    plain = InputXGradient(lambda points: model.log_odds(points, batch, result["target"]))
+    scores = plain.attribute(model.embed(batch.inputs["input_ids"]).requires_grad_()).sum(-1)
+    assert result["scores"] != pytest.approx(scores[0, 1:-1].tolist(), rel=0.1)
+
+
+def test_gb_reaches_the_relu_that_distilbert_makes_as_it_runs(tmp_path):
+    model = load_model(tiny.save_model(tmp_path, "distilbert"))
+    assert explain("gb", model, "fire")["settings"]["activations"] == 3
+
+
+def test_gb_refuses_a_model_without_rectifiers(tmp_path):
+    with pytest.raises(InputError, match="this one has none"):
+        explain("gb", load_model(tiny.save_model(tmp_path, hidden_act="tanh")), "fire")

@@ -1,0 +1,73 @@
+import pytest
+import transformers
+
+from ml.data.labels import Labels
+from ml.errors import InputError
+from ml.models.huggingface import HuggingFace
+from ml.models.huggingface.classes import match_classes
+from ml.models.saving import load_model, save_model
+from tests.support import tiny
+
+
+@pytest.mark.parametrize(
+    ("head", "values", "stated", "order"),
+    [
+        (["NEGATIVE", "POSITIVE"], ["positive", "negative"], None, [1, 0]),
+        (["c", "a", "b"], ["a", "b", "c"], None, [1, 2, 0]),
+        (["LABEL_0", "LABEL_1"], ["1", "0"], None, [1, 0]),
+        (["LABEL_0", "LABEL_1"], ["bad", "good"], None, [0, 1]),
+        (["LABEL_0", "LABEL_1"], ["bad", "good"], ["good", "bad"], [1, 0]),
+        (["LABEL_0"], ["entailment", "not_entailment"], None, [1, 0]),
+        (["LABEL_0"], ["0", "1"], None, [0, 1]),
+    ],
+)
+def test_outputs_are_matched_to_classes(head, values, stated, order):
+    assert match_classes(head, Labels(tuple(values), tuple(values)), stated) == order
+
+
+@pytest.mark.parametrize(
+    ("head", "values", "message"),
+    [
+        (["a", "b", "c"], ["a", "b"], "tells 3 classes apart, but the study has 2"),
+        (["LABEL_0"], ["spam", "ham"], "List them as model.classes"),
+        (["negative", "positive"], ["positive", "other"], "List them as model.classes"),
+    ],
+)
+def test_outputs_that_cannot_be_matched_are_refused(head, values, message):
+    with pytest.raises(InputError, match=message):
+        match_classes(head, Labels(tuple(values), tuple(values)), None)
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_probabilities_are_the_librarys_own(tmp_path, outputs):
+    folder = tiny.save_model(tmp_path, num_labels=outputs, initializer_range=0.5)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)("a", "fire", return_tensors="pt")
+    logits = transformers.BertForSequenceClassification.from_pretrained(folder)(**inputs).logits[0]
+    expected = logits.sigmoid() if outputs == 1 else logits.softmax(0)
+    ours = load_model(folder).predict([("a", "fire")])[0]
+    assert ours[-outputs:] == pytest.approx(expected.tolist(), abs=1e-6)
+
+
+def test_the_order_of_classes_survives_saving(backbone, tmp_path):
+    kind = HuggingFace(backbone=backbone)
+    save_model(kind.open(Labels(("1", "0"), ("Hot", "Cold"))), kind, tmp_path)
+    assert load_model(tmp_path).decide(("the film was fire",)) == 0
+
+
+def test_a_checkpoint_without_a_head_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no trained classification head"):
+        load_model(tiny.save_model(tmp_path, head=False))
+
+
+def test_a_checkpoint_without_its_tokenizer_is_refused(tmp_path):
+    tiny.save_model(tmp_path)
+    for path in tmp_path.glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(InputError, match="tokenizer"):
+        load_model(tmp_path)
+
+
+def test_a_words_score_sums_its_tokens_across_a_pair(backbone):
+    # [CLS] fire ##s . [SEP] the snow ##ing [SEP]
+    alignment = load_model(backbone).tokenizer.align(("fires.", "the snowing"))
+    assert alignment.word_scores([100, 1, 2, 3, 100, 4, 5, 6, 100]) == [6, 4, 11]

@@ -1,0 +1,118 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ml.errors import InputError
+from ml.study.conditions import CONDITIONS, QUESTIONS
+from ml.study.loading import load_study
+from ml.study.plan import make_plan
+from ml.study.protocols import forward
+from tests.support import tiny
+
+
+def plan(folder, **changes):
+    return make_plan(load_study(tiny.write_study(folder, "some/model", **changes)))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"slug": None, "slgu": "x"}, "unknown key 'slgu'. Did you mean 'slug'"),
+        ({"design": {"anotators": 2}}, "'design.anotators'. Did you mean 'annotators'"),
+        ({"train": {"lable": 2}}, "'train.lable'. Did you mean 'label'"),
+        ({"model": {"fine_tune": True}}, "'model.fine_tune'. Did you mean 'finetune'"),
+        ({"explain.lime": {"sample": 9}}, "'explain.lime.sample'. Did you mean 'samples'"),
+        ({"explain.lim": {}}, "unknown method 'lim'. Did you mean 'lime'"),
+        ({"items": None}, "the key 'items' is missing"),
+        ({"design": "forward"}, "design: should be a table"),
+        ({"slug": "../up"}, "slug: use up to 80 letters"),
+        ({"title": "a\0b"}, "'title' holds a NUL"),
+        ({"seed": "0"}, r"seed: should be a valid integer \(it is '0'\)"),
+        ({"labels": {"1": "Cold"}}, "labels: 'cold' is listed twice"),
+        ({"items": {"text": 0}}, "items.text: a column is a name, or a number from 1"),
+        ({"items": {"text": ["text", "predicted"]}}, "both name one column, or both two"),
+        ({"items": {"output": "predicted"}}, "set model.kind to 'external'"),
+        ({"train": None}, r"needs a \[train\] table"),
+        ({"train": {"rows": 61}}, "train.rows: 61 asked for, but the file has 60"),
+        ({"model": {"kind": "proto"}}, "unknown kind 'proto'. Did you mean 'protolm'"),
+        ({"model": {"backbone": "./nowhere"}}, "model.backbone: there is no folder"),
+        ({"model": {"lambdas": [0.5, 0.5, 0.5]}}, "must sum to 1, not 1.5"),
+        ({"model": {"prototypes": 5}}, "Use a multiple of 2"),
+        ({"model": {"prototypes": 100}}, "30 examples of '0', too few for 50"),
+        ({"model": {"k": 16}}, "model.k: 16 is more than the 15"),
+        ({"design": {"annotators": 0}}, "design.annotators: should be greater than or equal to 1"),
+        ({"design": {"items": 9}}, r"design.items: 9 asked for, but \[items\] has 8"),
+        ({"design": {"conditions": ["ne", "ne"]}}, "'ne' is listed twice"),
+        ({"design": {"conditions": ["LIME"]}}, "'LIME' is unknown. Did you mean 'lime'"),
+        (
+            {"model": {"kind": "huggingface", "epochs": None}, "design": {"conditions": ["pe"]}},
+            "'pe' needs a model with prototypes.* can supply 'ne', 'lime', 'ig', 'gb'",
+        ),
+    ],
+)
+def test_a_bad_study_file_is_refused_by_file_key_and_cause(tmp_path, changes, message):
+    with pytest.raises(InputError, match=f"study.toml: .*{message}"):
+        plan(tmp_path, **changes)
+
+
+def test_broken_toml_names_its_line(tmp_path):
+    (path := tmp_path / "study.toml").write_text('slug = "x"\ntitle = oops\n')
+    with pytest.raises(InputError, match=r"study\.toml: not valid TOML.*line 2"):
+        load_study(path)
+
+
+def test_an_unknown_label_names_its_file_and_line(tmp_path):
+    with pytest.raises(InputError, match=r"train\.csv, line 3: unknown label '1'"):
+        plan(tmp_path, labels={"1": None, "2": "Hot"})
+
+
+def test_a_study_file_saved_on_windows_reads_the_same(tmp_path):
+    clean = plan(tmp_path)
+    path = clean.study.path
+    path.write_bytes(path.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert make_plan(load_study(path)).fingerprint() == clean.fingerprint()
+
+
+def test_labels_keep_the_files_order_and_default_to_the_sorted_values(tmp_path):
+    assert plan(tmp_path, labels=None).study.labels.names == ("0", "1")
+    path = tiny.write_study(tmp_path, labels=None)
+    path.write_text(path.read_text() + '[labels]\n1 = "Hot"\n0 = "Cold"\n')
+    study = load_study(path)
+    assert study.labels.names == ("Hot", "Cold")
+    assert (study.items[0].label, study.items[0].output) == (0, 1)
+
+
+def test_the_fingerprint_follows_the_contents_not_the_folder(tmp_path):
+    first = plan(tmp_path / "here").fingerprint()
+    assert first == plan(tmp_path / "there").fingerprint() != plan(tmp_path, seed=1).fingerprint()
+
+
+def test_the_demo_covers_every_condition():
+    demo = make_plan(load_study(Path(__file__).parents[3] / "demo/study.toml"))
+    assert (demo.conditions, demo.study.notes) == (list(CONDITIONS), [])
+
+
+@pytest.mark.parametrize(("name", "train", "items"), [("sst2", 6920, 872), ("qnli", 4000, 5463)])
+def test_the_papers_studies_have_42_seats_of_50_items(shared, name, train, items):
+    paper = make_plan(load_study(shared / "studies" / f"{name}.toml"))
+    assert (len(paper.study.train), len(paper.study.items)) == (train, items)
+    assert [len(seat.trials) for seat in paper.seats] == [50] * 42
+
+
+@given(st.integers(1, 7), st.integers(1, 12), st.integers(1, 4), st.integers(0, 99))
+def test_cells_stay_even_as_seats_fill_and_each_seat_has_every_item(kinds, items, people, seed):
+    conditions = list(CONDITIONS)[:kinds]
+    filled = Counter({(question, c): 0 for question in QUESTIONS for c in conditions})
+    for seat in forward.lay_out(QUESTIONS, conditions, items, people, seed):
+        assert filled[seat.question, seat.condition] == min(filled.values())
+        assert sorted(seat.trials) == [(item, seat.condition) for item in range(items)]
+        filled[seat.question, seat.condition] += 1
+    assert set(filled.values()) == {people}
+
+
+def test_each_seat_has_its_own_order():
+    seats = forward.lay_out(QUESTIONS, ["ne"], 20, 5, 0)
+    assert len({tuple(seat.trials) for seat in seats}) == 10

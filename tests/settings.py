@@ -1,0 +1,28 @@
+"""The project's settings, cut off from the developer's own database, Redis and network."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="secondguess-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ.update(
+    SECONDGUESS_HOME=_home,
+    SECONDGUESS_DEVICE="cpu",
+    SECONDGUESS_URL="",
+    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    REDIS_URL="",
+    HF_HUB_OFFLINE="1",
+    # Tiny models gain nothing from threads, and lose a lot when processes share the cores.
+    OMP_NUM_THREADS="1",
+    OPENBLAS_NUM_THREADS="1",
+)
+
+from config.settings import *  # noqa: E402, F403
+from config.settings import DATABASES  # noqa: E402
+
+if not os.environ["DATABASE_URL"]:
+    # A file, as in production, so that threads can race.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,124 @@
+"""Tiny seeded models and data. One planted word decides each text's label."""
+
+import json
+import random
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+from ml.data.examples import Example
+from ml.data.labels import Labels
+
+LABELS = Labels(("0", "1"), ("Cold", "Hot"))
+KEYWORDS = ["snow", "fire", "mist"]
+FILLER = "the a film story was very and of it this scene cast long short new old".split()  # noqa: SIM905
+_VOCABULARY = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "##s", "##ing", ".", *KEYWORDS, *FILLER]
+_SIZES = {"vocab_size": len(_VOCABULARY), "pad_token_id": 1, "max_position_embeddings": 34}
+_BERT = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+}
+_FAMILIES = {
+    "bert": _BERT,
+    "roberta": _BERT | {"type_vocab_size": 1},
+    "distilbert": {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64},
+    "bart": {"d_model": 32, "bos_token_id": 0, "eos_token_id": 2, "decoder_start_token_id": 2}
+    | {
+        f"{side}_{key}": value
+        for side in ("encoder", "decoder")
+        for key, value in {"layers": 1, "attention_heads": 2, "ffn_dim": 64}.items()
+    },
+}
+FAMILIES = list(_FAMILIES)
+
+
+def examples(count, seed=0, classes=2, pairs=False):
+    """Distinct texts, with the classes in turn."""
+    rng, made = random.Random(seed), {}
+    while len(made) < count:
+        label = len(made) % classes
+        words = rng.choices(FILLER, k=rng.randint(3, 6))
+        words.insert(rng.randint(0, len(words)), KEYWORDS[label])
+        first = [" ".join(rng.choices(FILLER, k=3))] if pairs else []
+        made.setdefault((*first, " ".join(words)), label)
+    return [Example(row, texts, label) for row, (texts, label) in enumerate(made.items(), 1)]
+
+
+def save_model(folder, family="bert", *, steps=0, head=True, **config):
+    """Save a random model, or with `steps` one trained on the planted words."""
+    torch.manual_seed(0)
+    settings = transformers.AutoConfig.for_model(family, **_SIZES | _FAMILIES[family] | config)
+    auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
+    model, tokenizer = auto.from_config(settings), _tokenizer(segments=family == "bert")
+    optimiser = torch.optim.Adam(model.parameters(), 3e-3)
+    for step in range(steps):
+        batch = examples(32, seed=1000 + step)
+        inputs = tokenizer([e.texts[0] for e in batch], padding=True, return_tensors="pt")
+        optimiser.zero_grad()
+        model(**inputs, labels=torch.tensor([e.label for e in batch])).loss.backward()
+        optimiser.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def _tokenizer(segments):
+    core = Tokenizer(models.WordPiece({t: i for i, t in enumerate(_VOCABULARY)}, unk_token="[UNK]"))
+    core.normalizer = normalizers.BertNormalizer()
+    core.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    core.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core,
+        pad_token="[PAD]",
+        unk_token="[UNK]",
+        cls_token="[CLS]",
+        sep_token="[SEP]",
+        model_input_names=["input_ids", "attention_mask", *["token_type_ids"] * segments],
+    )
+
+
+def items():
+    """Eight items, the first two of which are labelled against their word, so a model errs."""
+    return [
+        Example(e.row, e.texts, 1 - e.label if e.row <= 2 else e.label) for e in examples(8, seed=7)
+    ]
+
+
+def write_study(folder, backbone=None, **changes):
+    """Write a study file and its data; with no backbone, for an external model.
+
+    A change is merged into the table of its name, or replaces a top-level value. None removes.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, rows in [("train.csv", examples(60)), ("items.csv", items())]:
+        lines = [f"{e.texts[0]},{e.label},{(e.row - 1) % 2}\n" for e in rows]
+        (folder / name).write_text("text,label,predicted\n" + "".join(lines))
+    columns = {"text": "text", "label": "label"}
+    document = {
+        "slug": "tiny",
+        "title": "A tiny study",
+        "labels": dict(LABELS.pairs()),
+        "items": {"file": "items.csv", **columns, "output": None if backbone else "predicted"},
+        "model": {"kind": "external"},
+        "design": {"items": 4, "annotators": 1},
+    }
+    if backbone:
+        document |= {
+            "train": {"file": "train.csv", **columns},
+            "model": {"kind": "protolm", "backbone": backbone, "epochs": 5},
+            "explain.lime": {"samples": 200},
+        }
+    for key, value in changes.items():
+        document[key] = document.get(key, {}) | value if isinstance(value, dict) else value
+
+    def lines(table):
+        plain = {k: v for k, v in table.items() if v is not None and not isinstance(v, dict)}
+        return "".join(f"{json.dumps(k)} = {json.dumps(v)}\n" for k, v in plain.items())
+
+    tables = [f"[{k}]\n{lines(v)}" for k, v in document.items() if isinstance(v, dict)]
+    path = folder / "study.toml"
+    path.write_text("\n".join([lines(document), *tables]))
+    return path
