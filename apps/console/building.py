@@ -30,11 +30,8 @@ def build(command: Command, path: Path) -> Study:
         study = study_build(plan, stage)
     except JobFailed as error:
         raise CommandError(f"{error} Run the command again to resume.") from None
-    if study.model_accuracy < 1 / len(study.labels):
-        command.say(
-            f"Warning: the model is right on only {study.model_accuracy:.1%} of the rows, which is "
-            "below chance. Check that [labels] matches its classes."
-        )
+    for caution in study.cautions:
+        command.say(f"Warning: {caution}")
     return study
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import Expression, F, QuerySet
 from django.db.models.functions import Now
 
@@ -68,7 +68,7 @@ class Lease:
             while not stop.wait(settings.JOB_LEASE_SECONDS / 5):
                 try:
                     self._held().update(leased_until=_expiry())
-                except DatabaseError as error:
+                except Error as error:
                     logger.warning("Could not renew the lease on %s: %s", self.job, error)
                 finally:
                     connection.close()

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 from .services import job_run, jobs_sweep
 
@@ -19,7 +19,7 @@ def repeat(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: 
     while keep_going():
         try:
             action()
-        except DatabaseError as error:
+        except Error as error:
             logger.warning("The database cannot be reached: %s", error)
             connection.close()
         time.sleep(1)

@@ -25,6 +25,8 @@ class Study(models.Model):
     classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
     model_accuracy = models.FloatField()
     evaluated_rows = models.PositiveIntegerField()
+    cautions = models.JSONField(default=list)
+    """What the researcher should know before opening it."""
     join_code = models.CharField(max_length=40, unique=True, default=new_join_code)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)

@@ -13,6 +13,7 @@ from ml.study.conditions import CONDITIONS
 from ml.study.plan import Plan
 
 from .cards import make_card
+from .cautions import class_cautions, explanation_cautions
 from .models import Card, Item, Questionnaire, Seat, Study
 from .wording import consent_wording, questionnaire_wording
 
@@ -65,15 +66,26 @@ def study_write(*, plan: Plan, fingerprint: str, work: ModelWork) -> Study:
             "classifier": work.classifier,
             "model_accuracy": accuracy([work.outputs[e.row] for e in loaded.items], loaded.items),
             "evaluated_rows": len(loaded.items),
+            "cautions": _cautions(plan, work),
         },
     )
     if created:
         _write_seats(study, plan, _write_cards(study, plan, work))
     elif study.fingerprint != fingerprint:
         study_check_replaceable(study)
+        join_code = study.join_code
         study.delete()
-        return study_write(plan=plan, fingerprint=fingerprint, work=work)
+        study = study_write(plan=plan, fingerprint=fingerprint, work=work)
+        # The link may have been handed out already.
+        study.join_code = join_code
+        study.save(update_fields=["join_code"])
     return study
+
+
+def _cautions(plan: Plan, work: ModelWork) -> list[str]:
+    contents = (e.content for by_row in work.explanations.values() for e in by_row.values())
+    about_classes = class_cautions(work.outputs, plan.study.items, len(plan.study.labels))
+    return about_classes + explanation_cautions(contents)
 
 
 def _document(plan: Plan) -> dict[str, Any]:

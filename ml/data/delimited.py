@@ -32,6 +32,7 @@ def parse_delimited(path: Path, text: str, names: Collection[str], notes: list[s
         return Table(path, None, [])
     if (start := _named_header(lines, names)) is None:
         if (start := _guessed_header(lines)) is None:
+            notes.append(f"{path}: found no header, so line {lines[0][0]} is data.")
             return Table(path, None, _rectangle(path, lines, _usual_width(lines)))
         notes.append(f"{path}: took line {lines[start][0]} for the header.")
     if start:
@@ -67,7 +68,7 @@ def _split(path: Path, text: str, delimiter: str) -> list[Line]:
     try:
         unquoted = _read(text, delimiter, csv.QUOTE_MINIMAL)
     except csv.Error as error:
-        if _is_even(literal) and (delimiter == "\t" or not _quotes_whole_cells(literal)):
+        if _is_even(literal) and not _was_quoted(literal, delimiter):
             return literal
         raise InputError(
             f"{path}, line {error.args[0]}: a quoted cell is not closed properly. "
@@ -98,10 +99,12 @@ def _read(text: str, delimiter: str, quoting: int) -> list[Line]:
     return lines
 
 
-def _quotes_whole_cells(lines: list[Line]) -> bool:
-    """Whether most cells that open a quote also end with one, as a CSV writer's do."""
-    opened = [cell for _, cells in lines for cell in cells if cell.startswith('"')]
-    return sum(cell.endswith('"') for cell in opened) >= len(opened) / 2
+def _was_quoted(literal: list[Line], delimiter: str) -> bool:
+    """Whether most cells that open a quote look like the work of a CSV writer."""
+    opened = [cell for _, cells in literal for cell in cells if cell.startswith('"')]
+    # Between tabs, a whole cell in quotes may be a line of speech; a doubled quote is not.
+    written = [c for c in opened if c.endswith('"') and (delimiter != "\t" or '""' in c)]
+    return len(written) >= len(opened) / 2
 
 
 def _usual_width(lines: list[Line]) -> int:

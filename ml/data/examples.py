@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..errors import InputError, quoted
 from .labels import Labels
 from .reading import Entry
-from .words import Texts
+from .words import Texts, text_key
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ def stratified_sample(examples: Sequence[Example], size: int, seed: int) -> list
         for rank, example in enumerate(rng.sample(members, len(members)))
     ]
     return sorted((example for *_, example in sorted(ranked)[:size]), key=lambda e: e.row)
+
+
+def seen_in(train: Sequence[Example], items: Sequence[Example]) -> list[Example]:
+    """The items whose text is also in the training data."""
+    seen = {text_key(example.texts) for example in train}
+    return [item for item in items if text_key(item.texts) in seen]
 
 
 def accuracy(outputs: Sequence[int], examples: Sequence[Example]) -> float:

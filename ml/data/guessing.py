@@ -23,7 +23,7 @@ _KNOWN = {*_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)}
 
 def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     """Whether a row names the columns. In doubt it is data, so that no row is lost unseen."""
-    columns = [[row[i] for row in rest if i < len(row)] for i in range(len(first))]
+    columns = [[row[i] for row in rest if i < len(row) and row != first] for i in range(len(first))]
     if any(as_number(cell) is not None or len(cell.split()) > 5 for cell in first):
         return False
     if any(cell and cell in column for cell, column in zip(first, columns, strict=True)):

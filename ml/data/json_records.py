@@ -19,7 +19,10 @@ Record = tuple[str, Any]
 def parse_json(path: Path, text: str) -> Table:
     """Read one JSON document, or several one after another."""
     documents = _documents(path, text)
-    records = _records(documents[0][1]) if len(documents) == 1 else None
+    is_lines = path.suffix.lower() in {".jsonl", ".ndjson"}
+    records = None
+    if len(documents) == 1 and not (is_lines and isinstance(documents[0][1], dict)):
+        records = _records(documents[0][1])
     return _table(path, documents if records is None else records)
 
 
@@ -70,7 +73,8 @@ def _records(document: Any) -> list[Record] | None:
             return _from_columns(document)
         return [(f"record {key!r}", record) for key, record in document.items()]
     wrapped = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if len(wrapped) == 1:
+    # A record that shares fields with the ones inside it is a row itself, with annotations.
+    if len(wrapped) == 1 and not wrapped[0][0].keys() & document.keys():
         return _records(wrapped[0])
     if all(isinstance(value, list) for value in values):
         return _from_columns({name: dict(enumerate(v, 1)) for name, v in document.items()})

@@ -35,6 +35,12 @@ def split_words(texts: Sequence[str]) -> list[Word]:
     return words
 
 
+def text_key(texts: Sequence[str]) -> str:
+    """An input without the case, spacing and punctuation in which copies of it differ."""
+    joined = "".join(texts).casefold()
+    return "".join(filter(str.isalnum, joined)) or joined
+
+
 def mask_words(texts: Texts, words: Sequence[Word], hidden: Collection[int], mask: str) -> Texts:
     """The texts with `mask` in place of the words at the given positions."""
     pieces: list[list[str]] = [[] for _ in texts]

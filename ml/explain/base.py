@@ -1,7 +1,8 @@
 """What a method is, and the shapes that explanations come in."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ..data.words import Texts, split_words
 from ..errors import InputError
@@ -42,6 +43,7 @@ class Examples:
 
     target: int
     examples: list[ShownExample]
+    reached: dict[str, float] = field(default_factory=dict)
     shape: str = "examples"
 
 
@@ -53,6 +55,10 @@ class Method(Settings):
     name: ClassVar[str]
     needs: ClassVar[Ability]
 
+    def withholding(self, inputs: Sequence[Texts]) -> Self:
+        """This method, set never to show these training texts."""
+        return self
+
     def run(self, model: Classifier, texts: Texts, target: int) -> WordScores | Examples:
         raise NotImplementedError
 
@@ -61,5 +67,5 @@ class Method(Settings):
         if self.needs not in model.abilities:
             raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
         result = asdict(self.run(model, texts, model.decide(texts) if target is None else target))
-        settings = self.model_dump() | result.pop("reached", {})
+        settings = self.model_dump() | result.pop("reached")
         return {"method": self.name, **result, "settings": settings}

@@ -14,8 +14,9 @@ import numpy as np
 _FEWEST_RUNS = 600
 _FIRST_SHARE = 0.12
 _GROWTH = 1.25
-_TOLERANCE = 0.75
+_TOLERANCE = 0.9
 """The distance allowed from the exact weights, as a share of that between two seeds' weights."""
+_NEGLIGIBLE = 1e-4
 _MOST_FITTED = 2000
 _SURROGATE_NOISE = 0.05
 
@@ -62,7 +63,7 @@ def estimate_outputs(
         linear = np.average(estimates, weights=mass) + centred @ (ridge @ estimates)
         own_variance = (pull / copies * (outputs - linear) ** 2 / chance)[chosen].sum()
         # Two seeds' weights differ by twice the variance of one's.
-        if added_variance <= _TOLERANCE**2 * 2 * own_variance:
+        if added_variance <= max(_TOLERANCE**2 * 2 * own_variance, _NEGLIGIBLE**2):
             return estimates
         budget *= _GROWTH
 

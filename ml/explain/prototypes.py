@@ -1,10 +1,11 @@
 """Prototypes as explanations: the nearest ones, and random ones as their control."""
 
 import random
-from collections.abc import Iterable
-from typing import ClassVar, cast
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Self, cast
 
-from ..data.words import Texts, split_words
+from ..data.words import Texts, split_words, text_key
+from ..errors import InputError
 from ..hashing import digest
 from ..models.base import Ability, Classifier, HasPrototypes, Prototype
 from ..settings import Count
@@ -13,8 +14,14 @@ from .base import Examples, Method, ShownExample
 
 class _Prototypes(Method):
     count: Count = 5
+    withheld: list[str] = []
+    """Texts that are never shown."""
 
     needs: ClassVar = Ability.PROTOTYPES
+
+    def withholding(self, inputs: Sequence[Texts]) -> Self:
+        texts = [" ".join(texts) for texts in inputs]
+        return self.model_copy(update={"withheld": [*self.withheld, *texts]})
 
     def ranked(self, model: HasPrototypes, texts: Texts) -> list[Prototype]:
         raise NotImplementedError
@@ -22,7 +29,12 @@ class _Prototypes(Method):
     def run(self, model: Classifier, texts: Texts, target: int) -> Examples:
         ranked = self.ranked(cast(HasPrototypes, model), texts)
         # An item that is also a prototype would be shown beside its own gold label.
-        others = [p for p in _distinct(ranked) if _letters(p.texts) != _letters(texts)]
+        hidden = {text_key(texts), *(text_key([text]) for text in self.withheld)}
+        if not (others := [p for p in _distinct(ranked) if text_key(p.texts) not in hidden]):
+            raise InputError(
+                "Every prototype is one of the items, and would give its label away. Train on "
+                "other rows than the items."
+            )
         shown = [
             ShownExample(
                 texts=list(prototype.texts),
@@ -32,7 +44,7 @@ class _Prototypes(Method):
             )
             for prototype in others[: self.count]
         ]
-        return Examples(target, shown)
+        return Examples(target, shown, {"available": len(others)})
 
 
 class NearestPrototypes(_Prototypes):
@@ -53,11 +65,5 @@ class RandomPrototypes(_Prototypes):
 def _distinct(prototypes: Iterable[Prototype]) -> list[Prototype]:
     first: dict[str, Prototype] = {}
     for prototype in prototypes:
-        first.setdefault(_letters(prototype.texts), prototype)
+        first.setdefault(text_key(prototype.texts), prototype)
     return list(first.values())
-
-
-def _letters(texts: Texts) -> str:
-    """A text without the case, spacing and punctuation in which copies of it differ."""
-    joined = "".join(texts).casefold()
-    return "".join(filter(str.isalnum, joined)) or joined

@@ -1,5 +1,6 @@
 """What the rest of the project may ask of a model."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -106,7 +107,7 @@ class BackboneKind(ModelKind):
     max_length: Count | None = None
 
     def located(self, folder: Path) -> "BackboneKind":
-        local = folder / Path(self.backbone).expanduser()
+        local = folder / os.path.expanduser(self.backbone)
         if self.backbone and local.is_dir():
             return self.model_copy(update={"backbone": str(local.resolve())})
         if not self.backbone or self.backbone.startswith((".", "/", "~")):

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from ..errors import InputError, quoted
 from .tokens import Tokenizer
@@ -64,7 +63,8 @@ def _fetching(source: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
+    # The network, the files and the configuration each fail with their own library's errors.
+    except Exception as error:
         advice = (
             "The folder should hold a model and a tokenizer, as save_pretrained writes them."
             if Path(source).is_dir()

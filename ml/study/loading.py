@@ -1,6 +1,8 @@
 """From a study file to its checked settings and data."""
 
+import os
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.decoding import read_text
-from ..data.examples import Example, make_examples, stratified_sample
+from ..data.examples import Example, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels
 from ..data.reading import Entry, read_entries
 from ..errors import InputError, quoted
@@ -68,8 +70,11 @@ def load_study(path: Path) -> LoadedStudy:
             train = _sample(train, source, "train", file.seed)
         items = _sample(items, file.items, "items", file.seed)
         model.check(labels, train)
-    seen = {example.texts for example in train}
-    if shared := sum(item.texts in seen for item in items):
+    if file.labels is None:
+        counts = Counter(example.label for example in train or items)
+        found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))
+        notes.append(f"{path}: has no [labels], so the {len(labels)} classes are {found}.")
+    if shared := len(seen_in(train, items)):
         notes.append(
             f"{path}: {shared} of the items are also in [train], which flatters the model."
         )
@@ -115,7 +120,7 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
 
 def _entries(path: Path, source: Source, notes: list[str]) -> list[Entry]:
     return read_entries(
-        path.parent / Path(source.file).expanduser(),
+        path.parent / os.path.expanduser(source.file),
         text=source.text,
         label=source.label,
         output=getattr(source, "output", None),
@@ -129,6 +134,12 @@ def _labels(file: StudyFile, entries: list[Entry]) -> Labels:
     labels = Labels.found_in(entry.label or "" for entry in entries)
     if len(labels) < 2:
         raise InputError(f"the data has only the label {quoted(labels.values)}. Add [labels].")
+    first, *rest = (labels.find(entry.label or "") for entry in entries)
+    if first not in rest and len(rest) >= 5 * len(labels):
+        raise InputError(
+            f"the label {quoted([entries[0].label])} is only in {entries[0].place}. If that is a "
+            "header, give the columns by name; if it is a class, add [labels]."
+        )
     return labels
 
 

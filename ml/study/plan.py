@@ -3,7 +3,7 @@
 import random
 from dataclasses import astuple, dataclass
 
-from ..data.examples import Example
+from ..data.examples import Example, seen_in
 from ..errors import InputError, quoted
 from ..explain.base import Method
 from ..hashing import digest
@@ -44,11 +44,14 @@ def make_plan(study: LoadedStudy) -> Plan:
             )
     needed = {CONDITIONS[condition].method for condition in conditions}
     lay_out = PROTOCOLS[design.protocol]
+    items = random.Random(seed).sample(study.items, design.items)
+    # Shown as an example on another item's page, one of these would give its gold label away.
+    trained_on = [item.texts for item in seen_in(study.train, items)]
     return Plan(
         study=study,
         conditions=conditions,
-        methods=[method for name, method in study.methods.items() if name in needed],
-        items=random.Random(seed).sample(study.items, design.items),
+        methods=[m.withholding(trained_on) for name, m in study.methods.items() if name in needed],
+        items=items,
         seats=lay_out(design.questions, conditions, design.items, design.annotators, seed),
     )
 

@@ -31,7 +31,7 @@ def complete_questionnaire(page, link):
         page.reload()
         expect(page.get_by_role("radio", checked=True)).to_have_count(0)
         expect(heading).to_be_visible()
-        assert page.locator("main").bounding_box()["width"] <= PHONE["width"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         parts = [".key", ".examples li", ".decision"]
         beside = tuple(page.locator(part).count() for part in parts)
         page.get_by_label("Hot").check()
@@ -67,7 +67,11 @@ def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, b
             results.get_by_role("link", name="responses.csv").click()
         responses = read_csv(download.value.path())
 
-    shaded, examples = (1, 0, 0), (0, 5, 0)
-    assert seen == {"NE": (0, 0, 0), "Random": examples, "PE": examples, "PE+Output": (0, 5, 1)} | dict.fromkeys(("LIME", "IG", "GB"), shaded)
+    assert seen == {
+        "NE": (0, 0, 0),
+        "PE+Output": (0, 5, 1),
+        **dict.fromkeys(["Random", "PE"], (0, 5, 0)),
+        **dict.fromkeys(["LIME", "IG", "GB"], (1, 0, 0)),
+    }
     assert [row["answer"] for row in responses] == ["Hot"] * 28
     assert problems == []

@@ -8,10 +8,13 @@ from ...errors import InputError, quoted
 _ABOVE_ZERO = {"1", "true", "yes", "positive", "pos", "entailment"}
 
 
-def match_classes(head: Sequence[str], labels: Labels, stated: Sequence[str] | None) -> list[int]:
+def match_classes(
+    head: Sequence[str], labels: Labels, stated: Sequence[str] | None, *, by_order: bool = True
+) -> list[int]:
     """For each class, the model's output. A single logit counts as two: below 0, then above.
 
     `head` has the model's names for its outputs, and `stated` is the study's `model.classes`.
+    `by_order` allows the last resort of taking the two to be in the same order.
     """
     if (size := max(len(head), 2)) != len(labels):
         raise InputError(
@@ -30,7 +33,7 @@ def match_classes(head: Sequence[str], labels: Labels, stated: Sequence[str] | N
     elif len(head) == 1:
         order = [int(key in _ABOVE_ZERO) for key in keys]
     else:
-        order = list(range(size))
+        order = list(range(size)) if by_order else [0] * size
     contradicted = len(head) > 1 and any(
         index is not None and order[index] != output for output, index in enumerate(named)
     )

@@ -36,7 +36,12 @@ class HuggingFaceClassifier(TransformerClassifier):
 
 
 def open_classifier(
-    source: str, labels: Labels | None, classes: Sequence[str] | None, max_length: int | None
+    source: str,
+    labels: Labels | None,
+    classes: Sequence[str] | None,
+    max_length: int | None,
+    *,
+    by_order: bool = True,
 ) -> HuggingFaceClassifier:
     if (model := load_classifier(source)) is None:
         raise InputError(
@@ -49,6 +54,6 @@ def open_classifier(
         labels = Labels(values, tuple(head) if len(head) > 1 else values)
         order = list(range(len(labels)))
     else:
-        order = match_classes(head, labels, classes)
+        order = match_classes(head, labels, classes, by_order=by_order)
     tokenizer = load_tokenizer(source, model, max_length)
     return HuggingFaceClassifier(_Network(model, order), tokenizer, labels)

@@ -53,7 +53,7 @@ def _baseline_accuracy(
 ) -> float:
     """The backbone's own head where it has one for these classes, else a linear probe."""
     try:
-        own = open_classifier(settings.backbone, labels, None, settings.max_length)
+        own = open_classifier(settings.backbone, labels, None, settings.max_length, by_order=False)
     except InputError:
         backbone = load_encoder(settings.backbone).to(device())
         tokenizer = load_tokenizer(settings.backbone, backbone, settings.max_length)

@@ -48,7 +48,7 @@ def test_a_study_is_built_closed_and_opened_later(tmp_path, client):
     assert "not open yet" in client.get(built["join_path"]).text
     assert run("study", "open", "tiny", "--json") == [built]
     assert "I agree" in client.get(built["join_path"]).text
-    with pytest.raises(InputError, match="no study 'tin'. Did you mean 'tiny'"):
+    with pytest.raises(InputError, match=r"no study 'tin'\. Did you mean 'tiny'"):
         run("study", "export", "tin", "--out", tmp_path)
 
 

@@ -14,6 +14,7 @@ def test_a_build_gives_both_questionnaires_in_all_seven_conditions(build_study, 
     study = build_study(backbone, design={"annotators": 3})
     assert (study.questionnaires.count(), study.seats.count()) == (14, 42)
     assert (study.model_accuracy, study.evaluated_rows) == (0.75, 8)
+    assert study.cautions == []
     assert (Card.objects.count(), Explanation.objects.count()) == (7 * 4, 5 * 4)
     for card in Card.objects.exclude(condition="ne"):
         assert card.explanation.example.row == card.item.row
@@ -64,12 +65,32 @@ def test_a_second_study_reuses_the_model_and_its_explanations(build_study, backb
 
 
 def test_a_study_can_change_until_it_opens_and_never_after(build_study):
-    build_study(opened=False)
+    draft = build_study(opened=False)
     opened = build_study(design={"annotators": 2})
     assert (Study.objects.count(), opened.seats.count()) == (1, 4)
-    assert build_study(design={"annotators": 2}).join_path == opened.join_path
+    assert build_study(design={"annotators": 2}).join_path == opened.join_path == draft.join_path
     with pytest.raises(InputError, match=r"already open.*another slug"):
         build_study(design={"annotators": 3})
+
+
+def test_an_item_that_was_trained_on_is_no_ones_example(build_study, backbone):
+    design = {"conditions": ["pe", "random"], "items": 15, "annotators": 1}
+    study = build_study(backbone, items={"file": "train.csv"}, design=design)
+    examples = [example for card in Card.objects.all() for example in card.content["examples"]]
+    shown = {"".join(string for string, _ in example["texts"][0]) for example in examples}
+    assert shown
+    assert not shown & {item.texts[0] for item in study.items.all()}
+
+
+def test_classes_in_the_wrong_order_draw_a_warning(build_study, backbone):
+    model = {"kind": "huggingface", "epochs": None, "classes": ["1", "0"]}
+    (caution,) = build_study(backbone, model=model, design={"conditions": ["ne"]}).cautions
+    assert "right on 25% of the rows, but would be on 75%" in caution
+
+
+def test_too_few_prototypes_draw_a_warning(build_study, backbone):
+    study = build_study(backbone, model={"prototypes": 4}, design={"conditions": ["pe"]})
+    assert ["PE and Random differ only in order" in caution for caution in study.cautions] == [True]
 
 
 def test_examples_can_be_shown_without_their_classes(build_study, backbone):

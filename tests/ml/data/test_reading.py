@@ -94,6 +94,12 @@ def test_literal_quotes_in_a_tsv_swallow_no_row(read, rows):
     assert read("x.tsv", "text\tlabel\n" + "".join(f"{t}\t{y}\n" for t, y in rows)) == rows
 
 
+def test_a_lone_record_with_annotations_is_one_row(read):
+    record = {"text": "a film", "label": "good", "spans": [{"text": "film", "label": "noun"}]}
+    for name in ("x.json", "x.jsonl"):
+        assert read(name, json.dumps(record)) == [("a film", "good")]
+
+
 def test_pairs_are_found_by_their_names(read):
     content = "id,premise,hypothesis,label\n1,It rains,It is wet,yes\n"
     assert read("x.csv", content) == [("It rains", "It is wet", "yes")]
@@ -114,6 +120,7 @@ def test_bare_sentences_are_not_cut_at_their_commas(read):
         ("x.csv", "text,label\na,1\n\nb,\n", "line 4: column 'label' is empty"),
         ("x.csv", "text,label\na,1\nb, c,1\nd,0\n", "line 3: has 3 cells where 2"),
         ("x.csv", 'text,label\n"a, b",1\n"c, d,0\ne,1\n', "line 3: a quoted cell is not closed"),
+        ("x.tsv", 'text\tlabel\n"a ""b"""\t1\n"c "d"""\t0\n', "line 3: a quoted cell is not"),
         ("x.csv", "text,label\na\0b,1\n", "line 2: holds a NUL"),
         ("x.csv", "text,label\né,1\n".encode() + b"\xff,1\n", "line 3: not valid UTF-8"),
         ("x.csv", "text,label\nхороший фильм,1\n".encode("cp1251"), "line 2: not valid UTF-8"),

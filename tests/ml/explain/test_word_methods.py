@@ -88,7 +88,7 @@ def test_ig_agrees_with_captums_layer_method_on_the_plain_model(bert):
 
     captum = LayerIntegratedGradients(margin, plain.get_input_embeddings())
     expected = captum.attribute(ids, baseline, n_steps=500).sum(-1)[0, [1, 2, 4, 5]]
-    assert result["scores"] == pytest.approx(expected.tolist(), abs=0.01 * expected.abs().sum())
+    assert result["scores"] == pytest.approx(expected.tolist(), abs=0.01 * expected.norm(1).item())
     assert sum(result["scores"]) == pytest.approx((margin(ids) - margin(baseline)).item(), rel=0.01)
 
 

@@ -38,6 +38,19 @@ def test_outputs_that_cannot_be_matched_are_refused(head, values, message):
         match_classes(head, Labels(tuple(values), tuple(values)), None)
 
 
+def test_a_head_for_another_task_is_no_match_unless_order_is_trusted():
+    with pytest.raises(InputError, match="Cannot tell"):
+        match_classes(["bad", "good"], Labels.found_in(["ham", "spam"]), None, by_order=False)
+
+
+def test_weights_that_do_not_fit_their_configuration_are_refused(tmp_path):
+    tiny.save_model(tmp_path)
+    config = tmp_path / "config.json"
+    config.write_text(config.read_text().replace('"hidden_size": 32', '"hidden_size": 16'))
+    with pytest.raises(InputError, match="could not be loaded"):
+        load_model(tmp_path)
+
+
 @pytest.mark.parametrize("outputs", [1, 3])
 def test_probabilities_are_the_librarys_own(tmp_path, outputs):
     folder = tiny.save_model(tmp_path, num_labels=outputs, initializer_range=0.5)

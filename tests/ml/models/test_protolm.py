@@ -20,7 +20,7 @@ INPUTS = [example.texts for example in tiny.examples(20, seed=5)]
 
 @pytest.fixture
 def head():
-    """Two prototypes for each of two classes, at squared distances 0.4, 2, 4 and 3.2 from (1, 0)."""
+    """Two classes of two prototypes, at squared distances 0.4, 2, 4 and 3.2 from (1, 0)."""
     head = PrototypeHead(width=2, classes=2, per_class=2).requires_grad_(False)
     head.prototypes.copy_(torch.tensor([[0.8, 0.6], [0, 1], [-1, 0], [-0.6, 0.8]]))
     return head
@@ -47,7 +47,7 @@ def test_attention_is_equations_1_and_2_without_the_padding(head):
 def test_logits_are_equation_3_from_the_starting_weights(head):
     a, b, c, d = (1 / (math.sqrt(squared) + EPSILON) for squared in (0.4, 2, 4, 3.2))
     expected = [(a + b - (c + d) / 2) / 2, (c + d - (a + b) / 2) / 2]
-    assert read_east(head).logits[0].tolist() == pytest.approx(expected, rel=1e-5)
+    assert read_east(head).logits[0].tolist() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(("k", "cohesion", "separation"), [(1, 2, -3.2), (2, 1.2, -3.6)])

@@ -34,6 +34,12 @@ def test_an_interval_holds_its_rate_and_has_width(answers):
     assert low is high is None or (0 <= low <= rate <= high <= 1 and low < high)
 
 
+def test_a_miss_never_makes_a_score_look_surer_than_a_perfect_one():
+    who, what = (axis.ravel().tolist() for axis in np.indices((3, 50)))
+    perfect, nearly = (crossed_rate(who, what, np.arange(150) >= misses) for misses in (0, 1))
+    assert nearly.low <= perfect.low < 0.95
+
+
 @pytest.mark.parametrize("people", [3, 10, 30])
 @pytest.mark.parametrize(
     ("level", "by_person", "by_item"), [(1, 0.5, 1), (3, 0.3, 1.5), (0, 0.8, 0.3)]
@@ -48,8 +54,8 @@ def test_intervals_cover_the_truth_when_people_and_items_differ(people, level, b
     truth = chance(200_000, 200_000).mean()
     who, what = (axis.ravel().tolist() for axis in np.indices((people, 50)))
     covered = 0
-    for _ in range(300):
+    for _ in range(1000):
         hits = rng.random((people, 50)) < chance((people, 1), 50)
         _, low, high = crossed_rate(who, what, hits.ravel())
         covered += low <= truth <= high
-    assert covered / 300 >= 0.9
+    assert 930 <= covered <= 995

@@ -39,6 +39,7 @@ def plan(folder, **changes):
         ({"train": {"rows": 61}}, "train.rows: 61 asked for, but the file has 60"),
         ({"model": {"kind": "proto"}}, "unknown kind 'proto'. Did you mean 'protolm'"),
         ({"model": {"backbone": "./nowhere"}}, "model.backbone: there is no folder"),
+        ({"model": {"backbone": "~nobody-at-all/x"}}, "model.backbone: there is no folder"),
         ({"model": {"lambdas": [0.5, 0.5, 0.5]}}, "must sum to 1, not 1.5"),
         ({"model": {"prototypes": 5}}, "Use a multiple of 2"),
         ({"model": {"prototypes": 100}}, "30 examples of '0', too few for 50"),
@@ -67,6 +68,14 @@ def test_broken_toml_names_its_line(tmp_path):
 def test_an_unknown_label_names_its_file_and_line(tmp_path):
     with pytest.raises(InputError, match=r"train\.csv, line 3: unknown label '1'"):
         plan(tmp_path, labels={"1": None, "2": "Hot"})
+
+
+def test_an_unrecognised_header_does_not_become_a_class(tmp_path):
+    path = tiny.write_study(tmp_path, labels=None, items={"text": 1, "label": 2, "output": 2})
+    rows = "".join(f"Text {number},{number % 2}\n" for number in range(20))
+    (tmp_path / "items.csv").write_text("What did you think of the film?,Rating\n" + rows)
+    with pytest.raises(InputError, match=r"'Rating' is only in .*items\.csv, line 1"):
+        load_study(path)
 
 
 def test_a_study_file_saved_on_windows_reads_the_same(tmp_path):
