@@ -44,7 +44,8 @@ def secret_key(folder: Path) -> str:
 
 
 def database(url: str | None, folder: Path) -> dict[str, Any]:
-    config = _parse_database(url) if url else {"ENGINE": _SQLITE, "NAME": folder / "db.sqlite3"}
+    embedded: dict[str, Any] = {"ENGINE": _SQLITE, "NAME": folder / "db.sqlite3"}
+    config = _parse_database(url) if url else embedded
     if config["ENGINE"] == _SQLITE:
         config["NAME"] = Path(config["NAME"]).resolve()
         config["OPTIONS"] = {

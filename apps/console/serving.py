@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import django
 from django.conf import settings
-from waitress import create_server
+from waitress.server import create_server
 
 from ml.errors import InputError
 

@@ -134,6 +134,15 @@ def _guessed_header(lines: list[Line]) -> int | None:
     # One cell short is still a header: pandas leaves its index column unnamed.
     enough = filled - 1 if filled > 2 else filled
     start = next((i for i, cells in enumerate(top) if sum(map(bool, cells)) >= enough), 0)
+    # A row with gaps above a full header groups the columns, as merged cells do.
+    above, below = rows[start], rows[start + 1 : start + 2]
+    if (
+        not all(above)
+        and below
+        and all(below[0])
+        and looks_like_header(below[0], rows[start + 2 :])
+    ):
+        return start + 1
     return start if looks_like_header(rows[start], rows[start + 1 :]) else None
 
 

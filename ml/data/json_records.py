@@ -95,7 +95,7 @@ def _table(path: Path, records: list[Record]) -> Table:
         if not isinstance(record, shape):
             raise InputError(f'{path}, {place}: expected a record such as {{"text": "…"}}.')
     fields = [(place, dict(enumerate(r)) if shape is list else r) for place, r in records]
-    keys = list(dict.fromkeys(key for _, record in fields for key in record))
+    keys: list[Any] = list(dict.fromkeys(key for _, record in fields for key in record))
     rows = [
         Row(place, [_cell(path, place, record.get(key)) for key in keys])
         for place, record in fields

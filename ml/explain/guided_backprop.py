@@ -54,7 +54,7 @@ def guided_rule() -> Iterator[list[Any]]:
     guided: list[Any] = []
     thread = threading.get_ident()
 
-    def guide(module: Any, args: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    def guide(module: Any, args: tuple[Any, ...]) -> Any:
         name = type(module).__name__.lower()
         is_rectifier = any(word in name for word in _RECTIFIERS) and not any(module.children())
         if not is_rectifier or threading.get_ident() != thread or not args[0].requires_grad:

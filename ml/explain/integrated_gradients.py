@@ -7,6 +7,7 @@ the stretch that is furthest from complete is halved until the whole is within t
 
 from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, cast
 
+import numpy as np
 from pydantic import Field
 
 from ..data.words import Texts
@@ -14,8 +15,6 @@ from ..models.base import Ability, Classifier
 from .base import Method, WordScores
 
 if TYPE_CHECKING:
-    import torch
-
     from ..models.transformer import TransformerClassifier
 
 _STEPS_PER_STRETCH = 16
@@ -25,7 +24,7 @@ _TOKENS_PER_PASS = 1024
 class _Stretch(NamedTuple):
     start: float
     end: float
-    attributions: "torch.Tensor"
+    attributions: np.ndarray
     change: float
     """The output at its end less the output at its start, which the attributions should sum to."""
 
@@ -60,7 +59,8 @@ class IntegratedGradients(Method):
                 internal_batch_size=max(1, _TOKENS_PER_PASS // ids.shape[1]),
             )
             change = model.log_odds(last, batch, target) - model.log_odds(first, batch, target)
-            return _Stretch(start, end, attributions[0].detach().sum(-1), float(change))
+            by_token = attributions[0].detach().double().sum(-1).cpu().numpy()
+            return _Stretch(start, end, by_token, float(change))
 
         stretches = [integrate(0.0, 1.0)]
         whole = abs(stretches[0].change)
@@ -73,7 +73,7 @@ class IntegratedGradients(Method):
             start, end, *_ = stretches.pop()
             stretches += [integrate(start, (start + end) / 2), integrate((start + end) / 2, end)]
 
-        tokens = sum(stretch.attributions.double().cpu().numpy() for stretch in stretches)
+        tokens = np.sum([stretch.attributions for stretch in stretches], axis=0)
         gap = abs(tokens.sum() - sum(stretch.change for stretch in stretches))
         return WordScores.of(
             texts,

@@ -34,7 +34,7 @@ class ProtoLM(BackboneKind):
     epochs: Count | None = None
     """By default 3, or with a frozen backbone as many as make 750 steps."""
     batch_size: Count = 32
-    learning_rate: _Rate = 3e-3
+    learning_rate: _Rate = 0.02
     backbone_learning_rate: _Rate = 2e-5
 
     trains: ClassVar = True

@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 
 _VALIDATION_SHARE = 0.1
 _FEWEST_TO_SPLIT = 200
-# Cohesion draws a class's prototypes to one point, and its attention to one bland token in each
-# text. So both learn at a fraction of the rate of the last layer.
-_PROTOTYPE_RATE = 0.003
-_ATTENTION_RATE = 0.05
+# Left to itself, cohesion draws a class's prototypes to one point. So they learn at a fraction of
+# the last layer's rate, and more slowly still in a long run, to go no further than in a short one.
+_PROTOTYPE_RATE = 0.005
+_ATTENTION_RATE = 0.01
+_FULL_RATE_STEPS = 750
 _FEWEST_EPOCHS = 3
-_FEWEST_FROZEN_STEPS = 750
 
 
 def train_protolm(
@@ -91,11 +91,11 @@ def _fit(
     targets = torch.tensor([example.label for example in examples], device=head.centre.device)
     fitting, validation = _split(examples, seed)
     trained = network if settings.finetune else head
-    optimiser = _optimiser(network, settings)
     rng = random.Random(seed)
     steps = math.ceil(len(fitting) / settings.batch_size)
-    fewest_steps = 0 if settings.finetune else _FEWEST_FROZEN_STEPS
+    fewest_steps = 0 if settings.finetune else _FULL_RATE_STEPS
     epochs = settings.epochs or max(_FEWEST_EPOCHS, math.ceil(fewest_steps / steps))
+    optimiser = _optimiser(network, settings, epochs * steps)
     best_loss, best_weights = math.inf, None
     for epoch in range(epochs):
         trained.train()
@@ -129,12 +129,13 @@ def _split(examples: Sequence[Example], seed: int) -> tuple[list[int], list[int]
     )
 
 
-def _optimiser(network: ProtoNetwork, settings: "ProtoLM") -> torch.optim.Optimizer:
+def _optimiser(network: ProtoNetwork, settings: "ProtoLM", steps: int) -> torch.optim.Optimizer:
+    slowing = min(1, _FULL_RATE_STEPS / steps)
     head, rate = network.head, settings.learning_rate
     groups = [
         {"params": [head.w_h], "lr": rate},
         {"params": [*head.psi.parameters(), head.w_nu], "lr": rate * _ATTENTION_RATE},
-        {"params": [head.prototypes], "lr": rate * _PROTOTYPE_RATE},
+        {"params": [head.prototypes], "lr": rate * _PROTOTYPE_RATE * slowing},
     ]
     if settings.finetune:
         backbone = list(network.backbone.parameters())

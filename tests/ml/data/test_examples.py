@@ -14,7 +14,12 @@ def test_spellings_of_a_label_are_one_class():
 
 
 def test_numbers_sort_as_numbers():
-    assert Labels.found_in(["10", "2.0", "2", "-1", "0"]).values == ("-1", "0", "2", "10")
+    assert Labels.found_in(["10", "2.0", "2.000000000000000000e+00", "-1", "0"]).values == (
+        "-1",
+        "0",
+        "2",
+        "10",
+    )
 
 
 def test_a_value_outranks_another_classs_name():

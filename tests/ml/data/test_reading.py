@@ -100,6 +100,11 @@ def test_a_lone_record_with_annotations_is_one_row(read):
         assert read(name, json.dumps(record)) == [("a film", "good")]
 
 
+@pytest.mark.parametrize("top", ["Details,,Values\nid,text,label", ",text,label"])
+def test_a_header_may_have_groups_above_it_or_an_unnamed_index(read, top):
+    assert read("x.csv", top + "\n1,Dull,bad\n2,Fine,good\n") == [("Dull", "bad"), ("Fine", "good")]
+
+
 def test_pairs_are_found_by_their_names(read):
     content = "id,premise,hypothesis,label\n1,It rains,It is wet,yes\n"
     assert read("x.csv", content) == [("It rains", "It is wet", "yes")]
