@@ -45,7 +45,7 @@ def consent_wording(texts: Sequence[Texts]) -> list[str]:
     return [
         f"You will read {items} {'text' if items == 1 else 'texts'} and answer one question "
         f"about each. It takes about {minutes} minutes, and needs no special knowledge.",
-        "We store your answers and how long each took, under an anonymous code. We do not ask for "
+        "We store your answers and how long each took, under a code. We do not ask for "
         "your name or store your IP address. The answers are used for research, and may be "
         "published without anything that identifies you.",
         "Taking part is your choice. You can stop at any time by closing the page; the answers "
