@@ -9,7 +9,9 @@ from django.urls import reverse
 from apps.accounts.services import DEMO_USERNAME, demo_researcher_ensure
 from apps.console import base
 from apps.console.building import build, summary
+from apps.console.database import prepare_database
 from apps.console.serving import listen
+from apps.studies.models import Study
 from apps.studies.services import study_open
 
 
@@ -25,7 +27,10 @@ class Command(base.Command):
         if not no_serve:
             # Better to learn now that the port is taken than after the build.
             listen(port).close()
-        study = build(self, settings.ROOT / "demo" / "study.toml")
+        prepare_database()
+        # Found by name, so that a later release's demo does not clash with one already open.
+        study = Study.objects.filter(slug="demo").exclude(opened_at=None).first()
+        study = study or build(self, settings.ROOT / "demo" / "study.toml")
         study_open(study)
         password = demo_researcher_ensure() or "(the one you set)"
         origin = base.origin(port)
