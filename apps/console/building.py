@@ -1,5 +1,7 @@
 """Building a study from the command line, for `study build` and `demo`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from django.core.management.base import CommandError
 from apps.jobs.services import JobFailed
 from apps.studies.building import study_build
 from apps.studies.models import Study
+from ml.progress import Progress
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
@@ -25,9 +28,18 @@ def build(command: Command, path: Path) -> Study:
 
         check_reachable()
         command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
-    command.say_notes(plan.study.notes)
+    notes = list(plan.study.notes)
+
+    @contextmanager
+    def stage_then_notes(title: str) -> Iterator[Progress]:
+        with stage(title) as progress:
+            yield progress
+        # Held back until the model has loaded, so that a failure there is the only message.
+        command.say_notes(notes)
+        notes.clear()
+
     try:
-        study = study_build(plan, stage)
+        study = study_build(plan, stage_then_notes)
     except JobFailed as error:
         raise CommandError(f"{error} Run the command again to resume.") from None
     for caution in study.cautions:

@@ -76,7 +76,7 @@ def load_study(path: Path) -> LoadedStudy:
         notes.append(f"{path}: has no [labels], so the {len(labels)} classes are {found}.")
     if shared := len(seen_in(train, items)):
         notes.append(
-            f"{path}: {shared} of the items are also in [train], which flatters the model."
+            f"{path}: [items] shares {shared} row(s) with [train], which flatters the model."
         )
     return LoadedStudy(path, file, model, methods, labels, train, items, notes)
 

@@ -23,7 +23,7 @@ def assert_refused(result, message):
         ({"desing": {"items": 2}}, "study.toml: unknown key 'desing'. Did you mean 'design'?"),
         ({"items": {"text": "review"}}, "items.csv: there is no column 'review'"),
         ({"labels": {"0": None, "2": "Cold"}}, "train.csv, line 2: unknown label '0'"),
-        ({}, "study.toml: The model 'no/such-model' could not be loaded"),
+        ({"labels": None}, "study.toml: The model 'no/such-model' could not be loaded"),
     ],
 )
 def test_bad_input_gives_one_message_exit_2_and_no_study(tmp_path, changes, message):

@@ -22,11 +22,11 @@ class Command(base.Command):
     def handle(self, *args: Any, file: Path, out: Path, json: bool, **options: Any) -> None:
         study = load_study(file)
         check_destination(out)
-        self.say_notes(study.notes)
         kind = study.model
         with about(file), stage("Training the model") as progress:
             model = kind.build(study.labels, study.train, study.file.seed, progress)
             save_model(model, kind, out)
+        self.say_notes(study.notes)
         with stage("Evaluating") as progress:
             outputs = model.predict([item.texts for item in study.items], progress).argmax(1)
             figures = {"accuracy": accuracy(outputs.tolist(), study.items)}
