@@ -1,7 +1,9 @@
 """The one error that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -22,3 +24,18 @@ def suggestion(given: str, known: Iterable[str]) -> str:
     if near := difflib.get_close_matches(given.casefold(), known, n=1):
         return f"Did you mean {near[0]!r}?"
     return f"Choose from {quoted(known, limit=20)}."
+
+
+def first_line(error: Exception) -> str:
+    """A library's error as one sentence."""
+    return str(error).strip().partition("\n")[0].rstrip(".")[:300] + "."
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Make a folder, and turn a failure to write in it into a message."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or folder}: cannot write: {error.strerror}.") from None

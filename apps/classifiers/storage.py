@@ -17,6 +17,11 @@ from ml.models.base import Classifier, ModelKind
 from ml.models.saving import MANIFEST, load_model, save_model
 
 
+def checkpoint_folder(key: str) -> Path:
+    """Where every attempt at one model keeps its progress. They all write the same things."""
+    return settings.HOME / "checkpoints" / key
+
+
 @contextmanager
 def model_stored(model: Classifier, kind: ModelKind) -> Iterator[tuple[str, str]]:
     """Store a model and yield its folder and digest. If the block fails, the files are removed."""

@@ -1,5 +1,6 @@
 """Jobs that run a model. Each loads its rows, calls `ml` and stores what comes back."""
 
+import shutil
 from typing import Any
 
 from apps.corpora.models import Example
@@ -12,7 +13,7 @@ from ml.explain.registry import parse_method
 from ml.models.registry import parse_model
 
 from .models import Classifier, Explanation, Predictions
-from .storage import model_open, model_stored
+from .storage import checkpoint_folder, model_open, model_stored
 
 
 @task("train", Queue.GPU)
@@ -27,11 +28,13 @@ def train(
 ) -> None:
     kind = parse_model(settings)
     examples = corpus_examples(corpus_id) if corpus_id else []
-    model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress)
+    checkpoints = checkpoint_folder(key)
+    model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
     with model_stored(model, kind) as (folder, files_digest), lease.finishing():
         Classifier.objects.get_or_create(
             key=key, defaults={"settings": settings, "folder": folder, "files_digest": files_digest}
         )
+    shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 @task("predict", Queue.GPU)

@@ -30,6 +30,10 @@ class Command(BaseCommand):
         for note in notes:
             self.say(f"Note: {note}")
 
+    def say_warnings(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.say(f"Warning: {warning}")
+
     def emit(self, result: Any) -> None:
         """Write one line of JSON."""
         self.stdout.write(json.dumps(result))

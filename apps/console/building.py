@@ -23,7 +23,7 @@ from .stages import stage
 def build(command: Command, path: Path) -> Study:
     plan = make_plan(load_study(path))
     prepare_database()
-    if settings.REDIS_URL and plan.study.model.abilities:
+    if settings.REDIS_URL and (plan.study.model.abilities or plan.study.own_models):
         from apps.jobs.broker import check_reachable
 
         check_reachable()
@@ -42,8 +42,7 @@ def build(command: Command, path: Path) -> Study:
         study = study_build(plan, stage_then_notes)
     except JobFailed as error:
         raise CommandError(f"{error} Run the command again to resume.") from None
-    for caution in study.cautions:
-        command.say(f"Warning: {caution}")
+    command.say_warnings(study.cautions)
     return study
 
 

@@ -1,5 +1,7 @@
 """Reading answers and progress."""
 
+from dataclasses import replace
+
 from django.db.models import Count, Q, QuerySet
 
 from apps.annotate.models import Annotator, Trial
@@ -22,7 +24,7 @@ def study_responses(study: Study) -> list[Response]:
             "annotator__seat__questionnaire__question",
             "card__condition",
             "answer",
-            "card__item__model_output",
+            "card__model_output",
             "card__item__gold",
             "position",
             "shown_at",
@@ -47,7 +49,13 @@ def study_responses(study: Study) -> list[Response]:
 
 
 def study_scores(study: Study, responses: list[Response]) -> list[Score]:
-    return score(responses, list(study.questionnaires.values_list("question", "condition")))
+    scores = score(responses, list(study.questionnaires.values_list("question", "condition")))
+    notes = {
+        own.condition: "Scored against the outputs of its own model, which is right on "
+        f"{own.accuracy:.1%} of the rows; the study's model is on {study.model_accuracy:.1%}."
+        for own in study.own_models.all()
+    }
+    return [replace(row, note=notes.get(row.condition, "")) for row in scores]
 
 
 def study_annotators(study: Study) -> QuerySet[Annotator]:

@@ -5,24 +5,19 @@ again by their inputs, so an interrupted build resumes. The study is written las
 transaction, so there is never half of one.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-
 from apps.classifiers.services import classifier_obtain, explanations_obtain, predictions_obtain
 from apps.corpora.services import corpus_store
+from ml.models.base import ModelKind
 from ml.models.external import External
-from ml.progress import Progress, silent
-from ml.study.loading import about
+from ml.progress import Stage, unreported
+from ml.study.loading import about, settings_of
 from ml.study.plan import Plan
 
 from .models import Study
 from .services import ModelWork, study_check_replaceable, study_write
 
-Stage = Callable[[str], AbstractContextManager[Progress]]
-"""Opens a named stage of the build, and gives what its progress is reported to."""
 
-
-def study_build(plan: Plan, stage: Stage = lambda title: nullcontext(silent)) -> Study:
+def study_build(plan: Plan, stage: Stage = unreported) -> Study:
     """Build the study, or return the one that this same plan built before."""
     fingerprint = plan.fingerprint()
     with about(plan.study.path):
@@ -30,16 +25,23 @@ def study_build(plan: Plan, stage: Stage = lambda title: nullcontext(silent)) ->
             if existing.fingerprint == fingerprint:
                 return existing
             study_check_replaceable(existing)
-        work = _run_model(plan, stage)
+        shared = [name for name in plan.conditions if name not in plan.study.own_models]
+        work = _run_model(plan, plan.study.model, "the model", shared, stage)
+        own = {}
+        for name, kind in plan.study.own_models.items():
+            with settings_of(name):
+                own[name] = _run_model(plan, kind, f"the model for {name}", [name], stage)
         with stage("Writing the questionnaires"):
-            return study_write(plan=plan, fingerprint=fingerprint, work=work)
+            return study_write(plan=plan, fingerprint=fingerprint, work=work, own=own)
 
 
-def _run_model(plan: Plan, stage: Stage) -> ModelWork:
-    study, kind = plan.study, plan.study.model
+def _run_model(
+    plan: Plan, kind: ModelKind, title: str, conditions: list[str], stage: Stage
+) -> ModelWork:
+    study = plan.study
     if isinstance(kind, External):
         return ModelWork(None, {e.row: e.output for e in study.items if e.output is not None}, {})
-    with stage("Training the model" if kind.trains else "Loading the model") as progress:
+    with stage(f"{'Training' if kind.trains else 'Loading'} {title}") as progress:
         train = corpus_store(examples=study.train, labels=study.labels) if kind.trains else None
         classifier = classifier_obtain(
             kind=kind, labels=study.labels, train=train, seed=study.file.seed, progress=progress
@@ -50,7 +52,7 @@ def _run_model(plan: Plan, stage: Stage) -> ModelWork:
     outputs = dict(zip((example.row for example in study.items), predicted, strict=True))
     targets = {item.row: outputs[item.row] for item in plan.items}
     explanations = {}
-    for method in plan.methods:
+    for method in plan.methods_for(conditions):
         with stage(f"Explaining with {method.name}") as progress:
             explanations[method.name] = explanations_obtain(
                 classifier=classifier,

@@ -8,15 +8,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ml.data.words import split_words
+from ml.data.marking import attended, marked, plain, spanned
 
 _LEVELS = 3
 # Scores below this share of the item's strongest are noise to a reader.
 _FAINTEST = 0.1
-_MOST_ATTENDED = 4
-
-Pieces = list[list[str]]
-"""A text as [string, mark] pieces. A mark is a class in the stylesheet, or empty."""
 
 
 def make_card(
@@ -27,16 +23,17 @@ def make_card(
     decision: str | None = None,
 ) -> dict[str, Any]:
     """`example_labels` names the classes of examples; without it they are shown unlabelled."""
-    card: dict[str, Any] = {"texts": [[[text, ""]] for text in texts]}
+    card: dict[str, Any] = {"texts": plain(texts)}
     if explanation and explanation["shape"] == "words":
         marks = _shading(explanation["scores"])
-        card |= {"texts": _marked(texts, marks), "shaded": True, "cut": "unread" in marks}
+        card |= {"texts": marked(texts, marks), "shaded": True, "cut": "unread" in marks}
+    if explanation and explanation["shape"] == "spans":
+        scores = explanation["scores"]
+        card |= {"texts": spanned(texts, scores), "spans": True, "cut": None in scores}
     if explanation and explanation["shape"] == "examples":
         card["examples"] = [
             {
-                "texts": _marked(
-                    example["texts"], _attended(example["texts"], example["attention"])
-                ),
+                "texts": attended(example["texts"], example["attention"]),
                 "label": example_labels[example["label"]] if example_labels else None,
             }
             for example in explanation["examples"]
@@ -58,32 +55,3 @@ def _shading(scores: Sequence[float | None]) -> list[str]:
         return f"{'for' if score > 0 else 'against'}-{level}"
 
     return [mark(score) for score in scores]
-
-
-def _attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[str]:
-    """Mark the few words, punctuation aside, that have more than an even share of attention."""
-    weights = {
-        position: weight
-        for position, (word, weight) in enumerate(zip(split_words(texts), attention, strict=True))
-        if weight is not None and any(map(str.isalnum, word.text))
-    }
-    most = sorted(weights, key=lambda position: -weights[position])[:_MOST_ATTENDED]
-    marks = ["unread" if weight is None else "" for weight in attention]
-    for position in most:
-        if weights[position] * len(weights) >= sum(weights.values()):
-            marks[position] = "attended"
-    return marks
-
-
-def _marked(texts: Sequence[str], marks: Sequence[str]) -> list[Pieces]:
-    pieces: list[Pieces] = [[] for _ in texts]
-    ends = [0] * len(texts)
-    for word, mark in zip(split_words(texts), marks, strict=True):
-        if mark:
-            before = texts[word.segment][ends[word.segment] : word.start]
-            pieces[word.segment] += [[before, ""], [word.text, mark]]
-            ends[word.segment] = word.end
-    return [
-        [piece for piece in [*done, [text[end:], ""]] if piece[0]]
-        for done, text, end in zip(pieces, texts, ends, strict=True)
-    ]

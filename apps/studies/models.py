@@ -39,12 +39,28 @@ class Study(models.Model):
         return reverse("annotate:join", args=[self.join_code])
 
 
+class OwnModel(models.Model):
+    """The model that one condition explains, in place of the study's."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="own_models")
+    condition = models.CharField(max_length=40)
+    classifier = models.ForeignKey(Classifier, models.PROTECT)
+    accuracy = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "condition"], name="one_own_model")]
+
+    def __str__(self) -> str:
+        return f"{self.classifier} for {self.condition}"
+
+
 class Item(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
     row = models.PositiveIntegerField()
     texts = models.JSONField()
     gold = models.PositiveIntegerField()
     model_output = models.PositiveIntegerField()
+    """Of the study's model. Answers are scored against their card's."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "row"], name="one_item_a_row")]
@@ -59,6 +75,8 @@ class Card(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="cards")
     condition = models.CharField(max_length=40)
     explanation = models.ForeignKey(Explanation, models.PROTECT, null=True)
+    model_output = models.PositiveIntegerField()
+    """Of the model that this condition explains."""
     content = models.JSONField()
     """All that the page is given about the item. `cards.make_card` keeps it blind."""
 

@@ -1,5 +1,6 @@
 """Writing, finding and opening studies."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,14 +8,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.classifiers.models import Classifier, Explanation
-from ml.data.examples import accuracy
+from ml.data.examples import Example, accuracy
 from ml.errors import InputError, suggestion
+from ml.models.mrd import MRD
+from ml.models.mrd.selections import collapse_warnings
 from ml.study.conditions import CONDITIONS
 from ml.study.plan import Plan
 
 from .cards import make_card
 from .cautions import class_cautions, explanation_cautions
-from .models import Card, Item, Questionnaire, Seat, Study
+from .models import Card, Item, OwnModel, Questionnaire, Seat, Study
 from .wording import consent_wording, questionnaire_wording
 
 
@@ -27,6 +30,9 @@ class ModelWork:
     """By row, for all of `[items]`."""
     explanations: dict[str, dict[int, Explanation]]
     """By method, then by row."""
+
+    def accuracy(self, items: Sequence[Example]) -> float:
+        return accuracy([self.outputs[item.row] for item in items], items)
 
 
 def study_get(slug: str) -> Study:
@@ -52,8 +58,13 @@ def study_check_replaceable(study: Study) -> None:
 
 
 @transaction.atomic
-def study_write(*, plan: Plan, fingerprint: str, work: ModelWork) -> Study:
-    """Write a whole study, in place of an unopened one with its slug."""
+def study_write(
+    *, plan: Plan, fingerprint: str, work: ModelWork, own: Mapping[str, ModelWork]
+) -> Study:
+    """Write a whole study, in place of an unopened one with its slug.
+
+    `own` has the work of each condition that explains a model of its own.
+    """
     loaded, file = plan.study, plan.study.file
     study, created = Study.objects.select_for_update().get_or_create(
         slug=file.slug,
@@ -64,28 +75,41 @@ def study_write(*, plan: Plan, fingerprint: str, work: ModelWork) -> Study:
             "labels": loaded.labels.names,
             "consent": consent_wording([item.texts for item in plan.items]),
             "classifier": work.classifier,
-            "model_accuracy": accuracy([work.outputs[e.row] for e in loaded.items], loaded.items),
+            "model_accuracy": work.accuracy(loaded.items),
             "evaluated_rows": len(loaded.items),
-            "cautions": _cautions(plan, work),
+            "cautions": _cautions(plan, work, own),
         },
     )
     if created:
-        _write_seats(study, plan, _write_cards(study, plan, work))
+        for name, its in own.items():
+            figures = {"classifier": its.classifier, "accuracy": its.accuracy(loaded.items)}
+            OwnModel.objects.create(study=study, condition=name, **figures)
+        _write_seats(study, plan, _write_cards(study, plan, work, own))
     elif study.fingerprint != fingerprint:
         study_check_replaceable(study)
         join_code = study.join_code
         study.delete()
-        study = study_write(plan=plan, fingerprint=fingerprint, work=work)
+        study = study_write(plan=plan, fingerprint=fingerprint, work=work, own=own)
         # The link may have been handed out already.
         study.join_code = join_code
         study.save(update_fields=["join_code"])
     return study
 
 
-def _cautions(plan: Plan, work: ModelWork) -> list[str]:
-    contents = (e.content for by_row in work.explanations.values() for e in by_row.values())
+def _cautions(plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]) -> list[str]:
+    contents = [
+        explanation.content
+        for each in (work, *own.values())
+        for by_row in each.explanations.values()
+        for explanation in by_row.values()
+    ]
     about_classes = class_cautions(work.outputs, plan.study.items, len(plan.study.labels))
-    return about_classes + explanation_cautions(contents)
+    selections = [content["scores"] for content in contents if content["shape"] == "spans"]
+    kind = plan.study.own_models.get("mrd", plan.study.model)
+    cautions = about_classes + explanation_cautions(contents)
+    if selections and isinstance(kind, MRD):
+        cautions += collapse_warnings(selections, kind.sparsity)
+    return cautions
 
 
 def _document(plan: Plan) -> dict[str, Any]:
@@ -93,12 +117,15 @@ def _document(plan: Plan) -> dict[str, Any]:
     return document | {
         "labels": plan.study.labels.pairs(),
         "model": plan.study.model.model_dump(),
+        **{name: kind.model_dump() for name, kind in plan.study.own_models.items()},
         "explain": {method.name: method.model_dump() for method in plan.methods},
         "design": document["design"] | {"conditions": plan.conditions},
     }
 
 
-def _write_cards(study: Study, plan: Plan, work: ModelWork) -> dict[str, list[Card]]:
+def _write_cards(
+    study: Study, plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]
+) -> dict[str, list[Card]]:
     """Each condition's cards, in the order of the plan's items."""
     items = Item.objects.bulk_create(
         Item(study=study, row=e.row, texts=e.texts, gold=e.label, model_output=work.outputs[e.row])
@@ -106,15 +133,18 @@ def _write_cards(study: Study, plan: Plan, work: ModelWork) -> dict[str, list[Ca
     )
 
     def card(item: Item, name: str) -> Card:
-        condition = CONDITIONS[name]
-        explanation = work.explanations[condition.method][item.row] if condition.method else None
+        condition, its = CONDITIONS[name], own.get(name, work)
+        output = its.outputs[item.row]
+        explanation = its.explanations[condition.method][item.row] if condition.method else None
         content = make_card(
             item.texts,
             explanation.content if explanation else None,
             example_labels=study.labels if plan.study.file.design.show_labels else None,
-            decision=study.labels[item.model_output] if condition.shows_output else None,
+            decision=study.labels[output] if condition.shows_output else None,
         )
-        return Card(item=item, condition=name, explanation=explanation, content=content)
+        return Card(
+            item=item, condition=name, explanation=explanation, model_output=output, content=content
+        )
 
     return {
         name: Card.objects.bulk_create(card(item, name) for item in items)

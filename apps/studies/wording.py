@@ -58,6 +58,8 @@ def questionnaire_wording(question: str, card: Mapping[str, Any]) -> dict[str, A
     reading, sample = ["You will see each text on its own, with no hints from the model."], None
     if card.get("shaded"):
         reading, sample = _shaded_words()
+    if card.get("spans"):
+        reading, sample = _spans()
     if "examples" in card:
         reading, sample = _examples(any(example["label"] for example in card["examples"]))
     if "decision" in card:
@@ -79,6 +81,21 @@ def _shaded_words() -> tuple[list[str], dict[str, Any]]:
         "strongly for its decision and “sunshine” against, so it probably decided on wet."
     )
     explanation = {"shape": "words", "scores": [0.3, 1, 0, 0, 0, -0.5, 0]}
+    card = make_card(["Heavy showers today, with some sunshine later."], explanation)
+    return reading, {"caption": caption, "card": card}
+
+
+def _spans() -> tuple[list[str], dict[str, Any]]:
+    reading = [
+        "The highlighted words are the ones that the model picked out as mattering most. You are "
+        "not told what it decided.",
+        "The model read the other words too. In some texts it may have picked out nothing.",
+    ]
+    caption = (
+        "In this made-up case, a model sorts weather reports into wet and dry. It picked out "
+        "“Heavy showers”, so it probably decided on wet."
+    )
+    explanation = {"shape": "spans", "scores": [1, 1, 0, 0, 0, 0, 0]}
     card = make_card(["Heavy showers today, with some sunshine later."], explanation)
     return reading, {"caption": caption, "card": card}
 

@@ -19,6 +19,8 @@ class Example:
     label: int
     output: int | None = None
     """A prediction made elsewhere."""
+    rationale: tuple[bool, ...] | None = None
+    """For each word, whether it is known to explain the label."""
 
 
 def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
@@ -36,6 +38,7 @@ def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
             texts=entry.texts,
             label=class_of(entry, entry.label or "", "label"),
             output=None if entry.output is None else class_of(entry, entry.output, "output"),
+            rationale=entry.rationale,
         )
         for row, entry in enumerate(entries, 1)
     ]

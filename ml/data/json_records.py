@@ -97,11 +97,18 @@ def _table(path: Path, records: list[Record]) -> Table:
     fields = [(place, dict(enumerate(r)) if shape is list else r) for place, r in records]
     keys: list[Any] = list(dict.fromkeys(key for _, record in fields for key in record))
     rows = [
-        Row(place, [_cell(path, place, record.get(key)) for key in keys])
-        for place, record in fields
-        if record
+        _row(path, place, [record.get(key) for key in keys]) for place, record in fields if record
     ]
     return Table(path, None if shape is list else keys, rows)
+
+
+def _row(path: Path, place: str, values: list[Any]) -> Row:
+    lists = {
+        index: " ".join(map(str, value))
+        for index, value in enumerate(values)
+        if isinstance(value, list) and all(isinstance(member, str | bool) for member in value)
+    }
+    return Row(place, [_cell(path, place, value) for value in values], lists)
 
 
 def _cell(path: Path, place: str, value: Any) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -10,6 +10,7 @@ from .decoding import read_text
 from .delimited import parse_delimited
 from .guessing import guess_label, guess_texts
 from .json_records import parse_json
+from .rationales import parse_rationale
 from .table import Column, Row, Table
 from .words import Texts
 
@@ -22,6 +23,7 @@ class Entry:
     texts: Texts
     label: str | None
     output: str | None
+    rationale: tuple[bool, ...] | None = None
 
 
 def read_table(path: Path, *, names: Sequence[str], notes: list[str]) -> Table:
@@ -43,13 +45,15 @@ def read_entries(
     text: Sequence[Column] = (),
     label: Column | None = None,
     output: Column | None = None,
+    rationale: Column | None = None,
     find_label: bool = False,
     notes: list[str],
 ) -> list[Entry]:
     """Read the named columns. Texts are guessed if none is named; the label if asked to."""
     if len(text) > 2:
         raise InputError(f"{path}: name one text column, or two for pairs, not {len(text)}.")
-    names = [c for c in [*text, label, output] if isinstance(c, str) and not c.isdecimal()]
+    named = [*text, label, output, rationale]
+    names = [c for c in named if isinstance(c, str) and not c.isdecimal()]
     table = read_table(path, names=names, notes=notes)
     label_at, output_at = (None if c is None else table.index(c) for c in (label, output))
     taken = [index for index in (label_at, output_at) if index is not None]
@@ -62,7 +66,7 @@ def read_entries(
         label_at = guess_label(table, besides=texts_at)
         found = "was not found" if label_at is None else f"is {table.describe(label_at)}"
         notes.append(f"{path}: the label {found}.")
-    return [
+    entries = [
         Entry(
             place=f"{path}, {row.place}",
             texts=tuple(_cell(table, row, index) for index in texts_at),
@@ -71,6 +75,23 @@ def read_entries(
         )
         for row in table.rows
     ]
+    if rationale is None:
+        return entries
+    index = table.index(rationale)
+    if index in [*texts_at, *taken]:
+        raise InputError(f"{path}: {table.describe(index)} cannot also be the rationale.")
+    return [_with_rationale(*pair, index) for pair in zip(entries, table.rows, strict=True)]
+
+
+def _with_rationale(entry: Entry, row: Row, index: int) -> Entry:
+    """An empty cell means that no one marked this text."""
+    cell = row.lists.get(index, row.cells[index])
+    try:
+        if cell is None:
+            raise InputError("the rationale should be one flat list, with a 0 or 1 for each word.")
+        return replace(entry, rationale=parse_rationale(cell, entry.texts)) if cell else entry
+    except InputError as error:
+        raise InputError(f"{entry.place}: {error}") from None
 
 
 def _cell(table: Table, row: Row, index: int) -> str:

@@ -9,9 +9,9 @@ import regex
 Texts = tuple[str, ...]
 """One input: a text, or the two texts of a pair."""
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_HAS_UNSPACED = regex.compile(_UNSPACED)
-_CHARACTER_OR_RUN = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\X)+")
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_HAS_UNSPACED = regex.compile(UNSPACED)
+_CHARACTER_OR_RUN = regex.compile(rf"(?={UNSPACED})\X|(?:(?!{UNSPACED})\X)+")
 
 
 class Word(NamedTuple):

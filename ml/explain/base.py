@@ -30,6 +30,20 @@ class WordScores:
 
 
 @dataclass(frozen=True)
+class Spans:
+    """Runs of words that are picked out, neither for the class nor against it."""
+
+    target: int
+    words: list[str]
+    scores: list[int | None]
+    """1 within a span and 0 outside; None for a word that the model did not read."""
+    spans: list[list[int]]
+    """Each as its first word's position, and the position after its last."""
+    reached: dict[str, float] = field(default_factory=dict)
+    shape: str = "spans"
+
+
+@dataclass(frozen=True)
 class ShownExample:
     texts: list[str]
     label: int
@@ -59,7 +73,7 @@ class Method(Settings):
         """This method, set never to show these training texts."""
         return self
 
-    def run(self, model: Classifier, texts: Texts, target: int) -> WordScores | Examples:
+    def run(self, model: Classifier, texts: Texts, target: int) -> WordScores | Spans | Examples:
         raise NotImplementedError
 
     def explain(self, model: Classifier, texts: Texts, target: int | None = None) -> dict[str, Any]:

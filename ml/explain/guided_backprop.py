@@ -22,7 +22,7 @@ _RECTIFIERS = ("relu", "gelu", "silu", "mish")
 
 class GuidedBackprop(Method):
     name: ClassVar = "gb"
-    needs: ClassVar = Ability.GRADIENTS
+    needs: ClassVar = Ability.RECTIFIERS
 
     def run(self, model: Classifier, texts: Texts, target: int) -> WordScores:
         from captum import attr

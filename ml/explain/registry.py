@@ -10,6 +10,7 @@ from .guided_backprop import GuidedBackprop
 from .integrated_gradients import IntegratedGradients
 from .lime import Lime
 from .prototypes import NearestPrototypes, RandomPrototypes
+from .rationale import Rationale
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
@@ -19,6 +20,7 @@ METHODS: dict[str, type[Method]] = {
         GuidedBackprop,
         IntegratedGradients,
         Lime,
+        Rationale,
     )
 }
 

@@ -3,14 +3,14 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from ..data.examples import Example
+from ..data.examples import Example, accuracy
 from ..data.labels import Labels
 from ..data.words import Texts
 from ..errors import InputError
@@ -18,18 +18,29 @@ from ..hashing import folder_digest
 from ..progress import Progress, silent
 from ..settings import Count, Settings
 
+if TYPE_CHECKING:
+    from ..report import Section
+    from .runs import Run
+
 
 class Ability(Enum):
     """Something an explanation method needs from a model. The values are for messages."""
 
     PREDICTIONS = "a model that can be run on new texts"
     GRADIENTS = "a model with gradients"
+    RECTIFIERS = "a model with gradients through ReLU, GELU, SiLU or Mish activations"
     PROTOTYPES = "a model with prototypes"
+    RATIONALES = "a model that selects words"
+
+
+OF_A_TRANSFORMER = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS, Ability.RECTIFIERS})
 
 
 class Classifier(ABC):
     labels: Labels
     abilities: ClassVar[frozenset[Ability]]
+    history: Sequence[dict[str, float]] = ()
+    """For each epoch of training, its figures on the validation rows and whether it was `kept`."""
 
     @abstractmethod
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
@@ -65,18 +76,46 @@ class HasPrototypes(Protocol):
         """From each input (rows) to each prototype (columns)."""
 
 
+Selection = list[bool | None]
+"""For each word, whether it is selected; None beyond the model's length limit."""
+
+
+@runtime_checkable
+class SelectsWords(Protocol):
+    def select(self, inputs: Sequence[Texts], progress: Progress = silent) -> list[Selection]:
+        """The rationale of each input."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model on all of `[items]`, in values that JSON can hold."""
+
+    outputs: list[int]
+    figures: dict[str, float]
+    """Accuracy first, then the kind's own. All run from 0 to 1."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """What else the kind's report needs."""
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What the figures mean, for the report."""
+
+
 class ModelKind(Settings):
     """A study file's `[model]` table. Each kind is a subclass, listed in `registry`."""
 
     kind: str
 
     trains: ClassVar[bool] = False
-    abilities: ClassVar[frozenset[Ability]] = frozenset()
+
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        """What the model will be able to do."""
+        return frozenset()
 
     def check(self, labels: Labels, train: Sequence[Example]) -> None:
         """Refuse data that this model cannot be built from, before any work starts."""
 
-    def located(self, folder: Path) -> "ModelKind":
+    def located(self, folder: Path) -> Self:
         """These settings with their paths taken as relative to `folder`."""
         return self
 
@@ -85,18 +124,36 @@ class ModelKind(Settings):
         return self.model_dump()
 
     def build(
-        self, labels: Labels, train: Sequence[Example], seed: int, progress: Progress
+        self,
+        labels: Labels,
+        train: Sequence[Example],
+        seed: int,
+        progress: Progress,
+        checkpoints: Path | None = None,
     ) -> Classifier:
+        """Train or fetch the model. `checkpoints` is a folder for this same call to resume from."""
         raise InputError(f"A model of kind {self.kind!r} has nothing to train or save.")
 
     def load(self, folder: Path, labels: Labels) -> Classifier:
         raise InputError(f"{folder}: a model of kind {self.kind!r} cannot be loaded.")
 
-    def diagnose(
-        self, model: Classifier, train: Sequence[Example], items: Sequence[Example]
-    ) -> dict[str, float]:
-        """Figures to report beside accuracy."""
-        return {}
+    def evaluate(
+        self,
+        model: Classifier,
+        train: Sequence[Example],
+        items: Sequence[Example],
+        progress: Progress = silent,
+    ) -> Evaluation:
+        outputs = model.predict([item.texts for item in items], progress).argmax(1).tolist()
+        return Evaluation(outputs, {"accuracy": accuracy(outputs, items)})
+
+    def rival(self) -> "tuple[str, ModelKind] | None":
+        """The name and settings of a model that the report shows beside this one."""
+        return None
+
+    def sections(self, runs: "Sequence[Run]") -> "list[Section]":
+        """This kind's part of a report, on one run or on those of several seeds."""
+        return []
 
 
 class BackboneKind(ModelKind):
@@ -106,7 +163,11 @@ class BackboneKind(ModelKind):
     finetune: bool = False
     max_length: Count | None = None
 
-    def located(self, folder: Path) -> "BackboneKind":
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return OF_A_TRANSFORMER
+
+    def located(self, folder: Path) -> Self:
         local = folder / os.path.expanduser(self.backbone)
         if self.backbone and local.is_dir():
             return self.model_copy(update={"backbone": str(local.resolve())})

@@ -1,7 +1,6 @@
-"""Fetching Hugging Face models and tokenizers, and choosing where they run."""
+"""Fetching Hugging Face models and tokenizers."""
 
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +9,8 @@ from typing import Any
 import torch
 import transformers
 
-from ..errors import InputError, quoted
+from ..errors import InputError, first_line, quoted
 from .tokens import Tokenizer
-
-
-def device() -> torch.device:
-    """The device named in SECONDGUESS_DEVICE, else a GPU if there is one."""
-    name = os.environ.get("SECONDGUESS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        torch.zeros(1, device=name)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"The device {name!r} cannot be used: {_first_line(error)}") from None
-    return torch.device(name)
 
 
 def load_encoder(source: str) -> Any:
@@ -71,9 +60,5 @@ def _fetching(source: str) -> Iterator[None]:
             else "Check the name and the network, or give a folder that holds the model."
         )
         raise InputError(
-            f"The model {source!r} could not be loaded: {_first_line(error)} {advice}"
+            f"The model {source!r} could not be loaded: {first_line(error)} {advice}"
         ) from None
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")[:300] + "."

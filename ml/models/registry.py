@@ -8,10 +8,12 @@ from ..settings import parse_settings
 from .base import ModelKind
 from .external import External
 from .huggingface import HuggingFace
+from .mrd import MRD
 from .protolm import ProtoLM
 
 KINDS: dict[str, type[ModelKind]] = {
     "protolm": ProtoLM,
+    "mrd": MRD,
     "huggingface": HuggingFace,
     "external": External,
 }

@@ -12,13 +12,23 @@ from .registry import parse_model
 
 FORMAT = 1
 MANIFEST = "secondguess.json"
+SEEDS = "seeds.json"
+"""Marks a folder that has a model for each of several seeds."""
 
 
-def check_destination(folder: Path) -> None:
-    """Refuse, before any training, a folder that cannot be written or holds someone's files."""
+def check_writable(folder: Path) -> None:
+    """Refuse, before any work, a place where a folder cannot be written."""
     existing = next(path for path in [folder, *folder.resolve().parents] if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"{folder}: cannot be written as a folder.")
+
+
+def check_destination(folder: Path, *, several: bool = False) -> None:
+    """Refuse a folder in which saving one model, or `several`, would harm or mix with others."""
+    check_writable(folder)
+    if (folder / (MANIFEST if several else SEEDS)).exists():
+        held = "a single model" if several else "the models of several seeds"
+        raise InputError(f"{folder}: already holds {held}. Choose another folder.")
     if (folder / "config.json").exists() and not (folder / MANIFEST).exists():
         raise InputError(f"{folder}: holds another model, which saving would overwrite.")
 
@@ -35,6 +45,8 @@ def save_model(model: Classifier, kind: ModelKind, folder: Path) -> None:
 def load_model(source: str | Path) -> Classifier:
     """Open a folder written by `model train`, or any Hugging Face classifier by folder or name."""
     path = Path(source) / MANIFEST
+    if (Path(source) / SEEDS).is_file():
+        raise InputError(f"{source}: has a model for each seed. Name one of its seed-N folders.")
     if not path.is_file():
         return HuggingFace(backbone=str(source)).open(labels=None)
     try:

@@ -71,6 +71,14 @@ class Tokenizer:
     def save(self, folder: Path) -> None:
         self._tokenizer.save_pretrained(folder)
 
+    def lengths(self, inputs: Sequence[Texts]) -> list[int]:
+        """The tokens in each input, within the limit."""
+        return [
+            len(encoding)
+            for offset in range(0, len(inputs), _TEXTS_PER_CALL)
+            for encoding in self._encode(inputs[offset : offset + _TEXTS_PER_CALL])
+        ]
+
     def batch(self, inputs: Sequence[Texts], device: torch.device) -> Batch:
         return self._pad(self._encode(inputs), device)
 

@@ -11,19 +11,20 @@ from torch import nn
 from ..data.labels import Labels
 from ..data.words import Texts
 from ..progress import Progress, silent
-from .base import Ability, Classifier
-from .hub import device
+from .base import OF_A_TRANSFORMER, Classifier
+from .hardware import device, fitting_in_memory
 from .tokens import Batch, Tokenizer
 
 
 class TransformerClassifier(Classifier):
     """A tokenizer and a network. The network takes a Batch and has a `backbone`."""
 
-    abilities = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS})
+    abilities = OF_A_TRANSFORMER
 
     def __init__(self, network: Any, tokenizer: Tokenizer, labels: Labels) -> None:
         self.device = device()
-        self.network = network.to(self.device).eval().requires_grad_(False)
+        with fitting_in_memory("Choose a smaller backbone"):
+            self.network = network.to(self.device).eval().requires_grad_(False)
         self.tokenizer = tokenizer
         self.labels = labels
 
@@ -60,6 +61,7 @@ class TransformerClassifier(Classifier):
         return logits[:, target] - logits[:, others].logsumexp(-1)
 
     @torch.no_grad()
+    @fitting_in_memory()
     def _run(
         self, function: Callable[[Batch], torch.Tensor], inputs: Sequence[Texts], progress: Progress
     ) -> np.ndarray:

@@ -36,6 +36,8 @@ class Score:
     accuracy: float | None = None
     accuracy_low: float | None = None
     accuracy_high: float | None = None
+    note: str = ""
+    """What sets this row apart from the others."""
 
 
 def score(responses: Iterable[Response], cells: Sequence[tuple[str, str]] = ()) -> list[Score]:

@@ -20,4 +20,5 @@ CONDITIONS = {
     "lime": Condition("LIME", "lime"),
     "ig": Condition("IG", "ig"),
     "gb": Condition("GB", "gb"),
+    "mrd": Condition("MRD", "mrd"),
 }

@@ -1,6 +1,7 @@
 """From a study file to its checked settings and data."""
 
 import os
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +19,9 @@ from ..explain.base import Method
 from ..explain.registry import METHODS, parse_method
 from ..models.base import ModelKind
 from ..models.external import External
+from ..models.mrd import MRD
 from ..models.registry import parse_model
+from ..models.runs import Task
 from ..settings import parse_settings
 from .schema import Source, StudyFile
 
@@ -28,13 +31,19 @@ class LoadedStudy:
     path: Path
     file: StudyFile
     model: ModelKind
+    own_models: dict[str, ModelKind]
+    """By condition, for one that explains a model of its own."""
     methods: dict[str, Method]
     labels: Labels
     train: list[Example]
-    """Empty for a model that is not trained."""
+    """Empty if no model is trained."""
     items: list[Example]
     notes: list[str]
     """What was guessed or skipped while reading."""
+
+    def task(self) -> Task:
+        """Training and evaluating the study's model."""
+        return Task(self.file.slug, self.model, self.labels, self.train, self.items, self.file.seed)
 
 
 @contextmanager
@@ -46,12 +55,22 @@ def about(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
+@contextmanager
+def settings_of(table: str) -> Iterator[None]:
+    """A model's errors name keys of `[model]`. Name them for the table that they are really in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(re.sub(r"(?<![\w/'-])model\.(?=[a-z])", f"{table}.", str(error))) from None
+
+
 def load_study(path: Path) -> LoadedStudy:
     notes: list[str] = []
     text = read_text(path, notes)
     with about(path):
         file = parse_settings(StudyFile, _parse_toml(text))
         model = parse_model(file.model).located(path.parent)
+        own_models = _own_models(file, model, path.parent)
         methods = {
             name: parse_method(
                 name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
@@ -59,7 +78,10 @@ def load_study(path: Path) -> LoadedStudy:
             for name in [*METHODS, *file.explain]
         }
         _check_tables(file, model)
-    source = file.train if model.trains else None
+        trained = [kind for kind in (model, *own_models.values()) if kind.trains]
+        for kind in trained:
+            _check_training_table(file, kind)
+    source = file.train if trained else None
     train_entries = _entries(path, source, notes) if source else []
     item_entries = _entries(path, file.items, notes)
     with about(path):
@@ -69,7 +91,8 @@ def load_study(path: Path) -> LoadedStudy:
         if source:
             train = _sample(train, source, "train", file.seed)
         items = _sample(items, file.items, "items", file.seed)
-        model.check(labels, train)
+        for kind in trained:
+            kind.check(labels, train)
     if file.labels is None:
         counts = Counter(example.label for example in train or items)
         found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))
@@ -78,7 +101,7 @@ def load_study(path: Path) -> LoadedStudy:
         notes.append(
             f"{path}: [items] shares {shared} row(s) with [train], which flatters the model."
         )
-    return LoadedStudy(path, file, model, methods, labels, train, items, notes)
+    return LoadedStudy(path, file, model, own_models, methods, labels, train, items, notes)
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
@@ -103,12 +126,34 @@ def _refuse_nul(value: Any, key: str) -> None:
             _refuse_nul([name, member], f"{key}.{name}")
 
 
+def _own_models(file: StudyFile, model: ModelKind, folder: Path) -> dict[str, ModelKind]:
+    """Beside any other model, the `mrd` condition brings its own."""
+    if isinstance(model, MRD):
+        if file.mrd is not None:
+            raise InputError("[mrd] is for a study of another model. Move its keys to [model].")
+        return {}
+    own = parse_settings(MRD, file.mrd or {}, prefix="mrd")
+    if own.kind != "mrd":
+        raise InputError(f"mrd.kind: should be 'mrd' or left out (it is {own.kind!r}).")
+    asked = file.design.conditions
+    if not (file.mrd is not None if asked is None else "mrd" in asked):
+        return {}
+    if file.train is None:
+        raise InputError(
+            "the condition 'mrd' trains a model of its own, and needs a [train] table."
+        )
+    with settings_of("mrd"):
+        return {"mrd": own.located(folder)}
+
+
+def _check_training_table(file: StudyFile, model: ModelKind) -> None:
+    if file.train is None:
+        raise InputError(f"a model of kind {model.kind!r} needs a [train] table.")
+    if len(file.train.text) != len(file.items.text):
+        raise InputError("train.text and items.text must both name one column, or both two.")
+
+
 def _check_tables(file: StudyFile, model: ModelKind) -> None:
-    if model.trains:
-        if file.train is None:
-            raise InputError(f"a model of kind {model.kind!r} needs a [train] table.")
-        if len(file.train.text) != len(file.items.text):
-            raise InputError("train.text and items.text must both name one column, or both two.")
     if isinstance(model, External) and file.items.output is None:
         raise InputError("an 'external' model needs items.output, the column of its predictions.")
     if not isinstance(model, External) and file.items.output is not None:
@@ -124,6 +169,7 @@ def _entries(path: Path, source: Source, notes: list[str]) -> list[Entry]:
         text=source.text,
         label=source.label,
         output=getattr(source, "output", None),
+        rationale=getattr(source, "rationale", None),
         notes=notes,
     )
 

@@ -1,6 +1,7 @@
 """Everything about a study that is settled before any model runs."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from ..data.examples import Example, seen_in
@@ -22,12 +23,17 @@ class Plan:
     items: list[Example]
     seats: list[PlannedSeat]
 
+    def methods_for(self, conditions: Sequence[str]) -> list[Method]:
+        needed = {CONDITIONS[condition].method for condition in conditions}
+        return [method for method in self.methods if method.name in needed]
+
     def fingerprint(self) -> str:
         """Equal for plans that would show the same things, wherever their files lie."""
         study = self.study
         return digest(
             study.file.model_dump(include={"slug", "title", "seed", "design"}),
             study.model.identity(),
+            {name: kind.identity() for name, kind in study.own_models.items()},
             [(method.name, method.model_dump()) for method in self.methods],
             study.labels.pairs(),
             [[astuple(example) for example in examples] for examples in (study.train, study.items)],
@@ -61,7 +67,9 @@ def _conditions(study: LoadedStudy) -> list[str]:
     lacking = {
         name: study.methods[condition.method].needs
         for name, condition in CONDITIONS.items()
-        if condition.method and study.methods[condition.method].needs not in study.model.abilities
+        if condition.method
+        and study.methods[condition.method].needs
+        not in study.own_models.get(name, study.model).abilities
     }
     possible = [name for name in CONDITIONS if name not in lacking]
     for name in study.file.design.conditions or []:

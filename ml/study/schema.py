@@ -56,6 +56,7 @@ class Source(Settings):
 
 class ItemSource(Source):
     output: _Column | None = None
+    rationale: _Column | None = None
 
 
 class Design(Settings):
@@ -76,6 +77,8 @@ class StudyFile(Settings):
     items: ItemSource
     model: dict[str, Any]
     """Checked against its kind's own settings."""
+    mrd: dict[str, Any] | None = None
+    """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
     explain: dict[str, dict[str, Any]] = {}
     """Checked against each method's own settings."""
     design: Design = Design()

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from pydantic import field_validator
 
 from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
-from ..base import Ability, BackboneKind, Classifier
+from ..base import BackboneKind, Classifier
 
 
 class HuggingFace(BackboneKind):
     kind: str = "huggingface"
     classes: list[str] | None = None
     """The study's labels in the order of the model's outputs, where that cannot be told."""
-
-    abilities: ClassVar = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS})
 
     @field_validator("finetune")
     @classmethod
@@ -33,7 +30,12 @@ class HuggingFace(BackboneKind):
         return open_classifier(self.backbone, labels, self.classes, self.max_length)
 
     def build(
-        self, labels: Labels, train: Sequence[Example], seed: int, progress: Progress
+        self,
+        labels: Labels,
+        train: Sequence[Example],
+        seed: int,
+        progress: Progress,
+        checkpoints: Path | None = None,
     ) -> Classifier:
         progress("loading", 0, 1)
         return self.open(labels)

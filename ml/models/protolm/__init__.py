@@ -1,44 +1,51 @@
 """Proto-lm: a classifier that decides by a text's similarity to learned prototypes.
 
 From "Proto-lm: A Prototypical Network-Based Framework for Built-in Interpretability in Large
-Language Models". docs/methods.md lists where we depart from the paper.
+Language Models". docs/proto-lm.md lists where we depart from the paper.
 """
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Self, cast
 
 from pydantic import Field, model_validator
 
 from ...data.examples import Example
 from ...data.labels import Labels
+from ...data.words import text_key
 from ...errors import InputError
-from ...progress import Progress
+from ...progress import Progress, silent
 from ...settings import Count
-from ..base import Ability, BackboneKind, Classifier
+from ..base import Ability, Classifier, Evaluation
+from ..training import Rate, TrainedKind
+
+if TYPE_CHECKING:
+    from ...report import Section
+    from ..runs import Run
+    from .classifier import ProtoLMClassifier
 
 _Weight = Annotated[float, Field(ge=0, le=1)]
-_Rate = Annotated[float, Field(gt=0, le=1)]
 _MOST_PER_CLASS = 100
 
 
-class ProtoLM(BackboneKind):
+class ProtoLM(TrainedKind):
     kind: str = "protolm"
     prototypes: Count | None = None
     """N. By default 100 for each class, or half of the smallest class if that is fewer."""
     k: Count = 1
     lambdas: Annotated[list[_Weight], Field(min_length=3, max_length=3)] = [0.3, 0.35, 0.35]
     """The weights of cross-entropy, cohesion and separation."""
-    epochs: Count | None = None
-    """By default 3, or with a frozen backbone as many as make 750 steps."""
-    batch_size: Count = 32
-    learning_rate: _Rate = 0.02
-    backbone_learning_rate: _Rate = 2e-5
+    learning_rate: Rate = 0.02
+    settling_steps: Annotated[int, Field(ge=0)] = 750
+    """Of the second stage. With 0, the prototypes stay where the first stage left them."""
+    classes: list[str] | None = None
+    """For the baseline: the labels in the order of the backbone's own outputs, if it is unclear."""
 
-    trains: ClassVar = True
-    abilities: ClassVar = frozenset(Ability)
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return super().abilities | {Ability.PROTOTYPES}
 
     @model_validator(mode="after")
     def _lambdas_sum_to_one(self) -> Self:
@@ -46,12 +53,14 @@ class ProtoLM(BackboneKind):
             raise ValueError(f"the three lambdas must sum to 1, not {sum(self.lambdas):g}.")
         return self
 
+    def most_per_class(self, labels: Labels, train: Sequence[Example]) -> int:
+        return _rarest(labels, train)[1]
+
     def per_class(self, labels: Labels, train: Sequence[Example]) -> int:
         """n, the number of prototypes in each class."""
-        counts = Counter(example.label for example in train)
-        rarest = min(range(len(labels)), key=lambda label: counts[label])
+        rarest, count = _rarest(labels, train)
         if self.prototypes is None:
-            size = max(1, min(_MOST_PER_CLASS, counts[rarest] // 2))
+            size = max(1, min(_MOST_PER_CLASS, count // 2))
         elif self.prototypes % len(labels):
             raise InputError(
                 f"model.prototypes: {self.prototypes} cannot be shared equally among "
@@ -59,34 +68,58 @@ class ProtoLM(BackboneKind):
             )
         else:
             size = self.prototypes // len(labels)
-        if counts[rarest] < size:
-            advice = " or lower model.prototypes" if counts[rarest] else ""
+        if count < size:
+            advice = " or lower model.prototypes" if count else ""
             raise InputError(
-                f"[train] has {counts[rarest]} examples of {labels.values[rarest]!r}, too few for "
-                f"{size} prototype(s) in each class. Add examples{advice}."
+                f"[train] has {count} distinct examples of {rarest!r}, too "
+                f"few for {size} prototype(s) in each class. Add examples{advice}."
             )
         if self.k > size:
-            raise InputError(f"model.k: {self.k} is more than the {size} prototypes of a class.")
+            raise InputError(
+                f"model.k: {self.k} is more than the {size} prototypes of a class. Lower it to "
+                f"{size} or less, or raise model.prototypes."
+            )
         return size
 
     def check(self, labels: Labels, train: Sequence[Example]) -> None:
         self.per_class(labels, train)
 
     def build(
-        self, labels: Labels, train: Sequence[Example], seed: int, progress: Progress
+        self,
+        labels: Labels,
+        train: Sequence[Example],
+        seed: int,
+        progress: Progress,
+        checkpoints: Path | None = None,
     ) -> Classifier:
         from .training import train_protolm
 
-        return train_protolm(self, labels, train, seed, progress)
+        return train_protolm(self, labels, train, seed, progress, checkpoints)
 
     def load(self, folder: Path, labels: Labels) -> Classifier:
         from .classifier import load_protolm
 
         return load_protolm(folder, labels, self.max_length)
 
-    def diagnose(
-        self, model: Classifier, train: Sequence[Example], items: Sequence[Example]
-    ) -> dict[str, float]:
-        from .diagnostics import diagnose
+    def evaluate(
+        self,
+        model: Classifier,
+        train: Sequence[Example],
+        items: Sequence[Example],
+        progress: Progress = silent,
+    ) -> Evaluation:
+        from .evaluation import evaluate
 
-        return diagnose(self, model, train, items)
+        return evaluate(self, cast("ProtoLMClassifier", model), train, items, progress)
+
+    def sections(self, runs: "Sequence[Run]") -> "list[Section]":
+        from .report import sections
+
+        return sections(runs)
+
+
+def _rarest(labels: Labels, train: Sequence[Example]) -> tuple[str, int]:
+    """The label with the fewest distinct texts, and their number."""
+    counts = Counter({text_key(example.texts): example.label for example in train}.values())
+    rarest = min(range(len(labels)), key=lambda label: counts[label])
+    return labels.values[rarest], counts[rarest]

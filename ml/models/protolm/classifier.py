@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -15,6 +16,7 @@ from ...errors import InputError
 from ...progress import Progress, silent
 from ..base import Ability, Prototype
 from ..hub import load_encoder, load_tokenizer
+from ..tokens import Tokenizer
 from ..transformer import TransformerClassifier
 from .network import ProtoNetwork, PrototypeHead
 
@@ -23,8 +25,13 @@ _PROTOTYPES = "prototypes.json"
 
 
 class ProtoLMClassifier(TransformerClassifier):
-    abilities = frozenset(Ability)
-    prototypes: list[Prototype]
+    abilities = TransformerClassifier.abilities | {Ability.PROTOTYPES}
+
+    def __init__(self, network: ProtoNetwork, tokenizer: Tokenizer, labels: Labels) -> None:
+        super().__init__(network, tokenizer, labels)
+        self.prototypes: list[Prototype] = []
+        self.starting_means: torch.Tensor | None = None
+        """Left by training and not saved, to spare the baseline a second encoding."""
 
     def distances(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
         return self._run(lambda b: self.network.read(b).squared_distances.sqrt(), inputs, progress)

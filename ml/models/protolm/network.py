@@ -33,38 +33,63 @@ class PrototypeHead(nn.Module):
         self.psi = nn.Linear(width, _ATTENTION_WIDTH)
         # Attention starts even, so the first encodings are the means that prototypes start from.
         self.w_nu = nn.Parameter(torch.zeros(_ATTENTION_WIDTH))
-        self.prototypes = nn.Parameter(torch.randn(classes * per_class, width))
+        self.prototypes = nn.Parameter(torch.empty(classes * per_class, width))
+        self.w_h = nn.Parameter(torch.empty(classes * per_class, classes))
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("prototype_labels", torch.arange(classes).repeat_interleave(per_class))
-        own = functional.one_hot(self.prototype_labels, classes).bool()
-        self.w_h = nn.Parameter(torch.where(own, 1.0, -0.5))
+        self.start_from(torch.randn(classes * per_class, width))
 
-    def attend(self, states: torch.Tensor, mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Equations 1 and 2: α, and S scaled to unit length, which bounds equation 5."""
-        states = states - self.centre
-        nu = torch.tanh(self.psi(states)) @ self.w_nu
-        alpha = nu.masked_fill(~mask, -torch.inf).softmax(-1)
-        return alpha, functional.normalize((alpha.unsqueeze(-1) * states).sum(1), dim=-1)
+    @torch.no_grad()
+    def start_from(self, prototypes: torch.Tensor) -> None:
+        """Place the prototypes, each speaking for its own class and against the others."""
+        self.prototypes.copy_(prototypes)
+        self.w_h.copy_(torch.where(functional.one_hot(self.prototype_labels).bool(), 1.0, -0.5))
 
-    def forward(self, states: torch.Tensor, mask: torch.Tensor) -> Reading:
-        alpha, encodings = self.attend(states, mask)
+    def attention(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """Equation 1, and α of equation 2."""
+        nu = torch.tanh(self.psi(states - self.centre)) @ self.w_nu
+        return nu.masked_fill(~mask, -torch.inf).softmax(-1)
+
+    def encodings(self, states: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
+        """S of equation 2, centred and scaled to unit length, which bounds equation 5."""
+        return functional.normalize((alpha.unsqueeze(1) @ states).squeeze(1) - self.centre, dim=-1)
+
+    def encode(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.encodings(states, self.attention(states, mask))
+
+    def squared_distances(self, encodings: torch.Tensor) -> torch.Tensor:
         prototypes = functional.normalize(self.prototypes, dim=-1)
         # Between unit vectors, ‖S − p‖² = 2 − 2 S·p. The floor keeps the root's slope finite.
-        squared = (2 - 2 * encodings @ prototypes.T).clamp(min=1e-6)
-        similarities = 1 / (squared.sqrt() + EPSILON)
+        return (2 - 2 * encodings @ prototypes.T).clamp(min=1e-6)
+
+    def logits(self, squared_distances: torch.Tensor) -> torch.Tensor:
         # Equation 3. Without the division, a hundred similarities saturate the softmax at once.
-        return Reading(alpha, squared, similarities @ self.w_h / self.per_class)
+        return similarities(squared_distances) @ self.w_h / self.per_class
+
+    def forward(self, states: torch.Tensor, mask: torch.Tensor) -> Reading:
+        alpha = self.attention(states, mask)
+        squared = self.squared_distances(self.encodings(states, alpha))
+        return Reading(alpha, squared, self.logits(squared))
 
     def loss(
-        self, reading: Reading, labels: torch.Tensor, k: int, lambdas: Sequence[float]
+        self,
+        logits: torch.Tensor,
+        squared_distances: torch.Tensor,
+        labels: torch.Tensor,
+        k: int,
+        lambdas: Sequence[float],
     ) -> torch.Tensor:
         """Equations 4 to 6, averaged over the batch."""
-        own = self.prototype_labels == labels.unsqueeze(1)
-        squared = reading.squared_distances
+        own, squared = self.prototype_labels == labels.unsqueeze(1), squared_distances
         cohesion = squared.masked_fill(~own, -torch.inf).topk(k).values.mean()
         separation = -squared.masked_fill(own, torch.inf).topk(k, largest=False).values.mean()
-        cross_entropy = functional.cross_entropy(reading.logits, labels)
+        cross_entropy = functional.cross_entropy(logits, labels)
         return lambdas[0] * cross_entropy + lambdas[1] * cohesion + lambdas[2] * separation
+
+
+def similarities(squared_distances: torch.Tensor) -> torch.Tensor:
+    """M, a text's place in the prototypical space."""
+    return 1 / (squared_distances.sqrt() + EPSILON)
 
 
 def token_states(backbone: Any, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
@@ -73,7 +98,7 @@ def token_states(backbone: Any, batch: Batch) -> tuple[torch.Tensor, torch.Tenso
     # A text of which the tokenizer keeps nothing has only its special tokens to attend.
     is_blank = ~batch.text_mask.any(1, keepdim=True)
     mask = batch.text_mask | (is_blank & batch.inputs["attention_mask"].bool())
-    return encoder(**batch.inputs).last_hidden_state, mask
+    return encoder(**batch.inputs).last_hidden_state.float(), mask
 
 
 class ProtoNetwork(nn.Module):

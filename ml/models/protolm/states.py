@@ -1,17 +1,21 @@
 """The backbone's token states for a set of examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ...data.examples import Example
+from ...errors import InputError
 from ...progress import Progress
+from ..hardware import Precision
 from ..tokens import Tokenizer
+from ..training.checkpoints import Checkpoints
+from ..training.loop import chunks
 from .network import token_states
 
-_CHUNK = 64
+_EXAMPLES_PER_FILE = 256
 
 
 class CachedStates:
@@ -19,16 +23,30 @@ class CachedStates:
 
     @torch.no_grad()
     def __init__(
-        self, backbone: Any, tokenizer: Tokenizer, examples: Sequence[Example], progress: Progress
+        self,
+        backbone: Any,
+        tokenizer: Tokenizer,
+        examples: Sequence[Example],
+        progress: Progress,
+        checkpoints: Checkpoints,
+        precision: Precision,
     ) -> None:
         self._device = backbone.device
+        inputs = [example.texts for example in examples]
+        self.lengths = tokenizer.lengths(inputs)
         self._rows: dict[int, torch.Tensor] = {}
-        for positions, batch in tokenizer.batches([e.texts for e in examples], self._device):
-            for position, states, mask in zip(
-                positions, *token_states(backbone, batch), strict=True
-            ):
-                self._rows[position] = states[mask].half().cpu()
-            progress("encoding", len(self._rows), len(examples))
+        by_length = sorted(range(len(inputs)), key=lambda position: -self.lengths[position])
+        for number, part in enumerate(chunks(by_length, _EXAMPLES_PER_FILE)):
+            if saved := checkpoints.read(f"states-{number}"):
+                self._rows |= {int(position): states for position, states in saved[0].items()}
+                continue
+            for places, batch in tokenizer.batches([inputs[p] for p in part], self._device):
+                with precision.autocast():
+                    encoded = token_states(backbone, batch)
+                for place, states, mask in zip(places, *encoded, strict=True):
+                    self._rows[part[place]] = _halved(states[mask])
+                progress("encoding", len(self._rows), len(inputs))
+            checkpoints.write(f"states-{number}", {str(p): self._rows[p] for p in part})
 
     def __getitem__(self, positions: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
         rows = [self._rows[position] for position in positions]
@@ -36,24 +54,30 @@ class CachedStates:
         lengths = torch.tensor([len(row) for row in rows], device=self._device)
         return states, torch.arange(states.shape[1], device=self._device) < lengths.unsqueeze(1)
 
-    def means(self) -> torch.Tensor:
-        """Each example's mean state."""
-        return torch.stack([self._rows[i].float().mean(0) for i in range(len(self._rows))])
-
 
 class LiveStates:
     """Encoded on each request, with gradients, for fine-tuning."""
 
-    def __init__(self, backbone: Any, tokenizer: Tokenizer, examples: Sequence[Example]) -> None:
-        self._backbone, self._tokenizer, self._examples = backbone, tokenizer, examples
+    def __init__(
+        self, backbone: Any, tokenizer: Tokenizer, examples: Sequence[Example], precision: Precision
+    ) -> None:
+        self.backbone, self._tokenizer, self._precision = backbone, tokenizer, precision
+        self._inputs = [example.texts for example in examples]
+        self.lengths = tokenizer.lengths(self._inputs)
 
     def __getitem__(self, positions: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
-        texts = [self._examples[position].texts for position in positions]
-        return token_states(self._backbone, self._tokenizer.batch(texts, self._backbone.device))
+        batch = self._tokenizer.batch([self._inputs[p] for p in positions], self.backbone.device)
+        with self._precision.autocast():
+            return token_states(self.backbone, batch)
 
 
 States = CachedStates | LiveStates
 
 
-def chunks(positions: Sequence[int], size: int = _CHUNK) -> Iterator[list[int]]:
-    return (list(positions[start : start + size]) for start in range(0, len(positions), size))
+def _halved(states: torch.Tensor) -> torch.Tensor:
+    if not (halved := states.half()).isfinite().all():
+        raise InputError(
+            "model.backbone: its states are NaN, or too large for 16 bits. On a GPU, try "
+            "model.mixed_precision = false; otherwise its weights are damaged."
+        )
+    return halved.cpu()

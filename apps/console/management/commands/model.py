@@ -1,37 +1,137 @@
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from apps.classifiers.reports import report_write
 from apps.console import base
+from apps.console.arguments import listed, share, whole
 from apps.console.stages import stage
-from ml.data.examples import accuracy
-from ml.models.saving import check_destination, save_model
+from ml.data.toy import Toy
+from ml.models.protolm.sweep import EXPERIMENTS, plan_sweep
+from ml.models.reporting import model_report
+from ml.models.runs import (
+    Run,
+    mean_figures,
+    read_runs,
+    run_warnings,
+    train_run,
+    train_seeds,
+    with_rival,
+)
+from ml.models.saving import check_destination, check_writable
 from ml.study.loading import about, load_study
+
+_SWEEP_SEEDS = 3
+_SEED_LIMIT = 2**32
 
 
 class Command(base.Command):
-    help = "Train a study file's model, without a database."
+    help = "Train a study file's model and analyse it, without a database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         training = actions.add_parser("train", help="train, save, and evaluate on all of [items]")
-        training.add_argument("file", type=Path, metavar="STUDY.toml")
-        training.add_argument("--out", type=Path, required=True, metavar="DIR")
-        base.add_json(training)
+        report = actions.add_parser("report", help="write a trained model's page, CSV and figures")
+        sweep = actions.add_parser("sweep", help="vary Proto-lm's lambda0, N and K over seeds")
+        toy = actions.add_parser("toy", help="write a task with a planted cause and a shortcut")
 
-    def handle(self, *args: Any, file: Path, out: Path, json: bool, **options: Any) -> None:
-        study = load_study(file)
-        check_destination(out)
-        kind = study.model
-        with about(file), stage("Training the model") as progress:
-            model = kind.build(study.labels, study.train, study.file.seed, progress)
-            save_model(model, kind, out)
-        self.say_notes(study.notes)
-        with stage("Evaluating") as progress:
-            outputs = model.predict([item.texts for item in study.items], progress).argmax(1)
-            figures = {"accuracy": accuracy(outputs.tolist(), study.items)}
-            figures |= kind.diagnose(model, study.train, study.items)
+        for action, default in [(training, "the file's"), (sweep, "the file's and the next two")]:
+            action.add_argument("file", type=Path, metavar="STUDY.toml")
+            action.add_argument(
+                "--seeds",
+                type=listed(whole(0, _SEED_LIMIT - 1)),
+                metavar="S,S,…",
+                help=f"the seeds to train with, such as 0,1,2 (default: {default})",
+            )
+        for action in (training, sweep, toy):
+            action.add_argument("--out", type=Path, required=True, metavar="DIR")
+        report.add_argument("folder", type=Path, metavar="DIR", help="from `model train`")
+        report.add_argument("--out", type=Path, metavar="OUT", help="default: DIR/report")
+        report.add_argument(
+            "--no-rival", action="store_true", help="for MRD: train no MMI model to compare"
+        )
+        for experiment in EXPERIMENTS:
+            sweep.add_argument(
+                f"--{experiment}",
+                type=listed(share if experiment == "lambda0" else whole(1, 10**6)),
+                nargs="?",
+                const=[],
+                metavar="V,V,…",
+                help="run this experiment, with these values or its own (default: run all three)",
+            )
+        toy.add_argument("--rows", type=whole(20, 10**6), default=3000, help="default: 3000")
+        toy.add_argument("--agreement", type=share, default=Toy.agreement, help="default: 0.9")
+        toy.add_argument("--seed", type=whole(0, _SEED_LIMIT - 1), default=0)
+        for action in (training, report, sweep, toy):
+            base.add_json(action)
+
+    def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
+        result, lines = getattr(self, f"_{action}")(**options)
         if json:
-            self.emit(figures | {"rows": len(study.items)})
+            self.emit(result)
         else:
-            self.stdout.write("\n".join(f"{name}: {value:.3f}" for name, value in figures.items()))
+            self.stdout.write("\n".join(lines))
+
+    def _train(
+        self, file: Path, out: Path, seeds: list[int] | None, **options: Any
+    ) -> tuple[Any, list[str]]:
+        study = load_study(file)
+        check_destination(out, several=bool(seeds))
+        with about(file):
+            task = study.task()
+            runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
+        self.say_notes(study.notes)
+        self.say_warnings(run_warnings(runs))
+        lines = [
+            f"{name}: {mean:.3f}" + (f" ({_each(runs, name)})" if len(runs) > 1 else "")
+            for name, mean in mean_figures(runs).items()
+        ]
+        return _summary(runs, by_seed=bool(seeds)), lines
+
+    def _report(
+        self, folder: Path, out: Path | None, no_rival: bool, **options: Any
+    ) -> tuple[Any, list[str]]:
+        runs = read_runs(folder)
+        check_writable(out := out or folder / "report")
+        if not no_rival:
+            with about(folder):
+                runs = [with_rival(run, stage) for run in runs]
+        files = [str(path) for path in report_write(model_report(runs), out)]
+        self.say_warnings(run_warnings(runs))
+        return _summary(runs, by_seed=len(runs) > 1) | {"files": files}, files
+
+    def _sweep(
+        self, file: Path, out: Path, seeds: list[int] | None, **options: Any
+    ) -> tuple[Any, list[str]]:
+        study = load_study(file)
+        check_writable(out)
+        task = study.task()
+        asked = {name: options[name] for name in EXPERIMENTS if options[name] is not None}
+        seeds = seeds or [(task.seed + step) % _SEED_LIMIT for step in range(_SWEEP_SEEDS)]
+        with about(file):
+            variants = plan_sweep(task, asked or dict.fromkeys(EXPERIMENTS))
+            # These load torch and matplotlib, which a refusal need not wait for.
+            from ml.models.protolm.sweep_report import summarised, sweep_report
+            from ml.models.protolm.sweeping import run_sweep
+
+            results = run_sweep(task, variants, seeds, out, stage)
+        files = [str(path) for path in report_write(sweep_report(task, results), out)]
+        self.say_notes(study.notes)
+        return {"results": summarised(results), "files": files}, files
+
+    def _toy(
+        self, out: Path, rows: int, agreement: float, seed: int, **options: Any
+    ) -> tuple[Any, list[str]]:
+        study = str(Toy(agreement=agreement).write(out, rows, seed))
+        return {"study": study}, [study]
+
+
+def _summary(runs: Sequence[Run], *, by_seed: bool) -> dict[str, Any]:
+    seeds = [{"seed": run.task.seed} | run.evaluation.figures for run in runs]
+    rest = {"rows": len(runs[0].task.items), "warnings": run_warnings(runs)}
+    return {**mean_figures(runs), **rest, **({"seeds": seeds} if by_seed else {})}
+
+
+def _each(runs: Sequence[Run], name: str) -> str:
+    return ", ".join(f"seed {run.task.seed}: {run.evaluation.figures[name]:.3f}" for run in runs)

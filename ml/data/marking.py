@@ -1,0 +1,56 @@
+"""Texts cut into pieces, with a mark on some of their words."""
+
+from collections.abc import Sequence
+
+from .words import split_words
+
+_MOST_ATTENDED = 4
+
+Pieces = list[list[str]]
+"""A text as [string, mark] pieces. A mark is a class in the stylesheet, or empty."""
+
+
+def plain(texts: Sequence[str]) -> list[Pieces]:
+    return [[[text, ""]] for text in texts]
+
+
+def attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[Pieces]:
+    """Mark the few words, punctuation aside, that have more than an even share of attention."""
+    weights = {
+        position: weight
+        for position, (word, weight) in enumerate(zip(split_words(texts), attention, strict=True))
+        if weight is not None and any(map(str.isalnum, word.text))
+    }
+    most = sorted(weights, key=lambda position: -weights[position])[:_MOST_ATTENDED]
+    marks = ["unread" if weight is None else "" for weight in attention]
+    for position in most:
+        if weights[position] * len(weights) >= sum(weights.values()):
+            marks[position] = "attended"
+    return marked(texts, marks)
+
+
+def spanned(texts: Sequence[str], selection: Sequence[float | None]) -> list[Pieces]:
+    """Mark each run of selected words as one piece. None is a word that was not read."""
+    marks = ["unread" if chosen is None else "chosen" if chosen else "" for chosen in selection]
+    return marked(texts, marks, joined="chosen")
+
+
+def marked(texts: Sequence[str], marks: Sequence[str], joined: str | None = None) -> list[Pieces]:
+    """Give each word its mark. Neighbours with the mark `joined` share a piece."""
+    pieces: list[Pieces] = [[] for _ in texts]
+    ends = [0] * len(texts)
+    for word, mark in zip(split_words(texts), marks, strict=True):
+        if mark:
+            done, before = (
+                pieces[word.segment],
+                texts[word.segment][ends[word.segment] : word.start],
+            )
+            if done and done[-1][1] == mark == joined and not before.strip():
+                done[-1][0] += before + word.text
+            else:
+                done += [[before, ""], [word.text, mark]]
+            ends[word.segment] = word.end
+    return [
+        [piece for piece in [*done, [text[end:], ""]] if piece[0]]
+        for done, text, end in zip(pieces, texts, ends, strict=True)
+    ]

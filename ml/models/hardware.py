@@ -1,0 +1,54 @@
+"""Where models run, in what precision, and what is said when they do not fit."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from ..errors import InputError, first_line
+
+_HINT = "or set SECONDGUESS_DEVICE to cpu or to a GPU with more free memory"
+
+
+def device() -> torch.device:
+    """The device named in SECONDGUESS_DEVICE, else a GPU if there is one."""
+    name = os.environ.get("SECONDGUESS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        torch.zeros(1, device=name)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"The device {name!r} cannot be used: {first_line(error)}") from None
+    return torch.device(name)
+
+
+def half_type(device: torch.device) -> torch.dtype | None:
+    """The 16-bit type that a backbone trains in on this device, if any."""
+    if device.type != "cuda":
+        return None
+    with torch.cuda.device(device):
+        has_bfloat = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if has_bfloat else torch.float16
+
+
+class Precision:
+    """Mixed precision for a backbone. Heads, losses and weights stay in 32 bits."""
+
+    def __init__(self, device: torch.device, *, mixed: bool) -> None:
+        self._device = device
+        self._half = half_type(device) if mixed else None
+        # Small gradients vanish in float16 unless the loss is scaled up first.
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self._half == torch.float16)
+
+    def autocast(self) -> torch.autocast:
+        if self._half is None:
+            return torch.autocast("cpu", enabled=False)
+        return torch.autocast(self._device.type, self._half)
+
+
+@contextmanager
+def fitting_in_memory(advice: str = "Lower model.max_length") -> Iterator[None]:
+    """Turn a full GPU into a message. `advice` says what would need less."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InputError(f"The GPU ran out of memory. {advice}, {_HINT}.") from None

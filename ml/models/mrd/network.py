@@ -1,0 +1,123 @@
+"""The selector, the predictor, and the penalties on a selection."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ..tokens import Alignment, Batch
+
+
+@dataclass(frozen=True)
+class WordBatch:
+    """A batch of tokens, with the words that they make up."""
+
+    tokens: Batch
+    shares: torch.Tensor
+    """Inputs by words by tokens: the part of each token that belongs to each word."""
+    read: torch.Tensor
+    """Inputs by words: 1 at each word that has a token, 0 at padding and beyond the limit."""
+
+    @classmethod
+    def of(cls, tokens: Batch, alignments: Sequence[Alignment]) -> "WordBatch":
+        entries = [(row, *entry) for row, a in enumerate(alignments) for entry in a.shares]
+        words = 1 + max((word for _, word, _, _ in entries), default=0)
+        shares = torch.zeros(len(alignments), words, tokens.text_mask.shape[1])
+        if entries:
+            *places, parts = zip(*entries, strict=True)
+            shares[tuple(map(torch.tensor, places))] = torch.tensor(parts)
+        shares = shares.to(tokens.text_mask.device)
+        return cls(tokens, shares, shares.any(-1).float())
+
+    def tokens_kept(self, words_kept: torch.Tensor) -> torch.Tensor:
+        """From a mask over words to one over tokens. Special tokens are in no word."""
+        return (words_kept.unsqueeze(1) @ self.shares).squeeze(1)
+
+
+class _Reader(nn.Module):
+    def __init__(self, backbone: Any, outputs: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.head = nn.Linear(backbone.config.hidden_size, outputs)
+
+    def states(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
+        """Words are removed from the embeddings, since an attention mask passes no gradient."""
+        inputs = dict(batch.inputs)
+        embeddings = self.backbone.get_input_embeddings()(inputs.pop("input_ids"))
+        if kept is not None:
+            embeddings = embeddings * torch.where(batch.text_mask, kept, 1).unsqueeze(-1)
+        backbone = self.backbone
+        encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
+        return encoder(inputs_embeds=embeddings, **inputs).last_hidden_state
+
+
+class Selector(_Reader):
+    def __init__(self, backbone: Any, sparsity: float) -> None:
+        super().__init__(backbone, 2)
+        # It starts by sampling the share that is asked of it.
+        self.head.bias.data.copy_(torch.tensor([0, math.log(sparsity / (1 - sparsity))]))
+
+    def logits(self, batch: WordBatch) -> torch.Tensor:
+        weights = functional.normalize(batch.shares, p=1, dim=-1)
+        return weights @ self.head(self.states(batch.tokens))
+
+    def forward(self, batch: WordBatch) -> torch.Tensor:
+        """1 at each selected word: a hard Gumbel sample in training, else the likelier choice."""
+        logits = self.logits(batch).float()
+        soft = functional.gumbel_softmax(logits) if self.training else logits.softmax(-1)
+        hard = soft.argmax(-1)
+        # Straight through: exactly the hard values, with the soft sample's gradient.
+        return (hard + (soft[..., 1] - soft[..., 1].detach())) * batch.read
+
+
+class Predictor(_Reader):
+    def pooled(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
+        """The mean state of the tokens kept, which is zeros if there are none."""
+        weights = batch.text_mask.float() if kept is None else kept
+        total = (self.states(batch, kept) * weights.unsqueeze(-1)).sum(1)
+        return total / weights.sum(1, keepdim=True).clamp(min=1)
+
+    def forward(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
+        return self.head(self.pooled(batch, kept)).float()
+
+
+class MrdNetwork(nn.Module):
+    def __init__(self, selector: Selector, predictor: Predictor) -> None:
+        super().__init__()
+        self.selector = selector
+        self.predictor = predictor
+
+    @property
+    def backbone(self) -> Any:
+        return self.predictor.backbone
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """The prediction is the predictor's, on the full text."""
+        return self.predictor(batch)
+
+    def on_complement(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
+        return self.predictor(batch.tokens, batch.tokens_kept(1 - selection))
+
+    def on_highlight(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
+        return self.predictor(batch.tokens, batch.tokens_kept(selection))
+
+
+def sparsity_penalty(selection: torch.Tensor, read: torch.Tensor, target: float) -> torch.Tensor:
+    """Ωs: how far each text's share of selected words is from the target, on average."""
+    return (selection.sum(1) / read.sum(1).clamp(min=1) - target).abs().mean()
+
+
+def contiguity_penalty(selection: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
+    """Ωc: the share of neighbouring words of which only one is selected."""
+    neighbours = read[:, 1:] * read[:, :-1]
+    return (selection.diff().abs() * neighbours).sum() / neighbours.sum().clamp(min=1)
+
+
+def divergence(p_logits: torch.Tensor, q_logits: torch.Tensor) -> torch.Tensor:
+    """KL(p ‖ q), averaged over the batch."""
+    p, q = p_logits.log_softmax(-1), q_logits.log_softmax(-1)
+    return functional.kl_div(q, p, reduction="batchmean", log_target=True)

@@ -1,0 +1,137 @@
+"""What one step of training does, under MRD and under maximum mutual information."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import torch
+from torch.nn.functional import cross_entropy
+
+from ...data.examples import Example
+from ..hardware import Precision
+from ..tokens import Tokenizer
+from ..training.loop import Learner
+from .network import MrdNetwork, WordBatch, contiguity_penalty, divergence, sparsity_penalty
+
+if TYPE_CHECKING:
+    from . import MRD
+
+
+class _Rationalizer(Learner):
+    module: MrdNetwork
+
+    def __init__(
+        self,
+        network: MrdNetwork,
+        tokenizer: Tokenizer,
+        examples: Sequence[Example],
+        settings: "MRD",
+        warmup_steps: int = 0,
+    ) -> None:
+        self.module, self._tokenizer, self._settings = network, tokenizer, settings
+        self._examples, self._warmup_steps = examples, warmup_steps
+        self._alignments = [tokenizer.align(example.texts) for example in examples]
+        self._device = network.selector.head.weight.device
+        self.precision = Precision(
+            self._device, mixed=settings.mixed_precision and settings.is_pretrained
+        )
+        self.rates, rate = "model.learning_rate", settings.learning_rate
+        if settings.is_pretrained and settings.finetune:
+            self.rates += " or model.backbone_learning_rate"
+            rate = settings.backbone_learning_rate
+        self.optimisers = self.generator_optimiser, self.predictor_optimiser = [
+            torch.optim.Adam(
+                [
+                    {"params": part.head.parameters(), "lr": settings.learning_rate},
+                    {"params": [p for p in part.backbone.parameters() if p.requires_grad]},
+                ],
+                rate,
+                fused=True,
+            )
+            for part in (network.selector, network.predictor)
+        ]
+
+    def batch(self, positions: list[int]) -> tuple[WordBatch, torch.Tensor]:
+        examples = [self._examples[position] for position in positions]
+        tokens = self._tokenizer.batch([example.texts for example in examples], self._device)
+        labels = torch.tensor([example.label for example in examples], device=self._device)
+        return WordBatch.of(tokens, [self._alignments[position] for position in positions]), labels
+
+    def penalties(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
+        settings = self._settings
+        sparsity = sparsity_penalty(selection, batch.read, settings.sparsity)
+        contiguity = contiguity_penalty(selection, batch.read)
+        penalties = settings.sparsity_weight * sparsity + settings.contiguity_weight * contiguity
+        # At full weight from the start, they drown the faint first sign of which words matter.
+        if self.module.training and self.steps_done < self._warmup_steps:
+            return penalties * self.steps_done / self._warmup_steps
+        return penalties
+
+    def _figures(
+        self, batch: WordBatch, selection: torch.Tensor, labels: torch.Tensor, logits: torch.Tensor
+    ) -> dict[str, float]:
+        return {
+            "accuracy": (logits.argmax(1) == labels).float().mean().item(),
+            "selected": (selection.sum() / batch.read.sum().clamp(min=1)).item(),
+        }
+
+
+class RemainingDiscrepancy(_Rationalizer):
+    def step(self, positions: list[int]) -> None:
+        batch, labels = self.batch(positions)
+        self.predictor_phase(batch, labels)
+        self.generator_phase(batch)
+
+    def predictor_phase(self, batch: WordBatch, labels: torch.Tensor) -> None:
+        """The predictor learns from the complement and the full text; the generator's only
+        gradient is from the penalties."""
+        with self.precision.autocast():
+            selection = self.module.selector(batch)
+            complement = self.module.on_complement(batch, selection.detach())
+            full = self.module(batch.tokens)
+        loss = cross_entropy(complement, labels) + cross_entropy(full, labels)
+        self.descend(loss + self.penalties(batch, selection), *self.optimisers)
+
+    def generator_phase(self, batch: WordBatch) -> None:
+        """The generator alone steps, on a new selection, to widen the discrepancy."""
+        with self.precision.autocast():
+            selection = self.module.selector(batch)
+            complement = self.module.on_complement(batch, selection)
+            with torch.no_grad():
+                full = self.module(batch.tokens)
+        loss = self.penalties(batch, selection) - self.discrepancy(full, complement)
+        self.descend(loss, self.generator_optimiser)
+
+    def discrepancy(self, full: torch.Tensor, complement: torch.Tensor) -> torch.Tensor:
+        if self._settings.divergence == "full_to_complement":
+            return divergence(full, complement)
+        return divergence(complement, full)
+
+    @torch.no_grad()
+    def validate(self, positions: list[int]) -> dict[str, float]:
+        batch, labels = self.batch(positions)
+        selection = self.module.selector(batch)
+        full, complement = self.module(batch.tokens), self.module.on_complement(batch, selection)
+        discrepancy = self.discrepancy(full, complement)
+        loss = cross_entropy(full, labels) + self.penalties(batch, selection) - discrepancy
+        figures = self._figures(batch, selection, labels, full)
+        return {"loss": loss.item(), **figures, "discrepancy": discrepancy.item()}
+
+
+class MutualInformation(_Rationalizer):
+    """Lei et al. 2016: both parts learn together to predict the label from the highlight."""
+
+    def step(self, positions: list[int]) -> None:
+        batch, labels = self.batch(positions)
+        with self.precision.autocast():
+            selection = self.module.selector(batch)
+            highlight = self.module.on_highlight(batch, selection)
+        loss = cross_entropy(highlight, labels) + self.penalties(batch, selection)
+        self.descend(loss, *self.optimisers)
+
+    @torch.no_grad()
+    def validate(self, positions: list[int]) -> dict[str, float]:
+        batch, labels = self.batch(positions)
+        selection = self.module.selector(batch)
+        highlight = self.module.on_highlight(batch, selection)
+        loss = cross_entropy(highlight, labels) + self.penalties(batch, selection)
+        return {"loss": loss.item(), **self._figures(batch, selection, labels, highlight)}

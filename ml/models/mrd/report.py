@@ -1,0 +1,99 @@
+"""MRD's part of a report: its selections, beside those of the other objective."""
+
+import random
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from ...data.marking import spanned
+from ...plots.bars import bar_plot
+from ...report import (
+    Column,
+    Figure,
+    Passage,
+    Passages,
+    Section,
+    Table,
+    figure_column,
+    text_columns,
+)
+from ..runs import Run, mean_figures
+
+if TYPE_CHECKING:
+    from . import MRD
+
+_EXAMPLES = 12
+_PLOTTED = ("selected", "precision", "recall", "f1")
+
+
+def sections(runs: Sequence[Run]) -> list[Section]:
+    by_objective = {_objective(runs[0]): list(runs)}
+    if rivals := [run.rival for run in runs if run.rival]:
+        by_objective[_objective(rivals[0])] = rivals
+    examples = _examples(by_objective)
+    return [_comparison(by_objective), examples] if rivals else [examples]
+
+
+def _objective(run: Run) -> str:
+    return cast("MRD", run.task.kind).objective
+
+
+def _comparison(by_objective: dict[str, list[Run]]) -> Section:
+    means = {objective: mean_figures(runs) for objective, runs in by_objective.items()}
+    names = list(means["mrd"])
+    about = (
+        "The same selector, data and seeds under two objectives. MRD picks the words whose "
+        "removal changes the prediction most. Maximum mutual information (MMI) picks those from "
+        "which the label is best predicted. MRD's predictor learns from the full text and the "
+        "complement, and MMI's from the highlight alone, so each is weaker on what it never saw."
+    )
+    if "f1" in names:
+        overlap = "Precision, recall and F1 count words, against the rationales in [items]."
+    else:
+        overlap = "For precision, recall and F1, name a column of rationales in items.rationale."
+    plotted = [name for name in _PLOTTED if name in names]
+    series = {
+        objective.upper(): [[run.evaluation.figures[name] for run in runs] for name in plotted]
+        for objective, runs in by_objective.items()
+    }
+    drawn = bar_plot([figure_column(name).title for name in plotted], series)
+    side_by_side = Table(
+        None,
+        [Column("figure", "Figure"), *(Column(each, each.upper(), ".1%") for each in means)],
+        [[figure_column(name).title, *(m[name] for m in means.values())] for name in names],
+    )
+    rows = [
+        [objective, run.task.seed, *run.evaluation.figures.values()]
+        for objective, runs in by_objective.items()
+        for run in runs
+    ]
+    columns = [Column("objective"), Column("seed"), *map(Column, names)]
+    figure = Figure("objectives", "A bar is the mean over seeds, and a dot is one seed.", drawn)
+    every_run = Table("objectives", columns, rows, shown=False)
+    return Section("MRD beside MMI", [about, side_by_side, overlap, figure, every_run])
+
+
+def _examples(by_objective: dict[str, list[Run]]) -> Section:
+    firsts = {objective: runs[0] for objective, runs in by_objective.items()}
+    run = next(iter(firsts.values()))
+    items, names = run.task.items, run.task.labels.names
+    marks = {name: first.evaluation.details["selections"] for name, first in firsts.items()}
+    passages = []
+    for p in sorted(random.Random(0).sample(range(len(items)), min(_EXAMPLES, len(items)))):
+        item = items[p]
+        versions = [(name.upper(), spanned(item.texts, each[p])) for name, each in marks.items()]
+        if item.rationale is not None:
+            versions.append(("Rationale", spanned(item.texts, item.rationale)))
+        heading = f"Item {item.row}, predicted as {names[run.evaluation.outputs[p]]}"
+        passages.append(Passage(heading, versions, names[item.label]))
+    columns = [Column("item"), *text_columns(len(items[0].texts)), *map(Column, marks)]
+    rows = [
+        [item.row, *item.texts, *(_flags(each[p]) for each in marks.values())]
+        for p, item in enumerate(items)
+    ]
+    about = "Items drawn at random, each with its gold label. The selected words are highlighted."
+    every_item = Table("selections", columns, rows, shown=False)
+    return Section("Examples", [about, Passages(passages), every_item])
+
+
+def _flags(selection: Sequence[bool | None]) -> str:
+    return " ".join("1" if chosen else "0" for chosen in selection)

@@ -1,0 +1,62 @@
+"""Measures of which words were selected."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_Selection = Sequence[float | None]
+
+_NEARLY_NONE = 0.02
+_NEARLY_ALL = 0.95
+
+
+class Overlap(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+
+def selected_share(selections: Sequence[_Selection]) -> float:
+    """Of the words that the model read."""
+    read = [chosen for selection in selections for chosen in selection if chosen is not None]
+    return sum(read) / max(1, len(read))
+
+
+def overlap(
+    selections: Sequence[_Selection], rationales: Sequence[Sequence[bool] | None]
+) -> Overlap | None:
+    """Over all words of the texts that have a rationale. A word that was not read is missed."""
+    pairs = [
+        (bool(chosen), known)
+        for selection, rationale in zip(selections, rationales, strict=True)
+        if rationale is not None
+        for chosen, known in zip(selection, rationale, strict=True)
+    ]
+    if not pairs:
+        return None
+    both = sum(chosen and known for chosen, known in pairs)
+    selected, marked = (sum(column) for column in zip(*pairs, strict=True))
+    return Overlap(
+        both / max(1, selected), both / max(1, marked), 2 * both / max(1, selected + marked)
+    )
+
+
+def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list[str]:
+    """Whether a selector has stopped telling words apart, and what to change."""
+    share, unmarked = selected_share(selections), sum(not any(s) for s in selections)
+    about = f"it selects {share:.1%} of the words, where `sparsity` asks for {sparsity:.0%}"
+    if share <= min(_NEARLY_NONE, sparsity / 4):
+        return [
+            f"The selector has collapsed to an empty selection: {about}. Lower `sparsity_weight` "
+            "and `contiguity_weight`, raise `epochs`, or try another seed."
+        ]
+    if share >= max(_NEARLY_ALL, (1 + sparsity) / 2):
+        return [
+            f"The selector has collapsed to the full text: {about}. Raise `sparsity_weight`, or "
+            "try another seed."
+        ]
+    if unmarked > len(selections) / 2:
+        return [
+            f"The selector picks nothing in {unmarked} of {len(selections)} texts. Raise "
+            "`sparsity` or `epochs`, or lower `contiguity_weight`."
+        ]
+    return []

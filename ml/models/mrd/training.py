@@ -1,0 +1,63 @@
+"""Training a selector and its predictor."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+
+from ...data.examples import Example
+from ...data.labels import Labels
+from ...progress import Progress
+from ..hardware import device, fitting_in_memory
+from ..training.checkpoints import Checkpoints
+from ..training.loop import Schedule, fit
+from .classifier import MrdClassifier, gru_network, transformer_network
+from .gru import word_tokenizer
+from .objectives import MutualInformation, RemainingDiscrepancy
+
+if TYPE_CHECKING:
+    from . import MRD
+
+OBJECTIVES = {"mrd": RemainingDiscrepancy, "mmi": MutualInformation}
+_FEWEST_EPOCHS = 8
+_FEWEST_STEPS = 300
+
+
+@fitting_in_memory("Lower model.batch_size or model.max_length")
+def train_mrd(
+    settings: "MRD",
+    labels: Labels,
+    examples: Sequence[Example],
+    seed: int,
+    progress: Progress,
+    checkpoints: Path | None,
+) -> MrdClassifier:
+    progress("loading", 0, 1)
+    fitting, validation = settings.split(examples, seed)
+    torch.manual_seed(seed)
+    if settings.is_pretrained:
+        network, tokenizer = transformer_network(settings, settings.backbone, len(labels))
+    else:
+        words = word_tokenizer(examples[position].texts for position in fitting)
+        network, tokenizer = gru_network(settings, words, len(labels))
+    steps = math.ceil(len(fitting) / settings.batch_size)
+    epochs = settings.epochs or max(_FEWEST_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
+    warmup = min(settings.warmup_steps, epochs * steps // 3)
+    network.to(device())
+    learner = OBJECTIVES[settings.objective](network, tokenizer, examples, settings, warmup)
+    schedule = Schedule(
+        fitting,
+        validation,
+        lengths=tokenizer.lengths([example.texts for example in examples]),
+        batch_size=settings.batch_size,
+        epochs=epochs,
+        patience=settings.patience,
+        seed=seed,
+        fewest_epochs=warmup // steps + 1,
+    )
+    history = fit(learner, schedule, Checkpoints(checkpoints), progress)
+    model = MrdClassifier(network, tokenizer, labels)
+    model.history = history
+    return model

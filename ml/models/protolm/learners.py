@@ -1,0 +1,102 @@
+"""What one step does in each of Proto-lm's two stages. Both descend equation 6."""
+
+from typing import TYPE_CHECKING
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ..hardware import Precision
+from ..training.loop import Learner
+from .network import PrototypeHead
+from .states import LiveStates, States
+
+if TYPE_CHECKING:
+    from . import ProtoLM
+
+_ATTENTION_RATE = 0.05
+# A batch's pull is shared among the prototypes, so their rate grows with their number.
+_RATE_FOR_EACH_PROTOTYPE = 0.0125
+
+
+class _HeadLearner(Learner):
+    rates = "model.learning_rate"
+
+    def __init__(self, head: PrototypeHead, labels: torch.Tensor, settings: "ProtoLM") -> None:
+        self.module = self._head = head
+        self._labels, self._settings = labels.to(head.centre.device), settings
+        rate = settings.learning_rate
+        self._adam = torch.optim.Adam([head.w_h], rate, fused=True)
+        # Adam would move every prototype at full speed, and draw a class's to one point. Plain
+        # descent moves only those that the loss is about: the strays.
+        prototype_rate = rate * _RATE_FOR_EACH_PROTOTYPE * len(head.prototypes)
+        self.optimisers = [self._adam, torch.optim.SGD([head.prototypes], prototype_rate)]
+
+    def _learn(self, logits: torch.Tensor, squared: torch.Tensor, positions: list[int]) -> None:
+        k, lambdas = self._settings.k, self._settings.lambdas
+        loss = self._head.loss(logits, squared, self._labels[positions], k, lambdas)
+        self.descend(loss, *self.optimisers)
+
+    def _figures(self, logits: torch.Tensor, positions: list[int]) -> dict[str, float]:
+        labels = self._labels[positions]
+        return {
+            "loss": functional.cross_entropy(logits, labels).item(),
+            "accuracy": (logits.argmax(1) == labels).float().mean().item(),
+        }
+
+
+class Shaping(_HeadLearner):
+    """Everything learns: the whole head, and the backbone if its states are live."""
+
+    def __init__(
+        self,
+        head: PrototypeHead,
+        states: States,
+        labels: torch.Tensor,
+        settings: "ProtoLM",
+        precision: Precision,
+    ) -> None:
+        super().__init__(head, labels, settings)
+        self._states, self.precision = states, precision
+        attention = [*head.psi.parameters(), head.w_nu]
+        rate = settings.learning_rate * _ATTENTION_RATE
+        self._adam.add_param_group({"params": attention, "lr": rate})
+        if isinstance(states, LiveStates):
+            self.module = nn.ModuleDict({"head": head, "backbone": states.backbone})
+            self.rates = "model.backbone_learning_rate or model.learning_rate"
+            backbone = list(states.backbone.parameters())
+            self._adam.add_param_group({"params": backbone, "lr": settings.backbone_learning_rate})
+
+    def step(self, positions: list[int]) -> None:
+        head, (states, mask) = self._head, self._states[positions]
+        reading = head(states, mask)
+        # Cohesion is least when every text has the same encoding, which attention can bring about
+        # by settling on a full stop. So attention learns from cross-entropy alone.
+        squared = head.squared_distances(head.encodings(states, reading.attention.detach()))
+        self._learn(reading.logits, squared, positions)
+
+    def validate(self, positions: list[int]) -> dict[str, float]:
+        return self._figures(self._head(*self._states[positions]).logits, positions)
+
+
+class Settling(_HeadLearner):
+    """The encodings are fixed, and only the prototypes and the last layer learn."""
+
+    def __init__(
+        self,
+        head: PrototypeHead,
+        encodings: torch.Tensor,
+        labels: torch.Tensor,
+        settings: "ProtoLM",
+    ) -> None:
+        super().__init__(head, labels, settings)
+        self._encodings = encodings.to(head.centre.device)
+        self.precision = Precision(head.centre.device, mixed=False)
+
+    def step(self, positions: list[int]) -> None:
+        squared = self._head.squared_distances(self._encodings[positions])
+        self._learn(self._head.logits(squared), squared, positions)
+
+    def validate(self, positions: list[int]) -> dict[str, float]:
+        squared = self._head.squared_distances(self._encodings[positions])
+        return self._figures(self._head.logits(squared), positions)

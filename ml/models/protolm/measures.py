@@ -1,0 +1,93 @@
+"""What can be read off a Proto-lm's similarities to its prototypes."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+_VOTERS = 5
+PERCENTAGES = (1, 5, 10, 20, 50)
+
+
+def unique_share(names: Sequence[Hashable]) -> float:
+    """The share of prototypes whose name, a text, is no other prototype's."""
+    uses = Counter(names)
+    return fmean(uses[name] == 1 for name in names)
+
+
+def vote_agreement(similarities: np.ndarray, classes: Sequence[int], outputs: np.ndarray) -> float:
+    """How often the commonest class of the nearest prototypes is the output."""
+    nearest = (-similarities).argsort(axis=1, kind="stable")[:, :_VOTERS]
+    # In a tie, most_common keeps the class that came first, which is the nearer one.
+    votes = [Counter(classes[i] for i in row).most_common(1)[0][0] for row in nearest]
+    return float((outputs == votes).mean())
+
+
+def faithfulness(similarities: np.ndarray, weights: np.ndarray) -> Iterator[dict[str, Any]]:
+    """Equations 8 and 9, as means over the rows, of the logit and of the probability.
+
+    Leaving a similarity out is the same as setting its prototype's weights to 0.
+    """
+    rows, count = similarities.shape
+    logits = similarities @ weights
+    predicted = np.arange(rows), logits.argmax(1)
+    ranks = (-similarities).argsort(axis=1, kind="stable").argsort(axis=1)
+
+    def falls(kept: np.ndarray) -> tuple[float, float]:
+        after = (similarities * kept) @ weights
+        pairs = (logits, after), (softmax(logits, axis=1), softmax(after, axis=1))
+        logit, probability = (_relative_fall(a[predicted], b[predicted]) for a, b in pairs)
+        return logit, probability
+
+    for end in ("top", "bottom"):
+        for percent in PERCENTAGES:
+            size = max(1, round(count * percent / 100))
+            chosen = ranks < size if end == "top" else ranks >= count - size
+            without, alone = falls(~chosen), falls(chosen)
+            yield {
+                "end": end,
+                "percent": percent,
+                "prototypes": size,
+                "comprehensiveness": without[0],
+                "sufficiency": alone[0],
+                "comprehensiveness_probability": without[1],
+                "sufficiency_probability": alone[1],
+            }
+
+
+def _relative_fall(before: np.ndarray, after: np.ndarray) -> float:
+    # With three or more classes the winning logit can be negative, which must not turn the sign.
+    return float(((before - after) / np.maximum(np.abs(before), 1e-9)).mean())
+
+
+def planes(
+    similarities: np.ndarray, classes: Sequence[int], gold: np.ndarray, outputs: np.ndarray
+) -> Iterator[dict[str, Any]]:
+    """Figure 3's spaces, for each pair of classes, the most confused first.
+
+    An axis is its class's prototype that is on average most similar to the class's rows.
+    """
+    labels, size = np.array(classes), max(classes) + 1
+    confusion = np.zeros((size, size))
+    np.add.at(confusion, (gold, outputs), 1)
+    pairs = [(across, up) for across in range(size) for up in range(across)]
+
+    def axis(label: int) -> int:
+        rows = similarities[gold == label] if (gold == label).any() else similarities
+        return int(np.where(labels == label, rows.mean(0), -np.inf).argmax())
+
+    for pair in sorted(pairs, key=lambda pair: -confusion[pair] - confusion[pair[::-1]]):
+        if not (rows := np.flatnonzero(np.isin(gold, pair))).size:
+            continue
+        prototypes = [axis(label) for label in pair]
+        points = similarities[:, prototypes]
+        points = (points - points.min(0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+        yield {
+            "classes": list(pair),
+            "prototypes": prototypes,
+            "positions": rows.tolist(),
+            "points": points[rows].round(4).tolist(),
+        }

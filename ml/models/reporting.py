@@ -1,0 +1,80 @@
+"""The report on a trained model: what every kind has, around the kind's own sections."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from statistics import stdev
+
+from ..report import Column, Report, Section, Table, figure_column
+from .runs import Run, mean_figures, run_warnings
+
+_HEADLINES = 5
+
+
+def model_report(runs: Sequence[Run]) -> Report:
+    task, means = runs[0].task, mean_figures(runs)
+    seeds = ", ".join(str(run.task.seed) for run in runs)
+    summary = f"A model of kind “{task.kind.kind}”, evaluated on {len(task.items):,} rows"
+    if len(runs) > 1:
+        summary += f". These figures are means over the seeds {seeds}. Texts, plots and the "
+        summary += f"training history are those of seed {task.seed}"
+    sections = [_figures(runs), *task.kind.sections(runs), _classes(runs), _training(runs[0])]
+    facts = [(figure_column(name).title, f"{mean:.1%}") for name, mean in means.items()]
+    return Report(task.name, f"{summary}.", sections, facts[:_HEADLINES], run_warnings(runs))
+
+
+def _figures(runs: Sequence[Run]) -> Section:
+    means = mean_figures(runs)
+    columns = [Column("figure", "Figure")]
+    columns += [Column(f"seed_{run.task.seed}", f"Seed {run.task.seed}", ".1%") for run in runs]
+    values = {name: [run.evaluation.figures[name] for run in runs] for name in means}
+    if len(runs) > 1:
+        columns += [Column("mean", "Mean", ".1%"), Column("sd", "SD", ".1%")]
+        values = {name: [*each, means[name], stdev(each)] for name, each in values.items()}
+    titled = [[figure_column(name).title, *each] for name, each in values.items()]
+    plain = [[run.task.seed, *run.evaluation.figures.values()] for run in runs]
+    return Section(
+        "Figures",
+        [
+            Table(None, columns, titled),
+            Table("figures", [Column("seed"), *map(figure_column, means)], plain, shown=False),
+            *runs[0].evaluation.notes,
+        ],
+    )
+
+
+def _classes(runs: Sequence[Run]) -> Section:
+    task, names = runs[0].task, runs[0].task.labels.names
+    golds = [item.label for item in task.items]
+    counts = Counter(zip(golds, runs[0].evaluation.outputs, strict=True))
+    confusion = Table(
+        "confusion",
+        [Column("gold", "Gold label"), *(Column(name, name, ",") for name in names)],
+        [[name, *(counts[g, o] for o in range(len(names)))] for g, name in enumerate(names)],
+    )
+    predictions = Table(
+        "predictions",
+        [Column(key) for key in ("seed", "item", "gold", "model_output")],
+        [
+            [run.task.seed, item.row, names[item.label], names[output]]
+            for run in runs
+            for item, output in zip(run.task.items, run.evaluation.outputs, strict=True)
+        ],
+        shown=False,
+    )
+    return Section("Classes", ["Each column counts one of the outputs.", confusion, predictions])
+
+
+def _training(run: Run) -> Section:
+    settings = {"seed": run.task.seed} | run.task.kind.model_dump(exclude_none=True)
+    rows = [[key, json.dumps(value, ensure_ascii=False)] for key, value in settings.items()]
+    listing = Table("settings", [Column("key", "Setting"), Column("value", "Value")], rows)
+    if not run.history:
+        return Section("Settings", [listing])
+    if "loss" not in run.history[0]:
+        return Section("Training", [f"{len(run.history)} epochs, with no rows held out.", listing])
+    styles = {"epoch": "d", "loss": ".4f", "discrepancy": ".3f", "kept": ""}
+    columns = [Column(key, key.capitalize(), styles.get(key, ".1%")) for key in run.history[0]]
+    history = Table("history", columns, [list(epoch.values()) for epoch in run.history])
+    about = "After each epoch, on rows held out of [train]. The epoch with the least loss is kept."
+    return Section("Training", [about, history, listing])

@@ -1,0 +1,181 @@
+"""A run: one model, trained with one seed and evaluated, in a folder that explains itself.
+
+Beside the saved model lies `evaluation.json`, which is all that a report needs.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ..data.examples import Example
+from ..data.labels import Labels
+from ..errors import InputError, writing_to
+from ..hashing import digest
+from ..progress import Stage
+from .base import Evaluation, ModelKind
+from .registry import parse_model
+from .saving import FORMAT, MANIFEST, SEEDS, check_destination, save_model
+
+_RECORD = "evaluation.json"
+_CHECKPOINTS = "checkpoints"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Everything that decides a run."""
+
+    name: str
+    kind: ModelKind
+    labels: Labels
+    train: Sequence[Example]
+    items: Sequence[Example]
+    seed: int
+
+    def training_key(self) -> str:
+        rows = [(example.row, example.texts, example.label) for example in self.train]
+        return digest(FORMAT, self.kind.identity(), self.labels.pairs(), rows, self.seed)
+
+    def key(self) -> str:
+        return digest(self.training_key(), [asdict(item) for item in self.items])
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    key: str
+    task: Task
+    """Read back from a folder, it has its training rows only if its kind has a rival."""
+    history: Sequence[dict[str, float]]
+    evaluation: Evaluation
+    rival: "Run | None" = field(default=None, compare=False)
+
+
+def train_run(task: Task, folder: Path, stage: Stage, title: str = "the model") -> Run:
+    """Train, save and evaluate. After an interruption, the same call resumes."""
+    with resumable(folder, task.training_key()) as checkpoints:
+        with stage(f"Training {title}") as progress:
+            model = task.kind.build(task.labels, task.train, task.seed, progress, checkpoints)
+            with writing_to(folder):
+                (folder / _RECORD).unlink(missing_ok=True)
+                save_model(model, task.kind, folder)
+        with stage("Evaluating") as progress:
+            evaluation = task.kind.evaluate(model, task.train, task.items, progress)
+        run = Run(folder, task.key(), task, model.history, evaluation)
+        _write(run)
+    return run
+
+
+def train_seeds(task: Task, seeds: Sequence[int], folder: Path, stage: Stage) -> list[Run]:
+    """A run for each seed, each in a folder of its own. Those already there are kept."""
+    places = {seed: folder / f"seed-{seed}" for seed in seeds}
+    for place in places.values():
+        check_destination(place)
+    runs = [
+        _obtain(replace(task, seed=seed), place, stage, f"with seed {seed}")
+        for seed, place in places.items()
+    ]
+    with writing_to(folder):
+        (folder / SEEDS).write_text(json.dumps(list(places)), encoding="utf-8")
+    return runs
+
+
+def with_rival(run: Run, stage: Stage) -> Run:
+    """The run beside the model that its report compares it with, trained on first use."""
+    if (rival := run.task.kind.rival()) is None:
+        return run
+    name, kind = rival
+    title = f"with {name.upper()} and seed {run.task.seed}, to compare"
+    return replace(
+        run, rival=_obtain(replace(run.task, kind=kind), run.folder / name, stage, title)
+    )
+
+
+def read_runs(folder: Path) -> list[Run]:
+    """The run in a folder, or those of its seeds."""
+    if not (folder / SEEDS).is_file():
+        return [_read(folder)]
+    with _reading(folder / SEEDS) as seeds:
+        places = [folder / f"seed-{int(seed)}" for seed in seeds]
+        if not places:
+            raise ValueError("no seeds")
+    return [_read(place) for place in places]
+
+
+def mean_figures(runs: Sequence[Run]) -> dict[str, float]:
+    names = runs[0].evaluation.figures
+    return {name: fmean(run.evaluation.figures[name] for run in runs) for name in names}
+
+
+def run_warnings(runs: Sequence[Run]) -> list[str]:
+    """Each names its run, if there are several."""
+    named = [(f"Seed {run.task.seed}: " if len(runs) > 1 else "", run) for run in runs]
+    named += [(f"{name}{r.rival.folder.name.upper()}: ", r.rival) for name, r in named if r.rival]
+    return [name + warning for name, run in named for warning in run.evaluation.warnings]
+
+
+@contextmanager
+def resumable(folder: Path, key: str) -> Iterator[Path]:
+    """A folder for the checkpoints of the work named by `key`. It goes once the work is done."""
+    checkpoints = folder / _CHECKPOINTS / key[:16]
+    yield checkpoints
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    with suppress(OSError):
+        checkpoints.parent.rmdir()
+
+
+def _obtain(task: Task, folder: Path, stage: Stage, title: str) -> Run:
+    with suppress(InputError):
+        if (found := _read(folder)).key == task.key():
+            return found
+    return train_run(task, folder, stage, title)
+
+
+def _write(run: Run) -> None:
+    task = run.task
+    record = {
+        "format": FORMAT,
+        "key": run.key,
+        "name": task.name,
+        "model": task.kind.model_dump(),
+        "labels": task.labels.pairs(),
+        "seed": task.seed,
+        "train": [asdict(example) for example in task.train] if task.kind.rival() else [],
+        "items": [asdict(item) for item in task.items],
+        "history": run.history,
+        "evaluation": asdict(run.evaluation),
+    }
+    with writing_to(run.folder):
+        (run.folder / _RECORD).write_text(json.dumps(record), encoding="utf-8")
+
+
+def _read(folder: Path) -> Run:
+    if not (folder / MANIFEST).is_file() or not (folder / _RECORD).is_file():
+        raise InputError(
+            f"{folder}: holds no evaluated model. Give a folder that `model train` has finished."
+        )
+    with _reading(folder / _RECORD) as record:
+        if record["format"] > FORMAT:
+            raise InputError(f"{folder}: saved by a newer secondguess. Upgrade to open it.")
+        train, items = ([_example(**row) for row in record[part]] for part in ("train", "items"))
+        kind, labels = parse_model(record["model"]), Labels.from_pairs(record["labels"])
+        task = Task(record["name"], kind, labels, train, items, record["seed"])
+        return Run(
+            folder, record["key"], task, record["history"], Evaluation(**record["evaluation"])
+        )
+
+
+def _example(texts: list[str], rationale: list[bool] | None, **rest: Any) -> Example:
+    return Example(texts=tuple(texts), rationale=tuple(rationale) if rationale else None, **rest)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Any]:
+    try:
+        yield json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: is damaged ({error!r}). Run `model train` again.") from None

@@ -1,0 +1,1 @@
+"""Figures for reports. matplotlib is used without pyplot, so it needs no screen."""

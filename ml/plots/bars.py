@@ -1,0 +1,28 @@
+"""Shares side by side."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from .style import COLOURS, drawing
+
+_HATCHES = ("", "///", "...", "xx")
+
+
+def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float]]]) -> Figure:
+    """A series has, in each group, a figure for every seed. Each is a dot, and their mean a bar."""
+    width = 0.8 / len(series)
+    with drawing() as (figure, axes):
+        for number, (name, figures) in enumerate(series.items()):
+            seeds = np.array(figures)
+            places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
+            look = {"color": COLOURS[number], "hatch": _HATCHES[number], "edgecolor": "white"}
+            axes.bar(places, seeds.mean(1), width, label=name, **look)
+            axes.plot(places, seeds, "k.", markersize=4, clip_on=False)
+        axes.set_xticks(range(len(groups)), groups)
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        figure.legend(loc="outside upper center", ncols=len(series))
+    return figure

@@ -1,0 +1,35 @@
+"""Shares against one varied quantity."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from .style import COLOURS, MARKERS, drawing
+
+
+def line_plot(
+    values: Sequence[float],
+    series: Mapping[str, Sequence[Sequence[float]]],
+    *,
+    across: str,
+    up: str,
+    logarithmic: bool = False,
+) -> Figure:
+    """A series has, at each value, a figure for every seed. A band spans them around their mean."""
+    with drawing() as (figure, axes):
+        for (name, figures), colour, marker in zip(series.items(), COLOURS, MARKERS, strict=False):
+            seeds = np.array(figures)
+            axes.plot(values, seeds.mean(1), color=colour, marker=marker, markersize=4, label=name)
+            axes.fill_between(values, seeds.min(1), seeds.max(1), color=colour, alpha=0.2, lw=0)
+        if logarithmic:
+            axes.set_xscale("log")
+        axes.set_xticks(values, [f"{value:g}" for value in values])
+        axes.minorticks_off()
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(xlabel=across, ylabel=up)
+        axes.grid(axis="y", alpha=0.3)
+        if len(series) > 1:
+            figure.legend(loc="outside upper center", ncols=2)
+    return figure

@@ -1,0 +1,122 @@
+"""A report as plain data. A model kind fills it in, and templates know only these shapes."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from .data.marking import Pieces
+
+_FIGURE_TITLES = {
+    "complement_accuracy": "Accuracy on the complement",
+    "f1": "Token F1",
+    "highlight_accuracy": "Accuracy on the highlight",
+    "precision": "Token precision",
+    "recall": "Token recall",
+    "selected": "Words selected",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    """Its name in the CSV file."""
+    title: str = ""
+    style: str = ""
+    """A format for its numbers on the page, such as `.1%`. Text has none."""
+
+    def show(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else ""
+        return (
+            "–"
+            if value is None
+            else format(value, self.style).replace("-", "−" if self.style else "-")
+        )
+
+
+def figure_column(name: str) -> Column:
+    """For one of an evaluation's figures."""
+    return Column(name, _FIGURE_TITLES.get(name, name.replace("_", " ").capitalize()), ".1%")
+
+
+def text_columns(count: int) -> list[Column]:
+    return [Column("text")] if count == 1 else [Column("text_a"), Column("text_b")]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str | None
+    """Of its CSV file, if it has one."""
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    shown: bool = True
+    """Whether it is on the page too."""
+
+    shape: ClassVar = "table"
+
+    def cells(self) -> list[list[tuple[Column, str]]]:
+        return [
+            [(c, c.show(v)) for c, v in zip(self.columns, row, strict=True)] for row in self.rows
+        ]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    """Of its files."""
+    description: str
+    drawing: Any
+    """A matplotlib figure."""
+
+    shape: ClassVar = "figure"
+
+    def render(self, suffix: str) -> bytes:
+        from .plots.style import figure_bytes
+
+        return figure_bytes(self.drawing, suffix)
+
+    def data_uri(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.render("svg")).decode()
+
+
+@dataclass(frozen=True)
+class Passage:
+    heading: str
+    versions: Sequence[tuple[str, list[Pieces]]]
+    """One input, marked in one or more ways, each after its caption."""
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Passages:
+    passages: Sequence[Passage]
+    searchable: bool = False
+
+    shape: ClassVar = "passages"
+
+    def tags(self) -> list[str]:
+        return list(dict.fromkeys(passage.tag for passage in self.passages))
+
+
+Block = str | Table | Figure | Passages
+"""A string is a paragraph."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    summary: str
+    sections: Sequence[Section]
+    facts: Sequence[tuple[str, str]] = ()
+    """The headline figures, each after its name."""
+    warnings: Sequence[str] = ()
+
+    def blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]
