@@ -57,7 +57,8 @@ def backbone(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def protolm(backbone):
-    return ProtoLM(backbone=backbone, epochs=10).build(tiny.LABELS, tiny.examples(80), 0, silent)
+    kind = ProtoLM(backbone=backbone, epochs=10, settling_steps=50)
+    return kind.build(tiny.LABELS, tiny.examples(80), 0, silent)
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float
         for number, (name, figures) in enumerate(series.items()):
             seeds = np.array(figures)
             places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
-            look = {"color": COLOURS[number], "hatch": _HATCHES[number], "edgecolor": "white"}
-            axes.bar(places, seeds.mean(1), width, label=name, **look)
+            colour, hatch = COLOURS[number], _HATCHES[number]
+            axes.bar(places, seeds.mean(1), width, label=name, fc=colour, ec="white", hatch=hatch)
             axes.plot(places, seeds, "k.", markersize=4, clip_on=False)
         axes.set_xticks(range(len(groups)), groups)
         axes.set_ylim(0, 1)

@@ -27,8 +27,12 @@ def plane_plot(
             right, missed = points[(sides == side) & ~wrong], points[(sides == side) & wrong]
             colour = COLOURS[side]
             marks += [
-                axes.scatter(*right.T, s=9, c=colour, marker=MARKERS[side], alpha=0.3, lw=0),
-                axes.scatter(*missed.T, s=22, c=colour, marker="x+"[side], lw=1.1, zorder=3),
+                axes.scatter(
+                    right[:, 0], right[:, 1], s=9, c=colour, marker=MARKERS[side], alpha=0.3, lw=0
+                ),
+                axes.scatter(
+                    missed[:, 0], missed[:, 1], s=22, c=colour, marker="x+"[side], lw=1.1, zorder=3
+                ),
             ]
             labels += [f"{name}, right ({len(right)})", f"{name}, mistaken ({len(missed)})"]
         for position, tag in tags.items():

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import tiny
+from tests.support.commands import run
 from tests.support.installation import Installation
 from tests.support.scripted import read_csv
 
@@ -32,7 +33,7 @@ def complete_questionnaire(page, link):
         expect(page.get_by_role("radio", checked=True)).to_have_count(0)
         expect(heading).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-        parts = [".key", ".examples li", ".decision"]
+        parts = [".key", ".examples li", ".decision", ".key .chosen"]
         beside = tuple(page.locator(part).count() for part in parts)
         page.get_by_label("Hot").check()
         page.get_by_role("button").click()
@@ -42,7 +43,8 @@ def complete_questionnaire(page, link):
 def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, backbone, browser):
     site = Installation(tmp_path, DJANGO_SUPERUSER_PASSWORD="a long password")
     site.run("createsuperuser", "--noinput", "--username=researcher", "--email=r@example.org")
-    study = tiny.write_study(tmp_path, backbone, design={"questions": ["simulatability"]})
+    design = {"questions": ["simulatability"]}
+    study = tiny.write_study(tmp_path, backbone, design=design, mrd=tiny.MRD)
     join_path = site.json("study", "build", study, "--open")["join_path"]
     problems = []
 
@@ -55,10 +57,10 @@ def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, b
         results.get_by_role("button", name="Sign in").click()
 
         phone = browser.new_page(viewport=PHONE, java_script_enabled=False)
-        sittings = [complete_questionnaire(phone, origin + join_path) for _ in range(7)]
+        sittings = [complete_questionnaire(phone, origin + join_path) for _ in range(8)]
 
         results.get_by_role("link", name="A tiny study").click()
-        expect(results.locator(".scores strong")).to_have_count(14, timeout=30_000)
+        expect(results.locator(".scores strong")).to_have_count(16, timeout=30_000)
         seen = {}
         for beside, code in sittings:
             row = results.get_by_role("row").filter(has_text=code)
@@ -68,10 +70,35 @@ def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, b
         responses = read_csv(download.value.path())
 
     assert seen == {
-        "NE": (0, 0, 0),
-        "PE+Output": (0, 5, 1),
-        **dict.fromkeys(["Random", "PE"], (0, 5, 0)),
-        **dict.fromkeys(["LIME", "IG", "GB"], (1, 0, 0)),
+        "NE": (0, 0, 0, 0),
+        "PE+Output": (0, 5, 1, 0),
+        **dict.fromkeys(["Random", "PE"], (0, 5, 0, 0)),
+        **dict.fromkeys(["LIME", "IG", "GB"], (1, 0, 0, 0)),
+        "MRD": (1, 0, 0, 1),
     }
-    assert [row["answer"] for row in responses] == ["Hot"] * 28
+    assert [row["answer"] for row in responses] == ["Hot"] * 32
+    assert problems == []
+
+
+def test_a_report_opens_alone_on_a_phone_and_its_prototypes_can_be_searched(
+    tmp_path, backbone, browser
+):
+    study = tiny.write_study(tmp_path, backbone)
+    run("model", "train", study, "--out", tmp_path / "model", "--json")
+    run("model", "report", tmp_path / "model", "--json")
+    alone = shutil.copy(tmp_path / "model/report/report.html", tmp_path / "alone.html")
+    page, requests, problems = browser.new_page(viewport=PHONE), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: problems.append(error))
+    page.goto(alone.as_uri())
+
+    shown = page.get_by_role("list", name="Prototypes").get_by_role("listitem")
+    expect(shown).to_have_count(30)
+    page.get_by_label("Class").first.select_option("Hot")
+    expect(shown).to_have_count(15)
+    page.get_by_label("Search").fill("SNOW")
+    expect(shown).to_have_count(0)
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert problems == []

@@ -33,6 +33,8 @@ _FAMILIES = {
     },
 }
 FAMILIES = list(_FAMILIES)
+MRD = {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
+"""Settings with which a GRU learns to classify the planted words in a second."""
 
 
 def examples(count, seed=0, classes=2, pairs=False):
@@ -91,6 +93,7 @@ def write_study(folder, backbone=None, **changes):
     """Write a study file and its data; with no backbone, for an external model.
 
     A change is merged into the table of its name, or replaces a top-level value. None removes.
+    A new `kind` of model keeps only the backbone.
     """
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in [("train.csv", examples(60)), ("items.csv", items())]:
@@ -108,9 +111,11 @@ def write_study(folder, backbone=None, **changes):
     if backbone:
         document |= {
             "train": {"file": "train.csv", **columns},
-            "model": {"kind": "protolm", "backbone": backbone, "epochs": 5},
+            "model": {"kind": "protolm", "backbone": backbone, "epochs": 5, "settling_steps": 20},
             "explain.lime": {"samples": 200},
         }
+    if "kind" in changes.get("model", {}):
+        document["model"] = {"backbone": backbone}
     for key, value in changes.items():
         document[key] = document.get(key, {}) | value if isinstance(value, dict) else value
 

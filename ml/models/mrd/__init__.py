@@ -41,8 +41,8 @@ class MRD(TrainedKind):
     hidden_size: Annotated[int, Field(ge=1, le=4096)] = 64
     batch_size: Count = 64
     learning_rate: Rate = 3e-3
-    warmup_steps: Annotated[int, Field(ge=0)] = 100
-    """The penalties grow from nothing over this many steps, or a third of the run if less."""
+    warmup_steps: Annotated[int, Field(ge=0)] = 200
+    """The penalties are eased in over this many steps, or half of the run if that is fewer."""
 
     @property
     def abilities(self) -> frozenset[Ability]:

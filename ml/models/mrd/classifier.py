@@ -79,7 +79,7 @@ def gru_network(settings: "MRD", words: Any, classes: int) -> tuple[MrdNetwork, 
     first, second = (
         GruBackbone(len(words), settings.hidden_size, settings.max_length) for _ in range(2)
     )
-    network = MrdNetwork(Selector(first, settings.sparsity), Predictor(second, classes))
+    network = MrdNetwork(Selector(first), Predictor(second, classes))
     return network, Tokenizer(words, second, settings.max_length)
 
 
@@ -87,9 +87,7 @@ def transformer_network(settings: "MRD", source: str, classes: int) -> tuple[Mrd
     """New heads on a pretrained backbone: one that both share if it is frozen, else one each."""
     backbone = load_encoder(source).requires_grad_(settings.finetune)
     tokenizer = load_tokenizer(source, backbone, settings.max_length)
-    selector = Selector(
-        copy.deepcopy(backbone) if settings.finetune else backbone, settings.sparsity
-    )
+    selector = Selector(copy.deepcopy(backbone) if settings.finetune else backbone)
     return MrdNetwork(selector, Predictor(backbone, classes)), tokenizer
 
 

@@ -7,7 +7,7 @@ from ...data.examples import Example, accuracy
 from ...progress import Progress
 from ..base import Evaluation
 from .classifier import MrdClassifier
-from .selections import collapse_warnings, overlap, selected_share
+from .selections import collapse_warnings, idle_warnings, overlap, selected_share
 
 if TYPE_CHECKING:
     from . import MRD
@@ -36,4 +36,6 @@ def evaluate(
         "complement_accuracy": accuracy(from_complement.tolist(), items),
     }
     warnings = collapse_warnings(selections, settings.sparsity)
+    if settings.objective == "mrd" and not warnings:
+        warnings = idle_warnings(outputs, from_complement.tolist())
     return Evaluation(outputs, figures, {"selections": selections}, warnings, [_PARTS])

@@ -16,6 +16,7 @@ from ...errors import InputError, first_line
 
 _SPECIAL = _PAD, _UNKNOWN, _SEPARATOR = "[PAD]", "[UNK]", "[SEP]"
 _EMBEDDING_WIDTH = 100
+_EMBEDDING_SCALE = 0.3
 _MOST_TOKENS = 50_000
 # Rarer words are read as unknown, which teaches the model what to do with an unknown word.
 _FEWEST_USES = 2
@@ -33,6 +34,7 @@ class GruBackbone(nn.Module):
             max_position_embeddings=max_length,
         )
         self.embeddings = nn.Embedding(vocabulary, _EMBEDDING_WIDTH, padding_idx=0)
+        self.embeddings.weight.data *= _EMBEDDING_SCALE
         self.forwards = nn.GRU(_EMBEDDING_WIDTH, hidden_size, batch_first=True)
         self.backwards = nn.GRU(_EMBEDDING_WIDTH, hidden_size, batch_first=True)
 

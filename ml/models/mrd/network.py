@@ -1,6 +1,5 @@
 """The selector, the predictor, and the penalties on a selection."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,22 +55,33 @@ class _Reader(nn.Module):
 
 
 class Selector(_Reader):
-    def __init__(self, backbone: Any, sparsity: float) -> None:
+    def __init__(self, backbone: Any) -> None:
         super().__init__(backbone, 2)
-        # It starts by sampling the share that is asked of it.
-        self.head.bias.data.copy_(torch.tensor([0, math.log(sparsity / (1 - sparsity))]))
+        # It starts by sampling half of the words.
+        self.head.bias.data.zero_()
 
     def logits(self, batch: WordBatch) -> torch.Tensor:
         weights = functional.normalize(batch.shares, p=1, dim=-1)
         return weights @ self.head(self.states(batch.tokens))
 
     def forward(self, batch: WordBatch) -> torch.Tensor:
-        """1 at each selected word: a hard Gumbel sample in training, else the likelier choice."""
+        """1 at each selected word: a hard Gumbel sample in training, else the likeliest words."""
         logits = self.logits(batch).float()
-        soft = functional.gumbel_softmax(logits) if self.training else logits.softmax(-1)
-        hard = soft.argmax(-1)
+        if not self.training:
+            return likeliest(logits[..., 1] - logits[..., 0], batch.read)
+        soft = functional.gumbel_softmax(logits)
         # Straight through: exactly the hard values, with the soft sample's gradient.
-        return (hard + (soft[..., 1] - soft[..., 1].detach())) * batch.read
+        return (soft.argmax(-1) + (soft[..., 1] - soft[..., 1].detach())) * batch.read
+
+
+def likeliest(log_odds: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
+    """As many words as a sample would hold on average, from the likeliest down.
+
+    A threshold would select nothing for as long as no word's chance is over a half.
+    """
+    log_odds = log_odds.masked_fill(read == 0, -torch.inf)
+    ranks = log_odds.argsort(dim=1, descending=True, stable=True).argsort(1)
+    return (ranks < log_odds.sigmoid().sum(1, keepdim=True).round()).float()
 
 
 class Predictor(_Reader):

@@ -1,7 +1,7 @@
 """What one step of training does, under MRD and under maximum mutual information."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch.nn.functional import cross_entropy
@@ -10,10 +10,22 @@ from ...data.examples import Example
 from ..hardware import Precision
 from ..tokens import Tokenizer
 from ..training.loop import Learner
-from .network import MrdNetwork, WordBatch, contiguity_penalty, divergence, sparsity_penalty
+from .network import (
+    MrdNetwork,
+    Predictor,
+    Selector,
+    WordBatch,
+    contiguity_penalty,
+    divergence,
+    sparsity_penalty,
+)
 
 if TYPE_CHECKING:
     from . import MRD
+
+_FIRST_TARGET = 0.5
+# A generator that outruns the predictor commits to the shortcut, which is learned first.
+_GENERATOR_PACE = 0.3
 
 
 class _Rationalizer(Learner):
@@ -25,7 +37,7 @@ class _Rationalizer(Learner):
         tokenizer: Tokenizer,
         examples: Sequence[Example],
         settings: "MRD",
-        warmup_steps: int = 0,
+        warmup_steps: int,
     ) -> None:
         self.module, self._tokenizer, self._settings = network, tokenizer, settings
         self._examples, self._warmup_steps = examples, warmup_steps
@@ -34,21 +46,20 @@ class _Rationalizer(Learner):
         self.precision = Precision(
             self._device, mixed=settings.mixed_precision and settings.is_pretrained
         )
-        self.rates, rate = "model.learning_rate", settings.learning_rate
+        self.rates = "model.learning_rate"
         if settings.is_pretrained and settings.finetune:
             self.rates += " or model.backbone_learning_rate"
-            rate = settings.backbone_learning_rate
-        self.optimisers = self.generator_optimiser, self.predictor_optimiser = [
-            torch.optim.Adam(
-                [
-                    {"params": part.head.parameters(), "lr": settings.learning_rate},
-                    {"params": [p for p in part.backbone.parameters() if p.requires_grad]},
-                ],
-                rate,
-                fused=True,
-            )
-            for part in (network.selector, network.predictor)
+        self.generator_optimiser = self._adam(network.selector, _GENERATOR_PACE)
+        self.optimisers = [self.generator_optimiser, self._adam(network.predictor, 1)]
+
+    def _adam(self, part: Selector | Predictor, pace: float) -> torch.optim.Adam:
+        settings = self._settings
+        rate = settings.backbone_learning_rate if settings.is_pretrained else settings.learning_rate
+        groups: list[dict[str, Any]] = [
+            {"params": part.head.parameters(), "lr": settings.learning_rate * pace},
+            {"params": [p for p in part.backbone.parameters() if p.requires_grad]},
         ]
+        return torch.optim.Adam(groups, rate * pace, fused=True)
 
     def batch(self, positions: list[int]) -> tuple[WordBatch, torch.Tensor]:
         examples = [self._examples[position] for position in positions]
@@ -57,14 +68,18 @@ class _Rationalizer(Learner):
         return WordBatch.of(tokens, [self._alignments[position] for position in positions]), labels
 
     def penalties(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
-        settings = self._settings
-        sparsity = sparsity_penalty(selection, batch.read, settings.sparsity)
-        contiguity = contiguity_penalty(selection, batch.read)
-        penalties = settings.sparsity_weight * sparsity + settings.contiguity_weight * contiguity
-        # At full weight from the start, they drown the faint first sign of which words matter.
+        """While warming up, the target falls from a half, and the weights rise from nothing.
+
+        The prediction moves only once all of a cause is removed, which a small selection drawn at
+        random seldom does. Full weights would drown that first faint sign.
+        """
+        settings, warmth = self._settings, 1.0
         if self.module.training and self.steps_done < self._warmup_steps:
-            return penalties * self.steps_done / self._warmup_steps
-        return penalties
+            warmth = self.steps_done / self._warmup_steps
+        target = settings.sparsity * warmth + _FIRST_TARGET * (1 - warmth)
+        sparsity = settings.sparsity_weight * sparsity_penalty(selection, batch.read, target)
+        contiguity = settings.contiguity_weight * contiguity_penalty(selection, batch.read)
+        return (sparsity + contiguity) * min(1, 2 * warmth)
 
     def _figures(
         self, batch: WordBatch, selection: torch.Tensor, labels: torch.Tensor, logits: torch.Tensor

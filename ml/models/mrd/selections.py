@@ -7,6 +7,8 @@ _Selection = Sequence[float | None]
 
 _NEARLY_NONE = 0.02
 _NEARLY_ALL = 0.95
+_SLACK = 0.1
+_FEWEST_CHANGES = 0.02
 
 
 class Overlap(NamedTuple):
@@ -54,9 +56,22 @@ def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list
             f"The selector has collapsed to the full text: {about}. Raise `sparsity_weight`, or "
             "try another seed."
         ]
+    if share > 2 * sparsity + _SLACK:
+        return [f"The selector has not settled: {about}. Raise `epochs` or `sparsity_weight`."]
     if unmarked > len(selections) / 2:
         return [
             f"The selector picks nothing in {unmarked} of {len(selections)} texts. Raise "
             "`sparsity` or `epochs`, or lower `contiguity_weight`."
         ]
     return []
+
+
+def idle_warnings(outputs: Sequence[int], from_complement: Sequence[int]) -> list[str]:
+    """Whether the predictor does as well without the words that MRD says it needs."""
+    changed = sum(full != rest for full, rest in zip(outputs, from_complement, strict=True))
+    if changed >= _FEWEST_CHANGES * len(outputs):
+        return []
+    return [
+        f"Removing the selected words changes only {changed} of {len(outputs)} predictions, so "
+        "they may not be the cause. Raise `warmup_steps` and `epochs`, or `sparsity`."
+    ]

@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from . import MRD
 
 OBJECTIVES = {"mrd": RemainingDiscrepancy, "mmi": MutualInformation}
-_FEWEST_EPOCHS = 8
-_FEWEST_STEPS = 300
+_GRU_EPOCHS = 10
+_TRANSFORMER_EPOCHS = 3
+_FEWEST_STEPS = 400
+# Before then the selection is still too large, and so has a discrepancy that would win unfairly.
+_SETTLED_AFTER_WARMUPS = 1.25
 
 
 @fitting_in_memory("Lower model.batch_size or model.max_length")
@@ -43,8 +46,9 @@ def train_mrd(
         words = word_tokenizer(examples[position].texts for position in fitting)
         network, tokenizer = gru_network(settings, words, len(labels))
     steps = math.ceil(len(fitting) / settings.batch_size)
-    epochs = settings.epochs or max(_FEWEST_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
-    warmup = min(settings.warmup_steps, epochs * steps // 3)
+    usual = _TRANSFORMER_EPOCHS if settings.is_pretrained else _GRU_EPOCHS
+    epochs = settings.epochs or max(usual, math.ceil(_FEWEST_STEPS / steps))
+    warmup = min(settings.warmup_steps, epochs * steps // 2)
     network.to(device())
     learner = OBJECTIVES[settings.objective](network, tokenizer, examples, settings, warmup)
     schedule = Schedule(
@@ -55,7 +59,7 @@ def train_mrd(
         epochs=epochs,
         patience=settings.patience,
         seed=seed,
-        fewest_epochs=warmup // steps + 1,
+        fewest_epochs=math.ceil(warmup * _SETTLED_AFTER_WARMUPS / steps),
     )
     history = fit(learner, schedule, Checkpoints(checkpoints), progress)
     model = MrdClassifier(network, tokenizer, labels)

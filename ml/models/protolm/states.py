@@ -44,7 +44,7 @@ class CachedStates:
                 with precision.autocast():
                     encoded = token_states(backbone, batch)
                 for place, states, mask in zip(places, *encoded, strict=True):
-                    self._rows[part[place]] = _halved(states[mask])
+                    self._rows[part[place]] = finite(states[mask].half()).cpu()
                 progress("encoding", len(self._rows), len(inputs))
             checkpoints.write(f"states-{number}", {str(p): self._rows[p] for p in part})
 
@@ -74,10 +74,10 @@ class LiveStates:
 States = CachedStates | LiveStates
 
 
-def _halved(states: torch.Tensor) -> torch.Tensor:
-    if not (halved := states.half()).isfinite().all():
+def finite(states: torch.Tensor) -> torch.Tensor:
+    if not states.isfinite().all():
         raise InputError(
             "model.backbone: its states are NaN, or too large for 16 bits. On a GPU, try "
             "model.mixed_precision = false; otherwise its weights are damaged."
         )
-    return halved.cpu()
+    return states

@@ -23,7 +23,7 @@ def run_sweep(
     task: Task, variants: Sequence[Variant], seeds: Sequence[int], folder: Path, stage: Stage
 ) -> list[Result]:
     """Train every variant with every seed. After an interruption, the same call resumes."""
-    results = []
+    results: list[Result] = []
     with resumable(folder, task.key()) as path, fitting_in_memory(MEMORY_ADVICE):
         finished, bench = Checkpoints(path), _Bench(task, path)
         if not variants[0].settings.finetune:

@@ -22,7 +22,7 @@ from .classifier import ProtoLMClassifier
 from .learners import Settling, Shaping
 from .network import ProtoNetwork, PrototypeHead
 from .placing import mean_state, pooled, project, starting_points
-from .states import CachedStates, LiveStates, States
+from .states import CachedStates, LiveStates, States, finite
 
 if TYPE_CHECKING:
     from . import ProtoLM
@@ -102,7 +102,7 @@ def train_head(
     targets = torch.tensor([example.label for example in examples])
 
     torch.manual_seed(seed)
-    means = pooled(states, mean_state, settings.batch_size, progress)
+    means = finite(pooled(states, mean_state, settings.batch_size, progress))
     head = PrototypeHead(means.shape[1], len(labels), per_class)
     head.centre.copy_(means[fitting].mean(0))
     encodings = functional.normalize(means - head.centre, dim=-1)

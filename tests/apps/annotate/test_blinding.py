@@ -24,7 +24,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def twin(client, build_study, backbone, tmp_path):
     """Gives every page of a copy of one study, by question and condition."""
-    original = build_study(backbone)
+    original = build_study(backbone, mrd=tiny.MRD)
     plan = make_plan(load_study(tmp_path / "study.toml"))
     slugs = iter(["first", "second"])
 
@@ -39,10 +39,12 @@ def twin(client, build_study, backbone, tmp_path):
             explanation.content["target"] ^= flip_output
             explanations[explanation.content["method"]][explanation.example.row] = explanation
         outputs = {e.row: (e.row - 1) % 2 ^ flip_output for e in loaded.items}
+        own = ModelWork(original.own_models.get().classifier, outputs, explanations)
         study = study_write(
             plan=replace(plan, study=loaded, items=regraded(plan.items)),
             fingerprint=file.slug,
             work=ModelWork(original.classifier, outputs, explanations),
+            own={"mrd": own},
         )
         study_open(study)
         return dict(walk(client, study) for _ in plan.seats)
@@ -68,7 +70,7 @@ def walk(client, study):
 
 def test_no_page_depends_on_the_gold_label(twin):
     pages = twin()
-    assert len(pages) == 14
+    assert len(pages) == 16
     assert pages == twin(flip_gold=True)
 
 

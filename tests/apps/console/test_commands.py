@@ -1,18 +1,10 @@
-import io
-import json
-
 import pytest
-from django.core.management import call_command
 
 from apps.accounts.models import Researcher
 from apps.accounts.services import demo_researcher_ensure
 from ml.errors import InputError
 from tests.support import tiny
-
-
-def run(*arguments):
-    call_command(*map(str, arguments), stdout=(out := io.StringIO()), stderr=io.StringIO())
-    return [json.loads(line) for line in out.getvalue().splitlines()]
+from tests.support.commands import run
 
 
 def test_data_read_prints_each_row_with_one_spelling_of_its_label(tmp_path):

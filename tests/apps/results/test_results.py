@@ -8,6 +8,7 @@ from apps.jobs.models import Job, Queue
 from apps.jobs.services import jobs_run_queued
 from apps.results import services
 from apps.results.models import ScoreTable
+from tests.support import tiny
 
 pytestmark = pytest.mark.django_db
 
@@ -99,9 +100,33 @@ def test_exports_have_the_contracts_columns(researcher, build_study, begin, answ
     }
     assert [",".join(row) for row in download(researcher, "scores.csv")] == [
         "question,condition,annotators,answers,replication,replication_low,replication_high,"
-        "accuracy,accuracy_low,accuracy_high",
-        f"accuracy,ne,1,1,{item.model_output:.1f},,,{item.gold:.1f},,",
+        "accuracy,accuracy_low,accuracy_high,note",
+        f"accuracy,ne,1,1,{item.model_output:.1f},,,{item.gold:.1f},,,",
     ]
+
+
+def test_mrd_is_scored_against_its_own_model_and_the_table_says_so(
+    researcher, build_study, begin, answer
+):
+    # The study's own model is the gold label, from which MRD departs on two of the eight items.
+    study = build_study(
+        train={"file": "train.csv", "text": "text", "label": "label"},
+        items={"output": "label"},
+        mrd=tiny.MRD,
+        design=ONE_CELL | {"conditions": ["ne", "mrd"], "annotators": 1},
+    )
+    for _ in range(2):
+        address, trials = begin(study), Annotator.objects.latest("pk").trials.all()
+        answer(address, *(int("fire" in trial.card.item.texts[0]) for trial in trials))
+    jobs_run_queued(Queue.CPU)
+
+    _, ne, mrd = download(researcher, "scores.csv")
+    assert (ne[1], ne[4], ne[-1]) == ("ne", "0.75", "")
+    assert (mrd[1], mrd[4], mrd[7]) == ("mrd", "1.0", "0.75")
+    assert "its own model, which is right on 75.0% of the rows" in mrd[-1]
+    assert "† MRD: Scored against the outputs of its own" in researcher.get("/studies/tiny/").text
+    for row in download(researcher, "responses.csv")[1:]:
+        assert row[5] == (row[4] if row[3] == "mrd" else row[6])
 
 
 def test_a_label_never_reaches_a_spreadsheet_as_a_formula(researcher, build_study, begin, answer):

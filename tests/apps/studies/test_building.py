@@ -1,4 +1,7 @@
+from itertools import compress
+
 import pytest
+from django.conf import settings
 
 from apps.classifiers.models import Classifier, Explanation
 from apps.jobs.models import Job
@@ -6,6 +9,7 @@ from apps.studies import services
 from apps.studies.models import Card, Item, Study
 from ml.errors import InputError
 from ml.explain.lime import Lime
+from tests.support import tiny
 
 pytestmark = pytest.mark.django_db
 
@@ -22,9 +26,26 @@ def test_a_build_gives_both_questionnaires_in_all_seven_conditions(build_study, 
 
 
 def test_an_existing_classifier_needs_no_training_data(build_study, backbone):
-    study = build_study(backbone, train=None, model={"kind": "huggingface", "epochs": None})
+    study = build_study(backbone, train=None, model={"kind": "huggingface"})
     assert {q.condition for q in study.questionnaires.all()} == {"ne", "lime", "ig", "gb"}
     assert study.model_accuracy == 0.75
+
+
+def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(build_study):
+    study = build_study("gru", model={"kind": "mrd"} | tiny.MRD)
+    assert {q.condition for q in study.questionnaires.all()} == {"ne", "lime", "ig", "mrd"}
+    assert (Classifier.objects.count(), study.own_models.count(), study.cautions) == (1, 0, [])
+    for card in Card.objects.filter(condition="mrd"):
+        shown = " ".join(string for string, mark in card.content["texts"][0] if mark).split()
+        content = card.explanation.content
+        assert shown == list(compress(content["words"], content["scores"]))
+    assert not any((settings.HOME / "checkpoints").iterdir())
+
+
+def test_a_collapsed_selector_draws_a_warning(build_study):
+    model = tiny.MRD | {"kind": "mrd", "sparsity": 0.01}
+    (caution,) = build_study("gru", model=model, design={"conditions": ["mrd"]}).cautions
+    assert "collapsed to an empty selection" in caution
 
 
 def test_an_external_model_is_its_column_of_outputs(build_study):
@@ -83,7 +104,7 @@ def test_an_item_that_was_trained_on_is_no_ones_example(build_study, backbone):
 
 
 def test_classes_in_the_wrong_order_draw_a_warning(build_study, backbone):
-    model = {"kind": "huggingface", "epochs": None, "classes": ["1", "0"]}
+    model = {"kind": "huggingface", "classes": ["1", "0"]}
     (caution,) = build_study(backbone, model=model, design={"conditions": ["ne"]}).cautions
     assert "right on 25% of the rows, but would be on 75%" in caution
 

@@ -42,14 +42,27 @@ def plan(folder, **changes):
         ({"model": {"backbone": "~nobody-at-all/x"}}, "model.backbone: there is no folder"),
         ({"model": {"lambdas": [0.5, 0.5, 0.5]}}, "must sum to 1, not 1.5"),
         ({"model": {"prototypes": 5}}, "Use a multiple of 2"),
-        ({"model": {"prototypes": 100}}, "30 examples of '0', too few for 50"),
+        ({"model": {"prototypes": 100}}, "30 distinct examples of '0', too few for 50"),
         ({"model": {"k": 16}}, "model.k: 16 is more than the 15"),
+        ({"model": {"validation": 0.9}}, "model.validation: should be less than or equal to 0.5"),
+        ({"mrd": {"sparsty": 0.2}}, "'mrd.sparsty'. Did you mean 'sparsity'"),
+        ({"mrd": {"sparsity": 15}}, "mrd.sparsity: should be less than 1"),
+        ({"mrd": {"backbone": "./nowhere"}}, "mrd.backbone: there is no folder"),
+        ({"model": {"kind": "mrd"}, "mrd": {"epochs": 1}}, r"Move its keys to \[model\]"),
+        (
+            {"model": {"kind": "huggingface"}, "train": None, "design": {"conditions": ["mrd"]}},
+            r"'mrd' trains a model of its own, and needs a \[train\] table",
+        ),
+        (
+            {"model": {"kind": "mrd", "backbone": "gru"}, "design": {"conditions": ["gb"]}},
+            "'gb' needs a model with gradients through.* can supply 'ne', 'lime', 'ig', 'mrd'",
+        ),
         ({"design": {"annotators": 0}}, "design.annotators: should be greater than or equal to 1"),
         ({"design": {"items": 9}}, r"design.items: 9 asked for, but \[items\] has 8"),
         ({"design": {"conditions": ["ne", "ne"]}}, "'ne' is listed twice"),
         ({"design": {"conditions": ["LIME"]}}, "'LIME' is unknown. Did you mean 'lime'"),
         (
-            {"model": {"kind": "huggingface", "epochs": None}, "design": {"conditions": ["pe"]}},
+            {"model": {"kind": "huggingface"}, "design": {"conditions": ["pe"]}},
             "'pe' needs a model with prototypes.* can supply 'ne', 'lime', 'ig', 'gb'",
         ),
     ],
@@ -99,9 +112,12 @@ def test_the_fingerprint_follows_the_contents_not_the_folder(tmp_path):
     assert first == plan(tmp_path / "there").fingerprint() != plan(tmp_path, seed=1).fingerprint()
 
 
-def test_the_demo_covers_every_condition():
+def test_the_demo_covers_every_condition_of_the_proto_lm_paper():
     demo = make_plan(load_study(Path(__file__).parents[3] / "demo/study.toml"))
-    assert (demo.conditions, demo.study.notes) == (list(CONDITIONS), [])
+    assert (demo.conditions, demo.study.notes) == (
+        [name for name in CONDITIONS if name != "mrd"],
+        [],
+    )
 
 
 @pytest.mark.parametrize(("name", "train", "items"), [("sst2", 6920, 872), ("qnli", 4000, 5463)])
@@ -111,7 +127,24 @@ def test_the_papers_studies_have_42_seats_of_50_items(shared, name, train, items
     assert [len(seat.trials) for seat in paper.seats] == [50] * 42
 
 
-@given(st.integers(1, 7), st.integers(1, 12), st.integers(1, 4), st.integers(0, 99))
+@pytest.mark.parametrize(
+    ("name", "train", "items", "classes", "texts"),
+    [
+        ("sst2", 6920, 872, 2, 1),
+        ("qnli", 4000, 5463, 2, 2),
+        ("mnli", 8999, 1000, 3, 2),
+        ("sst5", 8544, 1101, 5, 1),
+        ("imdb", 1707, 245, 2, 1),
+        ("yelp", 6920, 900, 2, 1),
+    ],
+)
+def test_each_example_study_reads_all_its_data(shared, name, train, items, classes, texts):
+    study = make_plan(load_study(Path(__file__).parents[3] / f"examples/{name}.toml")).study
+    assert (len(study.train), len(study.items)) == (train, items)
+    assert (len(study.labels), len(study.items[0].texts)) == (classes, texts)
+
+
+@given(st.integers(1, 8), st.integers(1, 12), st.integers(1, 4), st.integers(0, 99))
 def test_cells_stay_even_as_seats_fill_and_each_seat_has_every_item(kinds, items, people, seed):
     conditions = list(CONDITIONS)[:kinds]
     filled = Counter({(question, c): 0 for question in QUESTIONS for c in conditions})

@@ -39,8 +39,8 @@ class Command(base.Command):
         if device:
             os.environ["SECONDGUESS_DEVICE"] = device
         if Queue.GPU in names:
-            from ml.models import hub
+            from ml.models import hardware
 
-            self.say(f"Models will run on {hub.device()}.")
+            self.say(f"Models will run on {hardware.device()}.")
         prepare_database()
         run_celery_worker(names)

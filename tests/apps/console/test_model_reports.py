@@ -1,0 +1,171 @@
+import json
+from pathlib import Path
+from statistics import fmean, stdev
+
+import pytest
+from django.core.management import CommandError
+
+from ml.errors import InputError
+from ml.models.mrd import MRD
+from ml.models.protolm import states, sweeping
+from tests.support import tiny
+from tests.support.commands import run
+from tests.support.scripted import read_csv
+
+
+def model(*arguments):
+    return run("model", *arguments, "--json")[0]
+
+
+def refuse(*arguments):
+    raise AssertionError("It was trained again.")
+
+
+def test_a_proto_lm_report_needs_only_the_models_folder(tmp_path, backbone):
+    names = {"0": "<b>$Cold_{$", "1": "=熱い"}
+    study = tiny.write_study(tmp_path / "study", backbone, labels=names)
+    trained = model("train", study, "--out", tmp_path / "model")
+    (tmp_path / "study").rename(tmp_path / "gone")
+    folder = (tmp_path / "model").rename(tmp_path / "moved") / "report"
+    reported = model("report", folder.parent)
+
+    assert reported.items() >= trained.items()
+    assert sorted(map(Path, reported["files"])) == sorted(folder.iterdir())
+    for name in ("space", "comprehensiveness", "sufficiency"):
+        assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    (figures,) = read_csv(folder / "figures.csv")
+    assert figures["accuracy"] == figures["baseline_accuracy"] == "0.75"
+    prototypes = read_csv(folder / "prototypes.csv")
+    assert fmean(row["unique"] == "true" for row in prototypes) == trained["unique_prototypes"]
+    assert {row["label"] for row in prototypes} == {"<b>$Cold_{$", "'=熱い"}
+    space = read_csv(folder / "space.csv")
+    assert [row["item"] for row in space if row["mistake"] == "true"] == ["1", "2"]
+    assert [(row["end"], row["percent"]) for row in read_csv(folder / "faithfulness.csv")] == [
+        (end, percent) for end in ("top", "bottom") for percent in ("1", "5", "10", "20", "50")
+    ]
+    page = (folder / "report.html").read_text("utf-8")
+    assert "&lt;b&gt;$Cold" in page
+    assert "<b>" not in page
+    assert "Mistake B: item" in page
+
+
+def test_a_classifier_made_elsewhere_has_a_report_too(tmp_path, backbone):
+    study = tiny.write_study(tmp_path, backbone, model={"kind": "huggingface"})
+    model("train", study, "--out", tmp_path / "model")
+    model("report", tmp_path / "model", "--out", tmp_path / "elsewhere")
+    assert read_csv(tmp_path / "elsewhere/confusion.csv") == [
+        {"gold": "Cold", "Cold": "3", "Hot": "1"},
+        {"gold": "Hot", "Cold": "1", "Hot": "3"},
+    ]
+
+
+def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, monkeypatch):
+    study = Path(model("toy", "--out", tmp_path, "--rows", 60)["study"])
+    study.write_text(study.read_text().replace("[model]", "[model]\nepochs = 2\nhidden_size = 4"))
+    out = tmp_path / "model"
+    trained = model("train", study, "--out", out, "--seeds", "3,5")
+    assert [each["seed"] for each in trained["seeds"]] == [3, 5]
+    assert trained["f1"] == fmean(each["f1"] for each in trained["seeds"])
+
+    model("report", out, "--no-rival")
+    assert "MMI" not in (out / "report/report.html").read_text("utf-8")
+    model("report", out)
+    rows = read_csv(out / "report/objectives.csv")
+    assert [(row["objective"], row["seed"]) for row in rows] == [
+        (objective, seed) for objective in ("mrd", "mmi") for seed in "35"
+    ]
+    assert [float(row["f1"]) for row in rows[:2]] == [each["f1"] for each in trained["seeds"]]
+    assert len(read_csv(out / "report/selections.csv")) == 500
+    manifest = json.loads((out / "seed-3/mmi/secondguess.json").read_text())
+    assert manifest["model"]["objective"] == "mmi"
+
+    monkeypatch.setattr(MRD, "build", refuse)
+    assert model("train", study, "--out", out, "--seeds", "3,5") == trained
+    assert model("report", out)["seeds"] == trained["seeds"]
+    with pytest.raises(InputError, match="Name one of its seed-N folders"):
+        run("explain", tmp_path / "items.csv", "--model", out, "--method", "mrd")
+    with pytest.raises(InputError, match="already holds the models of several seeds"):
+        model("train", study, "--out", out)
+
+
+def test_a_collapse_is_in_the_result_and_on_the_page(tmp_path):
+    study = tiny.write_study(tmp_path, "gru", model=tiny.MRD | {"kind": "mrd", "sparsity": 0.01})
+    (warning,) = model("train", study, "--out", tmp_path / "model")["warnings"]
+    assert "collapsed to an empty selection" in warning
+    page = Path(model("report", tmp_path / "model")["files"][0]).read_text("utf-8")
+    assert "MMI: The selector has collapsed" in page
+
+
+def test_a_sweep_encodes_once_and_agrees_with_training(tmp_path, backbone, monkeypatch):
+    study = tiny.write_study(tmp_path, backbone, model={"epochs": 1, "settling_steps": 5})
+    trained, rows, encode = model("train", study, "--out", tmp_path / "m"), [], states.token_states
+    monkeypatch.setattr(
+        states, "token_states", lambda net, b: rows.append(len(b.text_mask)) or encode(net, b)
+    )
+    results = model("sweep", study, "--out", tmp_path / "sweep")["results"]
+
+    assert sum(rows) == 60 + 8
+    assert [(row["experiment"], row["value"]) for row in results] == [
+        *(("lambda0", tenths / 10) for tenths in range(11)),
+        *(("prototypes", n) for n in (2, 10, 20, 30)),
+        *(("k", k) for k in (1, 2, 5, 10)),
+    ]
+    runs = read_csv(tmp_path / "sweep/runs.csv")
+    own = [row for row in runs if (row["experiment"], row["value"]) == ("k", "1")]
+    assert [row["seed"] for row in own] == ["0", "1", "2"]
+    for name in ("accuracy", "unique_prototypes", "vote_agreement"):
+        seeds, row = [float(row[name]) for row in own], read_csv(tmp_path / "sweep/k.csv")[0]
+        assert seeds[0] == trained[name]
+        assert (float(row[name]), float(row[f"{name}_sd"])) == (fmean(seeds), stdev(seeds))
+    assert len(list((tmp_path / "sweep").glob("*.pdf"))) == 6
+    assert not (tmp_path / "sweep/checkpoints").exists()
+
+
+def test_an_interrupted_sweep_trains_only_what_is_left(tmp_path, backbone, monkeypatch):
+    study = tiny.write_study(tmp_path, backbone, model={"finetune": True, "epochs": 1})
+    arguments = ["sweep", study, "--out", tmp_path / "sweep", "--k", "1,2,3", "--seeds", "4"]
+    tried, train_head = [], sweeping.train_head
+
+    def stopping_once(settings, *rest):
+        tried.append(settings.k)
+        if tried == [1, 2]:
+            raise KeyboardInterrupt
+        return train_head(settings, *rest)
+
+    monkeypatch.setattr(sweeping, "train_head", stopping_once)
+    with pytest.raises(KeyboardInterrupt):
+        model(*arguments)
+    assert [row["accuracy_sd"] for row in model(*arguments)["results"]] == [None] * 3
+    assert tried == [1, 2, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (["--k", "99"], InputError, "--k 99: model.k: 99 is more than the 15"),
+        (["--prototypes", "7"], InputError, "--prototypes 7: .*Use a multiple of 2"),
+        (["--lambda0", "0.5,nan"], CommandError, "'nan' is not a number from 0 to 1"),
+        (["--seeds", "1,x"], CommandError, "'x' is not a whole number"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_any_work(tmp_path, arguments, error, message):
+    study = tiny.write_study(tmp_path, "no/such-model")
+    with pytest.raises(error, match=message):
+        model("sweep", study, "--out", tmp_path / "sweep", *arguments)
+
+
+def test_a_folder_without_a_finished_model_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no evaluated model"):
+        model("report", tmp_path)
+    (tmp_path / "secondguess.json").write_text("{}")
+    (tmp_path / "evaluation.json").write_text("[")
+    with pytest.raises(InputError, match=r"evaluation\.json: is damaged"):
+        model("report", tmp_path)
+
+
+def test_the_toy_overwrites_nothing(tmp_path):
+    (tmp_path / "train.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"train\.csv: already exists"):
+        model("toy", "--out", tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

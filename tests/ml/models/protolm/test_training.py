@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from ml.data.examples import accuracy
+from ml.data.labels import Labels
+from ml.errors import InputError
+from ml.models.hub import load_encoder
+from ml.models.protolm import ProtoLM, states
+from ml.models.saving import MANIFEST, load_model, save_model
+from ml.progress import silent
+from tests.support import tiny
+
+INPUTS = [example.texts for example in tiny.examples(20, seed=5)]
+
+
+def test_it_learns_the_planted_word(protolm):
+    assert protolm.predict(INPUTS).argmax(1).tolist() == [0, 1] * 10
+
+
+def test_each_prototype_is_named_by_the_nearest_text_of_its_class(protolm):
+    train = tiny.examples(80)
+    distances = protolm.distances([example.texts for example in train])
+    for column, prototype in enumerate(protolm.prototypes):
+        own = [distances[e.row - 1, column] for e in train if e.label == prototype.label]
+        assert prototype.label == column // 20
+        assert prototype.texts == train[prototype.row - 1].texts
+        assert distances[prototype.row - 1, column] == pytest.approx(min(own), abs=2e-3)
+        assert sum(prototype.attention) == pytest.approx(1, abs=1e-5)
+
+
+def test_padding_and_batch_size_do_not_change_a_prediction(protolm):
+    alone = np.vstack([protolm.predict([texts]) for texts in INPUTS])
+    assert protolm.predict([*INPUTS, ("the film " * 12,)])[:-1] == pytest.approx(alone, abs=1e-4)
+
+
+def test_the_same_seed_gives_the_same_model(protolm, backbone):
+    kind = ProtoLM(backbone=backbone, epochs=10, settling_steps=50)
+    again, other = (kind.build(tiny.LABELS, tiny.examples(80), seed, silent) for seed in (0, 1))
+    assert np.array_equal(again.predict(INPUTS), protolm.predict(INPUTS))
+    assert not np.array_equal(other.predict(INPUTS), protolm.predict(INPUTS))
+
+
+def test_a_saved_model_reloads_whole_and_holds_no_pickle(protolm, tmp_path):
+    save_model(protolm, ProtoLM(backbone="gone"), tmp_path)
+    reloaded = load_model(tmp_path)
+    assert np.array_equal(reloaded.predict(INPUTS), protolm.predict(INPUTS))
+    assert (reloaded.prototypes, reloaded.labels) == (protolm.prototypes, protolm.labels)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors"}
+
+
+def test_a_model_from_a_later_format_is_refused(tmp_path):
+    (tmp_path / MANIFEST).write_text('{"format": 99}')
+    with pytest.raises(InputError, match="newer secondguess"):
+        load_model(tmp_path)
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_fine_tuning_learns_three_classes_of_pairs_from_a_random_backbone(family, tmp_path):
+    kind = ProtoLM(
+        backbone=tiny.save_model(tmp_path, family, head=False),
+        finetune=True,
+        backbone_learning_rate=3e-3,
+        prototypes=6,
+        epochs=8,
+        settling_steps=50,
+    )
+    train, test = (tiny.examples(n, seed=n, classes=3, pairs=True) for n in (240, 30))
+    model = kind.build(Labels.found_in("abc"), train, 0, silent)
+    assert accuracy(model.predict([e.texts for e in test]).argmax(1), test) >= 0.9
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_a_frozen_backbone_is_run_once_and_never_changed(family, tmp_path, monkeypatch):
+    source = tiny.save_model(tmp_path / "source", family, head=False)
+    kind, rows, encode = (
+        ProtoLM(backbone=source, epochs=3, settling_steps=5),
+        [],
+        states.token_states,
+    )
+    monkeypatch.setattr(
+        states, "token_states", lambda net, b: rows.append(len(b.text_mask)) or encode(net, b)
+    )
+    model = kind.build(tiny.LABELS, tiny.examples(40), 0, silent)
+    assert sum(rows) == 40
+    trained, original = model.network.backbone.state_dict(), load_encoder(source).state_dict()
+    assert all(torch.equal(trained[k], original[k]) for k in original)
+
+    save_model(model, kind, tmp_path / "saved")
+    assert np.array_equal(load_model(tmp_path / "saved").predict(INPUTS), model.predict(INPUTS))
+
+
+def test_a_text_beyond_the_limit_names_a_prototype_with_its_end_unread(backbone):
+    train = [replace(e, texts=(e.texts[0] + " the film" * 30,)) for e in tiny.examples(20)]
+    kind = ProtoLM(backbone=backbone, epochs=1, settling_steps=0, max_length=12)
+    for prototype in kind.build(tiny.LABELS, train, 0, silent).prototypes:
+        assert sum(prototype.attention[:10]) == pytest.approx(1, abs=1e-5)
+        assert set(prototype.attention[10:]) == {None}
+
+
+def test_the_default_prototypes_are_unique_and_vote_as_the_model_decides(protolm, backbone):
+    kind, items = ProtoLM(backbone=backbone), tiny.examples(20, seed=5)
+    figures = kind.evaluate(protolm, tiny.examples(80), items).figures
+    assert figures["unique_prototypes"] >= 0.8
+    assert figures["accuracy"] == figures["baseline_accuracy"] == figures["vote_agreement"] == 1
+
+
+def test_the_baseline_is_a_probe_when_the_backbone_has_no_head(tmp_path):
+    kind = ProtoLM(backbone=tiny.save_model(tmp_path, head=False), epochs=1, settling_steps=0)
+    train, items = tiny.examples(200), tiny.examples(40, seed=3)
+    evaluation = kind.evaluate(kind.build(tiny.LABELS, train, 0, silent), train, items)
+    assert evaluation.figures["baseline_accuracy"] > 0.8
+    assert "linear probe" in evaluation.notes[0]
