@@ -43,7 +43,7 @@ def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(buil
 
 
 def test_a_collapsed_selector_draws_a_warning(build_study):
-    model = tiny.MRD | {"kind": "mrd", "sparsity": 0.01}
+    model = tiny.MRD | {"kind": "mrd", "sparsity": 0.01, "sparsity_weight": 1000}
     (caution,) = build_study("gru", model=model, design={"conditions": ["mrd"]}).cautions
     assert "collapsed to an empty selection" in caution
 
