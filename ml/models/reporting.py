@@ -62,7 +62,14 @@ def _classes(runs: Sequence[Run]) -> Section:
         ],
         shown=False,
     )
-    return Section("Classes", ["Each column counts one of the outputs.", confusion, predictions])
+    return Section(
+        "Classes",
+        [
+            "Each column counts the items for which the model's output was that class.",
+            confusion,
+            predictions,
+        ],
+    )
 
 
 def _training(run: Run) -> Section:
@@ -73,7 +80,7 @@ def _training(run: Run) -> Section:
         return Section("Settings", [listing])
     if "loss" not in run.history[0]:
         return Section("Training", [f"{len(run.history)} epochs, with no rows held out.", listing])
-    styles = {"epoch": "d", "loss": ".4f", "discrepancy": ".3f", "kept": ""}
+    styles = {"epoch": "", "loss": ".4f", "discrepancy": ".3f", "kept": ""}
     columns = [Column(key, key.capitalize(), styles.get(key, ".1%")) for key in run.history[0]]
     history = Table("history", columns, [list(epoch.values()) for epoch in run.history])
     about = "After each epoch, on rows held out of [train]. The epoch with the least loss is kept."

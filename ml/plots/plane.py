@@ -1,6 +1,7 @@
 """Texts placed by their similarity to two prototypes, as in Figure 3 of the Proto-lm paper."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,14 +26,11 @@ def plane_plot(
         marks, labels = [], []
         for side, name in enumerate(names):
             right, missed = points[(sides == side) & ~wrong], points[(sides == side) & wrong]
-            colour = COLOURS[side]
+            hit: dict[str, Any] = {"s": 9, "c": COLOURS[side], "alpha": 0.4, "lw": 0}
+            miss: dict[str, Any] = {"s": 26, "c": COLOURS[side], "ec": "black", "lw": 0.6}
             marks += [
-                axes.scatter(
-                    right[:, 0], right[:, 1], s=9, c=colour, marker=MARKERS[side], alpha=0.3, lw=0
-                ),
-                axes.scatter(
-                    missed[:, 0], missed[:, 1], s=22, c=colour, marker="x+"[side], lw=1.1, zorder=3
-                ),
+                axes.scatter(right[:, 0], right[:, 1], marker=MARKERS[side], **hit),
+                axes.scatter(missed[:, 0], missed[:, 1], marker="XP"[side], zorder=3, **miss),
             ]
             labels += [f"{name}, right ({len(right)})", f"{name}, mistaken ({len(missed)})"]
         for position, tag in tags.items():
@@ -44,7 +42,12 @@ def plane_plot(
                 fontweight="bold",
                 arrowprops={"arrowstyle": "-", "lw": 0.7, "shrinkA": 0},
             )
-        axes.set(xlim=(-0.04, 1.08), ylim=(-0.04, 1.08))
+        # A text near one prototype is far from the other, so linear axes would hide most points.
+        roots = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
+        axes.set_xscale("function", functions=roots)
+        axes.set_yscale("function", functions=roots)
+        ticks = [0, 0.05, 0.2, 0.5, 1]
+        axes.set(xticks=ticks, yticks=ticks, xlim=(-0.002, 1.2), ylim=(-0.002, 1.2))
         axes.set_xlabel(f"Similarity to prototype {prototypes[0]} ({names[0]})")
         axes.set_ylabel(f"Similarity to prototype {prototypes[1]} ({names[1]})")
         columns = 2 if max(map(len, names)) <= _LONGEST_NAME // 2 else 1

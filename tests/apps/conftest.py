@@ -1,5 +1,13 @@
 import pytest
 
+from ml.models.mrd import network
+
+
+@pytest.fixture
+def selecting_nothing(monkeypatch):
+    """Every trained selector has collapsed."""
+    monkeypatch.setattr(network, "likeliest", lambda log_odds, read: read * 0)
+
 
 @pytest.fixture
 def begin(client):

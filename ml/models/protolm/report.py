@@ -73,8 +73,8 @@ def _prototype(run: Run, index: int, about: str = "") -> Passage:
 def _space(run: Run) -> Section:
     blocks: list[Block] = [
         "Each item is placed by its similarity to one prototype of each of two classes, scaled to "
-        "run from 0 to 1. Colour is its gold label, and a cross is a mistake. An axis is the "
-        "prototype most similar to its class's items; the decision uses all of them."
+        "run from 0 to 1, on square-root axes. Colour is its gold label, and a cross is a mistake. "
+        "An axis is the prototype most similar to its class's items; the decision uses all of them."
     ]
     for number, plane in enumerate(run.evaluation.details["planes"], 1):
         blocks += _plane(run, plane, "space" if number == 1 else f"space-{number}")
@@ -141,7 +141,8 @@ def _faithfulness(runs: Sequence[Run]) -> Section:
         [
             "Comprehensiveness is the relative fall in the predicted class's logit when an item's "
             "most similar (top) or least similar (bottom) prototypes are removed. Sufficiency is "
-            "the fall when only those are kept. The last two columns use the probability instead.",
+            "the fall when only those are kept. A logit is a sum over prototypes, so the two add "
+            "up to 100%. The last two columns use the probability instead.",
             plot("comprehensiveness", "removed", "For the top prototypes, higher is better."),
             plot("sufficiency", "kept", "For the top prototypes, lower is better."),
             Table(

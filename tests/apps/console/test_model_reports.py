@@ -89,10 +89,9 @@ def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, mon
         model("train", study, "--out", out)
 
 
+@pytest.mark.usefixtures("selecting_nothing")
 def test_a_collapse_is_in_the_result_and_on_the_page(tmp_path):
-    study = tiny.write_study(
-        tmp_path, "gru", model=tiny.MRD | {"kind": "mrd", "sparsity": 0.01, "sparsity_weight": 1000}
-    )
+    study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1})
     (warning,) = model("train", study, "--out", tmp_path / "model")["warnings"]
     assert "collapsed to an empty selection" in warning
     page = Path(model("report", tmp_path / "model")["files"][0]).read_text("utf-8")

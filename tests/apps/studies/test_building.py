@@ -42,8 +42,9 @@ def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(buil
     assert not any((settings.HOME / "checkpoints").iterdir())
 
 
+@pytest.mark.usefixtures("selecting_nothing")
 def test_a_collapsed_selector_draws_a_warning(build_study):
-    model = tiny.MRD | {"kind": "mrd", "sparsity": 0.01, "sparsity_weight": 1000}
+    model = {"kind": "mrd", "epochs": 1}
     (caution,) = build_study("gru", model=model, design={"conditions": ["mrd"]}).cautions
     assert "collapsed to an empty selection" in caution
 
