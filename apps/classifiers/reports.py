@@ -1,12 +1,13 @@
 """A report as files: one page that needs nothing else, with its tables and figures beside it."""
 
+import re
 from pathlib import Path
 
 from django.conf import settings
 from django.template.loader import render_to_string
 
 from ml.data.writing import csv_bytes
-from ml.errors import writing_to
+from ml.errors import InputError, quoted, writing_to
 from ml.report import Figure, Report, Table
 
 _PAGE = "report.html"
@@ -28,9 +29,26 @@ def report_write(report: Report, folder: Path) -> list[Path]:
     }
     files = {_PAGE: render_to_string("reports/report.html", context).encode()} | files
     with writing_to(folder):
+        earlier = _earlier_files(folder)
+        if others := [name for name in files if (folder / name).exists() and name not in earlier]:
+            raise InputError(
+                f"{folder}: the report would overwrite {quoted(others)}. Move those files, or "
+                "choose another folder."
+            )
+        for name in earlier - files.keys():
+            (folder / name).unlink()
         for name, content in files.items():
             (folder / name).write_bytes(content)
     return [folder / name for name in files]
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """Those that the report in this folder lists as its own."""
+    page = (folder / _PAGE).read_bytes() if (folder / _PAGE).is_file() else b""
+    if not (listed := re.search(rb'<meta name="secondguess-files" content="(.*?)">', page)):
+        return set()
+    names = {_PAGE, *listed[1].decode(errors="replace").split()}
+    return {path.name for path in folder.iterdir() if path.name in names}
 
 
 def _static(name: str) -> str:

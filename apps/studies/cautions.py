@@ -8,6 +8,7 @@ import numpy as np
 from ml.data.examples import Example
 
 _SUSPICIOUS_GAIN = 0.2
+_COMPARABLE_GAP = 0.05
 
 
 def class_cautions(outputs: Mapping[int, int], items: Sequence[Example], classes: int) -> list[str]:
@@ -23,6 +24,17 @@ def class_cautions(outputs: Mapping[int, int], items: Sequence[Example], classes
     return [
         f"The model is right on {confusion.trace():.0%} of the rows, but would be on {best:.0%} "
         "with its classes in another order. Check [labels], and model.classes if it has them."
+    ]
+
+
+def own_model_cautions(condition: str, accuracy: float, studys: float) -> list[str]:
+    """Whether a condition's own model is too unlike the study's for their scores to compare."""
+    if abs(accuracy - studys) <= _COMPARABLE_GAP:
+        return []
+    return [
+        f"The condition {condition!r} explains a model of its own, which is right on "
+        f"{accuracy:.0%} of the rows where the study's is on {studys:.0%}. That alone can move its "
+        f"score. To bring them closer, change {condition}.backbone or {condition}.finetune."
     ]
 
 

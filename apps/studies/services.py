@@ -16,7 +16,7 @@ from ml.study.conditions import CONDITIONS
 from ml.study.plan import Plan
 
 from .cards import make_card
-from .cautions import class_cautions, explanation_cautions
+from .cautions import class_cautions, explanation_cautions, own_model_cautions
 from .models import Card, Item, OwnModel, Questionnaire, Seat, Study
 from .wording import consent_wording, questionnaire_wording
 
@@ -109,6 +109,9 @@ def _cautions(plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]) -> list
     cautions = about_classes + explanation_cautions(contents)
     if selections and isinstance(kind, MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
+    for name, its in own.items():
+        accuracies = (each.accuracy(plan.study.items) for each in (its, work))
+        cautions += own_model_cautions(name, *accuracies)
     return cautions
 
 

@@ -1,20 +1,24 @@
 """Known rationales: which words of a text someone marked as deciding its label."""
 
+import html
 import re
-from html.parser import HTMLParser
+from collections.abc import Callable
 
 from ..errors import InputError, quoted
 from .words import Texts, split_words
 
 _FLAGS = {"0": False, "1": True, "0.0": False, "1.0": True, "false": False, "true": True}
+_TAG = re.compile(r"(</?(?:mark|span)\b[^<>]*>)", re.IGNORECASE)
+_MARKING = re.compile(r"""<mark|<span\s.*\bclass=["']?([^"']*\s)?active["'\s>]""", re.IGNORECASE)
 
 
 def parse_rationale(cell: str, texts: Texts) -> tuple[bool, ...]:
     """From a 0 or 1 for each word, or from the text itself with its marks in HTML."""
     words = [word.text for word in split_words(texts)]
-    if re.search(r"<(span|mark)\b", cell, re.IGNORECASE):
+    if _TAG.search(cell):
         return _from_markup(cell, words)
-    if "".join(cell.split()) == "".join(words) and not set(words) <= _FLAGS.keys():
+    readings = {"".join(text.split()) for text in (cell, html.unescape(cell))}
+    if "".join(words) in readings and not set(words) <= _FLAGS.keys():
         return (False,) * len(words)
     flags = re.findall(r"[^\s,;\[\]()]+", cell.casefold())
     if unknown := [flag for flag in flags if flag not in _FLAGS]:
@@ -27,48 +31,34 @@ def parse_rationale(cell: str, texts: Texts) -> tuple[bool, ...]:
     return tuple(_FLAGS[flag] for flag in flags)
 
 
-class _Markup(HTMLParser):
-    """Collects each character that is not a space, and whether it is marked."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.characters: list[tuple[str, bool]] = []
-        self._open: list[bool] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in {"mark", "span"}:
-            self._open.append(tag == "mark" or "active" in (dict(attrs).get("class") or "").split())
-        else:
-            # Any other tag is part of the text, as <br /> is in many reviews.
-            self.handle_data(self.get_starttag_text() or "")
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag not in {"mark", "span"}:
-            self.handle_starttag(tag, attrs)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag not in {"mark", "span"}:
-            self.handle_data(f"</{tag}>")
-        elif self._open:
-            self._open.pop()
-
-    def handle_data(self, data: str) -> None:
-        self.characters += [(c, any(self._open)) for c in data if not c.isspace()]
+def _characters(cell: str, read: Callable[[str], str]) -> list[tuple[str, bool]]:
+    """Each character that is not a space, and whether it is marked. Other tags are text."""
+    characters: list[tuple[str, bool]] = []
+    inside: list[bool] = []
+    for position, part in enumerate(_TAG.split(cell)):
+        if position % 2 == 0:
+            characters += [(c, any(inside)) for c in read(part) if not c.isspace()]
+        elif part.startswith("</"):
+            del inside[-1:]
+        elif not part.endswith("/>"):
+            inside.append(bool(_MARKING.match(part)))
+    return characters
 
 
 def _from_markup(cell: str, words: list[str]) -> tuple[bool, ...]:
-    markup = _Markup()
-    markup.feed(cell)
-    markup.close()
+    # Some tools escape the text that they mark, and some do not.
+    characters = _characters(cell, str)
+    if "".join(character for character, _ in characters) != "".join(words):
+        characters = _characters(cell, html.unescape)
     flags, start = [], 0
     for number, word in enumerate(words, 1):
-        span = markup.characters[start : (start := start + len(word))]
+        span = characters[start : (start := start + len(word))]
         if (found := "".join(character for character, _ in span)) != word:
             raise InputError(
                 f"the rationale is of another text: word {number} is {quoted([word])}, where the "
                 f"rationale has {quoted([found])}."
             )
         flags.append(any(marked for _, marked in span))
-    if start != len(markup.characters):
+    if start != len(characters):
         raise InputError(f"the rationale goes on after the text's {len(words)} words.")
     return tuple(flags)

@@ -80,6 +80,10 @@ class Method(Settings):
         """Explain a class, by default the predicted one, in a form that JSON can hold."""
         if self.needs not in model.abilities:
             raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
-        result = asdict(self.run(model, texts, model.decide(texts) if target is None else target))
+        from ..models.hardware import fitting_in_memory
+
+        with fitting_in_memory():
+            target = model.decide(texts) if target is None else target
+            result = asdict(self.run(model, texts, target))
         settings = self.model_dump() | result.pop("reached")
         return {"method": self.name, **result, "settings": settings}

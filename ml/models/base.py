@@ -177,5 +177,7 @@ class BackboneKind(ModelKind):
 
     def identity(self) -> dict[str, object]:
         folder = Path(self.backbone)
+        if folder.is_absolute() and not folder.is_dir():
+            raise InputError(f"model.backbone: there is no folder {self.backbone!r}.")
         source = folder_digest(folder) if folder.is_absolute() else self.backbone
         return super().identity() | {"backbone": source}

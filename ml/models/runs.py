@@ -23,6 +23,7 @@ from .saving import FORMAT, MANIFEST, SEEDS, check_destination, save_model
 
 _RECORD = "evaluation.json"
 _CHECKPOINTS = "checkpoints"
+_RIVAL = "rival-"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class Run:
     rival: "Run | None" = field(default=None, compare=False)
 
 
-def train_run(task: Task, folder: Path, stage: Stage, title: str = "the model") -> Run:
+def train_run(
+    task: Task, folder: Path, stage: Stage, title: str = "the model", key: str | None = None
+) -> Run:
     """Train, save and evaluate. After an interruption, the same call resumes."""
     with resumable(folder, task.training_key()) as checkpoints:
         with stage(f"Training {title}") as progress:
@@ -65,7 +68,7 @@ def train_run(task: Task, folder: Path, stage: Stage, title: str = "the model") 
                 save_model(model, task.kind, folder)
         with stage("Evaluating") as progress:
             evaluation = task.kind.evaluate(model, task.train, task.items, progress)
-        run = Run(folder, task.key(), task, model.history, evaluation)
+        run = Run(folder, key or task.key(), task, model.history, evaluation)
         _write(run)
     return run
 
@@ -73,14 +76,13 @@ def train_run(task: Task, folder: Path, stage: Stage, title: str = "the model") 
 def train_seeds(task: Task, seeds: Sequence[int], folder: Path, stage: Stage) -> list[Run]:
     """A run for each seed, each in a folder of its own. Those already there are kept."""
     places = {seed: folder / f"seed-{seed}" for seed in seeds}
+    tasks = {seed: replace(task, seed=seed) for seed in seeds}
     for place in places.values():
         check_destination(place)
-    runs = [
-        _obtain(replace(task, seed=seed), place, stage, f"with seed {seed}")
-        for seed, place in places.items()
-    ]
+    keys = {seed: each.key() for seed, each in tasks.items()}
+    runs = [_obtain(tasks[s], keys[s], places[s], stage, f"with seed {s}") for s in seeds]
     with writing_to(folder):
-        (folder / SEEDS).write_text(json.dumps(list(places)), encoding="utf-8")
+        (folder / SEEDS).write_text(json.dumps(keys), encoding="utf-8")
     return runs
 
 
@@ -90,20 +92,28 @@ def with_rival(run: Run, stage: Stage) -> Run:
         return run
     name, kind = rival
     title = f"with {name.upper()} and seed {run.task.seed}, to compare"
-    return replace(
-        run, rival=_obtain(replace(run.task, kind=kind), run.folder / name, stage, title)
-    )
+    task, key = replace(run.task, kind=kind), digest(run.key, name)
+    try:
+        return replace(run, rival=_obtain(task, key, run.folder / f"{_RIVAL}{name}", stage, title))
+    except InputError as error:
+        raise InputError(f"training {title}: {error} To go without, add --no-rival.") from None
 
 
 def read_runs(folder: Path) -> list[Run]:
     """The run in a folder, or those of its seeds."""
     if not (folder / SEEDS).is_file():
         return [_read(folder)]
-    with _reading(folder / SEEDS) as seeds:
-        places = [folder / f"seed-{int(seed)}" for seed in seeds]
-        if not places:
+    with _reading(folder / SEEDS) as listing:
+        keys = {int(seed): key for seed, key in dict(listing).items()}
+        if not keys:
             raise ValueError("no seeds")
-    return [_read(place) for place in places]
+    runs = [_read(folder / f"seed-{seed}") for seed in keys]
+    if [run.key for run in runs] != list(keys.values()):
+        raise InputError(
+            f"{folder}: its seeds were trained on different settings or data. Run `model train` "
+            "again to finish."
+        )
+    return runs
 
 
 def mean_figures(runs: Sequence[Run]) -> dict[str, float]:
@@ -114,7 +124,11 @@ def mean_figures(runs: Sequence[Run]) -> dict[str, float]:
 def run_warnings(runs: Sequence[Run]) -> list[str]:
     """Each names its run, if there are several."""
     named = [(f"Seed {run.task.seed}: " if len(runs) > 1 else "", run) for run in runs]
-    named += [(f"{name}{r.rival.folder.name.upper()}: ", r.rival) for name, r in named if r.rival]
+    named += [
+        (f"{name}{r.rival.folder.name.removeprefix(_RIVAL).upper()}: ", r.rival)
+        for name, r in named
+        if r.rival
+    ]
     return [name + warning for name, run in named for warning in run.evaluation.warnings]
 
 
@@ -128,11 +142,11 @@ def resumable(folder: Path, key: str) -> Iterator[Path]:
         checkpoints.parent.rmdir()
 
 
-def _obtain(task: Task, folder: Path, stage: Stage, title: str) -> Run:
+def _obtain(task: Task, key: str, folder: Path, stage: Stage, title: str) -> Run:
     with suppress(InputError):
-        if (found := _read(folder)).key == task.key():
+        if (found := _read(folder)).key == key:
             return found
-    return train_run(task, folder, stage, title)
+    return train_run(task, folder, stage, title, key)
 
 
 def _write(run: Run) -> None:

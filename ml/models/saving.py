@@ -14,6 +14,7 @@ FORMAT = 1
 MANIFEST = "secondguess.json"
 SEEDS = "seeds.json"
 """Marks a folder that has a model for each of several seeds."""
+_UNFINISHED = "secondguess.unfinished"
 
 
 def check_writable(folder: Path) -> None:
@@ -29,17 +30,20 @@ def check_destination(folder: Path, *, several: bool = False) -> None:
     if (folder / (MANIFEST if several else SEEDS)).exists():
         held = "a single model" if several else "the models of several seeds"
         raise InputError(f"{folder}: already holds {held}. Choose another folder.")
-    if (folder / "config.json").exists() and not (folder / MANIFEST).exists():
+    is_ours = any((folder / name).exists() for name in (MANIFEST, _UNFINISHED))
+    if (folder / "config.json").exists() and not is_ours:
         raise InputError(f"{folder}: holds another model, which saving would overwrite.")
 
 
 def save_model(model: Classifier, kind: ModelKind, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / _UNFINISHED).touch()
     # The manifest is written last, so a folder that has one is complete.
     (folder / MANIFEST).unlink(missing_ok=True)
     model.save(folder)
     manifest = {"format": FORMAT, "model": kind.model_dump(), "labels": model.labels.pairs()}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+    (folder / _UNFINISHED).unlink()
 
 
 def load_model(source: str | Path) -> Classifier:
@@ -47,6 +51,8 @@ def load_model(source: str | Path) -> Classifier:
     path = Path(source) / MANIFEST
     if (Path(source) / SEEDS).is_file():
         raise InputError(f"{source}: has a model for each seed. Name one of its seed-N folders.")
+    if not path.is_file() and (path.parent / _UNFINISHED).exists():
+        raise InputError(f"{source}: saving it was interrupted. Run `model train` again.")
     if not path.is_file():
         return HuggingFace(backbone=str(source)).open(labels=None)
     try:

@@ -1,8 +1,8 @@
 """Shares against one varied quantity."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -20,9 +20,9 @@ def line_plot(
     """A series has, at each value, a figure for every seed. A band spans them around their mean."""
     with drawing() as (figure, axes):
         for (name, figures), colour, marker in zip(series.items(), COLOURS, MARKERS, strict=False):
-            seeds = np.array(figures)
-            axes.plot(values, seeds.mean(1), color=colour, marker=marker, markersize=4, label=name)
-            axes.fill_between(values, seeds.min(1), seeds.max(1), color=colour, alpha=0.2, lw=0)
+            low, mean, high = zip(*((min(s), fmean(s), max(s)) for s in figures), strict=True)
+            axes.plot(values, mean, color=colour, marker=marker, markersize=4, label=name)
+            axes.fill_between(values, low, high, color=colour, alpha=0.2, lw=0)
         if logarithmic:
             axes.set_xscale("log")
         axes.set_xticks(values, [f"{value:g}" for value in values])

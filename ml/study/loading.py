@@ -93,6 +93,8 @@ def load_study(path: Path) -> LoadedStudy:
         items = _sample(items, file.items, "items", file.seed)
         for kind in trained:
             kind.check(labels, train)
+    if file.mrd is not None and not own_models:
+        notes.append(f"{path}: [mrd] is not used, since design.conditions leaves out 'mrd'.")
     if file.labels is None:
         counts = Counter(example.label for example in train or items)
         found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))

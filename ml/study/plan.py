@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from ..data.examples import Example, seen_in
+from ..data.words import text_key
 from ..errors import InputError, quoted
 from ..explain.base import Method
 from ..hashing import digest
@@ -50,7 +51,7 @@ def make_plan(study: LoadedStudy) -> Plan:
             )
     needed = {CONDITIONS[condition].method for condition in conditions}
     lay_out = PROTOCOLS[design.protocol]
-    items = random.Random(seed).sample(study.items, design.items)
+    items = _draw(study.items, design.items, seed)
     # Shown as an example on another item's page, one of these would give its gold label away.
     trained_on = [item.texts for item in seen_in(study.train, items)]
     return Plan(
@@ -60,6 +61,15 @@ def make_plan(study: LoadedStudy) -> Plan:
         items=items,
         seats=lay_out(design.questions, conditions, design.items, design.annotators, seed),
     )
+
+
+def _draw(rows: Sequence[Example], count: int, seed: int) -> list[Example]:
+    """A random sample that repeats a text only if there are too few distinct ones."""
+    firsts: dict[object, Example] = {}
+    repeats = [row for row in rows if firsts.setdefault(text_key(row.texts), row) is not row]
+    rng = random.Random(seed)
+    drawn = rng.sample(list(firsts.values()), min(count, len(firsts)))
+    return drawn + rng.sample(repeats, count - len(drawn))
 
 
 def _conditions(study: LoadedStudy) -> list[str]:

@@ -19,6 +19,7 @@ from ...errors import InputError
 from ...progress import Progress, silent
 from ...settings import Count
 from ..base import Ability, Classifier, Evaluation
+from ..huggingface.classes import match_classes
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class ProtoLM(TrainedKind):
     lambdas: Annotated[list[_Weight], Field(min_length=3, max_length=3)] = [0.3, 0.35, 0.35]
     """The weights of cross-entropy, cohesion and separation."""
     learning_rate: Rate = 0.02
+    stretch: bool = True
+    """Whether distances give a learned extra weight to the directions that tell classes apart."""
     settling_steps: Annotated[int, Field(ge=0)] = 750
     """Of the second stage. With 0, the prototypes stay where the first stage left them."""
     classes: list[str] | None = None
@@ -83,6 +86,8 @@ class ProtoLM(TrainedKind):
 
     def check(self, labels: Labels, train: Sequence[Example]) -> None:
         self.per_class(labels, train)
+        if self.classes is not None:
+            match_classes(labels.values, labels, self.classes)
 
     def build(
         self,

@@ -57,7 +57,8 @@ def load_protolm(folder: Path, labels: Labels, max_length: int | None) -> ProtoL
         raise InputError(f"{folder}: the saved model is damaged: {error}") from None
     count, width = weights["prototypes"].shape
     head = PrototypeHead(width, len(labels), count // len(labels))
-    head.load_state_dict(weights)
+    # A model saved without a stretch has the plain distance, which zeros give.
+    head.load_state_dict({"stretch": head.stretch} | weights)
     backbone = load_encoder(str(folder))
     tokenizer = load_tokenizer(str(folder), backbone, max_length)
     model = ProtoLMClassifier(ProtoNetwork(backbone, head), tokenizer, labels)

@@ -70,7 +70,9 @@ def evaluate(
         "faithfulness": list(measures.faithfulness(near, weights)),
         "planes": list(islice(measures.planes(near, classes, gold, outputs), _MOST_PLANES)),
     }
-    return Evaluation(outputs.tolist(), figures, details, notes=[_BASELINES[source], _VOTE])
+    return Evaluation(
+        outputs.tolist(), figures, details, measures.doubts(figures), [_BASELINES[source], _VOTE]
+    )
 
 
 @fitting_in_memory("Lower model.batch_size or model.max_length")

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _ATTENTION_RATE = 0.05
 # A batch's pull is shared among the prototypes, so their rate grows with their number.
 _RATE_FOR_EACH_PROTOTYPE = 0.0125
+# The stretch magnifies both a prototype's gradient and its step.
+_RATE_UNDER_A_STRETCH = 0.04
 
 
 class _HeadLearner(Learner):
@@ -30,6 +32,8 @@ class _HeadLearner(Learner):
         # Adam would move every prototype at full speed, and draw a class's to one point. Plain
         # descent moves only those that the loss is about: the strays.
         prototype_rate = rate * _RATE_FOR_EACH_PROTOTYPE * len(head.prototypes)
+        if settings.stretch:
+            prototype_rate *= _RATE_UNDER_A_STRETCH
         self.optimisers = [self._adam, torch.optim.SGD([head.prototypes], prototype_rate)]
 
     def _learn(self, logits: torch.Tensor, squared: torch.Tensor, positions: list[int]) -> None:
@@ -61,6 +65,8 @@ class Shaping(_HeadLearner):
         attention = [*head.psi.parameters(), head.w_nu]
         rate = settings.learning_rate * _ATTENTION_RATE
         self._adam.add_param_group({"params": attention, "lr": rate})
+        if settings.stretch:
+            self._adam.add_param_group({"params": [head.stretch]})
         if isinstance(states, LiveStates):
             self.module = nn.ModuleDict({"head": head, "backbone": states.backbone})
             self.rates = "model.backbone_learning_rate or model.learning_rate"
@@ -71,8 +77,9 @@ class Shaping(_HeadLearner):
         head, (states, mask) = self._head, self._states[positions]
         reading = head(states, mask)
         # Cohesion is least when every text has the same encoding, which attention can bring about
-        # by settling on a full stop. So attention learns from cross-entropy alone.
-        squared = head.squared_distances(head.encodings(states, reading.attention.detach()))
+        # by settling on a full stop. So it and the stretch learn from cross-entropy alone.
+        encodings = head.encodings(states, reading.attention.detach())
+        squared = head.squared_distances(encodings, detached=True)
         self._learn(reading.logits, squared, positions)
 
     def validate(self, positions: list[int]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """What can be read off a Proto-lm's similarities to its prototypes."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -9,6 +9,9 @@ import numpy as np
 from scipy.special import softmax
 
 _VOTERS = 5
+_WIDE_GAP = 0.05
+_WEAK_VOTE = 0.8
+_FEW_UNIQUE = 0.5
 PERCENTAGES = (1, 5, 10, 20, 50)
 
 
@@ -26,12 +29,36 @@ def vote_agreement(similarities: np.ndarray, classes: Sequence[int], outputs: np
     return float((outputs == votes).mean())
 
 
+def doubts(figures: Mapping[str, float]) -> list[str]:
+    """Signs that a model is not worth explaining, each with what to change."""
+    found = []
+    if (gap := figures["baseline_accuracy"] - figures["accuracy"]) > _WIDE_GAP:
+        found.append(
+            f"The model is {gap * 100:.1f} points less accurate than its baseline. Add training "
+            "rows, raise model.epochs, or set model.finetune."
+        )
+    if (vote := figures["vote_agreement"]) < _WEAK_VOTE:
+        found.append(
+            f"The five nearest prototypes agree with only {vote:.0%} of the model's outputs, so "
+            "they explain it poorly. Try fewer model.prototypes, or a backbone that suits the task."
+        )
+    if (unique := figures["unique_prototypes"]) < _FEW_UNIQUE:
+        found.append(
+            f"Only {unique:.0%} of the prototypes are unique. Lower model.prototypes, model.k or "
+            "model.settling_steps."
+        )
+    return found
+
+
 def faithfulness(similarities: np.ndarray, weights: np.ndarray) -> Iterator[dict[str, Any]]:
     """Equations 8 and 9, as means over the rows, of the logit and of the probability.
 
     Leaving a similarity out is the same as setting its prototype's weights to 0.
     """
     rows, count = similarities.shape
+    if weights.shape[1] > 2:
+        # The winning logit could be 0 or negative. Centring changes no probability.
+        weights = weights - weights.mean(1, keepdims=True)
     logits = similarities @ weights
     predicted = np.arange(rows), logits.argmax(1)
     ranks = (-similarities).argsort(axis=1, kind="stable").argsort(axis=1)
@@ -59,7 +86,6 @@ def faithfulness(similarities: np.ndarray, weights: np.ndarray) -> Iterator[dict
 
 
 def _relative_fall(before: np.ndarray, after: np.ndarray) -> float:
-    # With three or more classes the winning logit can be negative, which must not turn the sign.
     return float(((before - after) / np.maximum(np.abs(before), 1e-9)).mean())
 
 

@@ -34,6 +34,7 @@ class PrototypeHead(nn.Module):
         # Attention starts even, so the first encodings are the means that prototypes start from.
         self.w_nu = nn.Parameter(torch.zeros(_ATTENTION_WIDTH))
         self.prototypes = nn.Parameter(torch.empty(classes * per_class, width))
+        self.stretch = nn.Parameter(torch.zeros(width, classes))
         self.w_h = nn.Parameter(torch.empty(classes * per_class, classes))
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("prototype_labels", torch.arange(classes).repeat_interleave(per_class))
@@ -57,8 +58,15 @@ class PrototypeHead(nn.Module):
     def encode(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.encodings(states, self.attention(states, mask))
 
-    def squared_distances(self, encodings: torch.Tensor) -> torch.Tensor:
-        prototypes = functional.normalize(self.prototypes, dim=-1)
+    def stretched(self, vectors: torch.Tensor, *, detached: bool = False) -> torch.Tensor:
+        """Unit vectors in which the directions that tell classes apart count for more."""
+        stretch = self.stretch.detach() if detached else self.stretch
+        return functional.normalize(torch.cat([vectors, vectors @ stretch], dim=-1), dim=-1)
+
+    def squared_distances(self, encodings: torch.Tensor, *, detached: bool = False) -> torch.Tensor:
+        """With `detached`, they pass no gradient to the stretch."""
+        encodings = self.stretched(encodings, detached=detached)
+        prototypes = self.stretched(self.prototypes, detached=detached)
         # Between unit vectors, ‖S − p‖² = 2 − 2 S·p. The floor keeps the root's slope finite.
         return (2 - 2 * encodings @ prototypes.T).clamp(min=1e-6)
 

@@ -7,6 +7,7 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from torch.nn import functional
 
 from ...data.examples import Example
 from ...data.words import text_key
@@ -17,6 +18,8 @@ from .states import States
 
 _CLUSTERING_ROUNDS = 20
 _ROWS_AT_ONCE = 4096
+_SUREST_SHARE = 0.7
+"""Of the texts that are classified rightly."""
 
 
 @torch.no_grad()
@@ -39,28 +42,57 @@ def mean_state(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     return (states * mask.unsqueeze(-1)).sum(1) / mask.sum(1, keepdim=True)
 
 
-def starting_points(
-    encodings: torch.Tensor,
-    examples: Sequence[Example],
-    fitting: Sequence[int],
-    per_class: int,
-    seed: int,
-) -> torch.Tensor:
-    """For each class in turn, the encodings of distinct texts, one at the heart of each cluster.
+def class_directions(encodings: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """A unit column towards the mean of each class."""
+    return functional.normalize(encodings.T @ functional.one_hot(labels).float(), dim=0)
+
+
+def distinct_by_class(examples: Sequence[Example], fitting: Sequence[int]) -> list[list[int]]:
+    """For each class, the positions of its distinct texts."""
+    return [
+        list(
+            {text_key(examples[p].texts): p for p in fitting if examples[p].label == label}.values()
+        )
+        for label in sorted({example.label for example in examples})
+    ]
+
+
+@torch.no_grad()
+def typical(
+    head: PrototypeHead, encodings: torch.Tensor, by_class: Sequence[list[int]]
+) -> list[list[int]]:
+    """Of each class, the texts that the head is surest of.
+
+    A prototype that lies among another class's texts would vote against the model's decisions.
+    """
+    chosen = []
+    for label, members in enumerate(by_class):
+        parts = encodings[members].to(head.centre.device).split(_ROWS_AT_ONCE)
+        chances = torch.cat([head.logits(head.squared_distances(p)).softmax(1) for p in parts])
+        count = max(int((chances.argmax(1) == label).sum() * _SUREST_SHARE), head.per_class)
+        surest = chances[:, label].argsort(descending=True, stable=True)[:count]
+        chosen.append([members[index] for index in surest.tolist()])
+    return chosen
+
+
+@torch.no_grad()
+def place(
+    head: PrototypeHead, encodings: torch.Tensor, by_class: Sequence[list[int]], seed: int
+) -> None:
+    """Start each class's prototypes on some of these texts, one at the heart of each cluster.
 
     A cluster's centre would not do: it is an average, and many averages share one nearest text.
     """
     points = []
-    for label in sorted({example.label for example in examples}):
-        distinct = {text_key(examples[p].texts): p for p in fitting if examples[p].label == label}
-        members = encodings[list(distinct.values())]
+    for positions in by_class:
+        members = encodings[positions].to(head.centre.device)
+        clusters = KMeans(head.per_class, n_init=1, max_iter=_CLUSTERING_ROUNDS, random_state=seed)
         with warnings.catch_warnings():
             # Texts that the backbone cannot tell apart leave fewer clusters, which does no harm.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            clusters = KMeans(per_class, n_init=1, max_iter=_CLUSTERING_ROUNDS, random_state=seed)
-            distances = clusters.fit_transform(members.numpy())
-        points.append(members[linear_sum_assignment(distances.T)[1]])
-    return torch.cat(points)
+            distances = clusters.fit_transform(head.stretched(members).cpu().numpy())
+        points.append(members[linear_sum_assignment(distances.T)[1].tolist()])
+    head.start_from(torch.cat(points))
 
 
 @torch.no_grad()

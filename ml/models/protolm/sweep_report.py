@@ -24,7 +24,7 @@ def summarised(results: Sequence[Result]) -> list[dict[str, Any]]:
     rows = []
     for (experiment, value), group in groupby(results, lambda r: (r.experiment, r.value)):
         seeds = [asdict(result) for result in group]
-        row: dict[str, Any] = {"experiment": experiment, "value": value}
+        row: dict[str, Any] = {"experiment": experiment, "value": value, "seeds": len(seeds)}
         for name in _FIGURES:
             known = [seed[name] for seed in seeds if seed[name] is not None]
             row[name] = fmean(known) if known else None
@@ -34,7 +34,6 @@ def summarised(results: Sequence[Result]) -> list[dict[str, Any]]:
 
 
 def sweep_report(task: Task, results: Sequence[Result]) -> Report:
-    seeds = ", ".join(dict.fromkeys(str(result.seed) for result in results))
     sections = [_section(list(own)) for _, own in groupby(results, lambda r: r.experiment)]
     columns = [Column(field.name) for field in fields(Result)]
     advice = (
@@ -44,7 +43,7 @@ def sweep_report(task: Task, results: Sequence[Result]) -> Report:
     runs = Table("runs", columns, [astuple(result) for result in results], shown=False)
     summary = (
         f"Proto-lm with one setting varied at a time, trained on {len(task.train):,} rows and "
-        f"evaluated on {len(task.items):,}. Figures are means over the seeds {seeds}, with their "
+        f"evaluated on {len(task.items):,}. Figures are means over seeds, with their "
         "standard deviations. A band spans the lowest and the highest seed."
     )
     closing = Section("Choosing settings", [advice, runs])
@@ -63,7 +62,7 @@ def _section(results: Sequence[Result]) -> Section:
             list(by_value), series, across=symbol, up=up, logarithmic=experiment != "lambda0"
         )
         blocks.append(Figure(f"{experiment}-{name}", f"{up} against {symbol}.", drawn))
-    columns = [Column("value", symbol, "g")]
+    columns = [Column("value", symbol, "g"), Column("seeds", "Seeds", "d")]
     for name in _FIGURES:
         columns += [figure_column(name), Column(f"{name}_sd", "SD", ".1%")]
     rows = [[row[column.key] for column in columns] for row in summarised(results)]

@@ -1,48 +1,79 @@
 """Training the variants of a sweep."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from ...data.examples import accuracy
 from ...data.words import text_key
+from ...errors import InputError, writing_to
 from ...hashing import digest
 from ...progress import Progress, Stage, silent
 from ..hardware import fitting_in_memory
 from ..runs import Task, resumable
+from ..saving import FORMAT
 from ..training.checkpoints import Checkpoints
 from . import ProtoLM, measures
 from .network import similarities
 from .placing import pooled
-from .sweep import Result, Variant
+from .sweep import EXPERIMENTS, Result, Variant
 from .training import MEMORY_ADVICE, open_backbone, states_of, train_head
+
+_RESULTS = "sweep.json"
 
 
 def run_sweep(
     task: Task, variants: Sequence[Variant], seeds: Sequence[int], folder: Path, stage: Stage
 ) -> list[Result]:
-    """Train every variant with every seed. After an interruption, the same call resumes."""
-    results: list[Result] = []
-    with resumable(folder, task.key()) as path, fitting_in_memory(MEMORY_ADVICE):
-        finished, bench = Checkpoints(path), _Bench(task, path)
-        if not variants[0].settings.finetune:
+    """Train each variant with each seed, unless the folder has that result for this task already.
+
+    Give all of the folder's results, so that one sweep adds to another.
+    """
+    key = task.key()
+    results = _read(folder / _RESULTS, key)
+    done = {(result.experiment, result.value, result.seed) for result in results}
+    left = [(v, s) for v in variants for s in seeds if (v.experiment, v.value, s) not in done]
+    with resumable(folder, key) as checkpoints, fitting_in_memory(MEMORY_ADVICE):
+        bench, measured = _Bench(task, checkpoints), {}
+        if left and not variants[0].settings.finetune:
             with stage("Encoding") as progress:
                 bench.encode(variants[0].settings, progress)
         with stage("Sweeping") as progress:
-            for variant in variants:
-                for seed in seeds:
-                    activity = f"{variant.experiment} = {variant.value:g}, seed {seed}"
-                    progress(activity, len(results), len(variants) * len(seeds))
-                    # The experiments cross at the study's own settings, which are trained once.
-                    name = digest(variant.settings.model_dump(), seed)
-                    if saved := finished.read(name):
-                        figures = saved[1]
-                    else:
-                        figures = bench.measure(variant.settings, seed)
-                        finished.write(name, {}, figures)
-                    results.append(Result(variant.experiment, variant.value, seed, **figures))
-    return results
+            for number, (variant, seed) in enumerate(left):
+                progress(
+                    f"{variant.experiment} = {variant.value:g}, seed {seed}", number, len(left)
+                )
+                # The experiments cross at the study's own settings, which are trained once.
+                if (name := digest(variant.settings.model_dump(), seed)) not in measured:
+                    measured[name] = bench.measure(variant.settings, seed)
+                results.append(Result(variant.experiment, variant.value, seed, **measured[name]))
+                _write(folder / _RESULTS, key, results)
+    return sorted(results, key=lambda r: (EXPERIMENTS.index(r.experiment), r.value, r.seed))
+
+
+def _read(path: Path, key: str) -> list[Result]:
+    if not path.exists():
+        return []
+    try:
+        saved = json.loads(path.read_text(encoding="utf-8"))
+        if saved["key"] == key:
+            return [Result(**result) for result in saved["results"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{path}: is not a sweep's results. Choose another folder.") from None
+    raise InputError(
+        f"{path.parent}: has a sweep of other settings or data. Choose another folder."
+    )
+
+
+def _write(path: Path, key: str, results: Sequence[Result]) -> None:
+    saved = {"format": FORMAT, "key": key, "results": [asdict(result) for result in results]}
+    with writing_to(path.parent):
+        (partial := path.with_suffix(".partial")).write_text(json.dumps(saved), encoding="utf-8")
+        partial.replace(path)
 
 
 class _Bench:
@@ -60,7 +91,7 @@ class _Bench:
             for name, rows in [("train", self._task.train), ("items", self._task.items)]
         )
 
-    def measure(self, settings: ProtoLM, seed: int) -> dict[str, float | None]:
+    def measure(self, settings: ProtoLM, seed: int) -> dict[str, Any]:
         task = self._task
         if settings.finetune:
             self.encode(settings, silent)

@@ -21,7 +21,15 @@ from ..training.loop import Schedule, fit
 from .classifier import ProtoLMClassifier
 from .learners import Settling, Shaping
 from .network import ProtoNetwork, PrototypeHead
-from .placing import mean_state, pooled, project, starting_points
+from .placing import (
+    class_directions,
+    distinct_by_class,
+    mean_state,
+    place,
+    pooled,
+    project,
+    typical,
+)
 from .states import CachedStates, LiveStates, States, finite
 
 if TYPE_CHECKING:
@@ -106,7 +114,10 @@ def train_head(
     head = PrototypeHead(means.shape[1], len(labels), per_class)
     head.centre.copy_(means[fitting].mean(0))
     encodings = functional.normalize(means - head.centre, dim=-1)
-    head.start_from(starting_points(encodings, examples, fitting, per_class, seed))
+    by_class = distinct_by_class(examples, fitting)
+    place(head, encodings, by_class, seed)
+    if settings.stretch:
+        head.stretch.data.copy_(class_directions(encodings[fitting], targets[fitting]))
     head.to(device())
 
     epochs = settings.epochs or _default_epochs(settings, len(fitting))
@@ -121,7 +132,7 @@ def train_head(
     encodings = pooled(states, head.encode, settings.batch_size, progress)
     settling = Settling(head, encodings, targets, settings)
     if steps := settings.settling_steps:
-        head.start_from(starting_points(encodings, examples, fitting, per_class, seed))
+        place(head, encodings, typical(head, encodings, by_class), seed)
         rng = random.Random(seed)
         for step in range(1, steps + 1):
             settling.step(rng.choices(fitting, k=_SETTLING_BATCH))

@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from ml.errors import InputError
 from ml.models.mrd import MRD
 from ml.models.protolm import states, sweeping
+from ml.models.tokens import Tokenizer
 from tests.support import tiny
 from tests.support.commands import run
 from tests.support.scripted import read_csv
@@ -77,7 +78,7 @@ def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, mon
     ]
     assert [float(row["f1"]) for row in rows[:2]] == [each["f1"] for each in trained["seeds"]]
     assert len(read_csv(out / "report/selections.csv")) == 500
-    manifest = json.loads((out / "seed-3/mmi/secondguess.json").read_text())
+    manifest = json.loads((out / "seed-3/rival-mmi/secondguess.json").read_text())
     assert manifest["model"]["objective"] == "mmi"
 
     monkeypatch.setattr(MRD, "build", refuse)
@@ -141,6 +142,19 @@ def test_an_interrupted_sweep_trains_only_what_is_left(tmp_path, backbone, monke
     assert tried == [1, 2, 2, 3]
 
 
+def test_a_later_sweep_adds_to_the_first_unless_the_study_has_changed(tmp_path, backbone):
+    study, out = tiny.write_study(tmp_path, backbone), tmp_path / "sweep"
+    model("sweep", study, "--out", out, "--k", "2", "--seeds", "0,1")
+    results = model("sweep", study, "--out", out, "--k", "1,2", "--lambda0", "1", "--seeds", "0")
+    assert [(row["experiment"], row["value"], row["seeds"]) for row in results["results"]] == [
+        ("lambda0", 1, 1),
+        ("k", 1, 1),
+        ("k", 2, 2),
+    ]
+    with pytest.raises(InputError, match="has a sweep of other settings or data"):
+        model("sweep", tiny.write_study(tmp_path, backbone, model={"k": 2}), "--out", out)
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
@@ -170,3 +184,52 @@ def test_the_toy_overwrites_nothing(tmp_path):
     with pytest.raises(InputError, match=r"train\.csv: already exists"):
         model("toy", "--out", tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_report_replaces_its_own_files_and_no_others(tmp_path):
+    study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1})
+    model("train", study, "--out", tmp_path / "model")
+    (tmp_path / "predictions.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"would overwrite 'predictions\.csv'"):
+        model("report", tmp_path / "model", "--out", tmp_path)
+    (tmp_path / "predictions.csv").rename(tmp_path / "mine.csv")
+
+    model("report", tmp_path / "model", "--out", tmp_path)
+    assert (tmp_path / "objectives.csv").exists()
+    model("report", tmp_path / "model", "--out", tmp_path, "--no-rival")
+    assert not (tmp_path / "objectives.csv").exists()
+    assert (tmp_path / "mine.csv").read_text() == "mine"
+
+
+def test_seeds_of_different_settings_are_never_averaged(tmp_path):
+    def train(out, *seeds, **settings):
+        study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1} | settings)
+        model("train", study, "--out", out, *seeds)
+
+    train(tmp_path / "model", "--seeds", "0,1")
+    train(tmp_path / "model/seed-0", sparsity=0.6)
+    with pytest.raises(InputError, match="its seeds were trained on different settings"):
+        model("report", tmp_path / "model")
+
+
+def test_an_interrupted_save_is_never_loaded_and_can_be_finished(tmp_path, backbone, monkeypatch):
+    arguments = ["train", tiny.write_study(tmp_path, backbone), "--out", tmp_path / "model"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Tokenizer, "save", lambda *_: tmp_path.write_text("a folder"))
+        with pytest.raises(InputError, match="cannot write"):
+            model(*arguments)
+    with pytest.raises(InputError, match="saving it was interrupted"):
+        run("explain", tmp_path / "items.csv", "--model", tmp_path / "model", "--method", "pe")
+    assert model(*arguments)["accuracy"] == 0.75
+
+
+def test_a_rival_needs_its_backbone_only_until_it_is_trained(tmp_path):
+    source = Path(tiny.save_model(tmp_path / "source"))
+    study = tiny.write_study(tmp_path, str(source), model={"kind": "mrd", "epochs": 1})
+    for name in ("with", "without"):
+        model("train", study, "--out", tmp_path / name)
+    first = model("report", tmp_path / "with")
+    source.rename(tmp_path / "moved")
+    assert model("report", tmp_path / "with") == first
+    with pytest.raises(InputError, match=r"there is no folder .*add --no-rival"):
+        model("report", tmp_path / "without")

@@ -120,6 +120,7 @@ def test_mrd_is_scored_against_its_own_model_and_the_table_says_so(
         answer(address, *(int("fire" in trial.card.item.texts[0]) for trial in trials))
     jobs_run_queued(Queue.CPU)
 
+    assert "right on 75% of the rows where the study's is on 100%" in study.cautions[-1]
     _, ne, mrd = download(researcher, "scores.csv")
     assert (ne[1], ne[4], ne[-1]) == ("ne", "0.75", "")
     assert (mrd[1], mrd[4], mrd[7]) == ("mrd", "1.0", "0.75")

@@ -7,6 +7,8 @@ from ml.data.rationales import parse_rationale
 from ml.data.reading import read_entries
 from ml.errors import InputError
 
+_WORDS = st.text("ab<>&'é", min_size=1) | st.sampled_from(["&amp;", "a<b", "&copy=2"])
+
 
 @pytest.mark.parametrize(
     "cell",
@@ -17,6 +19,7 @@ from ml.errors import InputError
         "False; TRUE; true",
         "Fish <mark>&amp; chips</mark>",
         '<span>Fish</span> <span class="active">&</span> <span class="x active">chips</span>',
+        "<span class='inactive'>Fish</span> <span class=active>& chips</span>",
         "Fish <MARK>&</MARK> ch<mark>ip</mark>s",
     ],
 )
@@ -32,9 +35,10 @@ def test_other_tags_are_part_of_the_text():
     assert parse_rationale("<mark>Bad.</mark> <br />No", ("Bad. <br />No",)) == (True, False, False)
 
 
-@given(st.lists(st.tuples(st.text("ab<>&'é", min_size=1), st.booleans()), min_size=1))
-def test_escaped_markup_gives_back_its_marks(words):
-    cell = " ".join(f'<span class="{"active" * on}">{escape(word)}</span>' for word, on in words)
+@pytest.mark.parametrize("write", [escape, str])
+@given(st.lists(st.tuples(_WORDS, st.booleans()), min_size=1))
+def test_markup_gives_back_its_marks_whether_or_not_it_is_escaped(write, words):
+    cell = " ".join(f'<span class="{"active" * on}">{write(word)}</span>' for word, on in words)
     text = " ".join(word for word, _ in words)
     assert parse_rationale(cell, (text,)) == tuple(on for _, on in words)
 

@@ -45,6 +45,7 @@ def plan(folder, **changes):
         ({"model": {"prototypes": 100}}, "30 distinct examples of '0', too few for 50"),
         ({"model": {"k": 16}}, "model.k: 16 is more than the 15"),
         ({"model": {"validation": 0.9}}, "model.validation: should be less than or equal to 0.5"),
+        ({"model": {"classes": ["0", "2"]}}, "model.classes: should list each of '0', '1' once"),
         ({"mrd": {"sparsty": 0.2}}, "'mrd.sparsty'. Did you mean 'sparsity'"),
         ({"mrd": {"sparsity": 15}}, "mrd.sparsity: should be less than 1"),
         ({"mrd": {"backbone": "./nowhere"}}, "mrd.backbone: there is no folder"),
@@ -105,6 +106,20 @@ def test_labels_keep_the_files_order_and_default_to_the_sorted_values(tmp_path):
     study = load_study(path)
     assert study.labels.names == ("Hot", "Cold")
     assert (study.items[0].label, study.items[0].output) == (0, 1)
+
+
+@pytest.mark.parametrize("count", [8, 10])
+def test_a_text_is_drawn_twice_only_if_there_are_too_few(tmp_path, count):
+    path = tiny.write_study(tmp_path, design={"items": count})
+    header, *rows = (tmp_path / "items.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "items.csv").write_text(header + "".join(rows * 3))
+    items = make_plan(load_study(path)).items
+    assert (len({item.row for item in items}), len({item.texts for item in items})) == (count, 8)
+
+
+def test_unused_settings_for_mrd_are_noted(tmp_path):
+    (note,) = plan(tmp_path, mrd={"epochs": 1}, design={"conditions": ["ne"]}).study.notes
+    assert "[mrd] is not used" in note
 
 
 def test_the_fingerprint_follows_the_contents_not_the_folder(tmp_path):

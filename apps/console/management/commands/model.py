@@ -82,6 +82,8 @@ class Command(base.Command):
             task = study.task()
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
         self.say_notes(study.notes)
+        if (out / "report").exists():
+            self.say_notes([f"{out / 'report'} is older than this. Run `model report` again."])
         self.say_warnings(run_warnings(runs))
         lines = [
             f"{name}: {mean:.3f}" + (f" ({_each(runs, name)})" if len(runs) > 1 else "")

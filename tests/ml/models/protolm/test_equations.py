@@ -98,10 +98,31 @@ def test_comprehensiveness_and_sufficiency_are_equations_8_and_9():
     assert rows["top", 1]["comprehensiveness_probability"] == pytest.approx(1 - math.exp(-3))
 
 
-def test_a_negative_winning_logit_keeps_the_sign_of_a_fall():
-    # The winning logit falls from -1 to -3 without the top prototype.
-    rows = measures.faithfulness(np.array([[2.0, 1]]), np.array([[1, -1], [-3, -3]]))
-    assert next(rows)["comprehensiveness"] == 2
+def test_with_more_than_two_classes_the_logits_are_centred_first():
+    # The logits 0, -6, -6 are 4, -2, -2 when centred. Without the top prototype they are level.
+    rows = measures.faithfulness(np.array([[2.0, 1]]), np.array([[2, -1, -1], [-4, -4, -4]]))
+    assert next(rows)["comprehensiveness"] == 1
+
+
+def test_the_stretch_gives_one_direction_more_weight_in_a_distance(head):
+    head.stretch[0, 0] = 2
+    # (1, 0) becomes (1, 0, 2) / √5, and the first prototype (0.8, 0.6, 1.6) / √3.56.
+    expected = 2 - 2 * (0.8 + 2 * 1.6) / math.sqrt(5 * 3.56)
+    assert read_east(head).squared_distances[0, :3].tolist() == pytest.approx([expected, 2, 4])
+
+
+@pytest.mark.parametrize(
+    ("change", "messages"),
+    [
+        ({}, []),
+        ({"accuracy": 0.8}, ["The model is 10.0 points less accurate"]),
+        ({"vote_agreement": 0.4, "unique_prototypes": 0.1}, ["agree with only 40%", "Only 10%"]),
+    ],
+)
+def test_a_model_that_is_not_worth_explaining_draws_warnings(change, messages):
+    names = ("accuracy", "baseline_accuracy", "vote_agreement", "unique_prototypes")
+    warnings = measures.doubts(dict.fromkeys(names, 0.9) | change)
+    assert all(message in warning for message, warning in zip(messages, warnings, strict=True))
 
 
 def test_a_prototype_is_unique_only_if_no_other_shares_its_text():

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from ml.data.examples import accuracy
 from ml.data.labels import Labels
@@ -113,3 +114,29 @@ def test_the_baseline_is_a_probe_when_the_backbone_has_no_head(tmp_path):
     evaluation = kind.evaluate(kind.build(tiny.LABELS, train, 0, silent), train, items)
     assert evaluation.figures["baseline_accuracy"] > 0.8
     assert "linear probe" in evaluation.notes[0]
+
+
+def test_five_classes_on_a_frozen_backbone_that_was_never_trained_match_the_probe(tmp_path):
+    def rows(count, seed):
+        """Each is labelled by its first word."""
+        starts, examples = tiny.FILLER[:5], tiny.examples(count, seed)
+        return [
+            replace(e, texts=(f"{starts[e.row % 5]} {e.texts[0]}",), label=e.row % 5)
+            for e in examples
+        ]
+
+    kind = ProtoLM(backbone=tiny.save_model(tmp_path, head=False), prototypes=50, epochs=15)
+    model = kind.build(Labels.found_in("abcde"), rows(500, 0), 0, silent)
+    figures = kind.evaluate(model, rows(500, 0), rows(200, 1)).figures
+    assert figures["accuracy"] >= figures["baseline_accuracy"] > 0.5
+    assert figures["vote_agreement"] >= 0.9
+
+
+def test_a_model_saved_without_a_stretch_has_the_plain_distance(backbone, tmp_path):
+    kind = ProtoLM(backbone=backbone, epochs=2, settling_steps=5, stretch=False)
+    model = kind.build(tiny.LABELS, tiny.examples(40), 0, silent)
+    save_model(model, kind, tmp_path)
+    weights = load_file(tmp_path / "head.safetensors")
+    assert not weights.pop("stretch").any()
+    save_file(weights, tmp_path / "head.safetensors")
+    assert np.array_equal(load_model(tmp_path).predict(INPUTS), model.predict(INPUTS))
