@@ -74,13 +74,12 @@ class Shaping(_HeadLearner):
             self._adam.add_param_group({"params": backbone, "lr": settings.backbone_learning_rate})
 
     def step(self, positions: list[int]) -> None:
-        head, (states, mask) = self._head, self._states[positions]
-        reading = head(states, mask)
-        # Cohesion is least when every text has the same encoding, which attention can bring about
-        # by settling on a full stop. So it and the stretch learn from cross-entropy alone.
-        encodings = head.encodings(states, reading.attention.detach())
-        squared = head.squared_distances(encodings, detached=True)
-        self._learn(reading.logits, squared, positions)
+        head = self._head
+        encodings = head.encode(*self._states[positions])
+        logits = head.logits(head.squared_distances(encodings))
+        # Cohesion is least when every text has the same encoding, which attention or a backbone
+        # soon brings about. So it and separation move the prototypes, and nothing else.
+        self._learn(logits, head.squared_distances(encodings.detach(), detached=True), positions)
 
     def validate(self, positions: list[int]) -> dict[str, float]:
         return self._figures(self._head(*self._states[positions]).logits, positions)

@@ -8,8 +8,12 @@ from safetensors.torch import load_file, save_file
 from ml.data.examples import accuracy
 from ml.data.labels import Labels
 from ml.errors import InputError
+from ml.models.hardware import Precision
 from ml.models.hub import load_encoder
 from ml.models.protolm import ProtoLM, states
+from ml.models.protolm.learners import Shaping
+from ml.models.protolm.network import PrototypeHead
+from ml.models.protolm.training import open_backbone
 from ml.models.saving import MANIFEST, load_model, save_model
 from ml.progress import silent
 from tests.support import tiny
@@ -140,3 +144,16 @@ def test_a_model_saved_without_a_stretch_has_the_plain_distance(backbone, tmp_pa
     assert not weights.pop("stretch").any()
     save_file(weights, tmp_path / "head.safetensors")
     assert np.array_equal(load_model(tmp_path).predict(INPUTS), model.predict(INPUTS))
+
+
+@pytest.mark.parametrize(("lambdas", "moves_all"), [([0, 0.5, 0.5], False), ([1, 0, 0], True)])
+def test_cohesion_and_separation_move_only_the_prototypes(backbone, lambdas, moves_all):
+    kind, train = ProtoLM(backbone=backbone, finetune=True, lambdas=lambdas), tiny.examples(8)
+    encoder, tokenizer = open_backbone(kind)
+    precision = Precision(encoder.device, mixed=False)
+    head, live = PrototypeHead(32, 2, 2), states.LiveStates(encoder, tokenizer, train, precision)
+    head.stretch.data.normal_()
+    Shaping(head, live, torch.tensor([e.label for e in train]), kind, precision).step(range(8))
+    assert head.prototypes.grad.any()
+    others = [head.w_nu, head.stretch, head.w_h, encoder.get_input_embeddings().weight]
+    assert [bool(weight.grad.any()) for weight in others] == [moves_all] * 4
