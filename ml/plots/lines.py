@@ -8,6 +8,9 @@ from matplotlib.ticker import PercentFormatter
 
 from .style import COLOURS, MARKERS, drawing
 
+# A narrower axis would make a row or two look like a trend.
+_LEAST_SPAN = 0.05
+
 
 def line_plot(
     values: Sequence[float],
@@ -27,6 +30,10 @@ def line_plot(
             axes.set_xscale("log")
         axes.set_xticks(values, [f"{value:g}" for value in values])
         axes.minorticks_off()
+        bottom, top = axes.get_ylim()
+        if top - bottom < _LEAST_SPAN:
+            top = min((bottom + top + _LEAST_SPAN) / 2, max(top, 1.002))
+            axes.set_ylim(top - _LEAST_SPAN, top)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.set(xlabel=across, ylabel=up)
         axes.grid(axis="y", alpha=0.3)
