@@ -21,7 +21,7 @@ def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float
             colour, hatch = COLOURS[number], _HATCHES[number]
             axes.bar(places, seeds.mean(1), width, label=name, fc=colour, ec="white", hatch=hatch)
             axes.plot(places, seeds, "k.", markersize=4, clip_on=False)
-        axes.set_xticks(range(len(groups)), groups)
+        axes.set_xticks(range(len(groups)), [name.replace(" ", "\n") for name in groups])
         axes.set_ylim(0, 1)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(loc="outside upper center", ncols=len(series))

@@ -7,7 +7,8 @@ _Selection = Sequence[float | None]
 
 _NEARLY_NONE = 0.02
 _NEARLY_ALL = 0.95
-_SLACK = 0.1
+_EXCESS = 1.5
+_SLACK = 0.05
 _FEWEST_CHANGES = 0.02
 
 
@@ -56,7 +57,7 @@ def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list
             f"The selector has collapsed to the full text: {about}. Raise `sparsity_weight`, or "
             "try another seed."
         ]
-    if share > 2 * sparsity + _SLACK:
+    if share > _EXCESS * sparsity + _SLACK:
         return [f"The selector has not settled: {about}. Raise `epochs` or `sparsity_weight`."]
     if unmarked > len(selections) / 2:
         return [
