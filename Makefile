@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	$(BIN)/secondguess demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from ml.models.protolm import ProtoLM
@@ -38,9 +39,11 @@ def postgres_url():
     return _service("TEST_DATABASE_URL")
 
 
-@pytest.fixture(scope="session")
-def redis_url():
-    return _service("TEST_REDIS_URL")
+@pytest.fixture
+def redis_url(tmp_path_factory, testrun_uid):
+    """Lent to one test at a time, since tests that run side by side would share its queues."""
+    with FileLock(tmp_path_factory.getbasetemp().parent / f"redis-{testrun_uid}.lock"):
+        yield _service("TEST_REDIS_URL")
 
 
 @pytest.fixture(scope="session")
