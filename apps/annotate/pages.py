@@ -13,11 +13,11 @@ from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from apps.studies.models import Study
-from ml.study.phrases import bracketed, filled
+from ml.study.phrases import filled
 
 from .forms import LONGEST_COMMENT
 from .models import Trial
-from .prose import markdown, markdown_line, marked_text
+from .prose import card_shown, markdown, markdown_line
 from .script import Script, Step
 
 Kind = Trial.Kind
@@ -73,7 +73,7 @@ class Pages:
             "instructions",
             **self._wording(script),
             caption=sample and sample["caption"],
-            card=sample and self._card(sample["card"], self.study.pages.language),
+            card=sample and card_shown(sample["card"], say, self.study.pages.language),
             before=[*before, say["before_break"]],
             action=action,
         )
@@ -95,7 +95,7 @@ class Pages:
             "count": filled(counted, number=step.number, count=step.count),
             "done": str(step.number - 1),
             "total": str(step.count),
-            "card": card and self._card(card, pages.text_language or pages.language),
+            "card": card and card_shown(card, say, pages.text_language or pages.language),
             "choices": [(str(value), choice) for value, choice in enumerate(step.choices)],
             "button": say["finish" if position == len(script.steps) else "next"],
             "action": action,
@@ -140,24 +140,6 @@ class Pages:
             "expected": step.choices[step.expected or 0],
             "feedback": markdown(step.text),
             "is_last": step.number == step.count,
-        }
-
-    def _card(self, card: Mapping[str, Any], language: str) -> dict[str, Any]:
-        say = self.study.phrases
-
-        def texts(segments: list[Any]) -> list[tuple[str, str]]:
-            parts = [say["first_text"], say["second_text"]] if len(segments) == 2 else [""]
-            return list(zip(parts, (marked_text(pieces, say) for pieces in segments), strict=True))
-
-        key = {"key_for": "for-1", "key_against": "against-1"} if card.get("shaded") else {}
-        key |= {"key_chosen": "chosen"} if card.get("spans") else {}
-        key |= {"key_unread": "unread"} if card.get("cut") else {}
-        return {
-            "language": language,
-            "texts": texts(card["texts"]),
-            "key": [marked_text(bracketed(say[name], mark), say) for name, mark in key.items()],
-            "examples": [(texts(e["texts"]), e["label"]) for e in card.get("examples", ())],
-            "decision": card.get("decision"),
         }
 
     def _render(self, name: str, **shown: Any) -> HttpResponse:

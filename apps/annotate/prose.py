@@ -4,9 +4,12 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from html import escape
+from typing import Any
 
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+
+from ml.study.phrases import bracketed
 
 
 class _Markdown(MarkdownIt):
@@ -35,6 +38,25 @@ def markdown(text: str) -> SafeString:
 
 def markdown_line(text: str) -> SafeString:
     return SafeString(_MARKDOWN.renderInline(text))
+
+
+def card_shown(card: Mapping[str, Any], say: Mapping[str, str], language: str) -> dict[str, Any]:
+    """A card's content, as annotate/_card.html takes it."""
+
+    def texts(segments: list[Any]) -> list[tuple[str, str]]:
+        parts = [say["first_text"], say["second_text"]] if len(segments) == 2 else [""]
+        return list(zip(parts, (marked_text(pieces, say) for pieces in segments), strict=False))
+
+    key = {"key_for": "for-1", "key_against": "against-1"} if card.get("shaded") else {}
+    key |= {"key_chosen": "chosen"} if card.get("spans") else {}
+    key |= {"key_unread": "unread"} if card.get("cut") else {}
+    return {
+        "language": language,
+        "texts": texts(card["texts"]),
+        "key": [marked_text(bracketed(say[name], mark), say) for name, mark in key.items()],
+        "examples": [(texts(e["texts"]), e["label"]) for e in card.get("examples", ())],
+        "decision": card.get("decision"),
+    }
 
 
 def marked_text(pieces: Sequence[Sequence[str]], say: Mapping[str, str]) -> SafeString:

@@ -6,11 +6,10 @@ from statistics import median
 from django.db import transaction
 
 from ml.errors import InputError
-from ml.study.fieldwork import Checks
+from ml.study.fieldwork import RULES, Checks
 
 from .models import Annotator, Decision, Trial
 
-RULES = "the study's rules"
 LONGEST_REASON = 1000
 # With fewer items, an honest person often gives one answer throughout.
 _FEWEST_FOR_ONE_ANSWER = 5

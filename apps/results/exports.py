@@ -1,41 +1,59 @@
 """The files that a researcher takes away."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-from apps.studies.models import Study
-from ml.data.writing import csv_bytes
-from ml.errors import writing_to
-from ml.stats.faithfulness import Faithfulness
-from ml.stats.scores import Response, Score
+from django.conf import settings
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
-from . import people
-from .selectors import study_faithfulness, study_responses, study_scores
+from apps.annotate.prose import card_shown, markdown
+from apps.studies.models import ImportedStudy
+from ml.results.bundle import bundle_bytes
+from ml.results.files import Files, record_files
+from ml.results.record import Item, Record, Setup
+from ml.study.phrases import PHRASES
 
-Responses = Callable[[], list[Response]]
-
-EXPORTS: dict[str, Callable[[Study, Responses], bytes]] = {
-    "responses.csv": lambda study, responses: _csv(Response, responses()),
-    "scores.csv": lambda study, responses: _csv(Score, study_scores(study, responses())),
-    "faithfulness.csv": lambda study, _: _csv(Faithfulness, study_faithfulness(study)),
-    "annotators.csv": lambda study, _: people.annotators_csv(study),
-    "checks.csv": lambda study, _: people.checks_csv(study),
-    "exclusions.csv": lambda study, _: people.exclusions_csv(study),
-    "comments.csv": lambda study, _: people.comments_csv(study),
-}
+from .people import comments_csv
+from .records import Source, record_of
 
 
-def study_export(study: Study, folder: Path) -> list[Path]:
-    """The scores are made from the very answers that are written, even while more arrive."""
-    responses = study_responses(study)
-    with writing_to(folder):
-        for name, export in EXPORTS.items():
-            (folder / name).write_bytes(export(study, lambda: responses))
-    return [folder / name for name in EXPORTS]
+def files_of(source: Source, record: Record | None = None) -> Files:
+    """All are made from the same answers, even while more arrive."""
+    record = record or record_of(source)
+    if isinstance(source, ImportedStudy):
+        return record_files(record) | {"bundle.zip": lambda: bytes(source.bundle)}
+    return record_files(record) | {
+        "comments.csv": lambda: comments_csv(source),
+        "bundle.zip": lambda: bundle_bytes(record, _seen(record.setup)),
+    }
 
 
-def _csv(kind: type, rows: Iterable[Any]) -> bytes:
-    columns = [field.name for field in fields(kind)]
-    return csv_bytes(columns, ([getattr(row, column) for column in columns] for row in rows))
+def as_seen(setup: Setup, item: Item, condition: str) -> dict[str, Any]:
+    """What annotate/_card.html needs."""
+    say, pages = PHRASES | setup.file.phrases, setup.file.pages
+    content = item.cards[condition].content
+    return {"say": say, "card": card_shown(content, say, pages.text_language or pages.language)}
+
+
+def _seen(setup: Setup) -> dict[str, str]:
+    shared = {
+        "setup": setup,
+        "style": SafeString((settings.ROOT / "static" / "site.css").read_text("utf-8")),
+        "consent": [markdown(part) for part in setup.consent],
+    }
+    return {
+        condition: render_to_string(
+            "results/seen.html",
+            shared
+            | {
+                "condition": condition,
+                "questionnaires": [
+                    (each, [markdown(part) for part in each.task])
+                    for each in setup.questionnaires
+                    if each.condition == condition
+                ],
+                "items": [(item, as_seen(setup, item, condition)) for item in setup.items],
+            },
+        )
+        for condition in setup.conditions
+    }

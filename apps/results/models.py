@@ -7,7 +7,7 @@ class ScoreTable(models.Model):
     """A study's latest scores. They can always be made again from the answers."""
 
     study = models.OneToOneField(Study, models.CASCADE)
-    rows = models.JSONField()
+    analysis = models.JSONField()
     answers = models.PositiveIntegerField()
     revision = models.PositiveIntegerField(default=0)
     """With `answers`, what it was made from, which tells whether it is out of date."""

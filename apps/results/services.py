@@ -6,13 +6,17 @@ Withdrawing lowers the number of answers, so tables are ordered by revision firs
 from dataclasses import asdict
 
 from django.db.models import Q
+from pydantic import TypeAdapter
 
 from apps.jobs.services import job_enqueue
 from apps.studies.models import Study
-from ml.stats.scores import Score
+from ml.results.record import Setup
+from ml.stats.analysis import Analysis
 
 from .models import ScoreTable
-from .selectors import answer_count, study_revision, study_scores
+from .selectors import answer_count, study_revision
+
+_ANALYSIS = TypeAdapter(Analysis)
 
 
 def scores_are_current(study_id: int, revision: int, answers: int) -> bool:
@@ -34,16 +38,16 @@ def scores_enqueue(study_id: int, revision: int, answers: int = 0) -> None:
     job_enqueue("score", title="Scoring", study_id=study_id, revision=revision, answers=answers)
 
 
-def scores_store(*, study: Study, scores: list[Score], revision: int, answers: int) -> None:
+def scores_store(*, study: Study, analysis: Analysis, revision: int, answers: int) -> None:
     """Keep these scores, unless a job that saw a later moment has ended first."""
-    fields = {"rows": [asdict(row) for row in scores], "revision": revision, "answers": answers}
+    fields = {"analysis": asdict(analysis), "revision": revision, "answers": answers}
     table, created = ScoreTable.objects.get_or_create(study=study, defaults=fields)
     if not created:
         older = Q(revision__lt=revision) | Q(revision=revision, answers__lte=answers)
         ScoreTable.objects.filter(older, pk=table.pk).update(**fields)
 
 
-def scores_latest(study: Study) -> list[Score]:
+def scores_latest(study: Study, setup: Setup) -> Analysis:
     if table := ScoreTable.objects.filter(study=study).first():
-        return [Score(**row) for row in table.rows]
-    return study_scores(study, [])
+        return _ANALYSIS.validate_python(table.analysis)
+    return setup.analyse([])

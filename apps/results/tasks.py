@@ -8,8 +8,10 @@ from apps.jobs.models import Queue
 from apps.jobs.services import task
 from apps.studies.models import Study
 
-from .selectors import study_responses, study_revision, study_scores
+from .people import study_responses
+from .selectors import study_revision
 from .services import scores_are_current, scores_enqueue, scores_store
+from .setups import study_setup
 
 
 @task("score", Queue.CPU)
@@ -22,9 +24,11 @@ def score(lease: Lease, *, study_id: int, answers: int, revision: int = 0) -> No
     # Read first, so that a change in between makes the table look older than it is, not newer.
     revision = study_revision(study_id)
     responses = study_responses(study)
-    scores = study_scores(study, responses)
+    analysis = study_setup(study).analyse(responses)
     lease.finish(
-        lambda: scores_store(study=study, scores=scores, revision=revision, answers=len(responses))
+        lambda: scores_store(
+            study=study, analysis=analysis, revision=revision, answers=len(responses)
+        )
     )
 
 

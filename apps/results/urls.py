@@ -1,10 +1,21 @@
-from django.urls import path
+from django.urls import include, path
 
-from . import views
+from .views import design, details, studies, study
 
 app_name = "results"
+_OF_A_STUDY = [
+    path("", study.results, name="study"),
+    path("design/", design.design, name="design"),
+    path("items/", details.items, name="items"),
+    path("items/<int:row>/", details.item, name="item"),
+    path("annotators/", details.annotators, name="annotators"),
+    path("annotators/<slug:pseudonym>/", details.annotator, name="annotator"),
+    path("<str:name>", study.download, name="download"),
+]
 urlpatterns = [
-    path("", views.studies, name="studies"),
-    path("studies/<slug:slug>/", views.study, name="study"),
-    path("studies/<slug:slug>/<str:name>", views.download, name="download"),
+    path("", studies.studies, name="studies"),
+    path("import/", studies.importing, name="import"),
+    path("combined/", studies.combined, name="combined"),
+    path("combined/<str:name>", studies.combined_download, name="combined_download"),
+    path("studies/<slug:slug>/", include(_OF_A_STUDY)),
 ]

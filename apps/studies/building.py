@@ -5,6 +5,8 @@ again by their inputs, so an interrupted build resumes. The study is written las
 transaction, so there is never half of one.
 """
 
+from dataclasses import replace
+
 from apps.classifiers.services import classifier_obtain, explanations_ask, predictions_obtain
 from apps.corpora.services import corpus_store
 from apps.jobs.outages import outlasting
@@ -13,11 +15,11 @@ from apps.jobs.waiting import JobFailed
 from ml.models.base import ModelKind
 from ml.models.external import External
 from ml.progress import Stage, unreported
-from ml.study.loading import about, settings_of
-from ml.study.plan import Plan
+from ml.study.loading import LoadedStudy, about, settings_of
+from ml.study.plan import Plan, make_plan
 
 from .models import Study
-from .services import study_check_exclusive_of, study_check_replaceable
+from .services import study_check_exclusive_of, study_check_not_imported, study_check_replaceable
 from .writing import ModelWork, study_write
 
 
@@ -29,27 +31,30 @@ def study_build(plan: Plan, stage: Stage = unreported) -> Study:
 
 
 def _build(plan: Plan, stage: Stage) -> Study:
-    fingerprint = plan.fingerprint()
-    with about(plan.study.path):
-        if existing := Study.objects.filter(slug=plan.study.file.slug).first():
+    fingerprint, loaded = plan.fingerprint(), plan.study
+    with about(loaded.path):
+        if existing := Study.objects.filter(slug=loaded.file.slug).first():
             if existing.fingerprint == fingerprint:
                 return existing
             study_check_replaceable(existing)
-        study_check_exclusive_of(plan.study.file)
-        shared = [name for name in plan.conditions if name not in plan.study.own_models]
-        work = _run_model(plan, plan.study.model, "the model", shared, stage)
-        own = {}
-        for name, kind in plan.study.own_models.items():
+        study_check_not_imported(loaded.file.slug)
+        study_check_exclusive_of(loaded.file)
+        work = _predict(loaded, loaded.model, "the model", stage)
+    # Only now can items be chosen by what the model makes of them.
+    plan = make_plan(loaded, work.outputs)
+    with about(loaded.path):
+        shared = [name for name in plan.conditions if name not in loaded.own_models]
+        work, own = _explain(plan, work, shared, stage), {}
+        for name, kind in loaded.own_models.items():
             with settings_of(name):
-                own[name] = _run_model(plan, kind, f"the model for {name}", [name], stage)
+                predicted = _predict(loaded, kind, f"the model for {name}", stage)
+                own[name] = _explain(plan, predicted, [name], stage)
         with stage("Writing the questionnaires"):
             return study_write(plan=plan, fingerprint=fingerprint, work=work, own=own)
 
 
-def _run_model(
-    plan: Plan, kind: ModelKind, title: str, conditions: list[str], stage: Stage
-) -> ModelWork:
-    study, owner = plan.study, plan.study.file.slug
+def _predict(study: LoadedStudy, kind: ModelKind, title: str, stage: Stage) -> ModelWork:
+    owner = study.file.slug
     if isinstance(kind, External):
         return ModelWork(None, {e.row: e.output for e in study.items if e.output is not None}, {})
     with stage(f"{'Training' if kind.trains else 'Loading'} {title}") as progress:
@@ -68,11 +73,20 @@ def _run_model(
             classifier=classifier, corpus=corpus, owner=owner, progress=progress
         )
     outputs = dict(zip((example.row for example in study.items), predicted, strict=True))
-    shown = plan.items + plan.practice
+    return ModelWork(classifier, outputs, {})
+
+
+def _explain(plan: Plan, work: ModelWork, conditions: list[str], stage: Stage) -> ModelWork:
+    if work.classifier is None:
+        return work
     # Every method is asked for before any is waited for, so that no worker idles between them.
     asked = {
         method.name: explanations_ask(
-            classifier=classifier, items=shown, outputs=outputs, method=method, owner=owner
+            classifier=work.classifier,
+            items=plan.items + plan.practice,
+            outputs=work.outputs,
+            method=method,
+            owner=plan.study.file.slug,
         )
         for method in plan.methods_for(conditions)
     }
@@ -85,4 +99,4 @@ def _run_model(
             failures.append(str(failure))
     if failures:
         raise JobFailed(" ".join(failures))
-    return ModelWork(classifier, outputs, explanations)
+    return replace(work, explanations=explanations)

@@ -43,6 +43,8 @@ class Study(models.Model):
     evaluated_rows = models.PositiveIntegerField()
     cautions = models.JSONField(default=list)
     """What the researcher should know before opening it."""
+    provenance = models.JSONField(default=dict)
+    """The `versions` of the software that built it, and `hashes` of its data."""
     join_code = models.CharField(max_length=40, unique=True, default=new_join_code)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
@@ -83,6 +85,22 @@ class Study(models.Model):
     def _given(self, table: str) -> dict[str, Any]:
         values = self.document.get(table, {})
         return {key: value for key, value in values.items() if value is not None}
+
+
+class ImportedStudy(models.Model):
+    """A study that ran elsewhere. Its slug is no other study's."""
+
+    slug = models.SlugField(max_length=80, unique=True)
+    title = models.CharField(max_length=300)
+    bundle = models.BinaryField()
+    """As it came. It never changes."""
+    digest = models.CharField(max_length=64)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    is_imported = True
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 class OwnModel(models.Model):

@@ -5,15 +5,23 @@ from django.utils import timezone
 from ml.errors import InputError, suggestion
 from ml.study.schema import StudyFile
 
-from .models import Study
+from .models import ImportedStudy, Study
 
 
 def study_get(slug: str) -> Study:
     if study := Study.objects.filter(slug=slug).first():
         return study
+    study_check_not_imported(slug)
     slugs = list(Study.objects.values_list("slug", flat=True))
     hint = suggestion(slug, slugs) if slugs else "None has been built in this database."
     raise InputError(f"There is no study {slug!r}. {hint}")
+
+
+def study_check_not_imported(slug: str) -> None:
+    if ImportedStudy.objects.filter(slug=slug).exists():
+        raise InputError(
+            f"slug: the study {slug!r} was imported from a bundle, so it can only be read."
+        )
 
 
 def study_open(study: Study) -> None:

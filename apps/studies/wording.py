@@ -4,21 +4,12 @@ The wording follows from what a card looks like, never from the method that made
 reads exactly as PE does, and LIME, IG and GB as each other.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ml.data.words import split_words
+from ml.results.forecast import minutes_needed
 from ml.study.phrases import PHRASES, bracketed, filled
 from ml.study.schema import StudyFile
-
-_SECONDS_PER_ITEM = 18
-_SECONDS_PER_WORD = 0.3
-
-
-def minutes_needed(texts: Sequence[Sequence[str]]) -> int:
-    words = sum(len(split_words(item)) for item in texts)
-    return max(2, math.ceil((len(texts) * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
 
 
 def consent_wording(file: StudyFile, texts: Sequence[Sequence[str]]) -> list[str]:

@@ -8,12 +8,14 @@ from django.db import transaction
 
 from apps.classifiers.models import Classifier, Explanation
 from ml.data.examples import Example, accuracy
+from ml.hashing import digest
 from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
 from ml.study.conditions import CONDITIONS
 from ml.study.phrases import PHRASES
 from ml.study.plan import Plan
 from ml.study.schema import StudyFile
+from ml.versions import versions
 
 from .cards import make_card
 from .cautions import class_cautions, explanation_cautions, own_model_cautions
@@ -59,6 +61,7 @@ def study_write(
             "model_accuracy": work.accuracy(loaded.items),
             "evaluated_rows": len(loaded.items),
             "cautions": _cautions(plan, work, own),
+            "provenance": _provenance(plan),
             "completion_code": file.recruiting.completion_code or (new_code() if one_code else ""),
             "return_code": file.recruiting.return_code or "",
         },
@@ -99,6 +102,15 @@ def _cautions(plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]) -> list
         accuracies = (each.accuracy(plan.study.items) for each in (its, work))
         cautions += own_model_cautions(name, *accuracies)
     return cautions
+
+
+def _provenance(plan: Plan) -> dict[str, Any]:
+    hashes = {
+        name: digest([(example.texts, example.label) for example in examples])
+        for name, examples in [("train", plan.study.train), ("items", plan.study.items)]
+        if examples
+    }
+    return {"versions": versions(), "hashes": hashes}
 
 
 def _document(plan: Plan) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """CSV, TSV and their relatives, as spreadsheets and scripts really write them."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def _guess_delimiter(path: Path, text: str) -> str:
     is_csv = path.suffix.lower() == ".csv"
 
     def fit(delimiter: str) -> tuple[float, bool]:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(_lines_of(text), delimiter=delimiter, skipinitialspace=True)
         widths = [len(cells) for cells in islice(filter(None, reader), _SAMPLE_ROWS)]
         counts = Counter(width for width in widths if width > 1)
         # Sentences hold commas but hardly ever tabs, so a tab on most lines is no accident.
@@ -64,10 +64,10 @@ def _guess_delimiter(path: Path, text: str) -> str:
 
 def _split(path: Path, text: str, delimiter: str) -> list[Line]:
     """Cut the text into cells, deciding whether its quotes are CSV quoting or part of the text."""
-    literal = _read(text, delimiter, csv.QUOTE_NONE)
     try:
         unquoted = _read(text, delimiter, csv.QUOTE_MINIMAL)
     except csv.Error as error:
+        literal = _read(text, delimiter, csv.QUOTE_NONE)
         if _is_even(literal) and not _was_quoted(literal, delimiter):
             return literal
         raise InputError(
@@ -75,28 +75,36 @@ def _split(path: Path, text: str, delimiter: str) -> list[Line]:
             'A quote inside a quoted cell is written twice ("").'
         ) from None
     # Two stray quotes can pair up and swallow the complete rows between them.
-    if delimiter == "\t" and len(literal) > len(unquoted) and _is_even(literal):
-        return literal
+    if delimiter == "\t" and '"' in text:
+        literal = _read(text, delimiter, csv.QUOTE_NONE)
+        if len(literal) > len(unquoted) and _is_even(literal):
+            return literal
     return unquoted
 
 
 def _read(text: str, delimiter: str, quoting: int) -> list[Line]:
     reader = csv.reader(
-        io.StringIO(text),
+        _lines_of(text),
         delimiter=delimiter,
         quoting=quoting,  # type: ignore[arg-type]
         strict=True,
         skipinitialspace=True,
     )
-    lines, number = [], 1
+    # Labels and ids recur on many rows, which can share one copy of each.
+    lines, number, shared = [], 1, lru_cache(maxsize=2**16)(str.strip)
     try:
         for raw in reader:
-            if any(cells := [cell.strip() for cell in raw]):
+            if any(cells := list(map(shared, raw))):
                 lines.append((number, cells))
             number = reader.line_num + 1
     except csv.Error:
         raise csv.Error(number) from None
     return lines
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    """Unlike StringIO, this makes no copy of the whole text."""
+    return (found[0] for found in re.finditer(r"[^\n]*\n|[^\n]+", text))
 
 
 def _was_quoted(literal: list[Line], delimiter: str) -> bool:

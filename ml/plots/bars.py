@@ -6,9 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from .style import COLOURS, drawing
-
-_HATCHES = ("", "///", "...", "xx")
+from .style import COLOURS, HATCHES, drawing
 
 
 def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float]]]) -> Figure:
@@ -18,7 +16,7 @@ def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float
         for number, (name, figures) in enumerate(series.items()):
             seeds = np.array(figures)
             places = np.arange(len(groups)) + (number + 0.5) * width - 0.4
-            colour, hatch = COLOURS[number], _HATCHES[number]
+            colour, hatch = COLOURS[number], HATCHES[number]
             axes.bar(places, seeds.mean(1), width, label=name, fc=colour, ec="white", hatch=hatch)
             axes.plot(places, seeds, "k.", markersize=4, clip_on=False)
         axes.set_xticks(range(len(groups)), [name.replace(" ", "\n") for name in groups])

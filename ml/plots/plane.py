@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from .style import COLOURS, MARKERS, drawing
+from .style import COLOURS, MARKERS, drawing, shortened
 
 _LONGEST_NAME = 24
 
@@ -21,7 +21,7 @@ def plane_plot(
     tags: Mapping[int, str],
 ) -> Figure:
     """`sides` says which of the two `classes` each point truly has. `tags` label a few points."""
-    names = [n if len(n) <= _LONGEST_NAME else n[: _LONGEST_NAME - 1] + "…" for n in classes]
+    names = [shortened(name, _LONGEST_NAME) for name in classes]
     with drawing(height=4.5) as (figure, axes):
         marks, labels = [], []
         for side, name in enumerate(names):

@@ -1,6 +1,7 @@
 """What every figure shares, and the files that it is saved as."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
 MARKERS = ("o", "s", "^", "D")
+HATCHES = ("", "///", "...", "xx")
 
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
@@ -28,20 +30,27 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
 }
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# matplotlib's settings are global, and the server has threads.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+def shortened(name: str, longest: int = 24) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= longest else name[: longest - 1] + "…"
 
 
 @contextmanager
-def drawing(height: float = 3.3) -> Iterator[tuple[Figure, Axes]]:
-    """A figure of one panel, about as wide as a paper's column."""
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(4.2, height), layout="constrained")
+def drawing(height: float = 3.3, width: float = 4.2) -> Iterator[tuple[Figure, Axes]]:
+    """A figure of one panel, by default about as wide as a paper's column."""
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(width, height), layout="constrained")
         yield figure, figure.add_subplot()
 
 
 def figure_bytes(figure: Figure, suffix: str) -> bytes:
     """As `svg`, `png` or `pdf`."""
     file = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The page shows the SVG, whose text the browser draws in any script.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(file, format=suffix, dpi=200, metadata=_UNDATED.get(suffix))

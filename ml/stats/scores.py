@@ -1,29 +1,13 @@
-"""Replication and accuracy for each question and condition."""
+"""All that is measured of one question in one condition."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from .intervals import crossed_rate
+import numpy as np
 
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    """One answer. The fields are the columns of responses.csv."""
-
-    annotator: str
-    item: int
-    question: str
-    condition: str
-    answer: str
-    model_output: str
-    gold: str
-    position: int
-    seconds: float
-    excluded: bool = False
-    exclusion: str = ""
-    """The reason."""
-    complete: bool = True
-    """Whether its annotator finished."""
+from .agreement import fleiss_kappa, krippendorff_alpha, votes_of
+from .cells import METRICS, Cell, Key
+from .intervals import Estimate, mean_of, rate_of
 
 
 @dataclass(frozen=True)
@@ -42,19 +26,83 @@ class Score:
     accuracy_high: float | None = None
     note: str = ""
     """What sets this row apart from the others."""
+    answers_model_wrong: int | None = None
+    replication_model_right: float | None = None
+    replication_model_right_low: float | None = None
+    replication_model_right_high: float | None = None
+    replication_model_wrong: float | None = None
+    """How often people followed a wrong model."""
+    replication_model_wrong_low: float | None = None
+    replication_model_wrong_high: float | None = None
+    accuracy_model_right: float | None = None
+    accuracy_model_right_low: float | None = None
+    accuracy_model_right_high: float | None = None
+    accuracy_model_wrong: float | None = None
+    accuracy_model_wrong_low: float | None = None
+    accuracy_model_wrong_high: float | None = None
+    fleiss_kappa: float | None = None
+    krippendorff_alpha: float | None = None
+    median_seconds: float | None = None
+    excluded_annotators: int = 0
+
+    def rate(self, name: str) -> Estimate:
+        return Estimate(*(getattr(self, column) for column in _with_bounds(name)))
 
 
-def score(responses: Iterable[Response], cells: Sequence[tuple[str, str]] = ()) -> list[Score]:
-    """A row for each question and condition: first `cells`, answered or not, then any others."""
-    groups: dict[tuple[str, str], list[Response]] = {cell: [] for cell in cells}
-    for response in responses:
-        if not response.excluded:
-            groups.setdefault((response.question, response.condition), []).append(response)
-    return [_score(*cell, group) if group else Score(*cell) for cell, group in groups.items()]
+@dataclass(frozen=True)
+class Rating:
+    """The fields are the columns of ratings.csv."""
+
+    question: str
+    condition: str
+    rating: str
+    annotators: int
+    answers: int
+    mean: float | None
+    low: float | None
+    high: float | None
 
 
-def _score(question: str, condition: str, group: list[Response]) -> Score:
-    annotators, items = [r.annotator for r in group], [r.item for r in group]
-    replication = crossed_rate(annotators, items, [r.answer == r.model_output for r in group])
-    accuracy = crossed_rate(annotators, items, [r.answer == r.gold for r in group])
-    return Score(question, condition, len(set(annotators)), len(group), *replication, *accuracy)
+def score_of(key: Key, cell: Cell, note: str = "") -> Score:
+    figures: dict[str, Any] = {"note": note, "excluded_annotators": len(cell.excluded)}
+    if (everyone := cell.samples["replication"]) is None:
+        return Score(*key, **figures)
+    rates = {metric: rate_of(cell.samples[metric]) for metric in METRICS}
+    if cell.golds is not None:
+        is_wrong = cell.outputs != cell.golds
+        figures["answers_model_wrong"] = int(is_wrong.sum())
+        follows, is_true = cell.answers == cell.outputs, cell.answers == cell.golds
+        # Where the model is right, to replicate it is to be accurate.
+        where_right = rate_of(cell.sample(follows, ~is_wrong))
+        rates |= {
+            "replication_model_right": where_right,
+            "accuracy_model_right": where_right,
+            "replication_model_wrong": rate_of(cell.sample(follows, is_wrong)),
+            "accuracy_model_wrong": rate_of(cell.sample(is_true, is_wrong)),
+        }
+    for name, estimate in rates.items():
+        figures |= zip(_with_bounds(name), estimate, strict=True)
+    votes = votes_of(cell.items, cell.answers)
+    seconds = [response.seconds for response in cell.responses if response.seconds is not None]
+    return Score(
+        *key,
+        annotators=everyone.people,
+        answers=everyone.answers,
+        fleiss_kappa=fleiss_kappa(votes),
+        krippendorff_alpha=krippendorff_alpha(votes),
+        median_seconds=round(float(np.median(seconds)), 3) if seconds else None,
+        **figures,
+    )
+
+
+def ratings_of(key: Key, cell: Cell) -> list[Rating]:
+    ratings = []
+    for name in sorted({name for response in cell.responses for name in response.ratings}):
+        values = np.array([response.ratings.get(name, np.nan) for response in cell.responses])
+        if sample := cell.sample(values, ~np.isnan(values)):
+            ratings.append(Rating(*key, name, sample.people, sample.answers, *mean_of(sample)))
+    return ratings
+
+
+def _with_bounds(name: str) -> tuple[str, str, str]:
+    return name, f"{name}_low", f"{name}_high"

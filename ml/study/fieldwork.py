@@ -12,6 +12,8 @@ from .conditions import QUESTIONS
 from .fields import DISTINCT, LIST, distinct, one_of
 
 FLAGS = ("attention", "speeding", "one_answer")
+RULES = "the study's rules"
+"""Who excludes someone for a flag."""
 PLATFORMS = ("link", "personal", "prolific")
 
 

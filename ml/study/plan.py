@@ -1,7 +1,6 @@
-"""Everything about a study that is settled before any model runs."""
+"""What a study will show, and to whom."""
 
-import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 from ..data.examples import Example, seen_in
@@ -13,8 +12,10 @@ from .conditions import CONDITIONS
 from .loading import LoadedStudy, about
 from .protocols import PROTOCOLS
 from .protocols.base import PlannedSeat
+from .sampling import balanced_sample, random_sample
 
 _ABOUT_PEOPLE = {"pages", "phrases", "practice", "checks", "recruiting"}
+_ALWAYS = {"protocol", "questions", "conditions", "items", "annotators", "show_labels"}
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,15 @@ class Plan:
     def fingerprint(self) -> str:
         """Equal for plans that would show the same things, wherever their files lie."""
         study = self.study
+        # A key that is left at its default does not count, so that a study which was built
+        # before the key existed is still recognised.
+        design = study.file.design
         return digest(
-            study.file.model_dump(include={"slug", "title", "seed", "design"})
+            study.file.model_dump(include={"slug", "title", "seed"})
+            | {
+                "design": design.model_dump(exclude_defaults=True)
+                | design.model_dump(include=_ALWAYS)
+            }
             | study.file.model_dump(include=_ABOUT_PEOPLE, exclude_defaults=True),
             study.model.identity(),
             {name: kind.identity() for name, kind in study.own_models.items()},
@@ -46,7 +54,8 @@ class Plan:
         )
 
 
-def make_plan(study: LoadedStudy) -> Plan:
+def make_plan(study: LoadedStudy, outputs: Mapping[int, int] | None = None) -> Plan:
+    """`outputs` are the model's, by row. Without them, a balanced sample is a random one."""
     design, seed = study.file.design, study.file.seed
     with about(study.path):
         conditions = _conditions(study)
@@ -54,7 +63,7 @@ def make_plan(study: LoadedStudy) -> Plan:
             raise InputError(
                 f"design.items: {design.items} asked for, but [items] has {len(study.items)} rows."
             )
-        items, practice = _items_and_practice(study)
+        items, practice = _items_and_practice(study, outputs)
     needed = {CONDITIONS[condition].method for condition in conditions}
     lay_out = PROTOCOLS[design.protocol]
     # Shown as an example on another item's page, one of these would give its gold label away.
@@ -69,21 +78,28 @@ def make_plan(study: LoadedStudy) -> Plan:
     )
 
 
-def _items_and_practice(study: LoadedStudy) -> tuple[list[Example], list[Example]]:
+def _items_and_practice(
+    study: LoadedStudy, outputs: Mapping[int, int] | None
+) -> tuple[list[Example], list[Example]]:
     asked, count, seed = study.file.practice.items, study.file.design.items, study.file.seed
 
     def unlike(examples: Sequence[Example]) -> list[Example]:
         taken = {text_key(example.texts) for example in examples}
         return [row for row in study.items if text_key(row.texts) not in taken]
 
+    def draw(rows: Sequence[Example]) -> list[Example]:
+        if study.file.design.sampling == "balanced" and outputs is not None:
+            return balanced_sample(rows, count, seed, outputs, study.labels)
+        return random_sample(rows, count, seed)
+
     if isinstance(asked, int):
-        items = _draw(study.items, count, seed)
+        items = draw(study.items)
         if asked > len(spare := unlike(items)):
             raise InputError(
                 f"practice.items: {asked} asked for, but only {len(spare)} rows of [items] are "
                 "left beside the study's own."
             )
-        return items, _draw(spare, asked, seed)
+        return items, random_sample(spare, asked, seed)
     by_row = {example.row: example for example in study.items}
     if missing := [row for row in asked if row not in by_row]:
         raise InputError(f"practice.items: [items] has no row {missing[0]}.")
@@ -93,16 +109,7 @@ def _items_and_practice(study: LoadedStudy) -> tuple[list[Example], list[Example
             f"design.items: {count} asked for, but only {len(spare)} rows of [items] are left "
             "beside practice.items."
         )
-    return _draw(spare, count, seed), practice
-
-
-def _draw(rows: Sequence[Example], count: int, seed: int) -> list[Example]:
-    """A random sample that repeats a text only if there are too few distinct ones."""
-    firsts: dict[object, Example] = {}
-    repeats = [row for row in rows if firsts.setdefault(text_key(row.texts), row) is not row]
-    rng = random.Random(seed)
-    drawn = rng.sample(list(firsts.values()), min(count, len(firsts)))
-    return drawn + rng.sample(repeats, count - len(drawn))
+    return draw(spare), practice
 
 
 def _conditions(study: LoadedStudy) -> list[str]:

@@ -13,6 +13,7 @@ from .fields import DISTINCT, LIST, distinct, one_of
 from .fieldwork import Checks, Pages, Practice, Recruiting
 from .phrases import check_phrases
 from .protocols import PROTOCOLS
+from .sampling import SAMPLINGS
 
 
 def _column(value: Any) -> Column:
@@ -43,6 +44,7 @@ class Design(Settings):
     items: Count = 50
     annotators: Annotated[int, Field(ge=1, le=10_000)] = 3
     show_labels: bool = True
+    sampling: Annotated[str, one_of(SAMPLINGS)] = "random"
 
 
 class StudyFile(Settings):

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from apps.results.exports import files_of
+from apps.results.records import source_get
 from ml.models.mrd import network
-from tests.support.commands import run
 from tests.support.scripted import read_csv
 
 
@@ -61,7 +62,7 @@ def exported(tmp_path):
     """Gives the rows of one of a study's exported files."""
 
     def exported(name, slug="tiny"):
-        run("study", "export", slug, "--out", tmp_path / "exported", "--json")
-        return read_csv(tmp_path / "exported" / name)
+        (tmp_path / name).write_bytes(files_of(source_get(slug))[name]())
+        return read_csv(tmp_path / name)
 
     return exported

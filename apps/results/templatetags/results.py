@@ -1,18 +1,18 @@
+from typing import Any
+
 from django import template
 
-from ml.study.conditions import CONDITIONS
+from ml.results.figures import Series
+from ml.results.tables import Table, Value, rate
+from ml.study.conditions import condition_title
 
 register = template.Library()
+register.filter(condition_title)
 
 
 @register.filter
-def percent(rate: float) -> str:
-    return f"{100 * rate:.1f}"
-
-
-@register.filter
-def condition_title(name: str) -> str:
-    return CONDITIONS[name].title
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.1f}%"
 
 
 @register.filter
@@ -20,6 +20,22 @@ def flag_title(name: str) -> str:
     return {"attention": "inattentive", "one_answer": "one answer"}.get(name, name)
 
 
-@register.filter
-def fall(probability: float) -> str:
-    return f"{probability:z.3f}".replace("-", "−")
+@register.inclusion_tag("results/_table.html")
+def result_table(table: Table, slug: str = "") -> dict[str, Any]:
+    """`slug` is the study whose annotators the first column links to, if it names any."""
+
+    def aligned(cells: Any) -> list[tuple[Value | str, str]]:
+        return list(zip(cells, table.align, strict=True))
+
+    rows = list(map(aligned, table.rows))
+    return {"table": table, "header": aligned(table.header), "rows": rows, "slug": slug}
+
+
+@register.inclusion_tag("results/_figure.html")
+def score_figure(series: Series) -> dict[str, Any]:
+    conditions = dict.fromkeys(name for estimates in series.values() for name in estimates)
+    groups = [
+        (name, [(title, of[name], rate(of[name])) for title, of in series.items()])
+        for name in conditions
+    ]
+    return {"titles": list(series), "groups": groups}

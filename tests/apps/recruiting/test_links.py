@@ -3,7 +3,6 @@ import re
 import pytest
 
 from apps.annotate.models import Annotator
-from apps.results.exports import EXPORTS
 from ml.errors import InputError
 from tests.support.commands import run
 from tests.support.scripted import read_csv
@@ -77,7 +76,7 @@ def test_only_the_payment_file_holds_platform_ids(build_study, finish, begin, tm
     run("study", "export", "tiny", "--out", tmp_path / "out", "--json")
     run("study", "payments", "tiny", "--out", tmp_path / "pay.csv", "--json")
 
-    shared = "".join((tmp_path / "out" / name).read_text() for name in EXPORTS)
+    shared = "".join(path.read_text("latin-1") for path in (tmp_path / "out").iterdir())
     assert done.pseudonym in shared
     assert not re.search("person1|sitting1", shared, re.IGNORECASE)
     columns = ("platform_id", "submission_id", "finished", "completion_code")

@@ -9,9 +9,9 @@ from apps.annotate.services import annotator_withdraw
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import jobs_run_queued
 from apps.results import services
-from apps.results.exports import EXPORTS
 from apps.results.models import ScoreTable
 from apps.studies.models import Card
+from ml.stats.analysis import analyse
 from tests.support import tiny
 
 pytestmark = pytest.mark.django_db
@@ -32,7 +32,10 @@ def copy_the_model():
 def test_every_page_and_file_of_a_study_needs_a_sign_in(client, build_study, finish):
     person = f"live/{finish(build_study())}/"
     pages = ["", "live/", person, "preview/", "preview/accuracy/ne/1/", "recruiting/"]
-    for path in ["/", *(f"/studies/tiny/{end}" for end in [*pages, *EXPORTS, PAYMENTS])]:
+    pages += ["design/", "items/", "items/1/", "annotators/", person.replace("live", "annotators")]
+    pages += ["responses.csv", "bundle.zip", PAYMENTS]
+    shared = ["/", "/import/", "/combined/", "/combined/combined.csv?study=tiny"]
+    for path in [*shared, *(f"/studies/tiny/{end}" for end in pages)]:
         for response in (client.get(path), client.post(path)):
             assert response.url.startswith("/accounts/login/")
 
@@ -75,7 +78,7 @@ def test_the_code_is_shown_even_if_scoring_cannot_be_asked_for(
 def test_a_slow_job_cannot_replace_newer_scores(build_study):
     study = build_study()
     for revision, answers in [(0, 5), (0, 9), (1, 6), (1, 4), (0, 12)]:
-        services.scores_store(study=study, scores=[], revision=revision, answers=answers)
+        services.scores_store(study=study, analysis=analyse([]), revision=revision, answers=answers)
     assert ScoreTable.objects.values_list("revision", "answers").get() == (1, 6)
 
 
@@ -83,7 +86,7 @@ def test_the_table_follows_exclusions_and_withdrawals(researcher, build_study, f
     def people_scored():
         researcher.get("/studies/tiny/")
         jobs_run_queued(Queue.CPU)
-        return ScoreTable.objects.get().rows[0]["annotators"]
+        return ScoreTable.objects.get().analysis["scores"][0]["annotators"]
 
     study = build_study(design=ONE_CELL)
     first, second = finish(study), finish(study)
@@ -116,7 +119,7 @@ def test_exports_have_the_contracts_columns(researcher, build_study, begin, answ
         "exclusion": "",
         "complete": "false",
     }
-    assert [",".join(row) for row in download(researcher, "scores.csv")] == [
+    assert [",".join(row[:11]) for row in download(researcher, "scores.csv")] == [
         "question,condition,annotators,answers,replication,replication_low,replication_high,"
         "accuracy,accuracy_low,accuracy_high,note",
         f"accuracy,ne,1,1,{item.model_output:.1f},,,{item.gold:.1f},,,",
@@ -140,9 +143,9 @@ def test_mrd_is_scored_against_its_own_model_and_the_table_says_so(
 
     assert "right on 75% of the rows where the study's is on 100%" in study.cautions[-1]
     _, ne, mrd = download(researcher, "scores.csv")
-    assert (ne[1], ne[4], ne[-1]) == ("ne", "0.75", "")
+    assert (ne[1], ne[4], ne[10]) == ("ne", "0.75", "")
     assert (mrd[1], mrd[4], mrd[7]) == ("mrd", "1.0", "0.75")
-    assert "its own model, which is right on 75.0% of the rows" in mrd[-1]
+    assert "its own model, which is right on 75.0% of the rows" in mrd[10]
     assert "† MRD: Scored against the outputs of its own" in researcher.get("/studies/tiny/").text
     for row in download(researcher, "responses.csv")[1:]:
         assert row[5] == (row[4] if row[3] == "mrd" else row[6])

@@ -3,14 +3,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from apps.console import base, fieldwork
+from apps.console import base, fieldwork, results
+from apps.console.aims import add_aim
 from apps.console.building import build, summary
 from apps.console.database import prepare_database
 from apps.console.fieldwork import Outcome
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
-from apps.results.exports import study_export
-from apps.results.selectors import scoring_notes
 from apps.studies.models import Study
 from apps.studies.services import study_get, study_open
 from ml.study.phrases import PHRASES
@@ -31,12 +30,12 @@ class Command(base.Command):
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
+        add_aim(building)
         base.add_json(building)
         add("cancel", "stop a build, and keep its finished work")
         add("open", "let annotators in, and freeze the study")
         fieldwork.add_actions(add)
-        exporting = add("export", "write the answers and the scores")
-        exporting.add_argument("--out", type=Path, required=True, metavar="DIR")
+        results.add_actions(actions, add)
         base.add_json(actions.add_parser("phrases", help="print all that annotators read, as TOML"))
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -51,8 +50,12 @@ class Command(base.Command):
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
         if action == "build":
-            return _describe(build(self, options["file"]), opening=options["open"])
+            study = build(self, options["file"])
+            self.say(f"\n{results.audit(study.slug, options)[0]}\n\n")
+            return _describe(study, opening=options["open"])
         prepare_database()
+        if action in results.ACTIONS:
+            return results.act(self, action, options)
         slug = options["slug"]
         if action == "cancel":
             cancelled = jobs_cancel(slug)
@@ -61,10 +64,6 @@ class Command(base.Command):
         study = study_get(slug)
         if action == "open":
             return _describe(study, opening=True)
-        if action == "export":
-            paths = [str(path) for path in study_export(study, options["out"])]
-            self.say_notes(scoring_notes(study))
-            return "\n".join(paths), {"files": paths}
         return fieldwork.act(action, study, options)
 
 

@@ -1,0 +1,46 @@
+"""The arguments that say what a study is meant to detect, and what people are paid."""
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
+from typing import Any
+
+from ml.results.forecast import Aim
+
+
+def add_aim(parser: ArgumentParser) -> None:
+    for name, kind, help in [
+        ("gain", _fraction, "the gain to detect, as 0.1 or as 10 points"),
+        ("power", _fraction, "the chance of detecting it"),
+        ("rate", amount, "pay for an hour, in any currency"),
+        ("fee", _share, "the platform's, as a share of the pay"),
+    ]:
+        default = getattr(Aim, name)
+        parser.add_argument(
+            f"--{name}", type=kind, default=default, help=f"{help}; default: {default}"
+        )
+
+
+def aim_of(options: dict[str, Any]) -> Aim:
+    return Aim(*(options[name] for name in ("gain", "power", "rate", "fee")))
+
+
+def amount(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text.strip("£$€ "))) and 0 <= value <= 1e9:
+            return value
+    raise ArgumentTypeError(f"{text!r} is not a number such as 12.50")
+
+
+def _share(text: str) -> float:
+    """From 1 up, a number is a percentage."""
+    value = amount(text.removesuffix("%"))
+    if (value := value / 100 if value >= 1 or text.endswith("%") else value) >= 1:
+        raise ArgumentTypeError(f"{text!r} is not under 100%")
+    return value
+
+
+def _fraction(text: str) -> float:
+    if not (value := _share(text)):
+        raise ArgumentTypeError(f"{text!r} is not above 0")
+    return value

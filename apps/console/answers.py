@@ -1,0 +1,46 @@
+"""The arguments that describe a file of answers, for `score` and for `power --pilot`."""
+
+import re
+from argparse import ArgumentParser
+from typing import Any
+
+from ml.data.answers import FIELDS, Format
+from ml.data.labels import Labels, label_key
+from ml.errors import InputError, suggestion
+
+
+def add_format(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("how the answers are laid out")
+    for field in FIELDS:
+        group.add_argument(
+            f"--{field.replace('_', '-')}",
+            dest=f"{field}_column",
+            metavar="COL",
+            help=f"its column, if that is not called {field}",
+        )
+    for name, metavar, help in [
+        ("set", "FIELD=VALUE", "what holds for every row, such as condition=lime"),
+        ("label", "NAME[=NAME]", "a class, and another spelling of it; once for each class"),
+        ("rating", "COL", "a column of ratings to average"),
+    ]:
+        group.add_argument(f"--{name}", action="append", default=[], metavar=metavar, help=help)
+
+
+def format_of(options: dict[str, Any]) -> Format:
+    columns = {field: name for field in FIELDS if (name := options[f"{field}_column"])}
+    values = {}
+    for setting in options["set"]:
+        field, _, value = setting.partition("=")
+        if (field := field.replace("-", "_")) not in FIELDS:
+            raise InputError(f"--set: {field!r} is unknown. {suggestion(field, FIELDS)}")
+        values[field] = value.strip()
+    return Format(columns, values, _labels(options["label"]), options["rating"])
+
+
+def _labels(given: list[str]) -> Labels | None:
+    # A sign that begins a name, or follows < or >, is part of it.
+    pairs = [[*map(str.strip, re.split(r"(?<=[^<>=])=(?=.)", each, maxsplit=1))] for each in given]
+    keys = [key for pair in pairs for key in {label_key(spelling) for spelling in pair}]
+    if len(given) == 1 or "" in keys or len(set(keys)) < len(keys):
+        raise InputError("--label: give it once for each class, of two or more that differ.")
+    return Labels.from_pairs((pair[0], pair[-1]) for pair in pairs) if pairs else None

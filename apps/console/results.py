@@ -1,0 +1,78 @@
+"""The actions of `study` that take results out, or in."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from apps.results.advice import advice_on
+from apps.results.exports import files_of
+from apps.results.importing import bundle_import
+from apps.results.records import record_of, setup_of, source_get
+from apps.results.selectors import scoring_notes
+from apps.studies.models import Study
+from ml.errors import InputError
+from ml.results.combining import combined_files
+from ml.results.files import write_files
+from ml.study.loading import about
+
+from . import base
+from .aims import add_aim, aim_of
+from .fieldwork import Outcome
+
+ACTIONS = ("audit", "export", "bundle", "import", "combine")
+
+
+def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None:
+    add_aim(add("audit", "show its power and cost, and check it for a ceiling and for leakage"))
+    exporting = add("export", "write the answers, the tables and the figures")
+    add("bundle", "write one file for reviewers").add_argument(
+        "--out", type=Path, required=True, metavar="FILE"
+    )
+    importing = actions.add_parser("import", help="take in a bundle, and compute its tables afresh")
+    importing.add_argument("file", type=Path, metavar="FILE")
+    importing.add_argument("--slug", help="in place of its own")
+    combining = actions.add_parser("combine", help="write one table of conditions by studies")
+    combining.add_argument("slugs", nargs="+", metavar="SLUG")
+    for action in (exporting, combining):
+        action.add_argument("--out", type=Path, required=True, metavar="DIR")
+    for action in (importing, combining):
+        base.add_json(action)
+
+
+def act(command: base.Command, action: str, options: dict[str, Any]) -> Outcome:
+    if action == "import":
+        return _import(options["file"], options["slug"])
+    if action == "audit":
+        return audit(options["slug"], options)
+    out = options["out"]
+    if action == "combine":
+        records = [record_of(source_get(slug)) for slug in dict.fromkeys(options["slugs"])]
+        paths = write_files(combined_files(records), out)
+    else:
+        files = files_of(source := source_get(options["slug"]))
+        if action == "bundle":
+            files, out = {out.name: files["bundle.zip"]}, out.parent
+        paths = write_files(files, out)
+        command.say_notes(scoring_notes(source) if isinstance(source, Study) else [])
+    return "\n".join(map(str, paths)), {"files": list(map(str, paths))}
+
+
+def audit(slug: str, options: dict[str, Any]) -> Outcome:
+    advice = advice_on(setup_of(source_get(slug)), aim_of(options))
+    findings = advice.findings()
+    words = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
+    warnings = [each.words for each in findings if each.is_warning]
+    return words, {"slug": slug, "audits": list(map(asdict, advice.audits)), "warnings": warnings}
+
+
+def _import(path: Path, slug: str | None) -> Outcome:
+    with about(path):
+        try:
+            with path.open("rb") as file:
+                study, outcome = bundle_import(file, slug=slug)
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}.") from None
+    facts = {"slug": study.slug, "reproduced": outcome.is_same}
+    return f"{study.slug} is imported. {outcome}", facts

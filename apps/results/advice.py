@@ -1,0 +1,58 @@
+"""What a researcher should know before paying anyone."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from ml.data.responses import Response
+from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
+from ml.results.forecast import Aim, Design, Forecast, forecast, minutes_needed
+from ml.results.record import Setup
+from ml.stats.power import Spread, pilot_spread
+
+_PARTS = {
+    "annotator_by_condition": "how people's gains differ",
+    "item_by_condition": "how items' gains differ",
+}
+
+
+@dataclass(frozen=True)
+class Advice:
+    forecast: Forecast
+    audits: list[Audit]
+    ceiling: Finding
+    leakage: list[Finding]
+
+    def findings(self) -> list[Finding]:
+        is_weak = bool(self.forecast.design.comparisons) and not self.forecast.is_enough
+        return [Finding(is_weak, " ".join(self.forecast.sentences())), self.ceiling, *self.leakage]
+
+
+def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
+    audits, outlook = audits_of(setup), forecast(design_of(setup), aim, spread or Spread())
+    return Advice(outlook, audits, ceiling_finding(setup), leakage_findings(audits))
+
+
+def design_of(setup: Setup) -> Design:
+    return Design(
+        annotators=setup.seats_each,
+        items=len(setup.scored_items),
+        conditions=len(setup.conditions),
+        questions=len(setup.file.design.questions),
+        minutes=minutes_needed([item.texts for item in setup.items]),
+    )
+
+
+def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:
+    """A pilot's spread, and how far to trust it."""
+    spread, unseen = pilot_spread(responses)
+    kept = [response for response in responses if not response.excluded]
+    notes = [
+        f"The pilot cannot show {_PARTS[part]}, so that is the default."
+        for part in unseen
+        if within or part != "annotator_by_condition"
+    ]
+    if (people := len({response.annotator for response in kept})) < 20:
+        notes.append(f"The pilot has only {people} people, so its variances are rough.")
+    if seconds := [response.seconds for response in kept if response.seconds is not None]:
+        notes.append(f"In the pilot, an item took {fmean(seconds):.1f} seconds on average.")
+    return spread, notes

@@ -1,0 +1,53 @@
+"""Taking in a study from another installation."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from django.db import IntegrityError, transaction
+
+from apps.studies.models import ImportedStudy
+from ml.errors import InputError
+from ml.results.bundle import LARGEST, bundle_checked
+from ml.settings import parse_settings
+from ml.study.schema import StudyFile
+
+from .records import source_find
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    differing: list[str]
+
+    @property
+    def is_same(self) -> bool:
+        return not self.differing
+
+    def __str__(self) -> str:
+        lead = "Computed afresh from its answers,"
+        if self.is_same:
+            return f"{lead} the tables are the same as the bundle's own."
+        return (
+            f"{lead} the figures differ from the bundle's own {' and '.join(self.differing)}. "
+            "The fresh ones are shown here."
+        )
+
+
+def bundle_import(file: BinaryIO, *, slug: str | None = None) -> tuple[ImportedStudy, Reproduction]:
+    """The same bundle twice is one study."""
+    if len(data := file.read(LARGEST + 1)) > LARGEST:
+        raise InputError(f"is larger than {LARGEST // 2**20} MB.")
+    record, differing = bundle_checked(data)
+    named = parse_settings(StudyFile, record.setup.document | ({"slug": slug} if slug else {}))
+    digest, study = hashlib.sha256(data).hexdigest(), source_find(named.slug)
+    if study is None:
+        try:
+            with transaction.atomic():
+                study = ImportedStudy.objects.create(
+                    slug=named.slug, title=named.title, bundle=data, digest=digest
+                )
+        except IntegrityError:
+            study = source_find(named.slug)
+    if not isinstance(study, ImportedStudy) or study.digest != digest:
+        raise InputError(f"there is a study {named.slug!r} already. Import it under another slug.")
+    return study, Reproduction(differing)

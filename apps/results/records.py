@@ -1,0 +1,55 @@
+"""A study as plain data, whether it runs here or came in a bundle."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from apps.annotate.selectors import cells_of
+from apps.studies.models import ImportedStudy, Study
+from apps.studies.services import study_get
+from ml.results.bundle import bundle_record
+from ml.results.record import Record, Setup
+
+from . import people
+from .setups import study_setup
+
+Source = Study | ImportedStudy
+
+
+def source_find(slug: str) -> Source | None:
+    imported = ImportedStudy.objects.defer("bundle").filter(slug=slug)
+    return Study.objects.filter(slug=slug).first() or imported.first()
+
+
+def source_get(slug: str) -> Source:
+    return source_find(slug) or study_get(slug)
+
+
+def setup_of(source: Source) -> Setup:
+    return study_setup(source) if isinstance(source, Study) else record_of(source).setup
+
+
+def record_of(source: Source) -> Record:
+    if isinstance(source, ImportedStudy):
+        return _imported(source.slug, source.digest)
+    # The answers first, so that whoever gave one is among the people.
+    responses = people.study_responses(source)
+    return Record(
+        study_setup(source),
+        responses,
+        people.study_people(source),
+        people.study_checks(source),
+        people.study_decisions(source),
+        is_running(source),
+    )
+
+
+def is_running(study: Study) -> bool:
+    cells = cells_of(study)
+    may_join = study.state != "closed" and any(cell.free for cell in cells)
+    return may_join or any(cell.answering for cell in cells)
+
+
+@lru_cache(maxsize=2)
+def _imported(slug: str, digest: str) -> Record:
+    record = bundle_record(bytes(ImportedStudy.objects.get(slug=slug, digest=digest).bundle))
+    return replace(record, setup=replace(record.setup, slug=slug))

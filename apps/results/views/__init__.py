@@ -1,0 +1,1 @@
+"""Researchers' pages. The middleware asks for a sign-in on each."""

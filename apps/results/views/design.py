@@ -1,0 +1,31 @@
+"""Power, cost and the audits."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from ml.errors import InputError
+from ml.results.forecast import Aim
+
+from ..advice import advice_on, from_pilot
+from ..forms import AimForm
+from ..records import record_of, setup_of, source_get
+from .common import source_or_404
+
+
+@require_safe
+@never_cache
+def design(request: HttpRequest, slug: str) -> HttpResponse:
+    source, form = source_or_404(slug), AimForm(request.GET or None)
+    aim, spread, notes = Aim(), None, list[str]()
+    if form.is_valid():
+        aim = form.aim()
+        try:
+            if pilot := form.cleaned_data["pilot"]:
+                spread, notes = from_pilot(record_of(source_get(pilot)).responses)
+        except InputError as error:
+            form.add_error("pilot", str(error))
+    advice = advice_on(setup_of(source), aim, spread)
+    context = {"study": source, "form": form, "advice": advice, "notes": notes, "piloted": spread}
+    return render(request, "results/design.html", context)

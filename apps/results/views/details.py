@@ -1,0 +1,81 @@
+"""From the scores down to each item and annotator."""
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from ml.results.breakdown import item_tallies, tallies
+
+from ..exports import as_seen
+from ..records import record_of
+from .common import source_or_404
+
+_ON_A_PAGE = 100
+
+
+@require_safe
+@never_cache
+def items(request: HttpRequest, slug: str) -> HttpResponse:
+    record = record_of(source := source_or_404(slug))
+    setup, counted = record.setup, item_tallies(record.responses)
+    questions = setup.file.design.questions
+    question = asked if (asked := request.GET.get("question")) in questions else questions[0]
+    # The model's mistakes are what tells conditions apart.
+    ordered = sorted(setup.scored_items, key=lambda item: item.gold == item.model_output)
+    rows = [(i, [counted[i.row, question, c] for c in setup.conditions]) for i in ordered]
+    context = {
+        "study": source,
+        "setup": setup,
+        "question": question,
+        "rows": Paginator(rows, _ON_A_PAGE).get_page(request.GET.get("page")),
+    }
+    return render(request, "results/items.html", context)
+
+
+@require_safe
+@never_cache
+def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
+    record = record_of(source := source_or_404(slug))
+    if not (found := [item for item in record.setup.scored_items if item.row == row]):
+        raise Http404
+    answers = [response for response in record.responses if response.item == row]
+    conditions = [
+        (
+            name,
+            card,
+            as_seen(record.setup, found[0], name),
+            [a for a in answers if a.condition == name],
+        )
+        for name, card in found[0].cards.items()
+    ]
+    context = {"study": source, "item": found[0], "conditions": conditions}
+    return render(request, "results/item.html", context)
+
+
+@require_safe
+@never_cache
+def annotators(request: HttpRequest, slug: str) -> HttpResponse:
+    record = record_of(source := source_or_404(slug))
+    counted = tallies(record.responses, lambda response: response.annotator)
+    rows = [(person, counted[person.annotator]) for person in record.people]
+    page = Paginator(rows, _ON_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "results/annotators.html", {"study": source, "rows": page})
+
+
+@require_safe
+@never_cache
+def annotator(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
+    record = record_of(source := source_or_404(slug))
+    if not (found := [person for person in record.people if person.annotator == pseudonym]):
+        raise Http404
+    answers = [response for response in record.responses if response.annotator == pseudonym]
+    items = {item.row: item for item in record.setup.items}
+    context = {
+        "study": source,
+        "person": found[0],
+        "tally": tallies(answers, lambda response: response.annotator)[pseudonym],
+        "rows": [(answer, items[int(answer.item)]) for answer in answers],
+    }
+    return render(request, "results/annotator.html", context)

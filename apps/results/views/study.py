@@ -1,0 +1,58 @@
+"""One study's results."""
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from apps.studies.models import Study
+from ml.results.figures import score_series
+from ml.results.record import Record
+from ml.results.tables import tables_of
+
+from .. import selectors, services
+from ..exports import files_of
+from ..records import is_running, record_of, setup_of
+from .common import file_or_404, source_or_404
+
+_DOWNLOADS = {
+    "For a paper": (".tex", ".md", ".pdf", ".png"),
+    "For a spreadsheet or a notebook": (".xlsx", ".csv"),
+    "For reviewers": (".zip", ".toml"),
+}
+
+
+@require_safe
+@never_cache
+def results(request: HttpRequest, slug: str) -> HttpResponse:
+    source = source_or_404(slug)
+    setup, context = setup_of(source), {}
+    if isinstance(source, Study):
+        context = {
+            "progress": selectors.studies_with_progress().get(pk=source.pk),
+            "updating": services.scores_request(source.pk),
+            "notes": selectors.scoring_notes(source),
+            "is_running": is_running(source),
+        }
+        analysis = services.scores_latest(source, setup)
+    else:
+        analysis = record_of(source).analysis
+    names = sorted(files_of(source, Record(setup)))
+    context |= {
+        "study": source,
+        "setup": setup,
+        "has_answers": any(score.answers for score in analysis.scores),
+        "series": score_series(analysis.scores),
+        "tables": tables_of(analysis, setup.faithfulness),
+        "downloads": [
+            (use, [name for suffix in suffixes for name in names if name.endswith(suffix)])
+            for use, suffixes in _DOWNLOADS.items()
+        ],
+    }
+    return render(request, "results/study.html", context)
+
+
+@require_safe
+@never_cache
+def download(request: HttpRequest, slug: str, name: str) -> FileResponse:
+    return file_or_404(files_of(source_or_404(slug)), name)

@@ -1,0 +1,37 @@
+"""Reading answers that were gathered elsewhere."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import InputError, quoted
+from ..reading import read_table
+from ..responses import Response
+from . import mturk
+from .checking import checked_responses
+from .columns import FIELDS, Format, Sheet, sheet_of
+
+__all__ = ["FIELDS", "Format", "read_responses"]
+
+MOST_CONDITIONS = 50
+
+
+def read_responses(paths: Sequence[Path], form: Format, notes: list[str]) -> list[Response]:
+    """The answers of one study, from one file or several. No row is dropped unsaid."""
+    pseudonyms: dict[str, str] = {}
+    sheet = Sheet.joined([_sheet(path, form, pseudonyms, notes) for path in paths])
+    responses = checked_responses(sheet, form, notes)
+    if len(cells := Counter((r.question, r.condition) for r in responses)) > MOST_CONDITIONS:
+        raise InputError(
+            f"{paths[0]}: has {len(cells):,} conditions, and up to {MOST_CONDITIONS} can be "
+            f"compared. Is that the right column? It holds {quoted((c for _, c in cells), 4)}."
+        )
+    return responses
+
+
+def _sheet(path: Path, form: Format, pseudonyms: dict[str, str], notes: list[str]) -> Sheet:
+    names = [name for name in form.columns.values() if not name.isdecimal()]
+    table = read_table(path, names=[*FIELDS, *names, *mturk.MARKS], notes=notes)
+    if mturk.is_batch(table):
+        table, form = mturk.prepared(table, form, pseudonyms, notes)
+    return sheet_of(table, form, notes)

@@ -1,0 +1,230 @@
+"""From cells to answers. Whatever would be dropped or miscounted is named by its row."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import repeat
+from typing import Any
+
+from ...errors import InputError, quoted
+from ..labels import Labels, as_number, label_key
+from ..responses import Response
+from ..writing import unguarded
+from .columns import REQUIRED, Format, Sheet
+
+_MOST_NAMED = 10
+_TRUTHS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0", ""], False)
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a"}
+_LABELLED = ("answer", "model_output", "gold")
+
+Problems = dict[int, str]
+"""The first thing wrong with each answer, by its index."""
+
+
+def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Response]:
+    cells: dict[str, Any] = {}
+    for name, column in sheet.fields.items():
+        if name in REQUIRED or any(column):
+            cells[name] = _each(column, unguarded)
+        elif name in ("question", "gold", "seconds"):
+            notes.append(f"{sheet.files[0]}: the {name} is blank throughout, so it is not used.")
+    problems: Problems = {}
+    excluded = _excluded(sheet, cells, problems)
+    counted = [index for index, is_out in enumerate(excluded) if not is_out]
+    for name in (*REQUIRED, "question", "gold"):
+        rows = counted if name in _LABELLED else range(len(excluded))
+        _refuse(problems, cells.get(name), rows, _blank(name))
+    for name in ("annotator", "item"):
+        # A spreadsheet or pandas may have saved some ids as decimals.
+        cells[name] = _each(cells[name], _without_point_zero)
+    for name in ("question", "condition"):
+        cells[name] = _one_spelling(cells.get(name) or ["simulatability"] * len(excluded))
+    _match_labels(sheet, cells, counted, form.labels, problems, notes)
+    _find_duplicates(sheet, cells, counted, problems)
+    numbers = {
+        name: _numbers(sheet, name, column, problems, notes)
+        for name, column in [*sheet.ratings.items(), ("seconds", cells.get("seconds"))]
+        if column
+    }
+    if problems:
+        raise InputError(_listed(sheet, problems))
+    _note_conflicts(sheet, cells, counted, notes)
+    columns: list[Iterable[Any]] = [
+        *(cells[name] for name in Response._fields[:6]),
+        cells.get("gold", repeat(None)),
+        repeat(None),
+        numbers.get("seconds", repeat(None)),
+        excluded,
+        cells.get("exclusion", repeat("")),
+        repeat(True),
+        _ratings({name: numbers[name] for name in sheet.ratings}),
+    ]
+    return list(map(Response._make, zip(*columns, strict=False)))
+
+
+def _each(column: Sequence[str], change: Callable[[str], Any]) -> list[Any]:
+    return list(map(cache(change), column))
+
+
+def _refuse(
+    problems: Problems,
+    column: Sequence[str] | None,
+    rows: Iterable[int],
+    fault: Callable[[str], str | None],
+) -> None:
+    if column and (faults := {cell: said for cell in set(column) if (said := fault(cell))}):
+        for index in rows:
+            if column[index] in faults:
+                problems.setdefault(index, faults[column[index]])
+
+
+def _blank(name: str) -> Callable[[str], str | None]:
+    return lambda cell: None if cell else f"the {name} is blank."
+
+
+def _without_point_zero(cell: str) -> str:
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+
+
+def _one_spelling(column: list[str]) -> list[str]:
+    commonest = {label_key(cell): cell for cell, _ in reversed(Counter(column).most_common())}
+    return _each(column, lambda cell: commonest[label_key(cell)])
+
+
+def _excluded(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) -> list[bool]:
+    def fault(cell: str) -> str | None:
+        is_known = label_key(cell) in _TRUTHS
+        return None if is_known else f"excluded is {quoted([cell])}, and should be true or false."
+
+    if "excluded" not in cells:
+        return [bool(reason) for reason in cells.get("exclusion", [""] * len(sheet.places))]
+    _refuse(problems, cells["excluded"], range(len(sheet.places)), fault)
+    return _each(cells["excluded"], lambda cell: _TRUTHS.get(label_key(cell), False))
+
+
+def _match_labels(
+    sheet: Sheet,
+    cells: dict[str, list[str]],
+    counted: Sequence[int],
+    given: Labels | None,
+    problems: Problems,
+    notes: list[str],
+) -> None:
+    labels = given or _labels_in(sheet, cells, counted, notes)
+    hint = "" if given else " If it is a class too, list every class with --label."
+
+    def name_of(cell: str) -> str:
+        return cell if (index := labels.find(cell)) is None else labels.names[index]
+
+    for field in (field for field in _LABELLED if field in cells):
+
+        def fault(cell: str, field: str = field) -> str | None:
+            if labels.find(cell) is not None:
+                return None
+            return f"unknown {field} {quoted([cell])}. The labels are {quoted(labels.names)}.{hint}"
+
+        _refuse(problems, cells[field], counted, fault)
+        cells[field] = _each(cells[field], name_of)
+
+
+def _labels_in(
+    sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
+) -> Labels:
+    """The outputs and gold labels, less any that looks like a slip."""
+
+    def tally(*fields: str) -> Counter[str]:
+        found = Counter(cells[f][index] for f in fields if f in cells for index in counted)
+        return Counter({cell: n for cell, n in found.items() if label_key(cell) not in _MISSING})
+
+    truths, answers = tally("model_output", "gold"), tally("answer")
+    chosen = {label_key(cells["answer"][index]) for index in counted}
+    # In a file of any size, a class that is in one cell alone is a slip.
+    known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
+    # "None" is a class if both the model and people say it.
+    outputs = {cells["model_output"][index] for index in counted}
+    known += [cell for cell in outputs if label_key(cell) in chosen & (_MISSING - {"", "nan"})]
+    if len(labels := Labels.found_in(known)) != 1:
+        return labels
+    others = [(cell, n) for cell, n in answers.most_common() if labels.find(cell) is None]
+    if added := [cell for rank, (cell, n) in enumerate(others) if n > 1 or not rank]:
+        notes.append(
+            f"{sheet.where(cells['answer'].index(added[-1]))}: the model's outputs have only one "
+            f"class, so the answer(s) {quoted(added)} are taken for the rest."
+        )
+    return Labels.found_in(known + added)
+
+
+def _find_duplicates(
+    sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], problems: Problems
+) -> None:
+    who, item, question, condition = (cells[name] for name in Response._fields[:4])
+    firsts: dict[tuple[str, ...], int] = {}
+    for at in counted:
+        if (first := firsts.setdefault((who[at], item[at], question[at], condition[at]), at)) != at:
+            earlier = sheet.where(first).removeprefix(f"{sheet.files[at]}, ")
+            problems.setdefault(
+                at,
+                f"a duplicate of {earlier}: {quoted([who[at]])} has already answered item "
+                f"{quoted([item[at]])} in condition {quoted([condition[at]])}.",
+            )
+
+
+def _numbers(
+    sheet: Sheet, name: str, column: list[str], problems: Problems, notes: list[str]
+) -> list[float | None]:
+    def number(cell: str) -> float | None:
+        # Three digits after a comma might be thousands, but not in seconds or a rating.
+        found = as_number(cell.replace(",", "."))
+        return None if found is None or (found < 0 and name == "seconds") else float(found)
+
+    numbers, blanks = _each(column, number), []
+    for index in (index for index, value in enumerate(numbers) if value is None):
+        if label_key(column[index]) in _MISSING:
+            blanks.append(index)
+        else:
+            problems.setdefault(index, f"{name} is {quoted([column[index]])}, not a usable number.")
+    if blanks:
+        notes.append(
+            f"{_places(sheet, blanks)}: {name} is blank. The answer counts, but not towards that."
+        )
+    return numbers
+
+
+def _ratings(columns: Mapping[str, list[float | None]]) -> Iterable[Mapping[str, float]]:
+    @cache
+    def named(*values: float | None) -> dict[str, float]:
+        return {name: v for name, v in zip(columns, values, strict=True) if v is not None}
+
+    return map(named, *columns.values()) if columns else repeat({})
+
+
+def _note_conflicts(
+    sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
+) -> None:
+    item, condition = cells["item"], cells["condition"]
+    for name in (name for name in ("model_output", "gold") if name in cells):
+        firsts: dict[tuple[str, str], str] = {}
+        label = cells[name]
+        if odd := [
+            at
+            for at in counted
+            if firsts.setdefault((item[at], condition[at]), label[at]) != label[at]
+        ]:
+            notes.append(
+                f"{_places(sheet, odd)}: the {name} differs from an earlier row's for the same "
+                "item. If those are different items, give them different ids."
+            )
+
+
+def _places(sheet: Sheet, indices: Sequence[int]) -> str:
+    first = f"{sheet.files[indices[0]]}, "
+    named = "; ".join(sheet.where(index).removeprefix(first) for index in indices[:_MOST_NAMED])
+    more = len(indices) - _MOST_NAMED
+    return first + named + (f" and {more:,} more" if more > 0 else "")
+
+
+def _listed(sheet: Sheet, problems: Problems) -> str:
+    lines = [f"{sheet.where(index)}: {problems[index]}" for index in sorted(problems)[:_MOST_NAMED]]
+    if len(problems) > _MOST_NAMED:
+        lines.append(f"There are {len(problems) - _MOST_NAMED:,} more such answers.")
+    return "\n".join(lines)

@@ -1,0 +1,173 @@
+"""Which of a file's columns holds what, with one answer to a row or several."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from ...errors import InputError, quoted
+from ..labels import Labels
+from ..responses import COLUMNS
+from ..table import Table, name_key
+
+REQUIRED = ("annotator", "item", "condition", "answer", "model_output")
+FIELDS = (*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion")
+
+# MTurk's prefixes, for what the requester uploaded and what the worker filled in.
+_PREFIXES = ("", "Input.", "Answer.")
+_SCALE = {"", *map(str, range(11)), *(f"{point}.0" for point in range(11))}
+
+
+@dataclass(frozen=True)
+class Format:
+    """What the researcher says of a file."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """By field, a name or a number from 1, where the field's own name will not do."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """By field, what holds for every row."""
+    labels: Labels | None = None
+    ratings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A cell for each answer, in each of the fields and ratings that the file has."""
+
+    files: list[str]
+    places: list[str]
+    fields: dict[str, list[str]]
+    ratings: dict[str, list[str]]
+
+    def where(self, index: int) -> str:
+        return f"{self.files[index]}, {self.places[index]}"
+
+    @classmethod
+    def joined(cls, sheets: Sequence["Sheet"]) -> "Sheet":
+        def join(parts: Sequence[dict[str, list[str]]]) -> dict[str, list[str]]:
+            blanks = [[""] * len(sheet.places) for sheet in sheets]
+            return {
+                name: [*chain(*(p.get(name, b) for p, b in zip(parts, blanks, strict=True)))]
+                for name in dict.fromkeys(chain(*parts))
+            }
+
+        if len(sheets) == 1:
+            return sheets[0]
+        return cls(
+            [*chain(*(sheet.files for sheet in sheets))],
+            [*chain(*(sheet.places for sheet in sheets))],
+            join([sheet.fields for sheet in sheets]),
+            join([sheet.ratings for sheet in sheets]),
+        )
+
+
+Found = dict[int | None, int]
+"""A field's columns, by the number in their names. A single column is under None."""
+
+
+def find(table: Table, name: str, *, is_answer: bool = False) -> Found:
+    """The column of this name, or those that add numbers to it: `q1`, `q2` and so on."""
+    if name.isdecimal():
+        return {None: table.index(name)}
+    keys = [name_key(cell) for cell in table.header or ()]
+    for prefix in sorted(_PREFIXES, key=lambda p: (p == "Input.") == is_answer and bool(p)):
+        if (wanted := name_key(prefix + name)) in keys:
+            return {None: table.index(prefix + name)}
+        numbered = [re.fullmatch(re.escape(wanted) + r"\.?([0-9]{1,6})", key) for key in keys]
+        if any(numbered):
+            found: Found = {int(n[1]): index for index, n in enumerate(numbered) if n}
+            if len(found) < sum(map(bool, numbered)):
+                raise InputError(f"{table.path}: two columns have the same number after {name!r}.")
+            return found
+    return {}
+
+
+def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
+    found = _fields(table, form)
+    rated = {name: _named(table, name, is_answer=True) for name in form.ratings}
+    numbers = sorted(found["answer"], key=lambda number: number or 0)
+    if numbers == [None]:
+        rated = rated or _guessed_ratings(table, found, notes)
+    else:
+        notes.append(f"{table.path}: each row holds {len(numbers)} answers, in numbered columns.")
+
+    def cells(name: str, columns: Found) -> list[str]:
+        indices = [columns.get(number, columns.get(None, -1)) for number in numbers]
+        if -1 in indices or (None not in columns and len(columns) != len(numbers)):
+            raise InputError(
+                f"{table.path}: the {name} has {len(columns)} numbered column(s), which do not "
+                f"match the answer's {len(numbers)}."
+            )
+        return [row.cells[index] or "" for row in table.rows for index in indices]
+
+    places = [
+        row.place if number is None else f"{row.place}, answer {number}"
+        for row in table.rows
+        for number in numbers
+    ]
+    fields = {name: cells(name, columns) for name, columns in found.items()}
+    fields |= {name: [value] * len(places) for name, value in form.values.items()}
+    if len(numbers) > 1:
+        _share_out(fields, found, numbers)
+    ratings = {name: cells(name, columns) for name, columns in rated.items()}
+    return Sheet([str(table.path)] * len(places), places, fields, ratings)
+
+
+def _fields(table: Table, form: Format) -> dict[str, Found]:
+    found = {}
+    for name in (name for name in FIELDS if name not in form.values):
+        if name in form.columns:
+            found[name] = _named(table, form.columns[name], is_answer=name == "answer")
+        elif columns := find(table, name, is_answer=name == "answer"):
+            # What is numbered may be something else, such as the texts `question1` and `question2`.
+            if name in REQUIRED or name == "gold" or None in columns:
+                found[name] = columns
+        elif name in REQUIRED:
+            has = (
+                f"Its columns are {quoted(table.header, 40)}"
+                if table.header
+                else "It has no header"
+            )
+            raise InputError(
+                f"{table.path}: there is no column {name!r}. {has}. Name the right one with "
+                f"--{name.replace('_', '-')} COL."
+            )
+    # A column that was named for one field is not also another's by its own name.
+    taken = [found[name] for name in form.columns if name in found]
+    return {n: c for n, c in found.items() if n in form.columns or n in REQUIRED or c not in taken}
+
+
+def _named(table: Table, name: str, *, is_answer: bool) -> Found:
+    return find(table, name, is_answer=is_answer) or {None: table.index(name)}
+
+
+def _guessed_ratings(table: Table, found: dict[str, Found], notes: list[str]) -> dict[str, Found]:
+    """The other columns that hold three or more of the whole numbers from 0 to 10, and no else."""
+    taken = {index for columns in found.values() for index in columns.values()}
+    ratings: dict[str, Found] = {}
+    for index, name in enumerate(table.header or ()):
+        key = name_key(name)
+        if not key or index in taken or key in map(name_key, COLUMNS) or key.startswith("input."):
+            continue
+        is_scale = all(row.cells[index] in _SCALE for row in table.rows)
+        if is_scale and len({row.cells[index] for row in table.rows} - {""}) >= 3:
+            ratings[name] = {None: index}
+    if ratings:
+        notes.append(f"{table.path}: took {quoted(ratings)} for ratings.")
+    return ratings
+
+
+def _share_out(
+    fields: dict[str, list[str]], found: dict[str, Found], numbers: Sequence[int | None]
+) -> None:
+    """Divide what a row has only one of among its answers."""
+    if None in found.get("item", {}):
+        items = enumerate(fields["item"])
+        fields["item"] = [item and f"{item}/{numbers[at % len(numbers)]}" for at, item in items]
+    if None in found.get("seconds", {}):
+        fields["seconds"] = [
+            str(float(cell) / len(numbers))
+            if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", cell)
+            else cell
+            for cell in fields["seconds"]
+        ]

@@ -1,0 +1,42 @@
+"""Answers counted for each item and each annotator."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..data.responses import Response
+
+K = TypeVar("K", bound=Hashable)
+
+
+@dataclass
+class Tally:
+    answers: int = 0
+    replicated: int = 0
+    correct: int = 0
+
+    @property
+    def replication(self) -> float | None:
+        return self.replicated / self.answers if self.answers else None
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.answers if self.answers else None
+
+
+def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict[K, Tally]:
+    """A key with no answers gives an empty tally."""
+    found: dict[K, Tally] = defaultdict(Tally)
+    for response in responses:
+        tally = found[key(response)]
+        tally.answers += 1
+        tally.replicated += response.answer == response.model_output
+        tally.correct += response.answer == response.gold
+    return found
+
+
+def item_tallies(responses: Iterable[Response]) -> dict[tuple[int | str, str, str], Tally]:
+    """By item, question and condition, of the answers that count."""
+    kept = (response for response in responses if not response.excluded)
+    return tallies(kept, lambda r: (r.item, r.question, r.condition))

@@ -1,0 +1,177 @@
+"""A study in one ZIP file, for reviewers and for other installations.
+
+record.json is the study. The other files are made from it, for people to read.
+"""
+
+import hashlib
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import zip_longest
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..errors import InputError, quoted
+from ..study.conditions import CONDITIONS
+from ..study.fieldwork import RULES
+from ..versions import versions
+from .files import record_files
+from .record import Record
+
+FORMAT = 1
+LARGEST = 500 * 2**20
+"""Bytes, packed or unpacked."""
+
+_RECORD = TypeAdapter(Record)
+_CHECKED = ("results/scores.csv", "results/comparisons.csv")
+_README = """\
+# A secondguess study
+
+| File | What it holds |
+|---|---|
+| `study.toml` | The study file, with its defaults filled in |
+| `seen/` | For each condition, a page with its instructions and every item as people saw it |
+| `results/` | The answers under pseudonyms, the tables and a methods paragraph |
+| `record.json` | All of the above as data |
+| `manifest.json` | Software versions, and SHA-256 hashes of the data, the models and these files |
+
+To compute the tables afresh from the answers, and to browse them:
+
+    secondguess study import BUNDLE.zip
+"""
+
+
+def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
+    """`seen` has a page of HTML for each condition."""
+    # Reviewers must not learn who the authors are.
+    decisions = [d if d.by == RULES else d._replace(by="a researcher") for d in record.decisions]
+    record = replace(record, decisions=decisions)
+    files = {
+        "README.md": _README.encode(),
+        "record.json": _RECORD.dump_json(record, warnings=False),
+    }
+    for name, content in record_files(record).items():
+        if not name.endswith((".xlsx", ".pdf", ".png")):
+            files[name if name == "study.toml" else f"results/{name}"] = content()
+    files |= {f"seen/{condition}.html": page.encode() for condition, page in seen.items()}
+    manifest = {
+        "format": FORMAT,
+        "slug": record.setup.slug,
+        "built_with": record.setup.versions,
+        "scored_with": versions(),
+        "hashes": record.setup.hashes,
+        "files": {name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
+    }
+    files["manifest.json"] = json.dumps(manifest, indent=2).encode()
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name in sorted(files):
+            # Undated, so that the same study gives the same bytes.
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def bundle_record(data: bytes) -> Record:
+    """Of a bundle that has been checked before."""
+    return _record(_unpacked(data)["record.json"])
+
+
+def bundle_checked(data: bytes) -> tuple[Record, list[str]]:
+    """The record, and the tables that come out otherwise here than in the bundle."""
+    files = _unpacked(data)
+    record = _record(files["record.json"])
+    afresh = record_files(record)
+    return record, [
+        name
+        for name in _CHECKED
+        if not _agree(files.get(name, b""), afresh[name.removeprefix("results/")]())
+    ]
+
+
+def _unpacked(data: bytes) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST:
+                raise InputError(f"unpacks to more than {LARGEST // 2**20} MB.")
+            # Unpacking and packing again often adds a folder on top.
+            names = [n for n in archive.namelist() if n.rpartition("/")[2] == "manifest.json"]
+            if not names:
+                raise InputError("has no manifest.json, so it is not a bundle.")
+            top = min(names, key=len).removesuffix("manifest.json")
+
+            def read(name: str) -> bytes:
+                if top + name not in archive.namelist():
+                    raise InputError(f"lacks {quoted([name])}, which its manifest lists.")
+                with archive.open(top + name) as member:
+                    return member.read(archive.getinfo(top + name).file_size + 1)
+
+            hashes = _hashes(read("manifest.json"))
+            files = {name: read(name) for name in hashes}
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise InputError("is not a whole ZIP file that can be read.") from None
+    for name, content in files.items():
+        if hashlib.sha256(content).hexdigest() != hashes[name]:
+            raise InputError(f"{quoted([name])} has changed since the bundle was made.")
+    return files
+
+
+def _hashes(text: bytes) -> dict[str, str]:
+    try:
+        manifest = json.loads(text)
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"has format {manifest['format']}, and this secondguess reads up to {FORMAT}. "
+                "Upgrade it."
+            )
+        return {"record.json": manifest["files"]["record.json"], **manifest["files"]}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError("manifest.json is not a bundle's.") from None
+
+
+def _record(text: bytes) -> Record:
+    try:
+        record = _RECORD.validate_json(text)
+        setup, conditions = record.setup, set(record.setup.conditions)
+        questions = set(setup.file.design.questions)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"record.json, {place or 'as a whole'}: {first['msg']}.") from None
+    rows, people = {item.row for item in setup.scored_items}, {p.annotator for p in record.people}
+    cells = {(each.question, each.condition) for each in setup.questionnaires}
+    faults = {
+        "has no items or questionnaires": not (rows and cells),
+        "has an unknown condition": not conditions | set(setup.own_models) <= set(CONDITIONS),
+        "has an unknown question": not {question for question, _ in cells} <= questions,
+        "lacks a card": any(set(item.cards) != conditions for item in setup.items),
+        "has an item without one or two texts": any(
+            len(i.texts) not in (1, 2) for i in setup.items
+        ),
+        "has a pseudonym that is not one": not all(p.isascii() and p.isalnum() for p in people),
+        "has an answer to no item, by no one or in no questionnaire": any(
+            r.item not in rows or r.annotator not in people or r[2:4] not in cells
+            for r in record.responses
+        ),
+        "has a title with a NUL in it": "\0" in setup.file.title,
+    }
+    if found := [fault for fault, is_there in faults.items() if is_there]:
+        raise InputError(f"record.json {found[0]}.")
+    return record
+
+
+def _agree(theirs: bytes, ours: bytes) -> bool:
+    """In the columns that both have. Another SciPy may differ in a number's last digits."""
+
+    def same(a: bytes, b: bytes) -> bool:
+        try:
+            return a == b or math.isclose(float(a), float(b), rel_tol=1e-9, abs_tol=1e-12)
+        except ValueError:
+            return False
+
+    lines = zip_longest(theirs.splitlines(), ours.splitlines(), fillvalue=b"")
+    return all(all(map(same, a.split(b","), b.split(b","))) for a, b in lines)

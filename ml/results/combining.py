@@ -1,0 +1,61 @@
+"""Several studies as one table of methods by data sets, like Table 2 of the Proto-lm paper."""
+
+from collections.abc import Sequence
+
+from ..stats.intervals import Estimate
+from ..stats.scores import Score
+from ..study.conditions import condition_order, condition_title
+from .files import Files, Rows, csv_files, rows_of, table_files
+from .record import Record
+from .tables import Table, Value, metric_of, rate
+
+
+def combined_tables(records: Sequence[Record]) -> list[Table]:
+    scores = {
+        (r.setup.slug, s.question, s.condition): s for r in records for s in r.analysis.scores
+    }
+    slugs, tables = [record.setup.slug for record in records], []
+    for question in dict.fromkeys(asked for _, asked, _ in scores):
+        own = [score for score in scores.values() if score.question == question]
+        rows = [
+            [Value(condition_title(c)), *(_value(scores.get((s, question, c))) for s in slugs)]
+            for c in sorted({score.condition for score in own}, key=condition_order)
+        ]
+        rows.append([Value("People in a condition"), *(_people(r, question) for r in records)])
+        rows.append([Value("Model right on the items"), *map(_model_right, records)])
+        notes = [
+            "Each is the mean of people's own means, with a 95% interval that allows for the "
+            "sampling of both people and items. Compare within a column, since the studies differ "
+            "in their models, items and people.",
+            *["† Scored against the outputs of a model of its own."] * any(s.note for s in own),
+        ]
+        title, header = f"{metric_of(question).capitalize()} by study", ["Condition", *slugs]
+        tables.append(Table("combined", question, title, header, "l" * len(header), rows, notes))
+    return tables
+
+
+def combined_files(records: Sequence[Record]) -> Files:
+    def scores() -> Rows:
+        return ["study", *rows_of(Score, ())[0]], [
+            [record.setup.slug, *row]
+            for record in records
+            for row in rows_of(Score, record.analysis.scores)[1]
+        ]
+
+    tables = table_files("combined", {"combined": scores}, lambda: combined_tables(records))
+    return csv_files({"combined": scores}) | tables
+
+
+def _value(score: Score | None) -> Value:
+    value = rate(score.rate(metric_of(score.question)) if score else Estimate())
+    return value._replace(main=value.main + "†" * bool(score and score.note))
+
+
+def _people(record: Record, question: str) -> Value:
+    counts = [s.annotators for s in record.analysis.scores if s.question == question] or [0]
+    return Value(f"{min(counts)}" + f" to {max(counts)}" * (max(counts) > min(counts)))
+
+
+def _model_right(record: Record) -> Value:
+    items = record.setup.scored_items
+    return Value(f"{sum(item.gold == item.model_output for item in items)} of {len(items)}")

@@ -1,0 +1,47 @@
+"""What the two figures show. `plots.results` draws them for a paper; a template, for the page."""
+
+from collections.abc import Sequence
+
+from ..stats.analysis import Analysis
+from ..stats.intervals import Estimate
+from ..stats.scores import Score
+from ..study.conditions import condition_title
+from .tables import metric_of
+
+Series = dict[str, dict[str, Estimate]]
+"""By the series' name, and then by the condition's."""
+
+
+def score_series(scores: Sequence[Score]) -> Series:
+    """As in Figure 8 of the Proto-lm paper: each questionnaire's own metric, or both of one."""
+    questions = list(dict.fromkeys(score.question for score in scores))
+    shown = {_title(question, questions): (question, metric_of(question)) for question in questions}
+    if len(questions) == 1 and any(score.accuracy is not None for score in scores):
+        shown = {m.capitalize(): (questions[0], m) for m in ("replication", "accuracy")}
+    return {
+        name: {
+            condition_title(s.condition): s.rate(metric) for s in scores if s.question == question
+        }
+        for name, (question, metric) in shown.items()
+    }
+
+
+def difference_series(analysis: Analysis) -> Series:
+    """Each condition against the first, which is no explanation if the study has that."""
+    rows = [row for row in analysis.comparisons if row.metric == metric_of(row.question)]
+    questions = list(dict.fromkeys(row.question for row in rows))
+    return {
+        _title(question, questions): {
+            f"{condition_title(row.b)} − {condition_title(row.a)}": (
+                Estimate() if row.p is None else Estimate(row.difference, row.low, row.high)
+            )
+            for row in rows
+            if row.question == question and row.a == rows[0].a
+        }
+        for question in questions
+    }
+
+
+def _title(question: str, questions: Sequence[str]) -> str:
+    metric = metric_of(question).capitalize()
+    return f"{metric} ({question} questionnaire)" if len(questions) > 1 else metric

@@ -1,0 +1,137 @@
+"""What a design can show and what it costs, in figures and in words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..data.words import split_words
+from ..errors import InputError
+from ..stats.intervals import ALPHA
+from ..stats.power import Layout, Spread, annotators_needed, power_of, smallest_gain
+
+_SECONDS_PER_ITEM = 18
+_SECONDS_PER_WORD = 0.3
+
+
+def minutes_needed(texts: Sequence[Sequence[str]]) -> int:
+    words = sum(len(split_words(item)) for item in texts)
+    return max(2, math.ceil((len(texts) * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
+
+
+@dataclass(frozen=True)
+class Design:
+    annotators: int = 3
+    """Who see each condition, for each question."""
+    items: int = 50
+    conditions: int = 2
+    questions: int = 1
+    minutes: float = 20
+    """For each person."""
+    within: bool = False
+    """Whether each person's items are divided among all the conditions."""
+
+    @property
+    def seats(self) -> int:
+        return self.annotators * self.questions * (1 if self.within else self.conditions)
+
+    @property
+    def comparisons(self) -> int:
+        return math.comb(self.conditions, 2)
+
+
+@dataclass(frozen=True)
+class Aim:
+    gain: float = 0.1
+    power: float = 0.8
+    rate: float = 12
+    """Pay for an hour, in any currency."""
+    fee: float = 0
+    """The platform's, as a share of the pay."""
+
+    def cost(self, design: Design) -> float:
+        return round(design.seats * design.minutes / 60 * self.rate * (1 + self.fee), 2)
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """At one level of significance. What no design of these items can reach is None."""
+
+    alpha: float
+    power: float
+    smallest_gain: float | None
+    annotators_needed: int | None
+    cost_needed: float | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    design: Design
+    aim: Aim
+    spread: Spread
+    alone: Prospect
+    """For one comparison that was chosen beforehand."""
+    corrected: Prospect
+    """At the strictest step of Holm's correction, which the lowest p-value must pass."""
+
+    @property
+    def is_enough(self) -> bool:
+        return self.corrected.power >= self.aim.power
+
+    def sentences(self) -> list[str]:
+        design, aim = self.design, self.aim
+        said = [
+            f"{design.seats:,} seats of about {design.minutes:.3g} minutes cost "
+            f"{aim.cost(design):,.2f} at {aim.rate:g} an hour, "
+            + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform's fee.")
+        ]
+        if not design.comparisons:
+            return [*said, "With one condition, there is nothing to compare."]
+        lead = f"With {design.annotators:,} in each condition and {design.items:,} items"
+        said.append(self._words(lead, self.alone))
+        if design.comparisons > 1:
+            lead = f"After Holm's correction for all {design.comparisons} comparisons"
+            said.append(self._words(lead, self.corrected))
+        return said
+
+    def _words(self, lead: str, prospect: Prospect) -> str:
+        often, gain = f"{self.aim.power:.0%} of the time", _points(self.aim.gain)
+        smallest = (
+            f"no gain would be found {often}"
+            if prospect.smallest_gain is None
+            else f"the smallest gain that is found {often} is {_points(prospect.smallest_gain)}"
+        )
+        needed = (
+            f"No number of people would make that {self.aim.power:.0%}: it takes more items."
+            if prospect.annotators_needed is None
+            else f"For {self.aim.power:.0%}, it takes {prospect.annotators_needed:,} people in "
+            f"each condition, at a cost of {prospect.cost_needed:,.2f}."
+        )
+        chance = "under 1%" if prospect.power < 0.01 else f"{min(prospect.power, 0.99):.0%}"
+        return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
+
+
+def forecast(design: Design, aim: Aim, spread: Spread) -> Forecast:
+    if design.within and design.items < 2 * design.conditions:
+        raise InputError(
+            f"Within subjects, {design.conditions} conditions need at least "
+            f"{2 * design.conditions} items, not {design.items}."
+        )
+    layout = Layout(design.annotators, design.items, design.conditions if design.within else 1)
+
+    def prospect(alpha: float) -> Prospect:
+        needed = annotators_needed(aim.gain, layout, spread, aim.power, alpha)
+        return Prospect(
+            alpha,
+            power_of(aim.gain, layout, spread, alpha),
+            smallest_gain(layout, spread, aim.power, alpha),
+            needed,
+            None if needed is None else aim.cost(replace(design, annotators=needed)),
+        )
+
+    alone = prospect(ALPHA)
+    corrected = prospect(ALPHA / design.comparisons) if design.comparisons > 1 else alone
+    return Forecast(design, aim, spread, alone, corrected)
+
+
+def _points(gain: float) -> str:
+    return f"{100 * gain:.3g} points"

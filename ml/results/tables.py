@@ -1,0 +1,250 @@
+"""The tables as people read them. The page, LaTeX, Markdown and the terminal all show these."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..stats.analysis import Analysis, Exclusion
+from ..stats.comparisons import CANNOT_TELL, Comparison
+from ..stats.faithfulness import Faithfulness
+from ..stats.intervals import Estimate
+from ..stats.scores import Rating, Score
+from ..study.conditions import condition_title
+
+NOTHING = "–"
+_ASKED = {"simulatability": "what the model decided", "accuracy": "which answer is correct"}
+
+
+class Value(NamedTuple):
+    main: str
+    aside: str = ""
+    """An interval."""
+    is_figure: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: str
+    question: str
+    title: str
+    header: Sequence[str]
+    align: str
+    """For each column `l`, `r`, or `p` for text that may wrap."""
+    rows: Sequence[Sequence[Value]]
+    notes: Sequence[str] = ()
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}, {self.question} questionnaire" if self.question else self.title
+
+
+def metric_of(question: str) -> str:
+    """What a questionnaire is meant to measure."""
+    return "accuracy" if question == "accuracy" else "replication"
+
+
+def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[Table]:
+    tables: list[Table] = []
+    for question in dict.fromkeys(score.question for score in analysis.scores):
+        scores = [score for score in analysis.scores if score.question == question]
+        tables.append(_scores(question, scores))
+        if any(score.answers for score in scores):
+            tables += _comparisons(question, analysis.comparisons)
+            if any(score.answers_model_wrong is not None for score in scores):
+                tables.append(_split(question, scores))
+            tables.append(_agreement(question, scores))
+            tables += _ratings(question, analysis.ratings)
+    if faithfulness:
+        tables.append(_faithfulness(analysis.scores, faithfulness))
+    if analysis.excluded:
+        tables.append(_excluded(analysis.excluded))
+    return tables
+
+
+def rate(estimate: Estimate) -> Value:
+    mean, low, high = estimate
+    if mean is None:
+        return Value(NOTHING)
+    interval = "" if low is None or high is None else f"{100 * low:.1f}–{100 * high:.1f}"
+    return Value(f"{100 * mean:.1f}%", interval, is_figure=True)
+
+
+def _number(value: float | None, style: str) -> str:
+    return NOTHING if value is None else format(value, style).replace("-", "−")
+
+
+def _mean(mean: float | None, low: float | None, high: float | None, style: str) -> Value:
+    interval = "" if low is None else f"{_number(low, style)} to {_number(high, style)}"
+    return Value(_number(mean, style), interval, is_figure=mean is not None)
+
+
+def _count(count: int | None) -> Value:
+    return Value(_number(count, ","))
+
+
+def _name(score: Score) -> Value:
+    return Value(condition_title(score.condition) + "\N{NO-BREAK SPACE}†" * bool(score.note))
+
+
+def _scores(question: str, scores: Sequence[Score]) -> Table:
+    asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
+    rows = [
+        [
+            _name(s),
+            *(rate(s.rate(metric)) for metric in ("replication", "accuracy")),
+            *map(_count, (s.annotators, s.answers)),
+        ]
+        for s in scores
+    ]
+    notes = [
+        f"{asked}Replication is the share of answers that equal the model's output, and accuracy "
+        "the share that equal the gold label. Each is the mean of people's own means. Its 95% "
+        "interval allows for the sampling of both people and items, and needs two of each.",
+        *(f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note),
+    ]
+    header = ["Condition", "Replication", "Accuracy", "People", "Answers"]
+    return Table("scores", question, "Scores", header, "lllrr", rows, notes)
+
+
+def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[Table]:
+    own = [row for row in comparisons if row.question == question]
+    for metric in sorted({row.metric for row in own}, key=lambda m: m != metric_of(question)):
+        rows = [row for row in own if row.metric == metric]
+        tested = sum(row.p is not None for row in rows)
+        notes = [
+            "In percentage points, with 95% intervals that are not corrected. The verdict goes by "
+            f"p after Holm's correction for the {tested} test(s) here. No clear difference does "
+            "not mean that there is none: the interval shows how large it could be."
+        ] * bool(tested)
+        if tested < len(rows):
+            notes.append("To tell, each condition needs at least two people and two items.")
+        if any(row.design in ("within", "mixed") for row in rows):
+            notes.append("The test is paired for people who had both conditions.")
+        if any("different models" in row.note for row in rows):
+            notes.append("† The two conditions explain different models.")
+        yield Table(
+            "differences" if metric == metric_of(question) else "other-differences",
+            question,
+            f"Differences in {metric}",
+            ["Comparison", "Difference", "p", "Holm p", "Verdict"],
+            "llrrl",
+            [_comparison(row) for row in rows],
+            notes,
+        )
+
+
+def _comparison(row: Comparison) -> list[Value]:
+    a, b = condition_title(row.a), condition_title(row.b)
+    name = Value(f"{b} − {a}" + "\N{NO-BREAK SPACE}†" * ("different models" in row.note))
+    if row.difference is None or row.low is None or row.high is None:
+        return [name, *[Value(NOTHING)] * 3, Value(CANNOT_TELL)]
+    winner = {"a is higher": a, "b is higher": b}.get(row.verdict)
+    return [
+        name,
+        _mean(100 * row.difference, 100 * row.low, 100 * row.high, "+z.1f"),
+        *(Value("<0.001" if (p or 0) < 0.001 else _number(p, ".3f")) for p in (row.p, row.p_holm)),
+        Value(f"{winner} is higher", is_figure=True) if winner else Value(row.verdict),
+    ]
+
+
+def _split(question: str, scores: Sequence[Score]) -> Table:
+    names = ("replication_model_right", "replication_model_wrong", "accuracy_model_wrong")
+    return Table(
+        "split",
+        question,
+        "By whether the model was right",
+        [
+            "Condition",
+            "Followed a right model",
+            "Followed a wrong model",
+            "Corrected it",
+            "Answers",
+        ],
+        "llllr",
+        [
+            [_name(s), *(rate(s.rate(n)) for n in names), _count(s.answers_model_wrong)]
+            for s in scores
+        ],
+        [
+            "To follow the model is to give its output, which is replication. To correct it is to "
+            "give the gold label where it is wrong, which is accuracy. The answers counted are "
+            "those where it is wrong."
+        ],
+    )
+
+
+def _agreement(question: str, scores: Sequence[Score]) -> Table:
+    return Table(
+        "agreement",
+        question,
+        "Agreement and time",
+        ["Condition", "Fleiss's κ", "Krippendorff's α", "Seconds an item"],
+        "lrrr",
+        [
+            [
+                _name(s),
+                *(Value(_number(v, "z.3f")) for v in (s.fleiss_kappa, s.krippendorff_alpha)),
+                Value(_number(s.median_seconds, ".1f")),
+            ]
+            for s in scores
+        ],
+        ["Agreement is 1 if people always answer alike, and 0 at chance. Time is a median."],
+    )
+
+
+def _ratings(question: str, ratings: Sequence[Rating]) -> Iterator[Table]:
+    if own := [rating for rating in ratings if rating.question == question]:
+        names = list(dict.fromkeys(rating.rating for rating in own))
+        means = {(r.condition, r.rating): _mean(r.mean, r.low, r.high, "z.2f") for r in own}
+        rows = [
+            [Value(condition_title(c)), *(means.get((c, name), Value(NOTHING)) for name in names)]
+            for c in dict.fromkeys(rating.condition for rating in own)
+        ]
+        note = "Each is the mean of people's own means, with its 95% interval."
+        header = ["Condition", *names]
+        yield Table("ratings", question, "Ratings", header, "l" * len(header), rows, [note])
+
+
+def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness]) -> Table:
+    people = {s.condition: s.rate("replication") for s in scores if s.question == "simulatability"}
+    by_condition = defaultdict(list)
+    for row in faithfulness:
+        by_condition[row.condition].append(row)
+    rows = [
+        [
+            Value(condition_title(condition)),
+            rate(people.get(condition, Estimate())),
+            *(_mean(row.score, row.score_low, row.score_high, "z.3f") for row in its),
+        ]
+        for condition, its in by_condition.items()
+    ]
+    chance = [_mean(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
+    return Table(
+        "faithfulness",
+        "",
+        "People's scores beside faithfulness",
+        ["Condition", "Replication", "Comprehensiveness", "Sufficiency"],
+        "llll",
+        [*rows, [Value("Chance"), Value(NOTHING), *chance]],
+        [
+            "Replication is people's, in the simulatability questionnaire. The other two are how "
+            "far the probability of the model's decision falls, as a mean over items with its 95% "
+            "interval. Comprehensiveness deletes the top words, so higher is better. Sufficiency "
+            "keeps only them, so lower is better. Chance takes words at random."
+        ],
+    )
+
+
+def _excluded(excluded: Iterable[Exclusion]) -> Table:
+    rows = [
+        [
+            Value(each.annotator),
+            Value(f"{each.question}, {condition_title(each.condition)}"),
+            _count(each.answers),
+            Value(each.reason or "not given"),
+        ]
+        for each in excluded
+    ]
+    header = ["Annotator", "Questionnaire", "Answers", "Reason"]
+    return Table("excluded", "", "Left out of the scores", header, "llrp", rows)

@@ -1,0 +1,105 @@
+"""The difference between two conditions, and its test."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from .intervals import ALPHA
+from .variance import Parts, Sample, mean_covariance
+
+CANNOT_TELL = "cannot tell"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The fields are the columns of comparisons.csv. What cannot be computed is None."""
+
+    question: str
+    metric: str
+    a: str
+    b: str
+    difference: float | None = None
+    """b less a."""
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_holm: float | None = None
+    df: float | None = None
+    design: str | None = None
+    """`between` subjects, `within`, or `mixed` if only some people had both conditions."""
+    verdict: str = CANNOT_TELL
+    note: str = ""
+
+
+class Test(NamedTuple):
+    low: float
+    high: float
+    p: float
+    df: float
+
+
+def compare(question: str, metric: str, samples: Mapping[str, Sample | None]) -> list[Comparison]:
+    """Every pair of conditions. Those that can be tested are one family for Holm's correction."""
+    rows = [
+        _comparison(Comparison(question, metric, a, b), samples[a], samples[b])
+        for a, b in combinations(samples, 2)
+    ]
+    corrected = iter(holm([row.p for row in rows if row.p is not None]))
+    return [row if row.p is None else _judged(row, next(corrected)) for row in rows]
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    corrected, highest = list(values), 0.0
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        corrected[index] = highest = max(highest, min(1.0, (len(values) - rank) * values[index]))
+    return corrected
+
+
+def difference_test(a: Sample, b: Sample) -> Test:
+    of_a, of_b, shared = mean_covariance(a, a), mean_covariance(b, b), mean_covariance(a, b)
+    whole = Parts(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
+    if a.people_shared_with(b):
+        groups = [(whole.annotator, whole.residual, min(a.people, b.people) - 1)]
+    else:
+        groups = [(of.annotator, of.residual, s.people - 1) for of, s in [(of_a, a), (of_b, b)]]
+    variance, freedom = map(float, pooled(groups, whole.item, min(a.item_freedom, b.item_freedom)))
+    if variance < 1e-12:
+        # Answers that show no spread vouch for no more than if one item had gone the other way.
+        variance, freedom = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
+    difference, error = b.mean - a.mean, variance**0.5
+    margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
+    p = 2 * float(stdtr(freedom, -abs(difference) / error))
+    return Test(max(difference - margin, -1.0), min(difference + margin, 1.0), p, freedom)
+
+
+def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_freedom: float) -> Any:
+    """A difference's variance and Satterthwaite's degrees of freedom, for numbers or arrays.
+
+    Each group of people has its annotator part, its residual part and its degrees of freedom.
+    No part counts for less than zero.
+    """
+    floored = [(np.maximum(own, 0), np.maximum(rest, 0), df) for own, rest, df in groups]
+    by_item = np.maximum(item, 0) + sum(rest for _, rest, _ in floored)
+    variance = by_item + sum(own for own, _, _ in floored)
+    doubt = by_item**2 / item_freedom + sum((own + rest) ** 2 / df for own, rest, df in floored)
+    return variance, np.maximum(variance**2 / np.maximum(doubt, 1e-300), 1)
+
+
+def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparison:
+    if a is None or b is None:
+        return replace(row, note=f"{row.b if a else row.a} has no answers.")
+    both = a.people_shared_with(b)
+    design = "within" if both == a.people == b.people else "mixed" if both else "between"
+    row = replace(row, difference=b.mean - a.mean, design=design)
+    if not (a.can_tell and b.can_tell):
+        return replace(row, note="Each condition needs at least two people and two items.")
+    return replace(row, **difference_test(a, b)._asdict())
+
+
+def _judged(row: Comparison, p_holm: float) -> Comparison:
+    higher = "b is higher" if (row.difference or 0) > 0 else "a is higher"
+    return replace(row, p_holm=p_holm, verdict=higher if p_holm < ALPHA else "no clear difference")

@@ -1,0 +1,146 @@
+"""What a design can detect, before anyone is paid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+from scipy.special import chdtri, ndtr, stdtrit
+
+from ..data.responses import Response
+from ..errors import InputError
+from .cells import cells_of
+from .comparisons import pooled
+from .intervals import ALPHA
+from .variance import Parts, answer_covariance
+
+MOST_ANNOTATORS = 10_000
+_DRAWS = 400
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Standard deviations of one answer's score, which is 0 or 1.
+
+    The defaults are those of studies whose scores lie near 75%.
+    """
+
+    annotator: float = 0.083
+    """Between people."""
+    annotator_by_condition: float = 0.04
+    """The part of that which is not the same in both conditions. It matters within subjects."""
+    item_by_condition: float = 0.083
+    """Between items, leaving out what is the same in both conditions."""
+    residual: float = 0.39
+
+
+@dataclass(frozen=True)
+class Layout:
+    annotators: int
+    """Who see each condition."""
+    items: int
+    """In the study."""
+    within: int = 1
+    """The conditions among which each person's items are divided. Between subjects it is 1."""
+
+
+def power_of(gain: float, layout: Layout, spread: Spread, alpha: float = ALPHA) -> float:
+    """The chance that `comparisons.difference_test` finds a true gain.
+
+    With few people the test's floors and degrees of freedom matter, so it is averaged over the
+    variances that the study might estimate.
+    """
+    error, margins = _margins(layout, spread, alpha)
+    return _power(gain, error, margins)
+
+
+def smallest_gain(
+    layout: Layout, spread: Spread, power: float, alpha: float = ALPHA
+) -> float | None:
+    """None if no gain would be found so often."""
+    error, margins = _margins(layout, spread, alpha)
+    low, high = 0.0, 1.0
+    if _power(high, error, margins) < power:
+        return None
+    while high - low > 1e-4:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _power(middle, error, margins) < power else (low, middle)
+    return round(high, 3)
+
+
+def annotators_needed(
+    gain: float, layout: Layout, spread: Spread, power: float, alpha: float = ALPHA
+) -> int | None:
+    """None if the items are too few for any number of people."""
+
+    def is_enough(people: int) -> bool:
+        return power_of(gain, replace(layout, annotators=people), spread, alpha) >= power
+
+    low, high = 1, MOST_ANNOTATORS
+    if not is_enough(high):
+        return None
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
+    return high
+
+
+def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
+    """Averaged over a pilot's conditions, and the names of the parts that it could not show."""
+    samples = [
+        (question, sample)
+        for (question, _), cell in cells_of(responses).items()
+        if (sample := cell.samples["accuracy" if question == "accuracy" else "replication"])
+        and sample.can_tell
+    ]
+    own = [answer_covariance(sample, sample) for _, sample in samples]
+    if not own or (residual := fmean(parts.residual for parts in own)) < 1e-9:
+        raise InputError(
+            "A pilot needs a condition with at least two people and two items, and answers that "
+            "differ."
+        )
+    by_item, by_person = [], []
+    for (x, (asked, a)), (y, (also_asked, b)) in combinations(zip(own, samples, strict=True), 2):
+        if asked == also_asked:
+            shared = answer_covariance(a, b)
+            unshared = Parts(*((i + j) / 2 - k for i, j, k in zip(x, y, shared, strict=True)))
+            by_item.append(unshared.item)
+            by_person += [unshared.annotator] * (a.people_shared_with(b) >= 2)
+    found = {
+        "annotator": [parts.annotator for parts in own],
+        "annotator_by_condition": by_person,
+        "item_by_condition": by_item,
+        "residual": [residual],
+    }
+    spread = Spread(**{name: max(fmean(of), 0) ** 0.5 for name, of in found.items() if of})
+    return spread, [name for name, of in found.items() if not of]
+
+
+def _margins(layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.ndarray]:
+    """The difference's true standard error, and the margins that the test might demand."""
+    people, items = layout.annotators, layout.items
+    each = items / layout.within
+    if people < 2 or each < 2:
+        return 1.0, np.array([np.inf])
+    rng = np.random.default_rng(0)
+
+    def estimated(variance: float, freedom: float) -> np.ndarray:
+        # Evenly spaced quantiles in a random order, which are far steadier than random draws.
+        return variance * chdtri(freedom, (rng.permutation(_DRAWS) + 0.5) / _DRAWS) / freedom
+
+    groups = 2 if layout.within == 1 else 1
+    annotator = spread.annotator if layout.within == 1 else spread.annotator_by_condition
+    own, rest = (2 / groups * v / people for v in (annotator**2, spread.residual**2 / each))
+    item = 2 * spread.item_by_condition**2 / items
+    rests = [estimated(rest, (people - 1) * (each - 1)) for _ in range(groups)]
+    variance, freedom = pooled(
+        [(estimated(own + rest, people - 1) - seen, seen, people - 1) for seen in rests],
+        estimated(item + groups * rest, items - 1) - sum(rests),
+        items - 1,
+    )
+    return (groups * (own + rest) + item) ** 0.5, stdtrit(freedom, 1 - alpha / 2) * variance**0.5
+
+
+def _power(gain: float, error: float, margins: np.ndarray) -> float:
+    return float((ndtr((gain - margins) / error) + ndtr((-gain - margins) / error)).mean())

@@ -1,0 +1,15 @@
+"""The versions of the software that decides a study's results."""
+
+import platform
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+
+_PACKAGES = ("secondguess", "numpy", "scipy", "torch", "transformers", "captum", "lime")
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
