@@ -14,6 +14,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Otherwise a command that has imported torch spends seconds collecting garbage as it exits.
     atexit.register(gc.freeze)
+    # At the default of 700, collecting takes much of the time of importing and of reading a file.
+    gc.set_threshold(100_000)
 
     from django.core.management import execute_from_command_line
 

@@ -61,7 +61,7 @@ def main() -> None:
             peer_seconds, peer_memory = measure("-c", _PEER, str(path))
             print(
                 f"{answers:,} answers: {seconds:.1f} s and {memory:.0f} MB, which is "
-                f"{seconds / peer_seconds:.1f} and {memory / peer_memory:.1f} times csv.DictReader's"
+                f"{seconds / peer_seconds:.1f} and {memory / peer_memory:.1f} times the peer's"
             )
 
 

@@ -31,12 +31,17 @@ def read_text(path: Path, notes: list[str]) -> str:
     for magic, what in _BINARY.items():
         if data.startswith(magic):
             raise InputError(f"{path}: this is {what}, not a text file. Save it as UTF-8 text.")
-    text = re.sub(r"\r+\n|\r", "\n", _decode(path, data, notes))
+    text = _decode(path, data, notes)
+    if "\r\r" in text:
+        text = re.sub(r"(?<!\r)\r+\n", "\n", text)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}, line {line}: holds a NUL character, which text cannot hold.")
     # Files joined end to end have a byte-order mark wherever one of them began.
-    return re.sub(r"(?m)^\ufeff+", "", text).removesuffix("\x1a")
+    if "\ufeff" in text:
+        text = re.sub(r"(?m)^\ufeff+", "", text)
+    return text.removesuffix("\x1a")
 
 
 def _decode(path: Path, data: bytes, notes: list[str]) -> str:

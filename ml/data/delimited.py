@@ -162,5 +162,7 @@ def _rectangle(path: Path, lines: list[Line], width: int) -> list[Row]:
                 f"{path}, line {number}: has {len(cells)} cells where {width} are expected. "
                 "Put quotes around a text that holds the delimiter."
             )
-        rows.append(Row(f"line {number}", [*cells[:width], *[""] * (width - len(cells))]))
+        if len(cells) != width:
+            cells = [*cells[:width], *[""] * (width - len(cells))]
+        rows.append(Row(f"line {number}", cells))
     return rows

@@ -1,7 +1,7 @@
 """Rows and columns, whichever format they came from."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,7 @@ Column = str | int
 class Row(NamedTuple):
     place: str
     """Where a person would look for it: "line 7" or "record 7"."""
-    cells: list[str | None]
+    cells: Sequence[str | None]
     """None stands for a JSON list or object, which is no text."""
     lists: Mapping[int, str] = {}
     """By column, the members of each such list of plain values, joined by spaces."""

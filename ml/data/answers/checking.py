@@ -1,5 +1,7 @@
 """From cells to answers. Whatever would be dropped or miscounted is named by its row."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -35,8 +37,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         rows = counted if name in _LABELLED else range(len(excluded))
         _refuse(problems, cells.get(name), rows, _blank(name))
     for name in ("annotator", "item"):
-        # A spreadsheet or pandas may have saved some ids as decimals.
-        cells[name] = _each(cells[name], _without_point_zero)
+        cells[name] = _each(cells[name], _identifier)
     for name in ("question", "condition"):
         cells[name] = _one_spelling(cells.get(name) or ["simulatability"] * len(excluded))
     _match_labels(sheet, cells, counted, form.labels, problems, notes)
@@ -49,6 +50,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     if problems:
         raise InputError(_listed(sheet, problems))
     _note_conflicts(sheet, cells, counted, notes)
+    _note_strays(sheet, cells, notes)
     columns: list[Iterable[Any]] = [
         *(cells[name] for name in Response._fields[:6]),
         cells.get("gold", repeat(None)),
@@ -79,10 +81,17 @@ def _refuse(
 
 
 def _blank(name: str) -> Callable[[str], str | None]:
-    return lambda cell: None if cell else f"the {name} is blank."
+    def fault(cell: str) -> str | None:
+        if re.fullmatch(r"nan|n/a|#(n/a|[a-z/0]+[!?])", cell.lower()) and name not in _LABELLED:
+            return f"the {name} is {quoted([cell])}, which stands for a blank."
+        return None if cell else f"the {name} is blank."
+
+    return fault
 
 
-def _without_point_zero(cell: str) -> str:
+def _identifier(cell: str) -> str:
+    """A spreadsheet or pandas may have saved some ids as decimals."""
+    cell = unicodedata.normalize("NFKC", cell)
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
 
 
@@ -137,7 +146,7 @@ def _labels_in(
         return Counter({cell: n for cell, n in found.items() if label_key(cell) not in _MISSING})
 
     truths, answers = tally("model_output", "gold"), tally("answer")
-    chosen = {label_key(cells["answer"][index]) for index in counted}
+    chosen = set(map(label_key, {cells["answer"][index] for index in counted}))
     # In a file of any size, a class that is in one cell alone is a slip.
     known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
     # "None" is a class if both the model and people say it.
@@ -214,6 +223,15 @@ def _note_conflicts(
                 f"{_places(sheet, odd)}: the {name} differs from an earlier row's for the same "
                 "item. If those are different items, give them different ids."
             )
+
+
+def _note_strays(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
+    for name in ("question", "condition"):
+        counts = Counter(cells[name])
+        lone = [cell for cell, count in counts.items() if count == 1][:_MOST_NAMED]
+        if lone and max(counts.values()) >= 10:
+            where = _places(sheet, [cells[name].index(cell) for cell in lone])
+            notes.append(f"{where}: no other answer has the {name} {quoted(lone)}. Is it a slip?")
 
 
 def _places(sheet: Sheet, indices: Sequence[int]) -> str:

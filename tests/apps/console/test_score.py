@@ -84,6 +84,7 @@ def test_other_columns_and_spellings_give_the_same_scores(write):
         *((column, "", f"line 7: the {name} is blank") for column, name in enumerate(HEADER)),
         (1, 0, "line 7: a duplicate of line 6: 'pe1' has already answered item '0'"),
         (3, "maybe", "line 7: unknown answer 'maybe'. The labels are 'n', 'y'"),
+        (1, "#REF!", "line 7: the item is '#REF!', which stands for a blank"),
         (3, "NA", "line 7: unknown answer 'NA'"),
         (4, "yy", "line 7: unknown model_output 'yy'"),
         (5, "yy", "line 7: unknown gold 'yy'"),
@@ -100,10 +101,11 @@ def test_a_bad_cell_is_named_by_its_row(write, column, cell, message):
 
 def test_what_is_doubtful_but_counts_is_noted_by_its_row(write):
     rows, notes = [[*row, 2.5, number % 5] for number, row in enumerate(ROWS)], []
-    rows[5][4], rows[6][6], rows[7][7] = "n", "", ""
+    rows[5][4], rows[6][6], rows[7][7], rows[8][2] = "n", "", "", "pe."
     assert len(read_responses([write(rows, [*HEADER, "seconds", "easy"])], Format(), notes)) == 24
     for said in ["line 7: the model_output differs", "line 8: seconds is blank", "line 9: easy is"]:
         assert said in " ".join(notes)
+    assert "line 10: no other answer has the condition 'pe.'" in notes[-1]
 
 
 def batch(write, name, extra, rows):
