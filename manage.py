@@ -17,12 +17,16 @@ def main() -> None:
     # At the default of 700, collecting takes much of the time of importing and of reading a file.
     gc.set_threshold(100_000)
 
-    from django.core.management import execute_from_command_line
+    from django.core.management import execute_from_command_line, load_command_class
 
     from ml.errors import InputError
 
     try:
-        execute_from_command_line(sys.argv)
+        if sys.argv[1:2] == ["score"]:
+            # It needs none of the apps, and loading them would take a third of its time.
+            load_command_class("apps.console", "score").run_from_argv(sys.argv)
+        else:
+            execute_from_command_line(sys.argv)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

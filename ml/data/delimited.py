@@ -157,7 +157,7 @@ def _guessed_header(lines: list[Line]) -> int | None:
 def _rectangle(path: Path, lines: list[Line], width: int) -> list[Row]:
     rows = []
     for number, cells in lines:
-        if any(cells[width:]):
+        if len(cells) > width and any(cells[width:]):
             raise InputError(
                 f"{path}, line {number}: has {len(cells)} cells where {width} are expected. "
                 "Put quotes around a text that holds the delimiter."

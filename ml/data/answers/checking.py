@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from ...errors import InputError, quoted
@@ -64,8 +64,14 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     return list(map(Response._make, zip(*columns, strict=False)))
 
 
-def _each(column: Sequence[str], change: Callable[[str], Any]) -> list[Any]:
-    return list(map(cache(change), column))
+def _each(column: list[str], change: Callable[[str], Any]) -> list[Any]:
+    changed = {cell: change(cell) for cell in set(column)}
+    is_same = all(cell == new for cell, new in changed.items())
+    return column if is_same else list(map(changed.__getitem__, column))
+
+
+def _at(column: list[str], indices: Sequence[int]) -> list[str]:
+    return column if len(indices) == len(column) else [column[index] for index in indices]
 
 
 def _refuse(
@@ -142,15 +148,15 @@ def _labels_in(
     """The outputs and gold labels, less any that looks like a slip."""
 
     def tally(*fields: str) -> Counter[str]:
-        found = Counter(cells[f][index] for f in fields if f in cells for index in counted)
+        found = Counter(chain(*(_at(cells[f], counted) for f in fields if f in cells)))
         return Counter({cell: n for cell, n in found.items() if label_key(cell) not in _MISSING})
 
     truths, answers = tally("model_output", "gold"), tally("answer")
-    chosen = set(map(label_key, {cells["answer"][index] for index in counted}))
+    chosen = set(map(label_key, set(_at(cells["answer"], counted))))
     # In a file of any size, a class that is in one cell alone is a slip.
     known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
     # "None" is a class if both the model and people say it.
-    outputs = {cells["model_output"][index] for index in counted}
+    outputs = set(_at(cells["model_output"], counted))
     known += [cell for cell in outputs if label_key(cell) in chosen & (_MISSING - {"", "nan"})]
     if len(labels := Labels.found_in(known)) != 1:
         return labels
@@ -167,9 +173,10 @@ def _find_duplicates(
     sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], problems: Problems
 ) -> None:
     who, item, question, condition = (cells[name] for name in Response._fields[:4])
+    keys = zip(*(_at(column, counted) for column in (who, item, question, condition)), strict=True)
     firsts: dict[tuple[str, ...], int] = {}
-    for at in counted:
-        if (first := firsts.setdefault((who[at], item[at], question[at], condition[at]), at)) != at:
+    for at, first in zip(counted, map(firsts.setdefault, keys, counted), strict=True):
+        if first != at:
             earlier = sheet.where(first).removeprefix(f"{sheet.files[at]}, ")
             problems.setdefault(
                 at,
@@ -210,15 +217,12 @@ def _ratings(columns: Mapping[str, list[float | None]]) -> Iterable[Mapping[str,
 def _note_conflicts(
     sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
 ) -> None:
-    item, condition = cells["item"], cells["condition"]
+    keys = [_at(cells[name], counted) for name in ("item", "condition")]
     for name in (name for name in ("model_output", "gold") if name in cells):
-        firsts: dict[tuple[str, str], str] = {}
-        label = cells[name]
-        if odd := [
-            at
-            for at in counted
-            if firsts.setdefault((item[at], condition[at]), label[at]) != label[at]
-        ]:
+        labels, firsts = _at(cells[name], counted), dict[tuple[str, ...], str]()
+        earliest = list(map(firsts.setdefault, zip(*keys, strict=True), labels))
+        if earliest != labels:
+            odd = [at for at, a, b in zip(counted, earliest, labels, strict=True) if a != b]
             notes.append(
                 f"{_places(sheet, odd)}: the {name} differs from an earlier row's for the same "
                 "item. If those are different items, give them different ids."

@@ -91,6 +91,8 @@ def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
     else:
         notes.append(f"{table.path}: each row holds {len(numbers)} answers, in numbered columns.")
 
+    by_column = list(zip(*(row.cells for row in table.rows), strict=True))
+
     def cells(name: str, columns: Found) -> list[str]:
         indices = [columns.get(number, columns.get(None, -1)) for number in numbers]
         if -1 in indices or (None not in columns and len(columns) != len(numbers)):
@@ -98,7 +100,8 @@ def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
                 f"{table.path}: the {name} has {len(columns)} numbered column(s), which do not "
                 f"match the answer's {len(numbers)}."
             )
-        return [row.cells[index] or "" for row in table.rows for index in indices]
+        in_turn = chain.from_iterable(zip(*(by_column[index] for index in indices), strict=True))
+        return [cell or "" for cell in (in_turn if len(indices) > 1 else by_column[indices[0]])]
 
     places = [
         row.place if number is None else f"{row.place}, answer {number}"

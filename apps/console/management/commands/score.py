@@ -6,11 +6,11 @@ from typing import Any
 from apps.console import base
 from apps.console.answers import add_format, format_of
 from ml.data.answers import read_responses
+from ml.data.responses import Response
 from ml.errors import InputError
-from ml.results.files import answer_files, write_files
 from ml.results.plain import terminal
 from ml.results.tables import tables_of
-from ml.stats.analysis import analyse
+from ml.stats.analysis import Analysis, analyse
 
 
 class Command(base.Command):
@@ -39,11 +39,15 @@ class Command(base.Command):
             else:
                 self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
             if out:
-                made = answer_files(responses, analysis)
-                for path in (path for path in paths for name in made if _is_same(path, out / name)):
-                    raise InputError(f"{path}: --out would overwrite it. Choose another folder.")
-                self.say(f"Wrote {len(write_files(made, out))} files to {out}.")
+                self._write(out, paths, responses, analysis)
 
+    def _write(
+        self, out: Path, read: list[Path], responses: list[Response], analysis: Analysis
+    ) -> None:
+        from ml.results.files import answer_files, write_files
 
-def _is_same(path: Path, other: Path) -> bool:
-    return other.exists() and path.samefile(other)
+        made = answer_files(responses, analysis)
+        for path in read:
+            if any((out / name).exists() and path.samefile(out / name) for name in made):
+                raise InputError(f"{path}: --out would overwrite it. Choose another folder.")
+        self.say(f"Wrote {len(write_files(made, out))} files to {out}.")
