@@ -30,7 +30,7 @@ def test_on_postgres_and_celery_the_scores_are_what_42_scripts_imply(
         assert (built["slug"], built["seats"], built["model_accuracy"]) == ("tiny", 42, 0.75)
         sittings = fill(origin + built["join_path"], 42, GOLD, NAMES)
         assert "is full" in Page(origin + built["join_path"]).source
-        scored = "SELECT rows FROM results_scoretable WHERE answers = 252"
+        scored = "SELECT analysis->'scores' FROM results_scoretable WHERE answers = 252"
         ((table,),) = wait_until(lambda: query(database_url, scored))
         assert worker.poll() is None
 
