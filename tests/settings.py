@@ -1,6 +1,7 @@
 """The project's settings, cut off from the developer's own database, Redis and network."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -30,4 +31,5 @@ from config.settings import DATABASES  # noqa: E402
 if not os.environ["DATABASE_URL"]:
     # A file, as in production, so that threads can race.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# As in manage.py.
+gc.set_threshold(100_000)

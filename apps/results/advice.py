@@ -23,8 +23,9 @@ class Advice:
     leakage: list[Finding]
 
     def findings(self) -> list[Finding]:
-        is_weak = bool(self.forecast.design.comparisons) and not self.forecast.is_enough
-        return [Finding(is_weak, " ".join(self.forecast.sentences())), self.ceiling, *self.leakage]
+        warning = self.forecast.warning
+        power = "\n".join(filter(None, [warning, *self.forecast.sentences()]))
+        return [Finding(bool(warning), power), self.ceiling, *self.leakage]
 
 
 def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:

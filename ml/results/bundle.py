@@ -9,6 +9,7 @@ import json
 import math
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import zip_longest
@@ -156,6 +157,9 @@ def _record(text: bytes) -> Record:
         "has an answer to no item, by no one or in no questionnaire": any(
             r.item not in rows or r.annotator not in people or r[2:4] not in cells
             for r in record.responses
+        ),
+        "lacks a measure of faithfulness": any(
+            count != 2 for count in Counter(row.condition for row in setup.faithfulness).values()
         ),
         "has a title with a NUL in it": "\0" in setup.file.title,
     }

@@ -74,8 +74,10 @@ class Forecast:
     """At the strictest step of Holm's correction, which the lowest p-value must pass."""
 
     @property
-    def is_enough(self) -> bool:
-        return self.corrected.power >= self.aim.power
+    def warning(self) -> str:
+        if not self.design.comparisons or self.corrected.power >= self.aim.power:
+            return ""
+        return f"As it stands, this study could well miss a gain of {_points(self.aim.gain)}."
 
     def sentences(self) -> list[str]:
         design, aim = self.design, self.aim

@@ -124,12 +124,18 @@ def _left_out(record: Record) -> list[str]:
         decision.annotator: decision.by if decision.excluded else ""
         for decision in record.decisions
     }
-    reasons = Counter[str]()
+    reasons, checks = Counter[str](), record.setup.file.checks
+    flags = {
+        "attention": f"failing {_some(checks.failures_that_flag, 'attention check')}",
+        "speeding": f"a median of under {checks.min_seconds:g} seconds an item",
+        "one_answer": "one answer throughout",
+    }
     for who, reason in {each.annotator: each.reason for each in record.analysis.excluded}.items():
         if not by.get(who):
             reasons["who had not finished"] += 1
         elif by[who] == RULES:
-            reasons[f"by a rule fixed before the study opened (“{reason}”)"] += 1
+            broken = _listed([flags.get(flag, flag) for flag in reason.split(", ")])
+            reasons[f"by a rule fixed before the study opened ({broken})"] += 1
         else:
             reasons[f"by our own decision after it opened (“{reason}”)"] += 1
     return [f"{_some(count, 'person', 'people')} {why}" for why, count in reasons.items()]

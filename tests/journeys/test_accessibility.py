@@ -1,13 +1,15 @@
 """Every page in Chromium, 320 px wide, under axe's rules for WCAG 2.2 AA."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from apps.annotate.models import Trial
 from tests.support import tiny
-from tests.support.installation import Installation, query
+from tests.support.racing import at_once
 
 PHONE = {"width": 320, "height": 640}
 RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
@@ -20,16 +22,12 @@ TEXTS = [
 
 
 @pytest.fixture
-def site(tmp_path, backbone):
-    site = Installation(tmp_path, DJANGO_SUPERUSER_PASSWORD="a long password")
-    design = {"questions": ["accuracy"], "conditions": ["gb", "pe_output"]}
-    study = tiny.write_study(tmp_path, backbone, design=design, **tiny.EVERY_PAGE)
+def site(transactional_db, tmp_path, build_study, backbone, serve):
     rows = [f'"{text}",{row % 2}\n' for row, text in enumerate(["the snow", *TEXTS])]
-    (tmp_path / "items.csv").write_text("text,label\n" + "".join(rows), encoding="utf-8")
-    site.join_path = site.json("study", "build", study, "--open")["join_path"]
-    site.run("createsuperuser", "--noinput", "--username=researcher", "--email=r@example.org")
-    with site.serving() as site.origin:
-        yield site
+    (tmp_path / "scripts.csv").write_text("text,label\n" + "".join(rows), encoding="utf-8")
+    design = {"questions": ["accuracy"], "conditions": ["gb", "pe_output"]}
+    study = build_study(backbone, design=design, items={"file": "scripts.csv"}, **tiny.EVERY_PAGE)
+    return SimpleNamespace(join_path=study.join_path, origin=serve())
 
 
 @pytest.fixture
@@ -96,8 +94,9 @@ def take_part(site, page, check):
     page.get_by_role("textbox").fill("<b>مرحبا</b>")
     press(page, "Finish")
     check()
-    stored = "SELECT answer FROM annotate_trial WHERE position > 4 ORDER BY position"
-    assert query(site.folder / "home/db.sqlite3", stored) == [(0,), (1,), (0,), (1,), (0,)]
+    stored = Trial.objects.filter(position__gt=4).values_list("answer", flat=True)
+    # In a thread, since Django will not query beside Playwright's event loop.
+    assert at_once(list, [stored]) == [[0, 1, 0, 1, 0]]
     page.get_by_role("link", name="Withdraw").click()
     check()
 
@@ -108,11 +107,28 @@ def look_around(site, page, check):
     page.goto(site.origin)
     check()
     sign_in(page, site)
-    for link in ["A tiny study", "Preview", "Recruiting", "Live", re.compile("^a[0-9a-f]{12}$")]:
+    check()
+    page.get_by_role("link", name="A tiny study").click()
+    expect(page.locator(".chart")).to_be_visible(timeout=60_000)
+    links = [
+        "Each annotator",
+        "Design",
+        "Preview",
+        "Recruiting",
+        "Live",
+        re.compile("^a[0-9a-f]{12}$"),
+    ]
+    for link in links:
         check()
         page.get_by_role("link", name=link).click()
     expect(page.get_by_text("<b>مرحبا</b>")).to_be_visible()
+    for link in ["Their answers", "<img src=x", "All items"]:
+        check()
+        page.get_by_role("link", name=link).click()
     check()
+    for path in ["/combined/?study=tiny", "/import/"]:
+        page.goto(site.origin + path)
+        check()
 
 
 def preview_every_script(site, page, check, condition):

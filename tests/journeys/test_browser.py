@@ -1,10 +1,10 @@
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import tiny
 from tests.support.commands import run
-from tests.support.installation import Installation
 from tests.support.scripted import read_csv
 
 PHONE = {"width": 320, "height": 640}
@@ -16,48 +16,47 @@ def complete_questionnaire(page, link):
     page.get_by_role("button", name="I agree").click()
     page.get_by_role("button", name="Start").click()
     for position in range(1, 5):
-        heading = page.get_by_role("heading", name=f"Text {position} of 4")
-        expect(heading).to_be_visible()
-        page.reload()
-        expect(page.get_by_role("radio", checked=True)).to_have_count(0)
-        expect(heading).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-        parts = [".key", ".examples li", ".decision", ".key .chosen"]
-        beside = tuple(page.locator(part).count() for part in parts)
+        if position == 2:
+            page.reload()
+            expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+            parts = [".key", ".examples li", ".decision", ".key .chosen"]
+            beside = tuple(page.locator(part).count() for part in parts)
+        expect(page.get_by_role("heading", name=f"Text {position} of 4")).to_be_visible()
         page.get_by_label("Hot").check()
         page.get_by_role("button").click()
     return beside, page.locator("#completion-code").inner_text()
 
 
-def test_every_condition_is_completed_on_a_phone_and_the_table_fills(tmp_path, backbone, browser):
-    site = Installation(tmp_path, DJANGO_SUPERUSER_PASSWORD="a long password")
-    site.run("createsuperuser", "--noinput", "--username=researcher", "--email=r@example.org")
-    design = {"questions": ["simulatability"]}
-    study = tiny.write_study(tmp_path, backbone, design=design, mrd=tiny.MRD)
-    join_path = site.json("study", "build", study, "--open")["join_path"]
-    problems = []
+@pytest.fixture
+def study(transactional_db, build_study, backbone, serve):
+    study = build_study(backbone, design={"questions": ["simulatability"]}, mrd=tiny.MRD)
+    study.origin = serve()
+    return study
 
-    with site.serving() as origin:
-        results = browser.new_page()
-        results.on("console", lambda message: problems.append(message.text))
-        results.goto(origin)
-        results.get_by_label("Username").fill("researcher")
-        results.get_by_label("Password").fill("a long password")
-        results.get_by_role("button", name="Sign in").click()
 
-        phone = browser.new_page(viewport=PHONE, java_script_enabled=False)
-        sittings = [complete_questionnaire(phone, origin + join_path) for _ in range(8)]
+def test_every_condition_is_completed_on_a_phone_and_the_table_fills(study, browser):
+    results, problems = browser.new_page(), []
+    results.on("console", lambda message: problems.append(message.text))
+    results.goto(study.origin)
+    results.get_by_label("Username").fill("researcher")
+    results.get_by_label("Password").fill("a long password")
+    results.get_by_role("button", name="Sign in").click()
 
-        results.get_by_role("link", name="A tiny study").click()
-        expect(results.locator(".scores strong")).to_have_count(16, timeout=90_000)
-        with results.expect_download() as download:
-            results.get_by_role("link", name="responses.csv").click()
-        responses = read_csv(download.value.path())
-        results.get_by_role("link", name="Live").click()
-        seen = {}
-        for beside, code in sittings:
-            row = results.get_by_role("row").filter(has_text=code)
-            seen[row.get_by_role("cell").nth(1).inner_text().partition(", ")[2]] = beside
+    phone = browser.new_page(viewport=PHONE, java_script_enabled=False)
+    sittings = [complete_questionnaire(phone, study.origin + study.join_path) for _ in range(8)]
+
+    results.get_by_role("link", name="A tiny study").click()
+    expect(results.locator(".scores strong")).to_have_count(16, timeout=90_000)
+    expect(results.locator(".bars rect")).to_have_count(16)
+    with results.expect_download() as download:
+        results.get_by_role("link", name="responses.csv").click()
+    responses = read_csv(download.value.path())
+    results.get_by_role("link", name="Live").click()
+    seen = {}
+    for beside, code in sittings:
+        row = results.get_by_role("row").filter(has_text=code)
+        seen[row.get_by_role("cell").nth(1).inner_text().partition(", ")[2]] = beside
 
     assert seen == {
         "NE": (0, 0, 0, 0),

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from tests.support import tiny
-from tests.support.installation import ROOT, Installation
+from tests.support.installation import ROOT, Installation, query
 from tests.support.scripted import Page
 
 
@@ -29,7 +29,8 @@ def assert_refused(result, message):
 def test_bad_input_gives_one_message_exit_2_and_no_study(tmp_path, changes, message):
     site, study = Installation(tmp_path), tiny.write_study(tmp_path, "no/such-model", **changes)
     assert_refused(site.run("study", "build", study, "--open", "--json"), message)
-    assert_refused(site.run("study", "open", "tiny"), "There is no study 'tiny'")
+    database = tmp_path / "home/db.sqlite3"
+    assert not database.exists() or not query(database, "SELECT 1 FROM studies_study")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,8 @@ def test_an_external_study_and_the_server_never_import_torch(tmp_path):
     with site.serving() as origin:
         assert "Text 1 of 4" in Page(origin + built["join_path"]).submit().submit().source
     assert "torch" not in site.server.log.read_text()
+    (tmp_path / "a.csv").write_text("annotator,item,condition,answer,model_output\na,1,ne,x,x\n")
+    assert site.json("score", "a.csv")["scores"][0]["replication"] == 1
 
 
 def test_the_migrations_match_the_models(tmp_path):

@@ -14,14 +14,13 @@ from urllib.parse import quote, urlsplit
 from urllib.request import Request
 
 import pytest
-from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.selectors import cells_of
 from tests.support.commands import run
-from tests.support.installation import Installation, free_port, query, wait_until
+from tests.support.installation import free_port, on_the_tests_database, query, wait_until
 from tests.support.racing import at_once
 from tests.support.scripted import CODE, Page, read_csv
 from tests.support.servers import is_listening
@@ -31,18 +30,13 @@ pytestmark = pytest.mark.django_db(transaction=True)
 FULL = "This study is full"
 
 
-def installation(folder, postgres_url):
-    return Installation(
-        folder,
-        DATABASE_URL=f"{postgres_url.rpartition('/')[0]}/{connection.settings_dict['NAME']}",
-        REDIS_URL=f"redis://127.0.0.1:{free_port()}/0",
-        SECONDGUESS_SECRET_KEY=settings.SECRET_KEY,
-    )
+def installation(folder):
+    return on_the_tests_database(folder, REDIS_URL=f"redis://127.0.0.1:{free_port()}/0")
 
 
 @pytest.fixture(scope="module")
 def origin(postgres_url, django_db_setup, tmp_path_factory):
-    with installation(tmp_path_factory.mktemp("site"), postgres_url).serving() as origin:
+    with installation(tmp_path_factory.mktemp("site")).serving() as origin:
         yield origin
 
 
@@ -253,7 +247,7 @@ def test_a_link_with_an_unfilled_placeholder_gets_a_clear_page_and_no_seat(launc
 
 def test_every_acknowledged_answer_outlives_a_killed_server(build_study, tmp_path, postgres_url):
     study = build_study(design={"annotators": 5, "items": 8})
-    site, acknowledged, enough = installation(tmp_path, postgres_url), [], threading.Event()
+    site, acknowledged, enough = installation(tmp_path), [], threading.Event()
 
     def answer_until_cut_off(page):
         with suppress(OSError, HTTPException):

@@ -12,6 +12,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg2
+from django import db
+from django.conf import settings
 
 ROOT = Path(__file__).resolve().parents[2]
 _OURS = ("DATABASE_URL", "REDIS_URL", "SECONDGUESS_", "DJANGO_", "PROLIFIC_TOKEN")
@@ -70,6 +72,15 @@ class Installation:
             wait_until(lambda: "Serving on" in log.read_text() or self.server.poll() is not None)
             assert self.server.poll() is None, log.read_text()
             yield f"http://127.0.0.1:{port}"
+
+
+def on_the_tests_database(folder, **variables):
+    """It serves what the test builds in its own process, which saves importing torch again."""
+    name, server = db.connection.settings_dict["NAME"], os.environ.get("TEST_DATABASE_URL")
+    url = f"{server.rpartition('/')[0]}/{name}" if server else f"sqlite:///{name}"
+    return Installation(
+        folder, DATABASE_URL=url, SECONDGUESS_SECRET_KEY=settings.SECRET_KEY, **variables
+    )
 
 
 def free_port():

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def twin(client, build_study, backbone, tmp_path):
     """Gives every page of a copy of one study, by question and condition."""
-    original = build_study(backbone, mrd=tiny.MRD)
+    original = build_study(backbone, mrd=tiny.MRD | {"epochs": 5}, model={"epochs": 1})
     plan = make_plan(load_study(tmp_path / "study.toml"))
     rows = {item.texts[0]: item.row for item in plan.items}
     slugs = iter(["first", "second"])

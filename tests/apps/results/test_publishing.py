@@ -183,7 +183,7 @@ def test_the_methods_paragraph_says_what_happened(build_study, begin, answer, fi
         "3 people in each questionnaire and condition, later raised to 4",
         "had not ended",
         "Of 5 people who consented, 4 finished and 1 withdrew",
-        "1 person by a rule fixed before the study opened",
+        "1 person by a rule fixed before the study opened (one answer throughout)",
         "1 person by our own decision after it opened",
         "16 answers from 2 people",
     ]:

@@ -42,8 +42,11 @@ def with_interactions(kept):
     return 1 / (1 + np.exp(-(kept @ weights + pairs)))
 
 
+NOISE = np.random.default_rng(0).random(2**20)
+
+
 def noise(kept):
-    return np.random.default_rng(0).random(2**20)[kept @ 2 ** np.arange(20)]
+    return NOISE[kept @ 2 ** np.arange(20)]
 
 
 @pytest.mark.parametrize("keyword", ["snow", "fire"])
