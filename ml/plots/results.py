@@ -23,7 +23,7 @@ def score_plot(series: Series) -> Figure:
             _placed(series), cycle(COLOURS), cycle(HATCHES)
         ):
             means = [mean or 0 for mean, _, _ in estimates]
-            bars.append(axes.bar(places, means, width, fc=colour, ec="white", hatch=hatch))
+            bars.append(axes.bar(places, means, width, fc=(colour, 0.55), ec="white", hatch=hatch))
             for place, (_, low, high) in zip(places, estimates, strict=True):
                 if low is not None and high is not None:
                     axes.plot([place] * 2, [low, high], "k-_", lw=1, markersize=6, clip_on=False)

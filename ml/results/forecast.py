@@ -88,7 +88,7 @@ class Forecast:
         ]
         if not design.comparisons:
             return [*said, "With one condition, there is nothing to compare."]
-        lead = f"With {design.annotators:,} in each condition and {design.items:,} items"
+        lead = f"With {design.items:,} items and groups of {design.annotators:,}"
         said.append(self._words(lead, self.alone))
         if design.comparisons > 1:
             lead = f"After Holm's correction for all {design.comparisons} comparisons"

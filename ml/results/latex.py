@@ -88,7 +88,7 @@ def _float(table: Table, number: int, first: int) -> str:
     return "\n".join(
         [
             r"\begin{table}[htbp]",
-            r"\centering\small",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
             rf"\caption{{{latex_text(caption)}}}",
             *[rf"\label{{tab:{label}}}"] * (not first),
             rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",

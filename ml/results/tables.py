@@ -114,7 +114,7 @@ def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[T
         tested = sum(row.p is not None for row in rows)
         notes = [
             "In percentage points, with 95% intervals that are not corrected. The verdict goes by "
-            f"p after Holm's correction for the {tested} test(s) here. No clear difference does "
+            f"p after Holm's correction for the {tested} tested here. No clear difference does "
             "not mean that there is none: the interval shows how large it could be."
         ] * bool(tested)
         if tested < len(rows):

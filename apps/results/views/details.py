@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from ml.results.breakdown import item_tallies, tallies
+from ml.study.conditions import cell_order
 
 from ..exports import as_seen
 from ..records import record_of
@@ -41,6 +42,7 @@ def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
     if not (found := [item for item in record.setup.scored_items if item.row == row]):
         raise Http404
     answers = [response for response in record.responses if response.item == row]
+    answers.sort(key=lambda answer: (cell_order(answer[2:4]), answer.answer))
     conditions = [
         (
             name,

@@ -6,9 +6,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from apps.studies.models import Study
+from ml.results.audits import audits_of
 from ml.results.figures import score_series
 from ml.results.record import Record
 from ml.results.tables import tables_of
+from ml.study.conditions import condition_title
 
 from .. import selectors, services
 from ..exports import files_of
@@ -42,6 +44,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "study": source,
         "setup": setup,
         "has_answers": any(score.answers for score in analysis.scores),
+        "leaking": [condition_title(a.condition) for a in audits_of(setup) if a.leaks],
         "series": score_series(analysis.scores),
         "tables": tables_of(analysis, setup.faithfulness),
         "downloads": [

@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.data.answers import Format, read_responses
+from ml.data.answers import FIELDS, Format, read_responses
 from ml.data.writing import csv_bytes, unguarded
 from ml.errors import InputError
+from ml.results.plain import terminal
+from ml.results.tables import tables_of
+from ml.stats.analysis import analyse
 from tests.support import tiny
 from tests.support.commands import run
 from tests.support.scripted import read_csv
@@ -164,6 +167,39 @@ def test_each_way_in_which_mturk_stores_a_choice(write, columns, cells):
         scored("n", "", "y")
     with pytest.raises(InputError, match="line 2: AssignmentStatus is 'Thu Sep 22'"):
         scored("n", "y", status="Thu Sep 22")
+
+
+CELLS = st.sampled_from(["", "a", "A", "b", "1", "1.0", "2", "7", "true", "NaN", "'=x", "{}", "-3"])
+NAMES = [
+    *FIELDS,
+    "WorkerId",
+    "HITId",
+    "Answer.taskAnswers",
+    "Answer.q1",
+    "answer2",
+    "item1",
+    "easy",
+]
+
+
+@given(
+    st.lists(st.sampled_from(NAMES), max_size=4),
+    st.lists(st.lists(CELLS, min_size=9, max_size=9), max_size=6),
+    st.booleans(),
+)
+def test_any_table_is_scored_or_refused_with_a_message(tmp_path_factory, extra, rows, is_sound):
+    path, header = tmp_path_factory.getbasetemp() / "any.csv", [*HEADER[:5], *extra]
+    rows = [[*sound[:5], *r] if is_sound else r for sound, r in zip(ROWS, rows, strict=False)]
+    path.write_bytes(csv_bytes(header, (row[: len(header)] for row in rows)))
+    try:
+        responses = read_responses([path], Format(), [])
+    except InputError as error:
+        refusal = str(error)
+    else:
+        assert len(responses) >= len(rows)
+        assert terminal(tables_of(analyse(responses)))
+        return
+    assert refusal.startswith(str(path))
 
 
 def test_out_never_overwrites_the_answers(write, tmp_path):

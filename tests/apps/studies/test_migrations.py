@@ -5,6 +5,8 @@ from django.db.migrations.loader import MigrationLoader
 
 from apps.annotate.models import Annotator, Trial
 from apps.classifiers.models import Explanation
+from apps.jobs.models import Queue
+from apps.jobs.services import jobs_run_queued
 from apps.studies.models import Card
 
 
@@ -52,3 +54,16 @@ def test_someone_from_before_leases_keeps_their_seat_and_goes_on(
 @pytest.mark.django_db
 def test_no_migration_is_missing():
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_table_from_before_comparisons_is_made_again(researcher, build_study, finish):
+    finish(build_study())
+    jobs_run_queued(Queue.CPU)
+    call_command("migrate", "results", "0002", verbosity=0)
+    call_command("migrate", "studies", "0003", verbosity=0)
+    call_command("migrate", verbosity=0)
+    assert "waiting to be scored" in researcher.get("/studies/tiny/").text
+    jobs_run_queued(Queue.CPU)
+    assert "Agreement and time" in researcher.get("/studies/tiny/").text
+    assert researcher.get("/studies/tiny/bundle.zip").status_code == 200
