@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
 from statistics import fmean
 
@@ -21,10 +22,7 @@ _DRAWS = 400
 
 @dataclass(frozen=True)
 class Spread:
-    """Standard deviations of one answer's score, which is 0 or 1.
-
-    The defaults are those of studies whose scores lie near 75%.
-    """
+    """Standard deviations of one answer's score, which is 0 or 1, and the mean they hold at."""
 
     annotator: float = 0.083
     """Between people."""
@@ -33,6 +31,7 @@ class Spread:
     item_by_condition: float = 0.083
     """Between items, leaving out what is the same in both conditions."""
     residual: float = 0.39
+    score: float = 0.75
 
 
 @dataclass(frozen=True)
@@ -51,21 +50,21 @@ def power_of(gain: float, layout: Layout, spread: Spread, alpha: float = ALPHA) 
     With few people the test's floors and degrees of freedom matter, so it is averaged over the
     variances that the study might estimate.
     """
-    error, margins = _margins(layout, spread, alpha)
-    return _power(gain, error, margins)
+    error, margins = _margins(gain, layout, spread, alpha)
+    return float((ndtr((gain - margins) / error) + ndtr((-gain - margins) / error)).mean())
 
 
 def smallest_gain(
     layout: Layout, spread: Spread, power: float, alpha: float = ALPHA
 ) -> float | None:
     """None if no gain would be found so often."""
-    error, margins = _margins(layout, spread, alpha)
     low, high = 0.0, 1.0
-    if _power(high, error, margins) < power:
+    if power_of(high, layout, spread, alpha) < power:
         return None
     while high - low > 1e-4:
         middle = (low + high) / 2
-        low, high = (middle, high) if _power(middle, error, margins) < power else (low, middle)
+        is_short = power_of(middle, layout, spread, alpha) < power
+        low, high = (middle, high) if is_short else (low, middle)
     return round(high, 3)
 
 
@@ -114,10 +113,11 @@ def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
         "residual": [residual],
     }
     spread = Spread(**{name: max(fmean(of), 0) ** 0.5 for name, of in found.items() if of})
-    return spread, [name for name, of in found.items() if not of]
+    score = fmean(sample.mean for _, sample in samples)
+    return replace(spread, score=score), [name for name, of in found.items() if not of]
 
 
-def _margins(layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.ndarray]:
+def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.ndarray]:
     """The difference's true standard error, and the margins that the test might demand."""
     people, items = layout.annotators, layout.items
     each = items / layout.within
@@ -126,21 +126,26 @@ def _margins(layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.nd
     rng = np.random.default_rng(0)
 
     def estimated(variance: float, freedom: float) -> np.ndarray:
-        # Evenly spaced quantiles in a random order, which are far steadier than random draws.
-        return variance * chdtri(freedom, (rng.permutation(_DRAWS) + 0.5) / _DRAWS) / freedom
+        return variance * rng.permutation(_quantiles(freedom))
 
-    groups = 2 if layout.within == 1 else 1
     annotator = spread.annotator if layout.within == 1 else spread.annotator_by_condition
-    own, rest = (2 / groups * v / people for v in (annotator**2, spread.residual**2 / each))
+    own, rest = (2 * v / people for v in (annotator**2, spread.residual**2 / each))
     item = 2 * spread.item_by_condition**2 / items
-    rests = [estimated(rest, (people - 1) * (each - 1)) for _ in range(groups)]
-    variance, freedom = pooled(
-        [(estimated(own + rest, people - 1) - seen, seen, people - 1) for seen in rests],
-        estimated(item + groups * rest, items - 1) - sum(rests),
-        items - 1,
-    )
-    return (groups * (own + rest) + item) ** 0.5, stdtrit(freedom, 1 - alpha / 2) * variance**0.5
+    # Between subjects, the group that is nearer 100% varies less, which costs degrees of freedom.
+    scores = np.clip(spread.score + np.array([-gain, gain]) / 2, 0.01, 0.99)
+    shares = scores * (1 - scores) if layout.within == 1 else np.ones(1)
+    groups = []
+    for its_own, its_rest in zip(
+        *(v * s / s.sum() for v, s in [(own, shares**2), (rest, shares)]), strict=True
+    ):
+        seen = estimated(its_rest, (people - 1) * (each - 1))
+        groups.append((estimated(its_own + its_rest, people - 1) - seen, seen, people - 1))
+    by_item = estimated(item + rest, items - 1) - sum(seen for _, seen, _ in groups)
+    variance, freedom = pooled(groups, by_item, items - 1)
+    return (own + rest + item) ** 0.5, stdtrit(freedom, 1 - alpha / 2) * variance**0.5
 
 
-def _power(gain: float, error: float, margins: np.ndarray) -> float:
-    return float((ndtr((gain - margins) / error) + ndtr((-gain - margins) / error)).mean())
+@lru_cache(maxsize=256)
+def _quantiles(freedom: float) -> np.ndarray:
+    """Of an estimated variance over the true one. Evenly spaced, they are steadier than draws."""
+    return chdtri(freedom, (np.arange(_DRAWS) + 0.5) / _DRAWS) / freedom

@@ -22,7 +22,7 @@ _COUNTS = {
     "conditions": (50, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
-_PARTS = list(asdict(Spread()))
+_PARTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
 
 
 class Command(base.Command):
@@ -63,7 +63,8 @@ class Command(base.Command):
             asdict(design)
             | {"seats": design.seats, "cost": found.aim.cost(design), "gain": found.aim.gain}
             | asdict(found.alone)
-            | {"corrected": asdict(found.corrected), "sd": asdict(found.spread)}
+            | {"corrected": asdict(found.corrected), "score": found.spread.score}
+            | {"sd": {part: getattr(found.spread, part) for part in _PARTS}}
         )
 
     def _spread(self, pilot: str, options: dict[str, Any]) -> Spread:
