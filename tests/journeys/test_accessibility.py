@@ -48,9 +48,9 @@ def check(page):
     return check
 
 
-def press(page, name):
+def press(page, name, role="button"):
     with page.expect_navigation():
-        page.get_by_role("button", name=name).click()
+        page.get_by_role(role, name=name).click()
 
 
 def sign_in(page, site):
@@ -120,11 +120,11 @@ def look_around(site, page, check):
     ]
     for link in links:
         check()
-        page.get_by_role("link", name=link).click()
+        press(page, link, "link")
     expect(page.get_by_text("<b>مرحبا</b>")).to_be_visible()
     for link in ["Their answers", "<img src=x", "All items"]:
         check()
-        page.get_by_role("link", name=link).click()
+        press(page, link, "link")
     check()
     for path in ["/combined/?study=tiny", "/import/"]:
         page.goto(site.origin + path)

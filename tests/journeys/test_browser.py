@@ -16,13 +16,14 @@ def complete_questionnaire(page, link):
     page.get_by_role("button", name="I agree").click()
     page.get_by_role("button", name="Start").click()
     for position in range(1, 5):
+        expect(page.get_by_role("heading", name=f"Text {position} of 4")).to_be_visible()
         if position == 2:
             page.reload()
             expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+            expect(page.get_by_role("heading", name="Text 2 of 4")).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
             parts = [".key", ".examples li", ".decision", ".key .chosen"]
             beside = tuple(page.locator(part).count() for part in parts)
-        expect(page.get_by_role("heading", name=f"Text {position} of 4")).to_be_visible()
         page.get_by_label("Hot").check()
         page.get_by_role("button").click()
     return beside, page.locator("#completion-code").inner_text()
