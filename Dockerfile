@@ -5,7 +5,7 @@ RUN useradd --create-home --uid 1000 secondguess && install -d -o secondguess /d
 
 COPY . /tmp/source
 RUN --mount=type=cache,target=/root/.cache/pip \
-    pip install --constraint /tmp/source/constraints.txt "/tmp/source[s3]" && rm -r /tmp/source
+    pip install --constraint /tmp/source/constraints.txt "/tmp/source[hub,s3]" && rm -r /tmp/source
 
 USER secondguess
 WORKDIR /data

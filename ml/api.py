@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .data.words import Texts
+from .data.words import Texts, split_words
 from .errors import InputError
 from .explain.registry import parse_method
 from .models.base import Classifier
 from .models.saving import load_model
 
-__all__ = ["InputError", "explain", "explain_all", "load_model"]
+__all__ = ["InputError", "explain", "explain_all", "load_model", "words_of"]
 
 Input = str | Sequence[str]
 """A text, or the two texts of a pair."""
@@ -49,6 +49,11 @@ def explain_all(
     inputs = (_texts(text, f"The text at index {index}") for index, text in enumerate(texts))
     explainer = parse_method(method, settings)
     return explainer.explain_all(_checked(model), inputs, faithfulness=faithfulness)
+
+
+def words_of(text: Input) -> list[str]:
+    """The words that scores and spans refer to. A pair's are in one list."""
+    return [word.text for word in split_words(_texts(text, "The text"))]
 
 
 def _checked(model: object) -> Classifier:

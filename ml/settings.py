@@ -1,7 +1,7 @@
 """The base of everything users configure, and its errors in plain words."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -56,8 +56,12 @@ def _describe(schema: type[Settings], problem: Mapping[str, Any], prefix: str) -
 
 
 def _keys_at(schema: type[Settings], path: list[str]) -> list[str]:
-    for name in path:
+    names = iter(path)
+    for name in names:
         annotation = schema.model_fields[name].annotation
+        if get_origin(annotation) is dict:
+            # Its tables are named by the user.
+            next(names)
         options = [annotation, *get_args(annotation)]
         schema = next(o for o in options if isinstance(o, type) and issubclass(o, Settings))
     return list(schema.model_fields)

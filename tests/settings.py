@@ -20,6 +20,9 @@ os.environ.update(
     PROLIFIC_API_URL="http://127.0.0.1:9",
     no_proxy="127.0.0.1",
     HF_HUB_OFFLINE="1",
+    HF_DATASETS_CACHE=f"{_home}/datasets",
+    SECONDGUESS_LIBRARY="",
+    EMAIL_URL="",
     # Tiny models gain nothing from threads, and lose a lot when processes share the cores.
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",

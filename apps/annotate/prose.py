@@ -55,6 +55,7 @@ def card_shown(card: Mapping[str, Any], say: Mapping[str, str], language: str) -
         "texts": texts(card["texts"]),
         "key": [marked_text(bracketed(say[name], mark), say) for name, mark in key.items()],
         "examples": [(texts(e["texts"]), e["label"]) for e in card.get("examples", ())],
+        "explanation": card.get("explanation"),
         "decision": card.get("decision"),
     }
 

@@ -9,6 +9,7 @@ from apps.jobs.leases import Lease, LeaseLost
 from apps.jobs.models import Queue
 from apps.jobs.services import task
 from ml.data.labels import Labels
+from ml.errors import InputError
 from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.registry import parse_model
@@ -61,6 +62,11 @@ def explain(
     stored = Explanation.objects.in_bulk([item["key"] for item in items], field_name="key")
     missing = [item for item in items if item["key"] not in stored]
     model, explainer = _model(classifier_id), parse_method(method, settings)
+    if explainer.model_dump().get("source") != settings.get("source"):
+        raise InputError(
+            f"The worker has another version of the method {method!r} than the build has. Install "
+            "the same one for both, and restart the worker."
+        )
     store = partial(Explanation.objects.bulk_create, ignore_conflicts=True)
 
     def make(part: list[dict[str, Any]]) -> list[Explanation]:

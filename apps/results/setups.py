@@ -1,10 +1,12 @@
 """A study's design and items, as plain data."""
 
+import re
 from pathlib import PurePath
 from typing import Any
 
 from apps.studies.models import Card, Study
 from apps.studies.seats import seats_each
+from ml.data import hub
 from ml.results import record
 from ml.stats.faithfulness import Faithfulness, summarise
 
@@ -67,10 +69,11 @@ def _items(study: Study) -> list[record.Item]:
 def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
     """As a study file again, without the researcher's folders or any code to be paid by."""
     document = _given(stored) | {"labels": dict(stored["labels"])}
-    for table in ("train", "items", "model", "mrd"):
-        values = document.get(table, {})
-        if "file" in values:
-            values["file"] = PurePath(values["file"]).name
+    tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd")]
+    for values in [*tables, *document.get("conditions", {}).values()]:
+        for key in values.keys() & {"file", "predictions"}:
+            if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):
+                values[key] = PurePath(values[key]).name
         if PurePath(values.get("backbone", "")).is_absolute():
             values["backbone"] = PurePath(values["backbone"]).name
     for key in _PRIVATE:

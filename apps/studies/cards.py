@@ -34,13 +34,19 @@ def make_card(
         card["examples"] = [
             {
                 "texts": attended(example["texts"], example["attention"]),
-                "label": example_labels[example["label"]] if example_labels else None,
+                "label": _named(example["label"], example_labels),
             }
             for example in explanation["examples"]
         ]
+    if explanation and explanation["shape"] == "text":
+        card["explanation"] = explanation["explanation"]
     if decision is not None:
         card["decision"] = decision
     return card
+
+
+def _named(label: int | None, names: Sequence[str] | None) -> str | None:
+    return names[label] if names and label is not None else None
 
 
 def _shading(scores: Sequence[float | None]) -> list[str]:

@@ -21,11 +21,11 @@ def consent_wording(file: StudyFile, texts: Sequence[Sequence[str]]) -> list[str
 
 
 def questionnaire_wording(
-    file: StudyFile, question: str, card: Mapping[str, Any]
+    file: StudyFile, question: str, cards: Sequence[Mapping[str, Any]]
 ) -> dict[str, Any]:
-    """The instructions for a questionnaire whose cards look like `card`."""
-    say = PHRASES | file.phrases
-    reading, sample = _shape(say, card)
+    """The instructions for a questionnaire with these cards."""
+    say, card = PHRASES | file.phrases, cards[0]
+    reading, sample = _shape(say, cards)
     if "decision" in card:
         reading.append("reading_decision")
     if len(card["texts"]) == 2:
@@ -39,10 +39,16 @@ def questionnaire_wording(
     }
 
 
+def _attends(card: Mapping[str, Any]) -> bool:
+    texts = (text for example in card["examples"] for text in example["texts"])
+    return any(mark == "attended" for text in texts for _, mark in text)
+
+
 def _shape(
-    say: Mapping[str, str], card: Mapping[str, Any]
+    say: Mapping[str, str], cards: Sequence[Mapping[str, Any]]
 ) -> tuple[list[str], dict[str, Any] | None]:
-    """The keys of the phrases that say how to read such a card, and a made-up one."""
+    """The keys of the phrases that say how to read such cards, and a made-up one."""
+    card = cards[0]
 
     def sample(caption: str, marks: tuple[str, str], **rest: Any) -> dict[str, Any]:
         texts = [bracketed(say["sample_text"], *marks)]
@@ -55,13 +61,19 @@ def _shape(
         return ["reading_spans", "reading_rest"], sample("sample_spans", ("chosen", ""), spans=True)
     if "examples" in card:
         labelled = any(example["label"] for example in card["examples"])
+        mark = "attended" if any(_attends(each) for each in cards) else ""
         examples = [
             {
-                "texts": [bracketed(say[f"{name}_text"], "attended")],
+                "texts": [bracketed(say[f"{name}_text"], mark)],
                 "label": say[name] if labelled else None,
             }
             for name in ("sample_wet", "sample_dry")
         ]
         reading = ["reading_examples", *["reading_labels"] * labelled, "reading_attention"]
+        reading = reading if mark else ["reading_cases", *["reading_labels"] * labelled]
         return reading, sample("sample_examples", ("", ""), examples=examples)
+    if "explanation" in card:
+        return ["reading_text"], sample(
+            "sample_reasons", ("", ""), explanation=say["sample_reason"]
+        )
     return ["reading_plain"], None

@@ -93,7 +93,7 @@ def _cautions(plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]) -> list
         for explanation in by_row.values()
     ]
     about_classes = class_cautions(work.outputs, plan.study.items, len(plan.study.labels))
-    selections = [content["scores"] for content in contents if content["shape"] == "spans"]
+    selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     kind = plan.study.own_models.get("mrd", plan.study.model)
     cautions = about_classes + explanation_cautions(contents)
     if selections and isinstance(kind, MRD):
@@ -110,6 +110,7 @@ def _provenance(plan: Plan) -> dict[str, Any]:
         for name, examples in [("train", plan.study.train), ("items", plan.study.items)]
         if examples
     }
+    hashes |= {f"{name}_explanations": plan.given_digest(name) or "" for name in plan.study.given}
     return {"versions": versions(), "hashes": hashes}
 
 
@@ -121,7 +122,10 @@ def _document(plan: Plan) -> dict[str, Any]:
         **{name: kind.model_dump() for name, kind in plan.study.own_models.items()},
         "explain": {method.name: method.model_dump() for method in plan.methods},
         "phrases": PHRASES | document["phrases"],
-        "design": document["design"] | {"conditions": plan.conditions},
+        "design": document["design"] | {"conditions": list(plan.conditions)},
+        # Other packages' methods are spelt out, so that it can be read where they are missing.
+        "conditions": {n: {"method": n} for n in plan.conditions if n not in CONDITIONS}
+        | document["conditions"],
     }
 
 
@@ -142,12 +146,13 @@ def _write_cards(
     )
 
     def card(item: Item, name: str) -> Card:
-        condition, its = CONDITIONS[name], own.get(name, work)
+        condition, its = plan.conditions[name], own.get(name, work)
         output = its.outputs[item.row]
         explanation = its.explanations[condition.method][item.row] if condition.method else None
+        given = plan.study.given[name].explanations[item.row] if condition.file else None
         content = make_card(
             item.texts,
-            explanation.content if explanation else None,
+            explanation.content if explanation else given,
             example_labels=study.labels if plan.study.file.design.show_labels else None,
             decision=study.labels[output] if condition.shows_output else None,
         )
@@ -182,7 +187,7 @@ def _write_questionnaires(study: Study, file: StudyFile, cards: dict[str, list[C
                 study=study,
                 question=question,
                 condition=condition,
-                wording=questionnaire_wording(file, question, its[0].content),
+                wording=questionnaire_wording(file, question, [card.content for card in its]),
                 comprehension=comprehension,
                 practice=practice,
             )

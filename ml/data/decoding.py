@@ -16,21 +16,16 @@ _MARKS = [
 ]
 _BINARY = {
     b"PK\x03\x04": "an Excel workbook or a ZIP archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1": "a Parquet file",
-    b"\x1f\x8b": "compressed with gzip",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook of the old kind (.xls), or one with a password",
+    b"%PDF-": "a PDF document",
 }
 
 
-def read_text(path: Path, notes: list[str]) -> str:
+def decoded(path: Path, data: bytes, notes: list[str]) -> str:
     """A file's text with `\\n` line endings. A guessed encoding is added to `notes`."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     for magic, what in _BINARY.items():
         if data.startswith(magic):
-            raise InputError(f"{path}: this is {what}, not a text file. Save it as UTF-8 text.")
+            raise InputError(f"{path}: this is {what}. Save it as UTF-8 text, such as CSV.")
     text = _decode(path, data, notes)
     if "\r\r" in text:
         text = re.sub(r"(?<!\r)\r+\n", "\n", text)

@@ -18,7 +18,8 @@ _PAIRS = [
 ]
 _TEXTS = ["text", "sentence", "review", "content", "body", "comment", "tweet", "input.text"]
 _LABELS = ["label", "goldlabel", "gold", "class", "sentiment", "category", "target", "input.label"]
-_KNOWN = {*_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)}
+_OUTPUTS = ["modeloutput", "output", "prediction", "predicted", "predictedlabel", "pred"]
+KNOWN_NAMES = {*_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)}
 
 
 def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
@@ -28,7 +29,7 @@ def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bo
         return False
     if any(cell and cell in column for cell, column in zip(first, columns, strict=True)):
         return False
-    if any(name_key(cell) in _KNOWN for cell in first):
+    if any(name_key(cell) in KNOWN_NAMES for cell in first):
         return True
     # A name above numbers, or above a few values that keep recurring.
     return not any(re.search(r"[.!?]$", cell) for cell in first) and any(
@@ -64,6 +65,12 @@ def guess_label(table: Table, *, besides: Sequence[int]) -> int | None:
         either = " or ".join(table.describe(i) for i in candidates)
         raise InputError(f"{table.path}: the label could be {either}. Name it with --label.")
     return candidates[0] if candidates else None
+
+
+def guess_output(table: Table) -> int | None:
+    """The column of predictions made elsewhere, by its name alone."""
+    keys = [name_key(name) for name in table.header or []]
+    return next((keys.index(name) for name in _OUTPUTS if name in keys), None)
 
 
 def _is_categorical(column: Sequence[str]) -> bool:

@@ -3,13 +3,16 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .table import Row, Table
+from .files import format_of
+from .limits import DEEPEST, MOST_CELLS, MOST_ROWS, check_table
+from .table import Row, Table, cell_text, plain_text
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_TOO_DEEP = f"the JSON is nested too deeply: the limit is {DEEPEST} levels."
 _SPACE = re.compile(r"\s*")
 
 Record = tuple[str, Any]
@@ -18,21 +21,30 @@ Record = tuple[str, Any]
 
 def parse_json(path: Path, text: str) -> Table:
     """Read one JSON document, or several one after another."""
-    documents = _documents(path, text)
-    is_lines = path.suffix.lower() in {".jsonl", ".ndjson"}
+    # Numbers stay as they were written, so that a long id or "1.10" is not changed.
+    documents = json_documents(path, text, str)
+    is_lines = format_of(path) in {".jsonl", ".ndjson"}
     records = None
     if len(documents) == 1 and not (is_lines and isinstance(documents[0][1], dict)):
-        records = _records(documents[0][1])
+        records = _records(path, documents[0][1])
     return _table(path, documents if records is None else records)
 
 
-def _documents(path: Path, text: str) -> list[Record]:
-    # Numbers stay as they were written, so that a long id or "1.10" is not changed.
+def json_documents(
+    path: Path, text: str, number: Callable[[str], Any] | None = None
+) -> list[Record]:
+    """`number` reads numbers. NaN, which Python writes though JSON lacks it, is then null."""
+    # Counted within strings too, which is quick and errs only far above real use.
+    if text.count(",") > MOST_CELLS or text.count("[") + text.count("{") > 3 * MOST_ROWS:
+        raise InputError(
+            f"{path}: has more than the limit of {MOST_CELLS:,} values or {3 * MOST_ROWS:,} lists "
+            "and objects."
+        )
     decoder = json.JSONDecoder(
         object_pairs_hook=_without_repeats,
-        parse_int=str,
-        parse_float=str,
-        parse_constant=lambda name: None,
+        parse_int=number,
+        parse_float=number,
+        parse_constant=(lambda name: None) if number else None,
     )
     documents, line, start, end = [], 1, 0, 0
     while (following := _skip_space(text, end)) < len(text):
@@ -42,11 +54,25 @@ def _documents(path: Path, text: str) -> list[Record]:
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from None
         except RecursionError:
-            raise InputError(f"{path}, line {line}: the JSON is nested too deeply.") from None
+            raise InputError(f"{path}, line {line}: {_TOO_DEEP}") from None
         except KeyError as error:
             raise InputError(f"{path}, from line {line}: the key {error} appears twice.") from None
+        except ValueError:
+            raise InputError(f"{path}, from line {line}: a number has too many digits.") from None
+        if end - start > 2 * DEEPEST and _depth(document) > DEEPEST:
+            raise InputError(f"{path}, line {line}: {_TOO_DEEP}")
         documents.append((f"line {line}", document))
+        if len(documents) > MOST_ROWS:
+            check_table(path, len(documents), 1)
     return documents
+
+
+def _depth(document: Any) -> int:
+    depth, level = 0, [document]
+    while level := [each for each in level if isinstance(each, list | dict)]:
+        depth += 1
+        level = [m for each in level for m in (each.values() if isinstance(each, dict) else each)]
+    return depth
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -60,8 +86,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _records(document: Any) -> list[Record] | None:
+def _records(path: Path, document: Any) -> list[Record] | None:
     """The records within a document, or None if it is a single record itself."""
+    if isinstance(document, list | dict):
+        check_table(path, len(document), 1)
     if isinstance(document, list):
         return [(f"record {number}", record) for number, record in enumerate(document, 1)]
     if not isinstance(document, dict):
@@ -70,19 +98,21 @@ def _records(document: Any) -> list[Record] | None:
     if all(isinstance(value, dict) for value in values):
         keyed_by_row = all(key.isdecimal() for key in document)
         if not keyed_by_row and all(key.isdecimal() for value in values for key in value):
-            return _from_columns(document)
+            return _from_columns(path, document)
         return [(f"record {key!r}", record) for key, record in document.items()]
     wrapped = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     # A record that shares fields with the ones inside it is a row itself, with annotations.
     if len(wrapped) == 1 and not wrapped[0][0].keys() & document.keys():
-        return _records(wrapped[0])
+        return _records(path, wrapped[0])
     if all(isinstance(value, list) for value in values):
-        return _from_columns({name: dict(enumerate(v, 1)) for name, v in document.items()})
+        check_table(path, max(map(len, values)), len(values))
+        return _from_columns(path, {name: dict(enumerate(v, 1)) for name, v in document.items()})
     return None
 
 
-def _from_columns(columns: dict[str, dict[Any, Any]]) -> list[Record]:
+def _from_columns(path: Path, columns: dict[str, dict[Any, Any]]) -> list[Record]:
     keys = dict.fromkeys(key for column in columns.values() for key in column)
+    check_table(path, len(keys), len(columns))
     return [
         (f"record {key!r}", {name: column.get(key) for name, column in columns.items()})
         for key in keys
@@ -96,6 +126,9 @@ def _table(path: Path, records: list[Record]) -> Table:
             raise InputError(f'{path}, {place}: expected a record such as {{"text": "…"}}.')
     fields = [(place, dict(enumerate(r)) if shape is list else r) for place, r in records]
     keys: list[Any] = list(dict.fromkeys(key for _, record in fields for key in record))
+    check_table(path, len(fields), len(keys))
+    if shape is dict:
+        cell_text(path, "a key", "".join(keys))
     rows = [
         _row(path, place, [record.get(key) for key in keys]) for place, record in fields if record
     ]
@@ -112,10 +145,4 @@ def _row(path: Path, place: str, values: list[Any]) -> Row:
 
 
 def _cell(path: Path, place: str, value: Any) -> str | None:
-    if isinstance(value, list | dict):
-        return None
-    if isinstance(value, bool):
-        return str(value).lower()
-    if _UNSTORABLE.search(value or ""):
-        raise InputError(f"{path}, {place}: holds a NUL or half of a surrogate pair.")
-    return re.sub(r"\r\n?", "\n", value or "").strip()
+    return None if isinstance(value, list | dict) else cell_text(path, place, plain_text(value))

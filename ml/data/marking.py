@@ -24,7 +24,7 @@ def attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[Pi
     most = sorted(weights, key=lambda position: -weights[position])[:_MOST_ATTENDED]
     marks = ["unread" if weight is None else "" for weight in attention]
     for position in most:
-        if weights[position] * len(weights) >= sum(weights.values()):
+        if weights[position] > 0 and weights[position] * len(weights) >= sum(weights.values()):
             marks[position] = "attended"
     return marked(texts, marks)
 

@@ -3,19 +3,24 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ..errors import InputError
-from .decoding import read_text
+from .decoding import decoded
 from .delimited import parse_delimited
+from .files import File, format_of, opened
 from .guessing import guess_label, guess_texts
 from .json_records import parse_json
+from .limits import LONGEST_TEXT
+from .parquet import parse_parquet
 from .rationales import parse_rationale
 from .table import Column, Row, Table
 from .words import Texts
+from .workbooks import parse_workbook
+
+_JSON = {".json", ".jsonl", ".ndjson"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """One row's chosen cells, before its labels are matched to classes."""
 
@@ -26,21 +31,28 @@ class Entry:
     rationale: tuple[bool, ...] | None = None
 
 
-def read_table(path: Path, *, names: Sequence[str], notes: list[str]) -> Table:
-    """Read CSV, TSV, JSON or JSON Lines. What had to be guessed is added to `notes`."""
-    text = read_text(path, notes)
-    suffix = path.suffix.lower()
-    if suffix in {".json", ".jsonl", ".ndjson"} or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        table = parse_json(path, text)
-    else:
-        table = parse_delimited(path, text, names, notes)
+def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
+    """Read any format, going by the contents. What had to be guessed is added to `notes`."""
+    path, data = opened(file)
+    try:
+        if data.startswith(b"PK\x03\x04"):
+            table = parse_workbook(path, data, names, notes)
+        elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data):
+            table = parse_parquet(path, data, notes)
+        else:
+            text = decoded(path, data, notes)
+            del data
+            is_json = format_of(path) in _JSON or re.match(r'\s*+(\[\s*+)?\{\s*+"', text)
+            table = parse_json(path, text) if is_json else parse_delimited(path, text, names, notes)
+    except MemoryError:
+        raise InputError(f"{path}: is too large for this machine's memory.") from None
     if not table.rows:
         raise InputError(f"{path}: has no rows.")
     return table
 
 
 def read_entries(
-    path: Path,
+    file: File,
     *,
     text: Sequence[Column] = (),
     label: Column | None = None,
@@ -50,11 +62,11 @@ def read_entries(
     notes: list[str],
 ) -> list[Entry]:
     """Read the named columns. Texts are guessed if none is named; the label if asked to."""
-    if len(text) > 2:
-        raise InputError(f"{path}: name one text column, or two for pairs, not {len(text)}.")
     named = [*text, label, output, rationale]
     names = [c for c in named if isinstance(c, str) and not c.isdecimal()]
-    table = read_table(path, names=names, notes=notes)
+    path = (table := read_table(file, names=names, notes=notes)).path
+    if len(text) > 2:
+        raise InputError(f"{path}: name one text column, or two for pairs, not {len(text)}.")
     label_at, output_at = (None if c is None else table.index(c) for c in (label, output))
     taken = [index for index in (label_at, output_at) if index is not None]
     texts_at = [table.index(column) for column in text] or guess_texts(table, besides=taken)
@@ -94,8 +106,14 @@ def _with_rationale(entry: Entry, row: Row, index: int) -> Entry:
         raise InputError(f"{entry.place}: {error}") from None
 
 
+def cell_fault(cell: str | None) -> str | None:
+    """Why it can be neither a text nor a label."""
+    if not cell:
+        return "holds a list or an object, not a text" if cell is None else "is empty"
+    return f"is over the limit of {LONGEST_TEXT:,} characters" if len(cell) > LONGEST_TEXT else None
+
+
 def _cell(table: Table, row: Row, index: int) -> str:
-    if cell := row.cells[index]:
-        return cell
-    problem = "holds a list or an object, not a text" if cell is None else "is empty"
-    raise InputError(f"{table.path}, {row.place}: {table.describe(index)} {problem}.")
+    if fault := cell_fault(cell := row.cells[index]):
+        raise InputError(f"{table.path}, {row.place}: {table.describe(index)} {fault}.")
+    return cell or ""

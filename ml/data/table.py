@@ -1,12 +1,16 @@
 """Rows and columns, whichever format they came from."""
 
+import datetime
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError, quoted
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 Column = str | int
 """A column's name, or its number from 1."""
@@ -61,6 +65,24 @@ class Table:
                 f"{name!r}. Rename one, or give its number."
             )
         return found[0] if found else None
+
+
+def plain_text(value: Any) -> str:
+    """A typed cell, as it would stand in a CSV file."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if value != value else repr(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def cell_text(path: Path, place: str, text: str) -> str:
+    """With the line endings and the trimming that a delimited file's cells get."""
+    if _UNSTORABLE.search(text):
+        raise InputError(f"{path}, {place}: holds a NUL or half of a surrogate pair.")
+    return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).strip()
 
 
 def name_key(name: str) -> str:

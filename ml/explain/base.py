@@ -1,70 +1,17 @@
-"""What a method is, and the shapes that explanations come in."""
+"""What a method is."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from itertools import islice
 from typing import Any, ClassVar, Self
 
-from ..data.words import Texts, split_words
+from ..data.words import Texts
 from ..errors import InputError
 from ..models.base import Ability, Classifier
 from ..progress import Progress, silent
 from ..settings import Seed, Settings
 from .faithfulness import faithfulness_of
-
-
-@dataclass(frozen=True)
-class WordScores:
-    """How far each word speaks for (above 0) or against the predicted class."""
-
-    target: int
-    words: list[str]
-    scores: list[float | None]
-    """None for a word that the model did not read."""
-    reached: dict[str, float | str] = field(default_factory=dict)
-    """What the method found as it ran, such as the steps it took."""
-    shape: str = "words"
-
-    @classmethod
-    def of(
-        cls, texts: Texts, target: int, scores: list[float | None], **reached: float | str
-    ) -> "WordScores":
-        return cls(target, [word.text for word in split_words(texts)], scores, reached)
-
-
-@dataclass(frozen=True)
-class Spans:
-    """Runs of words that are picked out, neither for the class nor against it."""
-
-    target: int
-    words: list[str]
-    scores: list[int | None]
-    """1 within a span and 0 outside; None for a word that the model did not read."""
-    spans: list[list[int]]
-    """Each as its first word's position, and the position after its last."""
-    reached: dict[str, float] = field(default_factory=dict)
-    shape: str = "spans"
-
-
-@dataclass(frozen=True)
-class ShownExample:
-    texts: list[str]
-    label: int
-    words: list[str]
-    attention: list[float | None]
-
-
-@dataclass(frozen=True)
-class Examples:
-    """Training texts that stand for the decision."""
-
-    target: int
-    examples: list[ShownExample]
-    reached: dict[str, float] = field(default_factory=dict)
-    shape: str = "examples"
-
-
-Result = WordScores | Spans | Examples
+from .shapes import Result, WordScores
 
 
 class Method(Settings):

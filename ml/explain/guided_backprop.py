@@ -14,7 +14,8 @@ from ..data.words import Texts
 from ..errors import InputError
 from ..models.base import Ability, Classifier
 from ..progress import Progress
-from .base import Method, WordScores
+from .base import Method
+from .shapes import WordScores
 
 if TYPE_CHECKING:
     from ..models.tokens import Batch

@@ -16,7 +16,8 @@ from pydantic import Field
 from ..data.words import Texts
 from ..models.base import Ability, Classifier
 from ..progress import Progress
-from .base import Method, WordScores
+from .base import Method
+from .shapes import WordScores
 
 if TYPE_CHECKING:
     from ..models.tokens import Batch

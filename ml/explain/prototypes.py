@@ -10,7 +10,8 @@ from ..hashing import digest
 from ..models.base import Ability, Classifier, HasPrototypes, Prototype
 from ..progress import Progress
 from ..settings import Count
-from .base import Examples, Method, ShownExample
+from .base import Method
+from .shapes import Examples, ShownExample
 
 
 class _Prototypes(Method):

@@ -9,6 +9,7 @@ from .base import Method
 from .guided_backprop import GuidedBackprop
 from .integrated_gradients import IntegratedGradients
 from .lime import Lime
+from .plugins import installed, plugin
 from .prototypes import NearestPrototypes, RandomPrototypes
 from .rationale import Rationale
 
@@ -25,8 +26,13 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
+def method_names() -> list[str]:
+    """Ours, and then those of other packages."""
+    return list(dict.fromkeys([*METHODS, *sorted(installed())]))
+
+
 def parse_method(name: str, settings: Mapping[str, Any], *, prefix: str = "") -> Method:
-    if name not in METHODS:
+    if name not in method_names():
         where = f"{prefix}: " if prefix else ""
-        raise InputError(f"{where}unknown method {name!r}. {suggestion(name, METHODS)}")
-    return parse_settings(METHODS[name], settings, prefix=prefix)
+        raise InputError(f"{where}unknown method {name!r}. {suggestion(name, method_names())}")
+    return parse_settings(METHODS.get(name) or plugin(name), settings, prefix=prefix)

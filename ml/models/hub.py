@@ -40,7 +40,12 @@ def load_tokenizer(source: str, model: Any, max_length: int | None) -> Tokenizer
 def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
     with _fetching(source):
         model, report = auto_class.from_pretrained(
-            source, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            source,
+            dtype=torch.float32,
+            # Any other format is a pickle, which can run code.
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
     return model.eval(), list(report["missing_keys"])
 
@@ -55,9 +60,9 @@ def _fetching(source: str) -> Iterator[None]:
     # The network, the files and the configuration each fail with their own library's errors.
     except Exception as error:
         advice = (
-            "The folder should hold a model and a tokenizer, as save_pretrained writes them."
+            "The folder should hold a tokenizer and safetensors, as save_pretrained writes them."
             if Path(source).is_dir()
-            else "Check the name and the network, or give a folder that holds the model."
+            else "Check the name and the network, and that the model has weights as safetensors."
         )
         raise InputError(
             f"The model {source!r} could not be loaded: {first_line(error)} {advice}"

@@ -1,5 +1,6 @@
 """Two ways in which a study can be passed without understanding the model."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ def audits_of(setup: Setup) -> list[Audit]:
         wrong = sum(item.gold != item.cards[condition].model_output for item in items)
         chance = Counter(card.model_output for card in cards).most_common(1)[0][1] / count
         best = (_COMMONEST, chance, False)
-        for rule, guesses, is_fitted in _rules(cards):
+        for rule, guesses, is_fitted in _rules(cards, list((setup.file.labels or {}).values())):
             hits = sum(g == card.model_output for g, card in zip(guesses, cards, strict=True))
             if hits / count > best[1]:
                 is_plain = not is_fitted and hits / count >= _NEARLY_ALWAYS
@@ -97,7 +98,9 @@ def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
     return findings or [Finding(False, unfound)]
 
 
-def _rules(cards: Sequence[Card]) -> Iterator[tuple[str, Sequence[str | None], bool]]:
+def _rules(
+    cards: Sequence[Card], names: Sequence[str]
+) -> Iterator[tuple[str, Sequence[str | None], bool]]:
     """Each rule that applies, its guesses, and whether it had to be fitted."""
     contents = [card.content for card in cards]
     if all("decision" in content for content in contents):
@@ -107,8 +110,19 @@ def _rules(cards: Sequence[Card]) -> Iterator[tuple[str, Sequence[str | None], b
         commonest = [Counter(shown).most_common(1)[0][0] for shown in labels]
         yield "take the commonest label among the examples", commonest, False
         yield "take the first example's label", [shown[0] for shown in labels], False
+    if all("explanation" in content for content in contents):
+        named = [_last_named(content["explanation"], names) for content in contents]
+        yield "give the last class that the explanation names", named, False
     if len(cards) > 2 and all(c.get("shaded") or c.get("spans") for c in contents):
         yield "go by how much of the text has each mark", _by_marks(cards), True
+
+
+def _last_named(explanation: str, names: Sequence[str]) -> str | None:
+    # The longest first, so that "not spam" is not taken for "spam".
+    names = sorted(names, key=len, reverse=True)
+    either = "|".join(f"({re.escape(name)})" for name in names)
+    found = list(re.finditer(rf"(?<![a-z0-9])(?:{either})(?![a-z0-9])", explanation, re.I))
+    return names[(found[-1].lastindex or 1) - 1] if names and found else None
 
 
 def _by_marks(cards: Sequence[Card]) -> list[str]:

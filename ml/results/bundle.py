@@ -17,7 +17,6 @@ from itertools import zip_longest
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError, quoted
-from ..study.conditions import CONDITIONS
 from ..study.fieldwork import RULES
 from ..versions import versions
 from .files import record_files
@@ -138,7 +137,7 @@ def _record(text: bytes) -> Record:
     try:
         record = _RECORD.validate_json(text)
         setup, conditions = record.setup, set(record.setup.conditions)
-        questions = set(setup.file.design.questions)
+        questions, known = set(setup.file.design.questions), set(setup.file.known_conditions())
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -147,7 +146,7 @@ def _record(text: bytes) -> Record:
     cells = {(each.question, each.condition) for each in setup.questionnaires}
     faults = {
         "has no items or questionnaires": not (rows and cells),
-        "has an unknown condition": not conditions | set(setup.own_models) <= set(CONDITIONS),
+        "has an unknown condition": not conditions | set(setup.own_models) <= known,
         "has an unknown question": not {question for question, _ in cells} <= questions,
         "lacks a card": any(set(item.cards) != conditions for item in setup.items),
         "has an item without one or two texts": any(

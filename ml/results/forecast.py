@@ -14,8 +14,11 @@ _SECONDS_PER_WORD = 0.3
 
 
 def minutes_needed(texts: Sequence[Sequence[str]]) -> int:
-    words = sum(len(split_words(item)) for item in texts)
-    return max(2, math.ceil((len(texts) * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
+    return minutes_for(len(texts), sum(len(split_words(item)) for item in texts))
+
+
+def minutes_for(items: int, words: float) -> int:
+    return max(2, math.ceil((items * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ..study.conditions import CONDITIONS
 from ..study.fieldwork import RULES
 from .record import Record, Setup
 
@@ -61,15 +60,16 @@ def _model(setup: Setup) -> Iterator[str]:
 
 
 def _design(setup: Setup) -> Iterator[str]:
-    file, conditions = setup.file, [CONDITIONS[name] for name in setup.conditions]
+    file, known = setup.file, setup.file.known_conditions()
+    conditions = [known[name] for name in setup.conditions]
     shown = [f"{condition.shows} ({condition.title})" for condition in conditions]
     yield f"With each item, people saw {_listed(shown, 'or')}."
-    if any("examples" in card.content for card in setup.items[0].cards.values()):
+    if any(condition.method in ("pe", "random") for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
     for name, accuracy in setup.own_models.items():
         yield (
-            f"{CONDITIONS[name].title} explained a model of its own, right on {accuracy:.1%} of "
+            f"{known[name].title} explained a model of its own, right on {accuracy:.1%} of "
             "the examples, and is scored against that model's outputs."
         )
     asked = _listed([_ASKED[question] for question in file.design.questions], "or")

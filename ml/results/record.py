@@ -32,6 +32,7 @@ class Content(TypedDict):
     spans: NotRequired[bool]
     cut: NotRequired[bool]
     examples: NotRequired[list[ShownExample]]
+    explanation: NotRequired[str]
     decision: NotRequired[str]
 
 

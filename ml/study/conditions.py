@@ -12,6 +12,8 @@ class Condition:
     """As a paper's methods would say it."""
     method: str | None = None
     shows_output: bool = False
+    file: str | None = None
+    """Of explanations that were made elsewhere."""
 
 
 CONDITIONS = {

@@ -1,29 +1,29 @@
 """From a study file to its checked settings and data."""
 
-import os
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ..data.decoding import read_text
 from ..data.examples import Example, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels
 from ..data.reading import Entry, read_entries
-from ..errors import InputError, quoted
+from ..errors import InputError, quoted, suggestion
 from ..explain.base import Method
-from ..explain.registry import METHODS, parse_method
+from ..explain.given import Given
+from ..explain.registry import METHODS, method_names, parse_method
 from ..models.base import ModelKind
 from ..models.external import External
 from ..models.mrd import MRD
 from ..models.registry import parse_model
 from ..models.runs import Task
 from ..settings import parse_settings
+from .documents import checked, parse_document, read_document
+from .elsewhere import with_given
 from .phrases import PHRASES
+from .places import Folder, Place
 from .schema import Source, StudyFile
 
 
@@ -41,6 +41,8 @@ class LoadedStudy:
     items: list[Example]
     notes: list[str]
     """What was guessed or skipped while reading."""
+    given: dict[str, Given]
+    """By condition, explanations that were made elsewhere."""
 
     def task(self) -> Task:
         """Training and evaluating the study's model."""
@@ -67,31 +69,37 @@ def settings_of(table: str) -> Iterator[None]:
 
 def load_study(path: Path) -> LoadedStudy:
     notes: list[str] = []
-    text = read_text(path, notes)
+    return load_text(read_document(path, notes), path, Folder(path.parent), notes)
+
+
+def load_text(text: str, path: Path, place: Place, notes: list[str]) -> LoadedStudy:
+    """`path` is only for messages."""
     with about(path):
-        file = parse_settings(StudyFile, _parse_toml(text))
-        model = parse_model(file.model).located(path.parent)
-        own_models = _own_models(file, model, path.parent)
-        methods = {
-            name: parse_method(
-                name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
-            )
-            for name in [*METHODS, *file.explain]
-        }
+        file = checked(parse_document(text))
+        model = place.located(parse_model(file.model))
+        own_models = _own_models(file, model, place)
+        methods = _methods(file)
         _check_tables(file, model)
         trained = [kind for kind in (model, *own_models.values()) if kind.trains]
         for kind in trained:
             _check_training_table(file, kind)
     source = file.train if trained else None
-    train_entries = _entries(path, source, notes) if source else []
-    item_entries = _entries(path, file.items, notes)
+    train_entries = _entries(place, source, notes) if source else []
+    item_entries = _entries(place, file.items, notes)
     with about(path):
         labels = _labels(file, train_entries or item_entries)
     train, items = make_examples(train_entries, labels), make_examples(item_entries, labels)
+    covered, given = with_given(file, model, place, items, labels, notes)
     with about(path):
+        # Drawn from all the rows, so that adding a condition never changes what is trained on.
+        sampled = {item.row: item for item in _sample(items, file.items, "items", file.seed)}
+        if not (items := [item for item in covered if item.row in sampled]):
+            raise InputError("items.rows: the sample has no row that the explanations cover.")
+        if source and source.without_items:
+            among_items = {example.row for example in seen_in(list(sampled.values()), train)}
+            train = [example for example in train if example.row not in among_items]
         if source:
             train = _sample(train, source, "train", file.seed)
-        items = _sample(items, file.items, "items", file.seed)
         for kind in trained:
             kind.check(labels, train)
     if file.mrd is not None and not own_models:
@@ -109,32 +117,26 @@ def load_study(path: Path) -> LoadedStudy:
         notes.append(
             f"{path}: [items] shares {shared} row(s) with [train], which flatters the model."
         )
-    return LoadedStudy(path, file, model, own_models, methods, labels, train, items, notes)
+    return LoadedStudy(path, file, model, own_models, methods, labels, train, items, notes, given)
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(text)
-        _refuse_nul(document, "")
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}.") from None
-    except RecursionError:
-        raise InputError("the TOML is nested too deeply.") from None
-    return document
+def _methods(file: StudyFile) -> dict[str, Method]:
+    """Ours, and only those of other packages that the file uses, since loading one imports it."""
+    known = file.known_conditions()
+    for name, own in file.conditions.items():
+        if own.method and own.method not in method_names():
+            hint = suggestion(own.method, method_names())
+            raise InputError(f"conditions.{name}.method: {own.method!r} is not installed. {hint}")
+    used = [known[name].method for name in file.design.conditions or file.conditions]
+    return {
+        name: parse_method(
+            name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
+        )
+        for name in [*METHODS, *file.explain, *filter(None, used)]
+    }
 
 
-def _refuse_nul(value: Any, key: str) -> None:
-    if isinstance(value, str) and "\0" in value:
-        raise InputError(f"{key.lstrip('.')!r} holds a NUL character.")
-    if isinstance(value, list):
-        for member in value:
-            _refuse_nul(member, key)
-    if isinstance(value, dict):
-        for name, member in value.items():
-            _refuse_nul([name, member], f"{key}.{name}")
-
-
-def _own_models(file: StudyFile, model: ModelKind, folder: Path) -> dict[str, ModelKind]:
+def _own_models(file: StudyFile, model: ModelKind, place: Place) -> dict[str, ModelKind]:
     """Beside any other model, the `mrd` condition brings its own."""
     if isinstance(model, MRD):
         if file.mrd is not None:
@@ -144,14 +146,14 @@ def _own_models(file: StudyFile, model: ModelKind, folder: Path) -> dict[str, Mo
     if own.kind != "mrd":
         raise InputError(f"mrd.kind: should be 'mrd' or left out (it is {own.kind!r}).")
     asked = file.design.conditions
-    if not (file.mrd is not None if asked is None else "mrd" in asked):
+    if "mrd" in file.conditions or not (file.mrd is not None if asked is None else "mrd" in asked):
         return {}
     if file.train is None:
         raise InputError(
             "the condition 'mrd' trains a model of its own, and needs a [train] table."
         )
     with settings_of("mrd"):
-        return {"mrd": own.located(folder)}
+        return {"mrd": place.located(own)}
 
 
 def _check_training_table(file: StudyFile, model: ModelKind) -> None:
@@ -162,8 +164,13 @@ def _check_training_table(file: StudyFile, model: ModelKind) -> None:
 
 
 def _check_tables(file: StudyFile, model: ModelKind) -> None:
-    if isinstance(model, External) and file.items.output is None:
-        raise InputError("an 'external' model needs items.output, the column of its predictions.")
+    asked = file.design.conditions or file.conditions
+    has_files = any(own.file for name, own in file.conditions.items() if name in asked)
+    if isinstance(model, External) and not (file.items.output or model.predictions or has_files):
+        raise InputError(
+            "an 'external' model needs items.output, the column of its predictions, or "
+            "model.predictions, a file of them."
+        )
     if not isinstance(model, External) and file.items.output is not None:
         raise InputError(
             f"items.output gives predictions made elsewhere, but a {model.kind!r} model makes its "
@@ -171,9 +178,9 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
         )
 
 
-def _entries(path: Path, source: Source, notes: list[str]) -> list[Entry]:
+def _entries(place: Place, source: Source, notes: list[str]) -> list[Entry]:
     return read_entries(
-        path.parent / os.path.expanduser(source.file),
+        place.file(source.file),
         text=source.text,
         label=source.label,
         output=getattr(source, "output", None),

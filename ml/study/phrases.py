@@ -51,6 +51,9 @@ PHRASES = {
     "reading_labels": "Each example is shown with its own category.",
     "reading_attention": "The highlighted words are the ones that the model paid most attention to "
     "in each example. Read the text first, then see which examples are like it.",
+    "reading_cases": "Below each text you will see some other texts, chosen to show how the model "
+    "decides. Read the text first, then see which examples are like it.",
+    "reading_text": "Below each text you will see the model's decision explained in words.",
     "reading_decision": "You will also see what the model decided for each text.",
     "reading_pairs": "The texts come in pairs. Each answer is about the two together.",
     "sample_text": "Heavy [showers] today, with some [sunshine] later.",
@@ -66,6 +69,9 @@ PHRASES = {
     "sample_examples": "In this made-up case, a model sorts weather reports into wet and dry. The "
     "text is more like the first example, which is about rain, so the model probably decided on "
     "wet.",
+    "sample_reason": "Most of the report is about rain.",
+    "sample_reasons": "In this made-up case, a model sorts weather reports into wet and dry. The "
+    "explanation speaks of rain, so the model probably decided on wet.",
     "before": "Before you start",
     "before_count": "There are {count} texts, one to a page. If you are unsure, give your best "
     "guess. You cannot change an answer once you have sent it.",
@@ -85,6 +91,7 @@ PHRASES = {
     "key_chosen": "[picked out] by the model",
     "key_unread": "[not read] by the model",
     "examples": "Examples that the model learned from",
+    "explanation": "Explanation",
     "decision": "The model decided:",
     "next": "Next",
     "finish": "Finish",

@@ -7,8 +7,11 @@ from ..data.examples import Example, seen_in
 from ..data.words import text_key
 from ..errors import InputError, quoted
 from ..explain.base import Method
+from ..explain.plugins import Plugin
+from ..explain.registry import METHODS
 from ..hashing import digest
-from .conditions import CONDITIONS
+from ..models.base import Ability, ModelKind
+from .conditions import CONDITIONS, Condition
 from .loading import LoadedStudy, about
 from .protocols import PROTOCOLS
 from .protocols.base import PlannedSeat
@@ -21,7 +24,7 @@ _ALWAYS = {"protocol", "questions", "conditions", "items", "annotators", "show_l
 @dataclass(frozen=True)
 class Plan:
     study: LoadedStudy
-    conditions: list[str]
+    conditions: dict[str, Condition]
     methods: list[Method]
     """Those that the conditions need, each once."""
     items: list[Example]
@@ -30,8 +33,12 @@ class Plan:
     seats: list[PlannedSeat]
 
     def methods_for(self, conditions: Sequence[str]) -> list[Method]:
-        needed = {CONDITIONS[condition].method for condition in conditions}
+        needed = {self.conditions[name].method for name in conditions}
         return [method for method in self.methods if method.name in needed]
+
+    def given_digest(self, condition: str) -> str | None:
+        given = self.study.given.get(condition)
+        return digest(given.explanations, given.outputs) if given else None
 
     def fingerprint(self) -> str:
         """Equal for plans that would show the same things, wherever their files lie."""
@@ -51,12 +58,18 @@ class Plan:
             [(method.name, method.model_dump()) for method in self.methods],
             study.labels.pairs(),
             [[astuple(example) for example in examples] for examples in (study.train, study.items)],
+            *(
+                (name, own.model_dump(exclude={"file"}), self.given_digest(name))
+                for name, own in sorted(study.file.conditions.items())
+            ),
         )
 
 
 def make_plan(study: LoadedStudy, outputs: Mapping[int, int] | None = None) -> Plan:
     """`outputs` are the model's, by row. Without them, a balanced sample is a random one."""
     design, seed = study.file.design, study.file.seed
+    for given in study.given.values():
+        given.check_outputs(outputs or {}, study.labels, "the model says")
     with about(study.path):
         conditions = _conditions(study)
         if design.items > len(study.items):
@@ -64,7 +77,7 @@ def make_plan(study: LoadedStudy, outputs: Mapping[int, int] | None = None) -> P
                 f"design.items: {design.items} asked for, but [items] has {len(study.items)} rows."
             )
         items, practice = _items_and_practice(study, outputs)
-    needed = {CONDITIONS[condition].method for condition in conditions}
+    needed = {condition.method for condition in conditions.values()}
     lay_out = PROTOCOLS[design.protocol]
     # Shown as an example on another item's page, one of these would give its gold label away.
     trained_on = [item.texts for item in seen_in(study.train, items + practice)]
@@ -74,7 +87,7 @@ def make_plan(study: LoadedStudy, outputs: Mapping[int, int] | None = None) -> P
         methods=[m.withholding(trained_on) for name, m in study.methods.items() if name in needed],
         items=items,
         practice=practice,
-        seats=lay_out(design.questions, conditions, design.items, design.annotators, seed),
+        seats=lay_out(design.questions, list(conditions), design.items, design.annotators, seed),
     )
 
 
@@ -112,20 +125,25 @@ def _items_and_practice(
     return draw(spare), practice
 
 
-def _conditions(study: LoadedStudy) -> list[str]:
-    """The conditions asked for, or all that the model can supply."""
-    lacking = {
-        name: study.methods[condition.method].needs
-        for name, condition in CONDITIONS.items()
-        if condition.method
-        and study.methods[condition.method].needs
-        not in study.own_models.get(name, study.model).abilities
-    }
-    possible = [name for name in CONDITIONS if name not in lacking]
-    for name in study.file.design.conditions or []:
-        if name in lacking:
+def lacking(condition: Condition, model: ModelKind) -> Ability | None:
+    """What the model would need in order to supply this condition."""
+    if condition.method is None:
+        return None
+    needs = METHODS.get(condition.method, Plugin).needs
+    return None if needs in model.abilities else needs
+
+
+def _conditions(study: LoadedStudy) -> dict[str, Condition]:
+    """The conditions asked for, or else the file's own and all of ours that can be supplied."""
+    file, known = study.file, study.file.known_conditions()
+    lacks = {n: lacking(each, study.own_models.get(n, study.model)) for n, each in known.items()}
+    possible = [name for name in CONDITIONS if not lacks[name]]
+    own = {name.lower() for name in file.conditions}
+    asked = file.design.conditions or [*(n for n in possible if n not in own), *file.conditions]
+    for name in asked:
+        if ability := lacks[name]:
             raise InputError(
-                f"design.conditions: {name!r} needs {lacking[name].value}. "
+                f"design.conditions: {name!r} needs {ability.value}. "
                 f"A model of kind {study.model.kind!r} can supply {quoted(possible)}."
             )
-    return study.file.design.conditions or possible
+    return {name: known[name] for name in asked}

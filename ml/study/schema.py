@@ -1,14 +1,16 @@
 """The study file's keys. docs/study-file.md describes them."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PlainValidator, field_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from ..data.labels import label_key
 from ..data.table import Column
+from ..errors import suggestion
+from ..explain.plugins import installed
 from ..settings import Count, Seed, Settings
-from .conditions import CONDITIONS, QUESTIONS
+from .conditions import CONDITIONS, QUESTIONS, Condition, condition_title
 from .fields import DISTINCT, LIST, distinct, one_of
 from .fieldwork import Checks, Pages, Practice, Recruiting
 from .phrases import check_phrases
@@ -32,15 +34,52 @@ class Source(Settings):
     rows: Count | None = None
 
 
+class TrainSource(Source):
+    without_items: bool = False
+    """Leave out the rows whose text is among `[items]`, so that one file can serve for both."""
+
+
 class ItemSource(Source):
     output: _Column | None = None
     rationale: _Column | None = None
 
 
+class OwnCondition(Settings):
+    file: str | None = None
+    method: str | None = None
+    show_output: bool = False
+    description: Annotated[str, Field(min_length=1, max_length=300)] | None = None
+    """What people saw, for the methods paragraph."""
+
+    @model_validator(mode="after")
+    def _shows_one_thing(self) -> Self:
+        if self.file and self.method:
+            raise ValueError("give a file or a method, not both.")
+        if not (self.file or self.method or self.show_output):
+            raise ValueError("give a file, a method, or show_output = true.")
+        return self
+
+    def named(self, name: str) -> Condition:
+        shown = ["explanations made elsewhere"] if self.file else []
+        shown += [f"explanations by the method “{self.method}”"] if self.method else []
+        shows = self.description or " and ".join(shown + ["the output"] * self.show_output)
+        return Condition(condition_title(name), shows, self.method, self.show_output, self.file)
+
+
+def check_condition_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise ValueError(
+            f"{name[:50]!r} cannot name a condition. Use up to 40 letters, digits, '-' and '_', "
+            "beginning with a letter."
+        )
+    if name.lower() == "ne":
+        raise ValueError(f"{name!r} is the condition with no explanation. Choose another name.")
+
+
 class Design(Settings):
     protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
     questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST, DISTINCT] = [*QUESTIONS]
-    conditions: Annotated[list[Annotated[str, one_of(CONDITIONS)]], LIST, DISTINCT] | None = None
+    conditions: Annotated[list[str], Field(max_length=50), LIST, DISTINCT] | None = None
     items: Count = 50
     annotators: Annotated[int, Field(ge=1, le=10_000)] = 3
     show_labels: bool = True
@@ -52,7 +91,7 @@ class StudyFile(Settings):
     title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
     seed: Seed = 0
     labels: dict[str, str] | None = None
-    train: Source | None = None
+    train: TrainSource | None = None
     items: ItemSource
     model: dict[str, Any]
     """Checked against its kind's own settings."""
@@ -60,12 +99,40 @@ class StudyFile(Settings):
     """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
     explain: dict[str, dict[str, Any]] = {}
     """Checked against each method's own settings."""
+    conditions: Annotated[dict[str, OwnCondition], Field(max_length=50)] = {}
     design: Design = Design()
     pages: Pages = Pages()
     phrases: dict[str, str] = {}
     practice: Practice = Practice()
     checks: Checks = Checks()
     recruiting: Recruiting = Recruiting()
+
+    def known_conditions(self) -> dict[str, Condition]:
+        """Ours, one for each method of another package, and the file's own."""
+        own = {n: OwnCondition(method=n) for n in sorted(installed()) if n not in CONDITIONS}
+        return CONDITIONS | {n: each.named(n) for n, each in (own | self.conditions).items()}
+
+    @model_validator(mode="after")
+    def _asks_for_known_conditions(self) -> Self:
+        known, titles = self.known_conditions(), dict[str, str]()
+        for name in self.design.conditions or self.conditions:
+            try:
+                if name not in known:
+                    raise ValueError(f"{name!r} is unknown. {suggestion(name, known)}")
+                if name not in CONDITIONS:
+                    check_condition_name(name)
+                if (other := titles.setdefault(known[name].title.lower(), name)) != name:
+                    raise ValueError(f"{other!r} and {name!r} could not be told apart in a table.")
+            except ValueError as error:
+                raise ValueError(f"design.conditions: {error}") from None
+        return self
+
+    @field_validator("conditions")
+    @classmethod
+    def _have_usable_names(cls, conditions: dict[str, OwnCondition]) -> dict[str, OwnCondition]:
+        for name in conditions:
+            check_condition_name(name)
+        return conditions
 
     @field_validator("phrases")
     @classmethod

@@ -12,7 +12,7 @@ from apps.annotate.models import Trial
 from apps.annotate.pages import Pages
 from apps.annotate.script import Script, script_of
 from apps.studies.models import Card, Study
-from ml.study.conditions import CONDITIONS
+from ml.study.conditions import condition_title
 
 _BEFORE_STEPS = 2
 """Consent and instructions. Pages count from 1."""
@@ -43,7 +43,7 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
 
     step = script.at(position)
     banner = {
-        "cell": f"{question}, {CONDITIONS[condition].title}",
+        "cell": f"{question}, {condition_title(condition)}",
         "next": address(1 + (step.tries_left if step else 0)) if page < last else "",
         "back": reverse("fieldwork:previews", args=[slug]),
     }

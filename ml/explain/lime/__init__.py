@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from ...data.words import Texts, mask_words, split_words
 from ...models.base import Ability, Classifier
 from ...progress import Progress
-from ..base import Method, WordScores
+from ..base import Method
+from ..shapes import WordScores
 from .estimation import FEWEST_RUNS, estimate
 from .samples import draw, fit
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.data.reading import read_entries
+from ml.data.reading import read_entries, read_table
 from ml.errors import InputError
 
 ROWS = [
@@ -171,7 +171,11 @@ def test_any_bytes_give_rows_or_a_clear_error(read, content, name):
         ("qnli/glue_dev.tsv", 5463, 2, 2),
         ("qnli/train.json", 8999, 2, 2),
         ("mnli/dev.json", 1000, 2, 3),
+        ("sst5/dev.txt", 1101, 1, 5),
+        ("mnli/train.json", 8999, 2, 3),
         ("imdb/train.tsv", 1707, 1, 2),
+        ("imdb/dev.tsv", 245, 1, 2),
+        ("imdb/dev_paired.tsv", 490, 1, 2),
         ("yelp_hat/part1.csv", 900, 1, 2),
     ],
 )
@@ -180,6 +184,11 @@ def test_the_reference_data_reads_whole(shared, name, rows, texts, classes):
     assert len(entries) == rows
     assert {len(entry.texts) for entry in entries} == {texts}
     assert len({entry.label for entry in entries}) == classes
+
+
+def test_a_file_of_answers_goes_through_the_same_reader(shared):
+    path = shared / "data/responses/feldhus2023_imdb.csv"
+    assert len(read_table(path, names=[], notes=[]).rows) == 1920
 
 
 def test_csv_quoting_in_a_real_tsv_is_undone(shared):

@@ -145,7 +145,7 @@ def test_the_fingerprint_follows_the_contents_not_the_folder(tmp_path):
 
 def test_the_demo_covers_every_condition_of_the_proto_lm_paper():
     demo = make_plan(load_study(Path(__file__).parents[3] / "demo/study.toml"))
-    assert (demo.conditions, demo.study.notes) == (
+    assert (list(demo.conditions), demo.study.notes) == (
         [name for name in CONDITIONS if name != "mrd"],
         [],
     )

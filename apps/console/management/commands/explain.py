@@ -6,7 +6,7 @@ from typing import Any
 from apps.console import base
 from apps.console.stages import stage
 from ml.data.reading import read_entries
-from ml.explain.registry import METHODS, parse_method
+from ml.explain.registry import method_names, parse_method
 from ml.models.saving import load_model
 
 
@@ -21,7 +21,7 @@ class Command(base.Command):
             metavar="DIR_OR_NAME",
             help="a folder from `model train`, or a Hugging Face classifier",
         )
-        parser.add_argument("--method", required=True, metavar="M", help=", ".join(METHODS))
+        parser.add_argument("--method", required=True, metavar="M", help=", ".join(method_names()))
         base.add_text_columns(parser)
         parser.add_argument(
             "--set",

@@ -1,0 +1,95 @@
+"""Parquet."""
+
+import json
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, first_line
+from .limits import MOST_BYTES, check_bytes, check_table
+from .table import Row, Table, cell_text, plain_text
+
+
+def parse_parquet(path: Path, data: bytes, notes: list[str]) -> Table:
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        about = ParquetFile(pyarrow.BufferReader(data)).metadata
+        check_table(path, about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        chunks = [group.column(i) for group in groups for i in range(about.num_columns)]
+        size = sum(chunk.total_uncompressed_size for chunk in chunks)
+        check_bytes(path, size, most=2 * MOST_BYTES, unpacked=True)
+        check_table(
+            path, about.num_rows, sum(c.num_values for c in chunks) // (about.num_rows or 1)
+        )
+        # Kept as dictionaries, a long text that is stored once for many rows stays one text.
+        shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
+        file = ParquetFile(pyarrow.BufferReader(data), read_dictionary=shared)
+        header, rows = file.schema_arrow.names, list[Row]()
+        for number in range(about.num_row_groups):
+            rows += _rows(path, file.read_row_group(number, use_threads=False), len(rows) + 1)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(f"{path}: is no Parquet that can be read: {first_line(error)}") from None
+    notes += _class_names(path, file.schema_arrow.metadata or {})
+    return Table(path, header, rows)
+
+
+def _rows(path: Path, group: Any, first: int) -> list[Row]:
+    from pyarrow import types
+
+    places = [f"row {number}" for number in range(first, first + group.num_rows)]
+    columns: list[list[Any]] = []
+    flags = {}
+    for index, column in enumerate(group.columns):
+        if not types.is_nested(kind := column.type):
+            columns.append(_cells(path, places, column))
+            continue
+        columns.append([None] * len(places))
+        member = getattr(kind, "value_type", kind)
+        if types.is_integer(member) or types.is_boolean(member):
+            flags[index] = [" ".join(map(plain_text, row or [])) for row in column.to_pylist()]
+    return [
+        Row(place, cells, {index: lists[row] for index, lists in flags.items()})
+        for row, (place, *cells) in enumerate(zip(places, *columns, strict=True))
+        if flags or any(cell != "" for cell in cells)
+    ]
+
+
+def _cells(path: Path, places: list[str], column: Any) -> list[str | None]:
+    cells: list[str | None] = []
+    for chunk in column.chunks:
+        if not hasattr(chunk, "dictionary"):
+            cells += map(partial(_cell, path), places[len(cells) :], chunk.to_pylist())
+            continue
+        values, known = chunk.dictionary.to_pylist(), dict[int | None, str | None]({None: ""})
+        for index in chunk.indices.to_pylist():
+            if index not in known:
+                known[index] = _cell(path, places[len(cells)], values[index])
+            cells.append(known[index])
+    return cells
+
+
+def _cell(path: Path, place: str, value: Any) -> str | None:
+    if isinstance(value, bytes):
+        try:
+            value = value.decode()
+        except UnicodeDecodeError:
+            return None
+    return cell_text(path, place, plain_text(value))
+
+
+def _class_names(path: Path, metadata: dict[bytes, bytes]) -> list[str]:
+    """The Hub stores a label as a number, and its name beside the table."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        features = json.loads(metadata[b"huggingface"])["info"]["features"]
+        return [
+            f"{path}: in column {column!r}, "
+            + ", ".join(f"{number} is {name!r}" for number, name in enumerate(its["names"][:20]))
+            + "."
+            for column, its in features.items()
+            if "names" in its
+        ]
+    return []

@@ -1,0 +1,70 @@
+"""Excel workbooks."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, quoted
+from .guessing import KNOWN_NAMES
+from .layout import MOST_TITLE_ROWS, Line, laid_out
+from .limits import MOST_BYTES, check_bytes, check_table
+from .table import Table, cell_text, name_key, plain_text
+
+
+def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[str]) -> Table:
+    """Read the visible sheet that has most of the expected columns; among equals, the first."""
+    from openpyxl import load_workbook
+
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        # XML takes about twice the bytes that the same cells would as CSV.
+        size = sum(member.file_size for member in members)
+        check_bytes(path, size, most=2 * MOST_BYTES, unpacked=True)
+        with warnings.catch_warnings(action="ignore"):
+            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            wanted = set(map(name_key, names)) or KNOWN_NAMES
+            sheet = max(sheets, key=lambda each: _fit(path, each, wanted))
+            lines = list(_lines(path, sheet))
+    except (InputError, MemoryError):
+        raise
+    # The archive, the XML and the cells each fail with their own library's errors.
+    except Exception:
+        raise InputError(
+            f"{path}: is a ZIP archive, but no Excel workbook that can be read. Unpack it, or save "
+            "it as .xlsx or CSV."
+        ) from None
+    if others := [each.title for each in sheets if each is not sheet]:
+        notes.append(f"{path}: read the sheet {sheet.title!r}, and not {quoted(others)}.")
+    return laid_out(path, lines, names, notes, is_grid=True)
+
+
+def _fit(path: Path, sheet: Any, wanted: set[str]) -> tuple[int, int]:
+    top = [cells for _, cells in islice(_lines(path, sheet), MOST_TITLE_ROWS)]
+    named = max((len(wanted & set(map(name_key, cells))) for cells in top), default=0)
+    return named, min(2, sum(len(cells) > 1 for cells in top)) + bool(top)
+
+
+def _lines(path: Path, sheet: Any) -> Iterator[Line]:
+    from openpyxl.utils.escape import unescape
+
+    # The size that a sheet declares is often wrong, and rows beyond it would be lost.
+    sheet.reset_dimensions()
+    seen = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        seen += len(values)
+        if number % 256 == 0:
+            check_table(path, number, seen // number)
+        place = f"row {number}"
+        cells = [
+            "" if value is None else cell_text(path, place, unescape(plain_text(value)))
+            for value in values
+        ]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells

@@ -1,0 +1,91 @@
+"""A file of predictions or explanations that were made elsewhere, matched to the items' rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..data.decoding import decoded
+from ..data.examples import Example
+from ..data.files import File, opened
+from ..data.json_records import json_documents
+from ..data.labels import Labels
+from ..errors import InputError
+from .foreign import Line
+
+
+@dataclass(frozen=True)
+class Given:
+    """Everything is by the row of the items' file."""
+
+    path: Path
+    shape: str | None
+    """None if it has only predictions."""
+    places: dict[int, str]
+    outputs: dict[int, int]
+    explanations: dict[int, dict[str, Any]]
+
+    def check_outputs(self, outputs: Mapping[int, int], labels: Labels, source: str) -> None:
+        """An explanation of one decision must not be scored against another."""
+        for row, output in self.outputs.items():
+            if outputs.get(row, output) != output:
+                raise InputError(
+                    f"{self.path}, {self.places[row]}: explains the output "
+                    f"{labels.names[output]!r}, but for row {row} of the items {source} "
+                    f"{labels.names[outputs[row]]!r}."
+                )
+
+
+def read_given(file: File, items: Sequence[Example], labels: Labels, notes: list[str]) -> Given:
+    """`items` are all the rows of their file, in order."""
+    path, data = opened(file)
+    records = json_documents(path, decoded(path, data, notes))
+    if len(records) == 1 and isinstance(records[0][1], list):
+        records = [(f"record {number}", each) for number, each in enumerate(records[0][1], 1)]
+    if not records:
+        raise InputError(f"{path}: has no rows.")
+    places, outputs, explanations = dict[int, str](), {}, {}
+    first: Line | None = None
+    for position, (place, record) in enumerate(records, 1):
+        where = f"{path}, {place}"
+        try:
+            line = Line.parse(record)
+            _check_alike(line, first := first or line)
+            if (row := line.row or position) > len(items):
+                raise InputError(f"is for row {row}, but the items have {len(items):,} rows.")
+            if row in places:
+                raise InputError(f"is for row {row}, as {places[row]} is.")
+            where, places[row] = f"{where}, for row {row} of the items", place
+            if (output := line.predicted(labels)) is not None:
+                outputs[row] = output
+            if result := line.result(items[row - 1].texts, output or 0, labels):
+                fields = asdict(result).items()
+                explanations[row] = {k: v for k, v in fields if k not in ("target", "reached")}
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+    if first and first.row is None and len(places) < len(items):
+        raise InputError(
+            f"{path}: has nothing for row {len(places) + 1} of the {len(items):,} items. To give "
+            'only some, number each line with "row", from 1.'
+        )
+    return Given(path, first.found_shape() if first else None, places, outputs, explanations)
+
+
+def _check_alike(line: Line, first: Line) -> None:
+    def has_output(each: Line) -> bool:
+        return each.target is not None or each.output is not None
+
+    shape, usual = line.found_shape(), first.found_shape()
+    if shape is None and not has_output(line):
+        raise InputError('has no "scores", "spans", "examples", "explanation" or "output".')
+    if shape != usual:
+        raise InputError(f"its shape is {shape or 'none'}, but the first's is {usual or 'none'}.")
+    if (line.row is None) != (first.row is None):
+        raise InputError('give "row" on every line, or on none.')
+    if has_output(line) != has_output(first):
+        raise InputError('give "output" or "target" on every line, or on none.')
+    if (
+        len({example.label is None for each in (line, first) for example in each.examples or []})
+        > 1
+    ):
+        raise InputError("examples: give a label for every one, or for none.")
