@@ -16,6 +16,8 @@ x-secondguess: &secondguess
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
     AWS_DEFAULT_REGION:
+    EMAIL_URL:
+    EMAIL_FROM:
     HF_TOKEN:
     PROLIFIC_TOKEN:
   volumes:

@@ -92,8 +92,21 @@ def seconds(name: str, default: int) -> int:
     return int(value)
 
 
+def library(folder: Path) -> Path:
+    """Where the operator keeps models and data sets that the pages may name."""
+    named = os.environ.get("SECONDGUESS_LIBRARY", "").strip()
+    return Path(os.path.expanduser(named)).resolve() if named else folder / "library"
+
+
+def mail() -> dict[str, Any]:
+    """Django's settings for sending it, or none."""
+    schemes, example = ("smtp", "smtp+tls", "smtp+ssl"), "smtp+tls://user:password@host:587"
+    url = address("EMAIL_URL", schemes, example)
+    return environ.Env.email_url_config(url) if url else {}
+
+
 def storage(folder: Path) -> dict[str, Any]:
-    """Where saved models are kept: a folder, or a bucket."""
+    """Where saved models and uploads are kept: a folder, or a bucket."""
     place = os.environ.get("SECONDGUESS_STORAGE", "").strip() or str(folder / "files")
     if "://" not in place:
         return {

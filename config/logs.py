@@ -1,4 +1,4 @@
-"""Log lines without annotators' tokens, which would let a reader answer in their name."""
+"""Log lines without the keys in addresses, which would let a reader act in another's name."""
 
 import logging
 import re
@@ -6,4 +6,6 @@ import re
 
 class TokenHidingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return re.sub(r"/(take|join)/[^/\s]+", r"/\1/…", super().format(record))
+        return re.sub(
+            r"/(take|join|invitation|reset/[^/\s]+)/[^/\s]+", r"/\1/…", super().format(record)
+        )

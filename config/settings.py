@@ -1,6 +1,7 @@
-"""Django's settings. docs/running.md lists the environment variables."""
+"""Django's settings. docs/deploying.md lists the environment variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 HOME = environment.home()
 REDIS_URL = environment.address("REDIS_URL", ("redis", "rediss"), "redis://localhost:6379/0")
 PUBLIC_URL = environment.address("SECONDGUESS_URL", ("http", "https"), "https://study.example.org")
+LIBRARY = environment.library(HOME)
 JOB_LEASE_SECONDS = environment.seconds("SECONDGUESS_LEASE_SECONDS", default=30)
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
 _PROLIFIC = "https://api.prolific.com/api/v1"
@@ -19,12 +21,27 @@ PROLIFIC_API_URL = (
 
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = ["127.0.0.1", "[::1]", "localhost"]
 if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
     ALLOWED_HOSTS.append(_public.hostname or "")
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+    SECURE_SSL_HOST = _public.netloc
+SECURE_SSL_REDIRECT = urlsplit(PUBLIC_URL or "").scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT
+SECURE_REDIRECT_EXEMPT = ["^health$"]
+# Under the year that browsers' preload lists ask for, since leaving those takes months.
+SECURE_HSTS_SECONDS = 180 * 86_400 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+_mail = environment.mail()
+SENDS_MAIL = bool(_mail)
+EMAIL_HOST, EMAIL_PORT = _mail.get("EMAIL_HOST", ""), _mail.get("EMAIL_PORT") or 25
+EMAIL_HOST_USER = _mail.get("EMAIL_HOST_USER") or ""
+EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_PASSWORD") or ""
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.get("EMAIL_USE_TLS", False), _mail.get("EMAIL_USE_SSL", False)
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "").strip() or f"secondguess@{ALLOWED_HOSTS[-1]}"
 
 INSTALLED_APPS = [
     # First, so that its commands replace Django's of the same name.
@@ -38,8 +55,11 @@ INSTALLED_APPS = [
     "apps.results",
     "apps.recruiting",
     "apps.fieldwork",
+    "apps.builder",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -56,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
@@ -86,12 +107,23 @@ STATICFILES_DIRS = [ROOT / "static"]
 WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "accounts.Researcher"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "apps.accounts.backends.Backend"]
 AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:login"
-LOGIN_REDIRECT_URL = "results:studies"
+LOGIN_REDIRECT_URL = "builder:home"
+PASSWORD_RESET_TIMEOUT = 86_400
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# Never by address alone, which behind a proxy is everyone's.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_CALLABLE = "apps.accounts.backends.username_tried"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 SECURE_REFERRER_POLICY = "same-origin"
 CONTENT_SECURITY_POLICY = {
@@ -99,6 +131,7 @@ CONTENT_SECURITY_POLICY = {
         "default-src": ["'self'"],
         "base-uri": ["'none'"],
         "form-action": ["'self'"],
+        "object-src": ["'none'"],
         "frame-ancestors": ["'none'"],
     }
 }

@@ -5,7 +5,9 @@ from .health import health
 urlpatterns = [
     path("health", health),
     path("", include("apps.annotate.urls")),
+    path("", include("apps.accounts.urls")),
+    path("", include("apps.builder.urls")),
     path("", include("apps.results.urls")),
     path("", include("apps.fieldwork.urls")),
-    path("accounts/", include("apps.accounts.urls")),
+    path("api/v1/", include("apps.api.urls")),
 ]

@@ -1,1 +1,1 @@
-"""Researchers and their sign-in."""
+"""Researchers, their projects, and how they prove who they are."""

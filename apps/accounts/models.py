@@ -1,5 +1,78 @@
 from django.contrib.auth.models import AbstractUser
+from django.db import models
 
 
 class Researcher(AbstractUser):
-    """Someone who may see studies and their results. Annotators have no account."""
+    """Annotators have no account. A superuser has an owner's rights in every project."""
+
+    is_demo = models.BooleanField(default=False)
+    """Its password is printed, so it works only on the machine itself."""
+    reset_sent_at = models.DateTimeField(null=True, blank=True)
+
+
+class Role(models.IntegerChoices):
+    """Each may do all that those before it may."""
+
+    VIEWER = 1
+    EDITOR = 2
+    OWNER = 3
+
+
+class Project(models.Model):
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    researcher = models.ForeignKey(Researcher, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        ordering = ["-role", "pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "researcher"], name="one_role")]
+
+    def __str__(self) -> str:
+        return f"{self.researcher} in {self.project}"
+
+
+class Invitation(models.Model):
+    """A link that works once. Using it deletes this."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.PositiveSmallIntegerField(choices=Role)
+    email = models.EmailField(default="")
+    digest = models.CharField(max_length=64, unique=True)
+    """Of the link's key, which is not stored."""
+    by = models.ForeignKey(Researcher, models.CASCADE, null=True, related_name="invitations")
+    """None for the command line."""
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"invitation to {self.project}"
+
+
+class Token(models.Model):
+    """For the API, with its researcher's rights."""
+
+    researcher = models.ForeignKey(Researcher, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_on = models.DateField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name

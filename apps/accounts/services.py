@@ -1,16 +1,68 @@
-from django.utils.crypto import salted_hmac
+"""The demo's account, and getting back into one's own."""
 
-from .models import Researcher
+from datetime import timedelta
+
+from axes.utils import reset
+from django.contrib.auth.tokens import default_token_generator
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.http import urlsafe_base64_encode
+
+from ml.errors import InputError, suggestion
+
+from .mail import mail_later
+from .models import Membership, Researcher, Role
+from .projects import project_get
 
 DEMO_USERNAME = "demo"
 
+_BETWEEN_MAILS = timedelta(minutes=5)
 
+
+@transaction.atomic
 def demo_researcher_ensure() -> str | None:
     """Make the demo's account. Return its password, or None if someone has set another."""
     # Derived from the secret key: different on each installation, the same on each run.
     password = salted_hmac("demo researcher", "", algorithm="sha256").hexdigest()[:16]
     researcher = Researcher.objects.filter(username=DEMO_USERNAME).first()
     if researcher is None:
-        Researcher.objects.create_user(DEMO_USERNAME, password=password)
-        return password
+        researcher = Researcher.objects.create_user(DEMO_USERNAME, password=password, is_demo=True)
+        Membership.objects.create(project=project_get(), researcher=researcher, role=Role.OWNER)
     return password if researcher.check_password(password) else None
+
+
+def researcher_get(username: str) -> Researcher:
+    if researcher := Researcher.objects.filter(username=username).first():
+        return researcher
+    names = list(Researcher.objects.values_list("username", flat=True))
+    hint = suggestion(username, names) if names else "There are no accounts yet."
+    raise InputError(f"There is no account {username!r}. {hint}")
+
+
+def reset_path(researcher: Researcher) -> str:
+    """It works once, for a day."""
+    uid = urlsafe_base64_encode(str(researcher.pk).encode())
+    return reverse("accounts:reset", args=[uid, default_token_generator.make_token(researcher)])
+
+
+def reset_request(email: str, origin: str) -> None:
+    """Mail a link to each account with this address, unless it was sent one just now."""
+    now, accounts = timezone.now(), Researcher.objects.filter(email__iexact=email, is_active=True)
+    due = accounts.exclude(reset_sent_at__gt=now - _BETWEEN_MAILS)
+    for researcher in due:
+        if due.filter(pk=researcher.pk).update(reset_sent_at=now):
+            mail_later(
+                researcher.email,
+                "Choose a new secondguess password",
+                f"Someone asked for a new password for your account, {researcher.username}. "
+                f"If that was you, choose one within a day:\n\n{origin}{reset_path(researcher)}\n\n"
+                "Otherwise, ignore this. Nothing has changed.\n",
+            )
+
+
+def password_was_reset(researcher: Researcher) -> None:
+    """They may have been locked out, or the account may have been in other hands."""
+    reset(username=researcher.username)
+    researcher.tokens.all().delete()

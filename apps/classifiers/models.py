@@ -14,6 +14,8 @@ class Classifier(models.Model):
     files_digest = models.CharField(max_length=64)
     model_hash = models.CharField(max_length=64)
     """Of what decides its outputs. Unlike the files, that leaves out the labels' names."""
+    history = models.JSONField(default=list)
+    """For each epoch of its training, [name, figure] pairs."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -29,6 +31,21 @@ class Predictions(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["classifier", "corpus"], name="predicted_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.classifier} on {self.corpus}"
+
+
+class Evaluation(models.Model):
+    classifier = models.ForeignKey(Classifier, models.CASCADE)
+    corpus = models.ForeignKey(Corpus, models.CASCADE)
+    content = models.TextField()
+    """The kind's evaluation as JSON, in a text so that its keys keep their order."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["classifier", "corpus"], name="evaluated_once")
         ]
 
     def __str__(self) -> str:

@@ -13,8 +13,8 @@ from ml.report import Figure, Report, Table
 _PAGE = "report.html"
 
 
-def report_write(report: Report, folder: Path) -> list[Path]:
-    """Return the files written, the page first."""
+def report_files(report: Report) -> dict[str, bytes]:
+    """The page first."""
     files: dict[str, bytes] = {}
     for block in report.blocks():
         if isinstance(block, Table) and block.name:
@@ -27,7 +27,11 @@ def report_write(report: Report, folder: Path) -> list[Path]:
         "style": _static("site.css") + _static("report.css"),
         "script": _static("report.js"),
     }
-    files = {_PAGE: render_to_string("reports/report.html", context).encode()} | files
+    return {_PAGE: render_to_string("reports/report.html", context).encode()} | files
+
+
+def report_write(report: Report, folder: Path) -> list[Path]:
+    files = report_files(report)
     with writing_to(folder):
         earlier = _earlier_files(folder)
         if others := [name for name in files if (folder / name).exists() and name not in earlier]:

@@ -1,5 +1,6 @@
 """Models, predictions and explanations: each is made by a job if it is not stored already."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,10 +12,11 @@ from ml.data.examples import Example
 from ml.data.labels import Labels
 from ml.explain.base import Method
 from ml.hashing import digest
+from ml.models import base
 from ml.models.base import ModelKind
 from ml.progress import Progress
 
-from .models import Classifier, Explanation, Predictions
+from .models import Classifier, Evaluation, Explanation, Predictions
 
 
 def classifier_obtain(
@@ -56,6 +58,23 @@ def predictions_obtain(
         )
         jobs_wait([job], progress, owner=owner)
     return stored.get().outputs
+
+
+def evaluation_obtain(
+    *, classifier: Classifier, train: Corpus | None, corpus: Corpus, owner: str, progress: Progress
+) -> base.Evaluation:
+    stored = Evaluation.objects.filter(classifier=classifier, corpus=corpus)
+    if not stored.exists():
+        job = job_enqueue(
+            "evaluate",
+            title="Evaluating",
+            owner=owner,
+            classifier_id=classifier.pk,
+            train_id=train.pk if train else None,
+            corpus_id=corpus.pk,
+        )
+        jobs_wait([job], progress, owner=owner)
+    return base.Evaluation(**json.loads(stored.get().content))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Jobs that run a model. Each loads its rows, calls `ml` and stores what comes back."""
 
+import json
 import shutil
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -14,7 +16,7 @@ from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.registry import parse_model
 
-from .models import Classifier, Explanation, Predictions
+from .models import Classifier, Evaluation, Explanation, Predictions
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -32,7 +34,8 @@ def train(
     examples = corpus_examples(corpus_id) if corpus_id else []
     checkpoints = checkpoint_folder(key)
     model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
-    row = {"settings": settings, "model_hash": model.hash}
+    history = [list(epoch.items()) for epoch in model.history]
+    row = {"settings": settings, "model_hash": model.hash, "history": history}
     with model_stored(model, kind) as (folder, files_digest):
         row |= {"folder": folder, "files_digest": files_digest}
         lease.finish(lambda: Classifier.objects.get_or_create(key=key, defaults=row))
@@ -46,6 +49,18 @@ def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
     lease.finish(
         lambda: Predictions.objects.get_or_create(
             classifier_id=classifier_id, corpus_id=corpus_id, defaults={"outputs": outputs}
+        )
+    )
+
+
+@task("evaluate", Queue.GPU)
+def evaluate(lease: Lease, *, classifier_id: int, train_id: int | None, corpus_id: int) -> None:
+    kind = parse_model(Classifier.objects.get(pk=classifier_id).settings)
+    train, items = corpus_examples(train_id) if train_id else [], corpus_examples(corpus_id)
+    content = json.dumps(asdict(kind.evaluate(_model(classifier_id), train, items, lease.progress)))
+    lease.finish(
+        lambda: Evaluation.objects.get_or_create(
+            classifier_id=classifier_id, corpus_id=corpus_id, defaults={"content": content}
         )
     )
 

@@ -54,6 +54,10 @@ def add_text_columns(parser: ArgumentParser) -> None:
     )
 
 
+def add_project(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", metavar="SLUG", help="as in its address; default: lab")
+
+
 def add_port(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_port, default=DEFAULT_PORT, help="default: %(default)s")
 

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import OperationalError
 
+from apps.accounts.projects import project_get
 from apps.classifiers.storage import check_storage
 from apps.jobs.waiting import JobCancelled, JobFailed
 from apps.studies.building import study_build
@@ -23,7 +24,7 @@ from .database import prepare_database
 from .stages import stage
 
 
-def build(command: Command, path: Path) -> Study:
+def build(command: Command, path: Path, project: str | None = None) -> Study:
     plan = make_plan(load_study(path))
     prepare_database()
     has_jobs = plan.study.model.abilities or plan.study.own_models
@@ -45,7 +46,7 @@ def build(command: Command, path: Path) -> Study:
         notes.clear()
 
     try:
-        study = study_build(plan, stage_then_notes)
+        study = study_build(plan, stage_then_notes, project_get(project) if project else None)
     except (JobFailed, JobCancelled) as error:
         raise CommandError(f"{error} Run the command again to resume.") from None
     except OperationalError as error:

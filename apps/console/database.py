@@ -16,14 +16,14 @@ _MIGRATION_LOCK = 0x5EC0_6E55
 
 def prepare_database() -> None:
     """Create or migrate it. A server and its workers may all start at once, so they take turns."""
-    with _turn():
+    with turn_to_migrate():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def turn_to_migrate() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with FileLock(settings.HOME / "migrate.lock"):
             _connect()

@@ -6,6 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from apps.accounts.models import Project
+from apps.accounts.projects import project_get
 from apps.results.advice import advice_on
 from apps.results.exports import files_of
 from apps.results.importing import bundle_import
@@ -33,6 +35,7 @@ def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None
     importing = actions.add_parser("import", help="take in a bundle, and compute its tables afresh")
     importing.add_argument("file", type=Path, metavar="FILE")
     importing.add_argument("--slug", help="in place of its own")
+    base.add_project(importing)
     combining = actions.add_parser("combine", help="write one table of conditions by studies")
     combining.add_argument("slugs", nargs="+", metavar="SLUG")
     for action in (exporting, combining):
@@ -43,7 +46,7 @@ def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None
 
 def act(command: base.Command, action: str, options: dict[str, Any]) -> Outcome:
     if action == "import":
-        return _import(options["file"], options["slug"])
+        return _import(options["file"], options["slug"], project_get(options["project"]))
     if action == "audit":
         return audit(options["slug"], options)
     out = options["out"]
@@ -67,11 +70,11 @@ def audit(slug: str, options: dict[str, Any]) -> Outcome:
     return words, {"slug": slug, "audits": list(map(asdict, advice.audits)), "warnings": warnings}
 
 
-def _import(path: Path, slug: str | None) -> Outcome:
+def _import(path: Path, slug: str | None, project: Project) -> Outcome:
     with about(path):
         try:
             with path.open("rb") as file:
-                study, outcome = bundle_import(file, slug=slug)
+                study, outcome = bundle_import(file, project=project, slug=slug)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}.") from None
     facts = {"slug": study.slug, "reproduced": outcome.is_same}

@@ -1,14 +1,13 @@
-"""The web server, and the child that does its jobs when there is no Celery."""
+"""The web server."""
 
 import multiprocessing
 import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable
+from typing import Any
 
-import django
 from django.conf import settings
 from django.db import connections
 from django.urls import reverse
@@ -16,9 +15,13 @@ from waitress.server import create_server
 
 from ml.errors import InputError
 
+from .helpers import end_with_parent, keep_helpers
+
 LOOPBACK = "127.0.0.1"
 # Threads contend for the interpreter, but with one a slow export would hold up annotators.
 _THREADS = 4
+# A bundle, with the form around it.
+_LARGEST_REQUEST = 501 * 2**20
 
 
 def listen(port: int, host: str = LOOPBACK) -> socket.socket:
@@ -44,7 +47,13 @@ def serve(port: int, host: str, processes: int, on_ready: Callable[[], None]) ->
 
     def run() -> None:
         create_server(
-            application, sockets=[listener], threads=_THREADS, connection_limit=500, ident=""
+            application,
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=500,
+            ident="",
+            max_request_body_size=_LARGEST_REQUEST,
+            **_behind_a_proxy(),
         ).run()
 
     # Exiting, unlike dying, lets waitress finish its requests and ends the children.
@@ -53,36 +62,21 @@ def serve(port: int, host: str, processes: int, on_ready: Callable[[], None]) ->
     reverse("annotate:join", args=["code"])
     connections.close_all()
     for _ in range(processes - 1):
-        multiprocessing.get_context("fork").Process(target=_help, args=[run], daemon=True).start()
+        multiprocessing.get_context("fork").Process(
+            target=_serve_beside, args=[run], daemon=True
+        ).start()
     if not settings.REDIS_URL:
-        multiprocessing.get_context("spawn").Process(target=_run_jobs, daemon=True).start()
+        keep_helpers()
     on_ready()
     run()
 
 
-def _help(run: Callable[[], None]) -> None:
-    """Serve beside the parent, and end with it even if it is killed, so that the port is freed."""
-
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+def _serve_beside(run: Callable[[], None]) -> None:
+    end_with_parent()
     run()
 
 
-def _run_jobs() -> None:
-    """Do the jobs that pages ask for. `study build` does its own, so the two never share cores."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.nice(10)
-    django.setup()
-
-    from apps.jobs.models import Queue
-    from apps.jobs.services import jobs_run_queued
-    from apps.jobs.workers import repeat
-
-    if parent := multiprocessing.parent_process():
-        repeat(lambda: jobs_run_queued(Queue.CPU), parent.is_alive)
+def _behind_a_proxy() -> dict[str, Any]:
+    """A request came by HTTPS unless the proxy says otherwise, so redirects cannot loop."""
+    trusted = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-proto"}
+    return {"url_scheme": "https", **trusted} if settings.SECURE_SSL_REDIRECT else {}

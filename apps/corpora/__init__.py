@@ -1,1 +1,1 @@
-"""Labelled texts, stored so that any worker can read them."""
+"""Uploaded files and labelled texts, stored so that any worker can read them."""

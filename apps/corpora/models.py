@@ -1,4 +1,61 @@
+from functools import cached_property
+
+from django.core.files.storage import default_storage
 from django.db import models
+from pydantic import TypeAdapter
+
+from apps.accounts.models import Project
+from apps.jobs.models import Job
+from ml.data.files import Held
+from ml.data.outline import Outline
+from ml.errors import InputError
+
+_OUTLINE = TypeAdapter(Outline)
+
+
+class Upload(models.Model):
+    """A file that a project's study files can name. Its contents never change."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="uploads")
+    name = models.CharField(max_length=200)
+    origin = models.CharField(max_length=300, default="")
+    """The Hub data set that it is a copy of."""
+    stored = models.CharField(max_length=100, default="")
+    """In the default storage. Empty until the Hub's is fetched."""
+    digest = models.CharField(max_length=64, default="")
+    about = models.ForeignKey("self", models.CASCADE, null=True, related_name="companions")
+    """For explanations or predictions, the texts that they are of."""
+    condition = models.CharField(max_length=40, default="")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    summary = models.JSONField(null=True)
+    """What reading it found."""
+    notes = models.JSONField(default=list)
+    columns = models.JSONField(null=True)
+    """As confirmed: a study file's `text`, `label` and `output`, and `labels` as pairs."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_file_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        return (
+            _OUTLINE.validate_python(self.summary) if self.summary and not self.about_id else None
+        )
+
+    @property
+    def file(self) -> Held:
+        def content() -> bytes:
+            if not self.stored or not default_storage.exists(self.stored):
+                raise InputError(f"{self.name}: is not in the server's storage. Upload it again.")
+            with default_storage.open(self.stored) as file:
+                return file.read()
+
+        return Held(self.name, content)
 
 
 class Corpus(models.Model):

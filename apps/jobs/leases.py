@@ -30,6 +30,13 @@ class LeaseLost(Exception):
     """The job was cancelled or has passed to another attempt, so this one must stop."""
 
 
+class Unfinished(Exception):
+    """A job needs others to end first."""
+
+    def __init__(self, owner: str) -> None:
+        self.owner = owner
+
+
 class Lease:
     def __init__(self, job: Job, watcher: Progress = silent) -> None:
         self.job = job
@@ -62,7 +69,7 @@ class Lease:
         if time.monotonic() - self._reported_at < 1:
             return
         try:
-            self._write(activity=activity, steps_done=done, steps=total, seconds_left=left)
+            self._write(activity=activity[:80], steps_done=done, steps=total, seconds_left=left)
         except Error:
             # The work needs no database until it ends.
             connection.close()
@@ -107,6 +114,15 @@ class Lease:
     def release(self) -> None:
         """Hand the job back untried, as on Ctrl-C."""
         self._held().update(state=Job.State.QUEUED, sent_at=None)
+
+    def step_aside(self, owner: str) -> bool:
+        """Wait for an owner's orders. False if the job is no longer this attempt's."""
+        fields = {"state": Job.State.WAITING, "awaits": owner, "sent_at": None}
+        return bool(outlasting(lambda: self._held().update(**fields)))
+
+    def check(self) -> None:
+        """Stop here if the job has been cancelled."""
+        self._write(leased_until=_expiry())
 
     def fail(self, error: str) -> None:
         outlasting(lambda: count_failure(self._held(), _storable(error)))

@@ -13,11 +13,13 @@ class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        WAITING = "waiting"
+        """For the jobs that it asked for. It holds no worker, and starts over when they end."""
         DONE = "done"
         FAILED = "failed"
         CANCELLED = "cancelled"
 
-    UNFINISHED = (State.QUEUED, State.RUNNING)
+    UNFINISHED = (State.QUEUED, State.RUNNING, State.WAITING)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     key = models.CharField(max_length=64, unique=True)
@@ -34,10 +36,12 @@ class Job(models.Model):
     failures = models.PositiveIntegerField(default=0)
     leased_until = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
+    awaits = models.CharField(max_length=80, default="")
+    """The owner of the orders that it last waited for."""
     worker = models.CharField(max_length=100, default="")
     """The machine and process of the latest attempt."""
 
-    activity = models.CharField(max_length=40, default="")
+    activity = models.CharField(max_length=80, default="")
     steps_done = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(default=0)
     seconds_left = models.FloatField(null=True)
@@ -61,7 +65,7 @@ class Order(models.Model):
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="orders")
     owner = models.CharField(max_length=80)
-    """The study's slug."""
+    """The study's slug, or for a model that is trained by itself, `model/` and its id."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "job"], name="ordered_once")]

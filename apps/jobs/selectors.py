@@ -2,10 +2,17 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from statistics import fmean
 
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from ml.progress import duration
+
 from .models import Job, Order
-from .waiting import failure_of
+from .services import failure_of
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,57 @@ def standings() -> list[Standing]:
     groups: dict[tuple[str, str], list[Job]] = defaultdict(list)
     for order in Order.objects.select_related("job").order_by("owner", "job__created_at"):
         groups[order.owner, order.job.title].append(order.job)
-    unowned = Job.objects.filter(orders=None, state__in=[*Job.UNFINISHED, Job.State.FAILED])
-    for job in unowned:
+    states = [Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED]
+    # Bad input is for the page that it came from to show.
+    for job in Job.objects.filter(orders=None, state__in=states, is_bad_input=False):
         groups["", job.title].append(job)
     busy = Counter(Job.objects.filter(state=Job.State.RUNNING).values_list("queue", flat=True))
     return [_standing(*key, jobs, busy[jobs[0].queue]) for key, jobs in groups.items()]
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    done: int
+    total: int
+    """0 if that is not known."""
+    detail: str
+
+
+@dataclass(frozen=True)
+class Work:
+    """A job that a page asked for, with those that it asked for in turn."""
+
+    state: str
+    """One of working, done, failed and cancelled."""
+    error: str
+    steps: list[Step]
+    lacks_a_worker: bool
+
+
+def work_of(job: Job) -> Work:
+    if job.state not in Job.UNFINISHED:
+        error = job.error if job.is_bad_input else failure_of(job)
+        return Work(job.state, error if job.state == Job.State.FAILED else "", [], False)
+    groups: dict[str, list[Job]] = defaultdict(list)
+    for each in Job.objects.filter(orders__owner=job.awaits).defer("payload"):
+        groups[each.title].append(each)
+    steps = [_step(title, jobs) for title, jobs in groups.items()]
+    if job.state != Job.State.WAITING:
+        steps.append(Step(job.title, 0, 0, job.activity if job.state == Job.State.RUNNING else ""))
+    recent = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
+    lively = Job.objects.filter(Q(leased_until__gt=recent) | Q(created_at__gt=recent))
+    return Work("working", "", steps, not lively.exists())
+
+
+def _step(title: str, jobs: list[Job]) -> Step:
+    standing = _standing("", title, jobs, sum(job.state == Job.State.RUNNING for job in jobs))
+    left = "" if standing.seconds_left is None else f"about {duration(standing.seconds_left)} left"
+    if len(jobs) == standing.running == 1:
+        detail = ", ".join(filter(None, [jobs[0].activity, left]))
+        return Step(title, jobs[0].steps_done, jobs[0].steps, detail)
+    waits = standing.queued and not standing.running
+    return Step(title, standing.done, len(jobs), "waiting its turn" if waits else left)
 
 
 def _standing(study: str, title: str, jobs: list[Job], workers: int) -> Standing:

@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from ml.errors import InputError, first_line, suggestion
 from ml.hashing import digest
 from ml.progress import Progress, silent
 
-from .leases import Lease, LeaseLost, count_failure
+from .leases import Lease, LeaseLost, Unfinished, count_failure
 from .models import Job, Order, Queue
 from .outages import outlasting
 
@@ -28,6 +30,7 @@ class _Task(NamedTuple):
 
 
 _TASKS: dict[str, _Task] = {}
+is_within_a_job = ContextVar("is_within_a_job", default=False)
 
 
 def task(kind: str, queue: Queue) -> Callable[[F], F]:
@@ -60,9 +63,14 @@ def job_run(job_id: UUID | str, watcher: Progress = silent) -> None:
     """Do a job, unless it is done or someone else has it."""
     if (lease := outlasting(lambda: Lease.claim(job_id, watcher))) is None:
         return
+    within = is_within_a_job.set(True)
     try:
         with lease.renewing():
             _TASKS[lease.job.kind].function(lease, **lease.job.payload)
+    except Unfinished as unfinished:
+        cancelled = Job.objects.filter(pk=job_id, state=Job.State.CANCELLED)
+        if not lease.step_aside(unfinished.owner) and cancelled.exists():
+            orders_withdraw(unfinished.owner)
     except LeaseLost:
         logger.warning("Dropped %s, which was cancelled or passed to another worker.", lease.job)
     except InputError as error:
@@ -74,6 +82,8 @@ def job_run(job_id: UUID | str, watcher: Progress = silent) -> None:
     except BaseException:
         lease.release()
         raise
+    finally:
+        is_within_a_job.reset(within)
 
 
 def _with_notes(error: Exception, message: str) -> str:
@@ -86,16 +96,42 @@ def jobs_sweep() -> None:
     expired = Job.objects.filter(state=Job.State.RUNNING, leased_until__lt=Now())
     if expired.exists():
         count_failure(expired, "Its worker stopped answering; it may have run out of memory.")
+    for job in Job.objects.filter(state=Job.State.WAITING).defer("payload"):
+        _wake(job)
     if settings.REDIS_URL:
         from .broker import send_waiting
 
         send_waiting()
 
 
+def _wake(job: Job) -> None:
+    """Queue a waiting job once all it waits for is done. If any of that failed, so does it."""
+    awaited = list(Job.objects.filter(orders__owner=job.awaits).defer("payload"))
+    if any(each.state in Job.UNFINISHED for each in awaited):
+        return
+    waiting = Job.objects.filter(pk=job.pk, state=Job.State.WAITING, attempt=job.attempt)
+    if failed := next((each for each in awaited if each.state == Job.State.FAILED), None):
+        waiting.update(state=Job.State.FAILED, error=failure_of(failed), is_bad_input=True)
+    else:
+        waiting.update(state=Job.State.QUEUED if awaited else Job.State.CANCELLED)
+
+
+def failure_of(job: Job) -> str:
+    times = "" if job.is_bad_input else f" {job.failures} times, last on {job.worker}"
+    return f"{job.title or job.kind} failed{times}. {job.error}"
+
+
+def jobs_for_pages(queue: Queue) -> QuerySet[Job]:
+    """The queued jobs that no command will do: all but the model work that one asked for."""
+    queued = Job.objects.filter(queue=queue, state=Job.State.QUEUED)
+    awaited = Job.objects.filter(state=Job.State.WAITING).values("awaits")
+    return queued if queue == Queue.CPU else queued.filter(orders__owner__in=awaited)
+
+
 def jobs_run_queued(queue: Queue) -> None:
-    """Do what waits on a queue, in this process."""
+    """Do what pages have put on a queue, in this process."""
     jobs_sweep()
-    for job in Job.objects.filter(queue=queue, state=Job.State.QUEUED):
+    for job in jobs_for_pages(queue).defer("payload"):
         job_run(job.pk)
 
 
@@ -106,6 +142,15 @@ def jobs_cancel(owner: str) -> int:
         hint = f" {suggestion(owner, owners)}" if owners else ""
         raise InputError(f"The study {owner!r} is not being built.{hint}")
     return orders_withdraw(owner)
+
+
+@transaction.atomic
+def job_call_off(job: Job) -> None:
+    """Cancel a job, with those that it asked for."""
+    same = Job.objects.filter(pk=job.pk)
+    same.filter(state__in=Job.UNFINISHED).update(state=Job.State.CANCELLED)
+    if owner := same.values_list("awaits", flat=True).get():
+        orders_withdraw(owner)
 
 
 @transaction.atomic

@@ -8,8 +8,9 @@ from django.conf import settings
 from ml.errors import InputError
 from ml.progress import Progress, silent
 
+from .leases import Unfinished
 from .models import Job, Order
-from .services import job_run, jobs_sweep
+from .services import failure_of, is_within_a_job, job_run, jobs_sweep
 
 _POLL_SECONDS = 0.5
 
@@ -26,8 +27,13 @@ def jobs_wait(jobs: Sequence[Job], progress: Progress = silent, *, owner: str = 
     """Return when all the jobs are done.
 
     Bad input is raised at once, and any other failure only when the remaining jobs have ended.
+    Within a job it never waits, which could take the only worker: that job starts over later.
     """
     ids = [job.pk for job in jobs]
+    if is_within_a_job.get():
+        if Job.objects.filter(pk__in=ids).exclude(state=Job.State.DONE).exists():
+            raise Unfinished(owner)
+        return
     orders = Order.objects.filter(owner=owner, job__in=ids)
     alone = len(jobs) == 1
     while True:
@@ -53,8 +59,3 @@ def jobs_wait(jobs: Sequence[Job], progress: Progress = silent, *, owner: str = 
     if left:
         others = f" {len(left) - 1} more failed; `secondguess jobs` lists them." if left[1:] else ""
         raise JobFailed(f"{failure_of(left[0])}{others}")
-
-
-def failure_of(job: Job) -> str:
-    times = "" if job.is_bad_input else f" {job.failures} times, last on {job.worker}"
-    return f"{job.title or job.kind} failed{times}. {job.error}"

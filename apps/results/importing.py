@@ -6,7 +6,9 @@ from typing import BinaryIO
 
 from django.db import IntegrityError, transaction
 
+from apps.accounts.models import Project
 from apps.studies.models import ImportedStudy
+from apps.studies.services import slug_is_taken
 from ml.errors import InputError
 from ml.results.bundle import LARGEST, bundle_checked
 from ml.settings import parse_settings
@@ -33,21 +35,23 @@ class Reproduction:
         )
 
 
-def bundle_import(file: BinaryIO, *, slug: str | None = None) -> tuple[ImportedStudy, Reproduction]:
+def bundle_import(
+    file: BinaryIO, *, project: Project, slug: str | None = None
+) -> tuple[ImportedStudy, Reproduction]:
     """The same bundle twice is one study."""
     if len(data := file.read(LARGEST + 1)) > LARGEST:
         raise InputError(f"is larger than {LARGEST // 2**20} MB.")
     record, differing = bundle_checked(data)
     named = parse_settings(StudyFile, record.setup.document | ({"slug": slug} if slug else {}))
     digest, study = hashlib.sha256(data).hexdigest(), source_find(named.slug)
-    if study is None:
+    if not slug_is_taken(named.slug):
         try:
             with transaction.atomic():
                 study = ImportedStudy.objects.create(
-                    slug=named.slug, title=named.title, bundle=data, digest=digest
+                    project=project, slug=named.slug, title=named.title, bundle=data, digest=digest
                 )
         except IntegrityError:
             study = source_find(named.slug)
-    if not isinstance(study, ImportedStudy) or study.digest != digest:
+    if not isinstance(study, ImportedStudy) or (study.digest, study.project) != (digest, project):
         raise InputError(f"there is a study {named.slug!r} already. Import it under another slug.")
     return study, Reproduction(differing)

@@ -5,6 +5,8 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from apps.accounts.access import projects_of
+from apps.accounts.models import Researcher
 from apps.annotate.models import Annotator, Decision
 from apps.annotate.selectors import answered_items
 from apps.studies.models import ImportedStudy, Seat, Study
@@ -41,8 +43,11 @@ def _people(count: int, one: str, several: str) -> str:
     return f"1 person who {one}" if count == 1 else f"{count} people who {several}"
 
 
-def slugs_and_titles() -> list[tuple[str, str]]:
-    own, imported = (kind.objects.values_list("slug", "title") for kind in (Study, ImportedStudy))
+def slugs_and_titles(researcher: Researcher) -> list[tuple[str, str]]:
+    own, imported = (
+        kind.objects.filter(project__in=projects_of(researcher)).values_list("slug", "title")
+        for kind in (Study, ImportedStudy)
+    )
     return sorted([*own, *imported])
 
 

@@ -13,7 +13,6 @@ _OF_A_STUDY = [
     path("<str:name>", study.download, name="download"),
 ]
 urlpatterns = [
-    path("", studies.studies, name="studies"),
     path("import/", studies.importing, name="import"),
     path("combined/", studies.combined, name="combined"),
     path("combined/<str:name>", studies.combined_download, name="combined_download"),

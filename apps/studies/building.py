@@ -7,6 +7,7 @@ transaction, so there is never half of one.
 
 from dataclasses import replace
 
+from apps.accounts.models import Project
 from apps.classifiers.services import classifier_obtain, explanations_ask, predictions_obtain
 from apps.corpora.services import corpus_store
 from apps.jobs.outages import outlasting
@@ -19,26 +20,32 @@ from ml.study.loading import LoadedStudy, about, settings_of
 from ml.study.plan import Plan, make_plan
 
 from .models import Study
-from .services import study_check_exclusive_of, study_check_not_imported, study_check_replaceable
+from .services import (
+    project_for,
+    study_check_exclusive_of,
+    study_check_not_imported,
+    study_check_replaceable,
+)
 from .writing import ModelWork, study_write
 
 
-def study_build(plan: Plan, stage: Stage = unreported) -> Study:
+def study_build(plan: Plan, stage: Stage = unreported, project: Project | None = None) -> Study:
     """Build the study, or return the one that this same plan built before."""
-    study = outlasting(lambda: _build(plan, stage))
+    study = outlasting(lambda: _build(plan, stage, project))
     outlasting(lambda: orders_withdraw(study.slug))
     return study
 
 
-def _build(plan: Plan, stage: Stage) -> Study:
+def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
     fingerprint, loaded = plan.fingerprint(), plan.study
     with about(loaded.path):
+        project = project_for(loaded.file.slug, asked)
         if existing := Study.objects.filter(slug=loaded.file.slug).first():
             if existing.fingerprint == fingerprint:
                 return existing
             study_check_replaceable(existing)
         study_check_not_imported(loaded.file.slug)
-        study_check_exclusive_of(loaded.file)
+        study_check_exclusive_of(loaded.file, project)
         work = _predict(loaded, loaded.model, "the model", stage)
     # Only now can items be chosen by what the model makes of them.
     plan = make_plan(loaded, work.outputs)
@@ -50,7 +57,9 @@ def _build(plan: Plan, stage: Stage) -> Study:
                 predicted = _predict(loaded, kind, f"the model for {name}", stage)
                 own[name] = _explain(plan, predicted, [name], stage)
         with stage("Writing the questionnaires"):
-            return study_write(plan=plan, fingerprint=fingerprint, work=work, own=own)
+            return study_write(
+                project=project, plan=plan, fingerprint=fingerprint, work=work, own=own
+            )
 
 
 def _predict(study: LoadedStudy, kind: ModelKind, title: str, stage: Stage) -> ModelWork:

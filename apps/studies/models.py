@@ -5,7 +5,9 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
+from apps.accounts.models import Project
 from apps.classifiers.models import Classifier, Explanation
+from apps.jobs.models import Job
 from ml.study.fieldwork import Checks, Pages, Recruiting
 from ml.study.phrases import PHRASES
 
@@ -29,6 +31,7 @@ class Study(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
 
+    project = models.ForeignKey(Project, models.PROTECT, related_name="studies")
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     fingerprint = models.CharField(max_length=64)
@@ -67,6 +70,10 @@ class Study(models.Model):
         return self.admission if self.opened_at else "unopened"
 
     @cached_property
+    def draft(self) -> "Draft | None":
+        return Draft.objects.filter(project=self.project_id, slug=self.slug).first()
+
+    @cached_property
     def pages(self) -> Pages:
         return Pages.model_validate(self._given("pages"))
 
@@ -87,9 +94,39 @@ class Study(models.Model):
         return {key: value for key, value in values.items() if value is not None}
 
 
+class Draft(models.Model):
+    """A study file that is kept here. Building it writes the study with its slug."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="drafts")
+    slug = models.SlugField(max_length=80, unique=True)
+    title = models.CharField(max_length=300)
+    text = models.TextField()
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    """Its latest build."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @cached_property
+    def study(self) -> Study | None:
+        return Study.objects.filter(project=self.project_id, slug=self.slug).first()
+
+    @property
+    def is_building(self) -> bool:
+        return self.job is not None and self.job.state in Job.UNFINISHED
+
+    @property
+    def is_built(self) -> bool:
+        """As it now stands."""
+        job = self.job
+        return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
+
+
 class ImportedStudy(models.Model):
     """A study that ran elsewhere. Its slug is no other study's."""
 
+    project = models.ForeignKey(Project, models.PROTECT, related_name="imported_studies")
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     bundle = models.BinaryField()

@@ -2,10 +2,12 @@
 
 from django.utils import timezone
 
+from apps.accounts.models import Project
+from apps.accounts.projects import project_get
 from ml.errors import InputError, suggestion
 from ml.study.schema import StudyFile
 
-from .models import ImportedStudy, Study
+from .models import Draft, ImportedStudy, Study
 
 
 def study_get(slug: str) -> Study:
@@ -24,8 +26,25 @@ def study_check_not_imported(slug: str) -> None:
         )
 
 
+def slug_is_taken(slug: str) -> bool:
+    return any(kind.objects.filter(slug=slug).exists() for kind in (Study, ImportedStudy, Draft))
+
+
+def project_for(slug: str, asked: Project | None) -> Project:
+    """The project that a study of this slug is in, or is to be in. It never moves."""
+    holder = Study.objects.filter(slug=slug).first() or Draft.objects.filter(slug=slug).first()
+    if holder and asked and holder.project != asked:
+        raise InputError(f"slug: {slug!r} is taken in another project. Choose another.")
+    return holder.project if holder else asked or project_get()
+
+
 def study_open(study: Study) -> None:
     """Let annotators in. From here on the study cannot be replaced."""
+    draft = None if study.opened_at else study.draft
+    if draft and draft.job and not draft.is_built:
+        raise InputError(
+            f"The study {study.slug!r} has changes that are not built. Build it first."
+        )
     Study.objects.filter(pk=study.pk, opened_at=None).update(opened_at=timezone.now())
     study.refresh_from_db()
 
@@ -46,9 +65,9 @@ def study_set_admission(study: Study, admission: str) -> None:
     study.save(update_fields=["admission"])
 
 
-def study_check_exclusive_of(file: StudyFile) -> None:
+def study_check_exclusive_of(file: StudyFile, project: Project) -> None:
     """A misspelt slug would keep no one out."""
-    slugs = list(Study.objects.exclude(slug=file.slug).values_list("slug", flat=True))
+    slugs = list(project.studies.exclude(slug=file.slug).values_list("slug", flat=True))
     for slug in file.recruiting.exclusive_of:
         if slug not in slugs:
             hint = suggestion(slug, slugs) if slugs else "Only the later of two names the other."
@@ -57,7 +76,8 @@ def study_check_exclusive_of(file: StudyFile) -> None:
 
 def studies_exclusive_of(study: Study) -> list[int]:
     """The ids of those that it names, and of those that name it."""
-    others = Study.objects.values_list("pk", "slug", "document__recruiting__exclusive_of")
+    beside = Study.objects.filter(project=study.project_id)
+    others = beside.values_list("pk", "slug", "document__recruiting__exclusive_of")
     return [
         pk
         for pk, slug, named in others.exclude(pk=study.pk)

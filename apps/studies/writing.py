@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.accounts.models import Project
 from apps.classifiers.models import Classifier, Explanation
 from ml.data.examples import Example, accuracy
 from ml.hashing import digest
@@ -21,7 +22,7 @@ from .cards import make_card
 from .cautions import class_cautions, explanation_cautions, own_model_cautions
 from .models import Card, Item, OwnModel, Questionnaire, Study, new_code
 from .seats import seats_write
-from .services import study_check_replaceable
+from .services import project_for, study_check_replaceable
 from .wording import consent_wording, questionnaire_wording
 
 
@@ -41,7 +42,7 @@ class ModelWork:
 
 @transaction.atomic
 def study_write(
-    *, plan: Plan, fingerprint: str, work: ModelWork, own: Mapping[str, ModelWork]
+    *, project: Project, plan: Plan, fingerprint: str, work: ModelWork, own: Mapping[str, ModelWork]
 ) -> Study:
     """Write a whole study, in place of an unopened one with its slug.
 
@@ -52,6 +53,7 @@ def study_write(
     study, created = Study.objects.select_for_update().get_or_create(
         slug=file.slug,
         defaults={
+            "project": project,
             "title": file.title,
             "fingerprint": fingerprint,
             "document": _document(plan),
@@ -66,6 +68,7 @@ def study_write(
             "return_code": file.recruiting.return_code or "",
         },
     )
+    project_for(file.slug, project)
     if created:
         for name, its in own.items():
             figures = {"classifier": its.classifier, "accuracy": its.accuracy(loaded.items)}
@@ -76,7 +79,7 @@ def study_write(
         study_check_replaceable(study)
         old = study
         old.delete()
-        study = study_write(plan=plan, fingerprint=fingerprint, work=work, own=own)
+        study = study_write(project=project, plan=plan, fingerprint=fingerprint, work=work, own=own)
         # The link and the code may have been given to a platform already.
         study.join_code = old.join_code
         if one_code and not file.recruiting.completion_code:

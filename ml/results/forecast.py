@@ -65,6 +65,11 @@ class Prospect:
     annotators_needed: int | None
     cost_needed: float | None
 
+    @property
+    def chance(self) -> str:
+        """The power, never rounded to a certainty."""
+        return "under 1%" if self.power < 0.01 else f"{min(self.power, 0.99):.0%}"
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -75,6 +80,10 @@ class Forecast:
     """For one comparison that was chosen beforehand."""
     corrected: Prospect
     """At the strictest step of Holm's correction, which the lowest p-value must pass."""
+
+    @property
+    def cost(self) -> float:
+        return self.aim.cost(self.design)
 
     @property
     def warning(self) -> str:
@@ -111,7 +120,7 @@ class Forecast:
             else f"For {self.aim.power:.0%}, it takes {prospect.annotators_needed:,} people in "
             f"each condition, at a cost of {prospect.cost_needed:,.2f}."
         )
-        chance = "under 1%" if prospect.power < 0.01 else f"{min(prospect.power, 0.99):.0%}"
+        chance = prospect.chance
         return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
 
 

@@ -1,5 +1,6 @@
 """Checks that several of the study file's keys share."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -20,9 +21,8 @@ def one_of(known: Collection[str]) -> AfterValidator:
 def distinct(values: list[Any]) -> list[Any]:
     if not values:
         raise ValueError("the list is empty.")
-    for position, value in enumerate(values):
-        if value in values[:position]:
-            raise ValueError(f"{value!r} is listed twice.")
+    if repeated := [value for value, count in Counter(values).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice.")
     return values
 
 

@@ -76,6 +76,14 @@ def check_condition_name(name: str) -> None:
         raise ValueError(f"{name!r} is the condition with no explanation. Choose another name.")
 
 
+def check_labels(labels: dict[str, str]) -> None:
+    if len(labels) < 2:
+        raise ValueError("a study needs at least two labels.")
+    for spellings in (labels.keys(), labels.values()):
+        if "" in distinct([label_key(spelling) for spelling in spellings]):
+            raise ValueError("a label's value and name cannot be blank.")
+
+
 class Design(Settings):
     protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
     questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST, DISTINCT] = [*QUESTIONS]
@@ -150,9 +158,5 @@ class StudyFile(Settings):
     @field_validator("labels")
     @classmethod
     def _can_be_told_apart(cls, labels: dict[str, str]) -> dict[str, str]:
-        if len(labels) < 2:
-            raise ValueError("a study needs at least two labels.")
-        for spellings in (labels.keys(), labels.values()):
-            if "" in distinct([label_key(spelling) for spelling in spellings]):
-                raise ValueError("a label's value and name cannot be blank.")
+        check_labels(labels)
         return labels

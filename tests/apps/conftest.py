@@ -5,6 +5,7 @@ import pytest
 from apps.results.exports import files_of
 from apps.results.records import source_get
 from ml.models.mrd import network
+from tests.support.people import member
 from tests.support.scripted import read_csv
 
 
@@ -52,8 +53,8 @@ def finish(client, begin):
 
 
 @pytest.fixture
-def researcher(client, django_user_model):
-    client.force_login(django_user_model.objects.create_user("researcher"))
+def researcher(client, db):
+    client.force_login(member("researcher"))
     return client
 
 

@@ -107,6 +107,17 @@ def items():
     ]
 
 
+def table(rows):
+    return "text,label\n" + "".join(f"{e.texts[0]},{e.label}\n" for e in rows)
+
+
+def reasons(rows):
+    """JSON Lines of a model that goes by the planted word, and says so."""
+    words = [next(word for word in e.texts[0].split() if word in KEYWORDS) for e in rows]
+    lines = ({"output": KEYWORDS.index(w), "explanation": f"It says <b>{w}</b>."} for w in words)
+    return "\n".join(map(json.dumps, lines))
+
+
 def write_study(folder, backbone=None, **changes):
     """Write a study file and its data; with no backbone, for an external model.
 

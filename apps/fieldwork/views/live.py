@@ -5,32 +5,35 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods
 
+from apps.accounts.access import origin, permit
+from apps.accounts.models import Role
+from apps.accounts.pages import number_in, page, reporting
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_include
 from apps.annotate.selectors import annotators_of, cells_of
 from apps.annotate.tokens import token_for
+from apps.recruiting.links import entry_link
+from apps.studies.access import study_or_404
 from apps.studies.models import Study
 from apps.studies.seats import MOST_EACH
 from apps.studies.services import study_open
 from ml.errors import InputError
 
 from ..services import ADMISSIONS, admission_change, seats_change
-from .common import number_in, origin, reporting
 
 _ON_A_PAGE = 50
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
+@page
 def live(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    study = study_or_404(request, slug)
     if request.method == "POST":
         return reporting(request, lambda: _control(request, study))
     people, search = annotators_of(study).reverse(), request.GET.get("find", "").strip()
     if search:
+        # It would tell a viewer whether someone's platform id is among them.
+        permit(request, study.project_id, Role.EDITOR)
         name = search.replace("\0", "?")
         people = people.filter(
             Q(pseudonym=name) | Q(person_key=name.lower()) | Q(completion_code__iexact=name)
@@ -45,15 +48,15 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         },
         "people": Paginator(people, _ON_A_PAGE).get_page(request.GET.get("page")),
         "search": search,
+        "link": entry_link(study, origin(request)),
         "most_each": MOST_EACH,
     }
     return render(request, "fieldwork/live.html", context)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
+@page
 def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    study = study_or_404(request, slug, Role.EDITOR)
     annotator = get_object_or_404(annotators_of(study), pseudonym=pseudonym)
     if request.method == "POST":
         return reporting(request, lambda: _decide(request, annotator))

@@ -1,36 +1,50 @@
-"""A questionnaire's first seat, as its annotator will see it. The address holds all the state."""
+"""Every condition side by side, and a questionnaire's first seat as its annotator will see it."""
 
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_safe
 
+from apps.accounts.models import Role
+from apps.accounts.pages import read_only
 from apps.annotate.forms import choice_in
 from apps.annotate.models import Trial
 from apps.annotate.pages import Pages
+from apps.annotate.prose import card_shown
 from apps.annotate.script import Script, script_of
-from apps.studies.models import Card, Study
+from apps.studies.access import study_or_404
+from apps.studies.models import Card
 from ml.study.conditions import condition_title
 
 _BEFORE_STEPS = 2
 """Consent and instructions. Pages count from 1."""
 
 
-@require_safe
-@never_cache
+@read_only
 def previews(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    study = study_or_404(request, slug)
     cells = study.questionnaires.values("question", "condition")
-    return render(request, "fieldwork/previews.html", {"study": study, "cells": cells})
+    items = Paginator(study.items.filter(is_practice=False).order_by("pk"), 1)
+    shown, pages = items.get_page(request.GET.get("page")), study.pages
+    cards = [
+        (
+            card.condition,
+            card_shown(card.content, study.phrases, pages.text_language or pages.language),
+        )
+        for card in shown[0].cards.order_by("pk")
+    ]
+    context = {"study": study, "cells": cells, "rows": shown, "cards": cards, "say": study.phrases}
+    return render(request, "fieldwork/previews.html", context)
 
 
+# The address holds all the state.
 # Its forms are the annotators', which carry no CSRF token, and sending one changes nothing.
 @csrf_exempt
 @never_cache
 def page(request: HttpRequest, slug: str, question: str, condition: str, page: int) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    study = study_or_404(request, slug, Role.VIEWER)
     cell = get_object_or_404(study.questionnaires, question=question, condition=condition)
     script = script_of(cell.seats.all()[0])
     position, last = page - _BEFORE_STEPS, _BEFORE_STEPS + len(script.steps) + 1

@@ -2,22 +2,24 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
+from apps.accounts.access import researcher_of
+from apps.accounts.pages import read_only
 from ml.errors import InputError
 from ml.results.forecast import Aim
 
 from ..advice import advice_on, from_pilot
-from ..forms import AimForm
+from ..forms import PilotForm
 from ..records import record_of, setup_of, source_get
 from .common import source_or_404
 
 
-@require_safe
-@never_cache
+@read_only
 def design(request: HttpRequest, slug: str) -> HttpResponse:
-    source, form = source_or_404(slug), AimForm(request.GET or None)
+    source, form = (
+        source_or_404(request, slug),
+        PilotForm(request.GET or None, researcher_of(request)),
+    )
     aim, spread, notes = Aim(), None, list[str]()
     if form.is_valid():
         aim = form.aim()

@@ -3,9 +3,8 @@
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
+from apps.accounts.pages import read_only
 from ml.results.breakdown import item_tallies, tallies
 from ml.study.conditions import cell_order
 
@@ -16,10 +15,9 @@ from .common import source_or_404
 _ON_A_PAGE = 100
 
 
-@require_safe
-@never_cache
+@read_only
 def items(request: HttpRequest, slug: str) -> HttpResponse:
-    record = record_of(source := source_or_404(slug))
+    record = record_of(source := source_or_404(request, slug))
     setup, counted = record.setup, item_tallies(record.responses)
     questions = setup.file.design.questions
     question = asked if (asked := request.GET.get("question")) in questions else questions[0]
@@ -35,10 +33,9 @@ def items(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "results/items.html", context)
 
 
-@require_safe
-@never_cache
+@read_only
 def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
-    record = record_of(source := source_or_404(slug))
+    record = record_of(source := source_or_404(request, slug))
     if not (found := [item for item in record.setup.scored_items if item.row == row]):
         raise Http404
     answers = [response for response in record.responses if response.item == row]
@@ -56,20 +53,18 @@ def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
     return render(request, "results/item.html", context)
 
 
-@require_safe
-@never_cache
+@read_only
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
-    record = record_of(source := source_or_404(slug))
+    record = record_of(source := source_or_404(request, slug))
     counted = tallies(record.responses, lambda response: response.annotator)
     rows = [(person, counted[person.annotator]) for person in record.people]
     page = Paginator(rows, _ON_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "results/annotators.html", {"study": source, "rows": page})
 
 
-@require_safe
-@never_cache
+@read_only
 def annotator(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
-    record = record_of(source := source_or_404(slug))
+    record = record_of(source := source_or_404(request, slug))
     if not (found := [person for person in record.people if person.annotator == pseudonym]):
         raise Http404
     answers = [response for response in record.responses if response.annotator == pseudonym]

@@ -1,37 +1,31 @@
-"""All the studies: their list, combining them and importing one."""
+"""Combining studies, and importing one."""
+
+from pathlib import Path
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_safe
 
-from apps.studies.models import ImportedStudy
-from ml.errors import InputError
+from apps.accounts.access import projects_of, researcher_of
+from apps.accounts.models import Role
+from apps.accounts.pages import bound, errors_on, page, read_only
 from ml.results.combining import combined_files, combined_tables
 from ml.results.record import Record
+from ml.study.loading import about
 
 from ..forms import ImportForm
 from ..importing import bundle_import
 from ..records import record_of
-from ..selectors import slugs_and_titles, studies_with_progress
+from ..selectors import slugs_and_titles
 from .common import file_or_404, source_or_404
 
 
-@require_safe
-@never_cache
-def studies(request: HttpRequest) -> HttpResponse:
-    imported = ImportedStudy.objects.defer("bundle").order_by("-created_at")
-    context = {"studies": studies_with_progress(), "imported": imported}
-    return render(request, "results/studies.html", context)
-
-
-@require_safe
-@never_cache
+@read_only
 def combined(request: HttpRequest) -> HttpResponse:
     records = _chosen(request)
     context = {
-        "studies": slugs_and_titles(),
+        "studies": slugs_and_titles(researcher_of(request)),
         "chosen": request.GET.getlist("study"),
         "tables": combined_tables(records),
         "downloads": list(combined_files(records)),
@@ -39,27 +33,29 @@ def combined(request: HttpRequest) -> HttpResponse:
     return render(request, "results/combined.html", context)
 
 
-@require_safe
-@never_cache
+@read_only
 def combined_download(request: HttpRequest, name: str) -> FileResponse:
     return file_or_404(combined_files(_chosen(request)), name)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
+@page
 def importing(request: HttpRequest) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if not (projects := projects_of(researcher_of(request), Role.EDITOR)):
+        raise PermissionDenied(
+            "Importing is for a project’s editors. You can make one of your own."
+        )
+    form = bound(request, ImportForm, projects=projects, initial=request.GET.dict())
     if form.is_valid():
-        file = form.cleaned_data["bundle"]
-        try:
-            study, outcome = bundle_import(file, slug=form.cleaned_data["slug"])
-        except InputError as error:
-            form.add_error("bundle", f"{file.name}: {error}")
-        else:
+        file, into = form.cleaned_data["bundle"], form.cleaned_data["project"] or projects[0]
+        with errors_on(form, "bundle"), about(Path(file.name)):
+            study, outcome = bundle_import(file, project=into, slug=form.cleaned_data["slug"])
             (messages.success if outcome.is_same else messages.error)(request, str(outcome))
             return redirect("results:study", study.slug)
     return render(request, "results/import.html", {"form": form})
 
 
 def _chosen(request: HttpRequest) -> list[Record]:
-    return [record_of(source_or_404(slug)) for slug in dict.fromkeys(request.GET.getlist("study"))]
+    return [
+        record_of(source_or_404(request, slug))
+        for slug in dict.fromkeys(request.GET.getlist("study"))
+    ]

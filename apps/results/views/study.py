@@ -2,9 +2,8 @@
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
 
+from apps.accounts.pages import read_only
 from apps.studies.models import Study
 from ml.results.audits import audits_of
 from ml.results.figures import score_series
@@ -24,10 +23,9 @@ _DOWNLOADS = {
 }
 
 
-@require_safe
-@never_cache
+@read_only
 def results(request: HttpRequest, slug: str) -> HttpResponse:
-    source = source_or_404(slug)
+    source = source_or_404(request, slug)
     setup, context = setup_of(source), {}
     if isinstance(source, Study):
         context = {
@@ -55,7 +53,6 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "results/study.html", context)
 
 
-@require_safe
-@never_cache
+@read_only
 def download(request: HttpRequest, slug: str, name: str) -> FileResponse:
-    return file_or_404(files_of(source_or_404(slug)), name)
+    return file_or_404(files_of(source_or_404(request, slug)), name)

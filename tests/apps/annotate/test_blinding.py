@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 
+from apps.accounts.projects import project_get
 from apps.annotate.models import Annotator
 from apps.classifiers.models import Explanation
 from apps.studies.services import study_open
@@ -43,6 +44,7 @@ def twin(client, build_study, backbone, tmp_path):
         outputs = {e.row: (e.row - 1) % 2 ^ flip_output for e in loaded.items}
         own = ModelWork(original.own_models.get().classifier, outputs, explanations)
         study = study_write(
+            project=project_get(),
             plan=replace(plan, study=loaded, items=regraded(plan.items)),
             fingerprint=file.slug,
             work=ModelWork(original.classifier, outputs, explanations),

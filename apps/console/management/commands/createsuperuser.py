@@ -6,7 +6,7 @@ from apps.console.database import prepare_database
 
 
 class Command(createsuperuser.Command):
-    help = "Make a researcher's account."
+    help = "Make an administrator's account, which has an owner's rights in every project."
 
     def execute(self, *args: Any, **options: Any) -> Any:
         prepare_database()

@@ -32,7 +32,11 @@ class Command(base.Command):
         study = Study.objects.filter(slug="demo").exclude(opened_at=None).first()
         study = study or build(self, settings.ROOT / "demo" / "study.toml")
         study_open(study)
-        password = demo_researcher_ensure() or "(the one you set)"
+        if settings.PUBLIC_URL:
+            sign_in = "  The demo has no sign-in while SECONDGUESS_URL is set. Use your own.\n"
+        else:
+            password = demo_researcher_ensure() or "(the one you set)"
+            sign_in = f"  Username:   {DEMO_USERNAME}\n  Password:   {password}\n"
         origin = base.origin(port)
         tell = self.say if json else self.stdout.write
         tell(
@@ -40,8 +44,7 @@ class Command(base.Command):
             f"  Take part:  {origin}{study.join_path}\n"
             "              (each visit takes a new seat, in another condition)\n"
             f"  Results:    {origin}{reverse('results:study', args=[study.slug])}\n"
-            f"  Username:   {DEMO_USERNAME}\n"
-            f"  Password:   {password}\n"
+            f"{sign_in}"
         )
         if json:
             self.emit(summary(study))

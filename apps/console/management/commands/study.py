@@ -30,6 +30,7 @@ class Command(base.Command):
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
+        base.add_project(building)
         add_aim(building)
         base.add_json(building)
         add("cancel", "stop a build, and keep its finished work")
@@ -50,7 +51,7 @@ class Command(base.Command):
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
         if action == "build":
-            study = build(self, options["file"])
+            study = build(self, options["file"], options["project"])
             self.say(f"\n{results.audit(study.slug, options)[0]}\n\n")
             return _describe(study, opening=options["open"])
         prepare_database()

@@ -1,0 +1,63 @@
+"""What all of the researchers' views share."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.contrib import messages
+from django.forms import BaseForm
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from ml.errors import InputError
+
+V = TypeVar("V", bound=Callable[..., Any])
+F = TypeVar("F", bound=BaseForm)
+
+
+def page(view: V) -> V:
+    """With a form."""
+    return require_http_methods(["GET", "HEAD", "POST"])(never_cache(view))
+
+
+def read_only(view: V) -> V:
+    return require_safe(never_cache(view))
+
+
+def bound(request: HttpRequest, form: type[F], action: str | None = None, **options: Any) -> F:
+    """The form with what was sent, if it was sent. `action` tells a page's forms apart."""
+    is_sent = request.method == "POST" and action in (None, request.POST.get("action"))
+    if action:
+        options["auto_id"] = f"{action}_%s"
+    return form(**options, **({"data": request.POST, "files": request.FILES} if is_sent else {}))
+
+
+@contextmanager
+def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """Show bad input on the form, and go on after the block."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(field, str(error))
+
+
+def reporting(request: HttpRequest, action: Callable[[], str]) -> HttpResponse:
+    """Do it, and go back to the page with how that went."""
+    try:
+        messages.success(request, action())
+    except InputError as error:
+        messages.error(request, str(error))
+    return HttpResponseRedirect(request.path)
+
+
+def number_in(request: HttpRequest, name: str) -> int:
+    value = request.POST.get(name, "").strip()
+    if not value.isdecimal() or len(value) > 9:
+        raise InputError(f"{value[:40]!r} is not a whole number.")
+    return int(value)
+
+
+def download(name: str, content: bytes) -> FileResponse:
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)

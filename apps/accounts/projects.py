@@ -1,0 +1,58 @@
+"""Projects and their members."""
+
+from collections.abc import Callable
+from itertools import count
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from ml.errors import InputError, suggestion
+
+from .models import Membership, Project, Researcher, Role
+
+DEFAULT_SLUG = "lab"
+
+
+def free_slug(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """`wanted`, or else that with the first free number."""
+    tries = (wanted if number == 1 else f"{wanted[:72]}-{number}" for number in count(1))
+    return next(slug for slug in tries if not is_taken(slug))
+
+
+@transaction.atomic
+def project_create(*, name: str, owner: Researcher | None) -> Project:
+    def is_taken(slug: str) -> bool:
+        # Kept for the command line, whose studies would otherwise go to whoever chose this name.
+        return slug in (DEFAULT_SLUG, "new") or Project.objects.filter(slug=slug).exists()
+
+    slug = free_slug(slugify(name)[:60].strip("-_") or "project", is_taken)
+    project = Project.objects.create(name=name, slug=slug)
+    if owner:
+        Membership.objects.create(project=project, researcher=owner, role=Role.OWNER)
+    return project
+
+
+def project_get(slug: str | None = None) -> Project:
+    """By default, the one for what is made from the command line."""
+    if slug in (None, DEFAULT_SLUG):
+        return Project.objects.get_or_create(slug=DEFAULT_SLUG, defaults={"name": "Lab"})[0]
+    if project := Project.objects.filter(slug=slug).first():
+        return project
+    slugs = {DEFAULT_SLUG, *Project.objects.values_list("slug", flat=True)}
+    raise InputError(f"There is no project {slug!r}. {suggestion(str(slug), sorted(slugs))}")
+
+
+@transaction.atomic
+def member_change(membership: Membership, role: Role | None) -> None:
+    """With no role, they leave the project."""
+    project = Project.objects.select_for_update(no_key=True).get(pk=membership.project_id)
+    owners = list(project.memberships.filter(role=Role.OWNER))
+    if role != Role.OWNER and owners == [membership]:
+        raise InputError("A project needs an owner. Make someone else one first.")
+    if role != Role.OWNER:
+        # Or they could let themselves back in.
+        project.invitations.filter(by=membership.researcher_id).delete()
+    if role is None:
+        membership.delete()
+    else:
+        project.memberships.filter(pk=membership.pk).update(role=role)

@@ -1,0 +1,63 @@
+"""Ways in for someone who is not signed in."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import PasswordResetConfirmView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+
+from ml.errors import InputError
+
+from .. import keys, services
+from ..access import origin, researcher_of
+from ..forms import EmailForm, SignUpForm, plain_password_fields
+from ..pages import bound, page
+
+
+@login_not_required
+@page
+def invitation(request: HttpRequest, key: str) -> HttpResponse:
+    found = keys.invitation_find(key)
+    form = bound(request, SignUpForm, initial={"email": found.email if found else ""})
+    is_known = request.user.is_authenticated
+    if found and request.method == "POST" and (is_known or form.is_valid()):
+        try:
+            who = keys.invitation_accept(
+                found, lambda: researcher_of(request) if is_known else form.save()
+            )
+        except InputError:
+            found = None
+        else:
+            login(request, who, backend=settings.AUTHENTICATION_BACKENDS[-1])
+            return redirect("builder:project", found.project.slug)
+    context = {"invitation": found, "form": form}
+    return render(request, "accounts/invitation.html", context, status=200 if found else 404)
+
+
+@login_not_required
+@page
+def forgotten(request: HttpRequest) -> HttpResponse:
+    form = bound(request, EmailForm)
+    if is_sent := settings.SENDS_MAIL and form.is_valid():
+        services.reset_request(form.cleaned_data["email"], origin(request))
+    context = {"form": form, "sends_mail": settings.SENDS_MAIL, "is_sent": is_sent}
+    return render(request, "accounts/forgotten.html", context)
+
+
+class Reset(PasswordResetConfirmView):
+    template_name = "accounts/reset.html"
+    success_url = reverse_lazy("accounts:login")
+
+    def get_form(self, form_class: Any = None) -> Any:
+        plain_password_fields(form := super().get_form(), "new_password1", "new_password2")
+        return form
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        services.password_was_reset(form.user)
+        messages.success(self.request, "Your password is changed. Sign in with it.")
+        return super().form_valid(form)

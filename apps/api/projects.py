@@ -1,0 +1,105 @@
+"""Projects, with their files and models."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import File, Form, Router, Status, UploadedFile
+
+from apps.accounts.access import project_or_404, projects_of, researcher_of
+from apps.accounts.pages import download
+from apps.accounts.projects import project_create
+from apps.builder.training import model_create
+from apps.corpora import uploads
+from apps.corpora.columns import column_at, columns_confirm
+
+from . import schemas
+from .schemas import Slug
+
+router = Router()
+
+
+@router.get("/projects", response=list[schemas.Project], tags=["Projects"])
+def list_projects(request: HttpRequest) -> Any:
+    return projects_of(researcher_of(request))
+
+
+@router.post("/projects", response={201: schemas.Project}, tags=["Projects"])
+def create_project(request: HttpRequest, body: schemas.NewProject) -> Any:
+    """You become its owner."""
+    return Status(201, project_create(name=body.name, owner=researcher_of(request)))
+
+
+@router.get("/projects/{project}/files", response=list[schemas.File], tags=["Files"])
+def list_files(request: HttpRequest, project: Slug) -> Any:
+    return project_or_404(request, project).uploads.select_related("job")
+
+
+@router.post("/projects/{project}/files", response={202: schemas.File}, tags=["Files"])
+def upload_file(
+    request: HttpRequest,
+    project: Slug,
+    file: File[UploadedFile],
+    about: Form[int | None] = None,
+    condition: Form[str] = "",
+) -> Any:
+    """A study file can name it at once. For the builder to offer explanations, give `about`, the
+    id of their texts, whose columns are confirmed."""
+    found = project_or_404(request, project)
+    texts = None if about is None else get_object_or_404(found.uploads, pk=about)
+    made = uploads.upload_create(project=found, file=file, about=texts, condition=condition)
+    return Status(202, made)
+
+
+@router.post("/projects/{project}/hub", response={202: schemas.File}, tags=["Files"])
+def fetch_from_the_hub(request: HttpRequest, project: Slug, body: schemas.HubName) -> Any:
+    made = uploads.upload_from_hub(project=project_or_404(request, project), name=body.name)
+    return Status(202, made)
+
+
+@router.get("/projects/{project}/files/{id}", response=schemas.File, tags=["Files"])
+def get_file(request: HttpRequest, project: Slug, id: int) -> Any:
+    return get_object_or_404(project_or_404(request, project).uploads, pk=id)
+
+
+@router.put("/projects/{project}/files/{id}/columns", response=schemas.File, tags=["Files"])
+def confirm_columns(request: HttpRequest, project: Slug, id: int, body: schemas.Columns) -> Any:
+    """Only the pages need this: a study file names its own columns."""
+    upload = get_file(request, project, id)
+    columns_confirm(
+        upload,
+        texts=[column_at(upload, column) for column in body.text],
+        label=column_at(upload, body.label),
+        output=None if body.output is None else column_at(upload, body.output),
+        names=body.names,
+    )
+    return upload
+
+
+@router.delete("/projects/{project}/files/{id}", response={204: None}, tags=["Files"])
+def delete_file(request: HttpRequest, project: Slug, id: int) -> Any:
+    uploads.upload_delete(get_file(request, project, id))
+    return Status(204, None)
+
+
+@router.get("/projects/{project}/models", response=list[schemas.Model], tags=["Models"])
+def list_models(request: HttpRequest, project: Slug) -> Any:
+    return project_or_404(request, project).project_models.defer("report", "report_files")
+
+
+@router.post("/projects/{project}/models", response={202: schemas.Model}, tags=["Models"])
+def train_model(request: HttpRequest, project: Slug, body: schemas.NewModel) -> Any:
+    """Train and evaluate a study file's model. A study with the same settings then reuses it."""
+    found = project_or_404(request, project)
+    return Status(202, model_create(project=found, name=body.name, text=body.text()))
+
+
+@router.get("/projects/{project}/models/{id}", response=schemas.Model, tags=["Models"])
+def get_model(request: HttpRequest, project: Slug, id: int) -> Any:
+    return get_object_or_404(list_models(request, project), pk=id)
+
+
+@router.get("/projects/{project}/models/{id}/report.zip", tags=["Models"])
+def download_report(request: HttpRequest, project: Slug, id: int) -> Any:
+    model = get_object_or_404(list_models(request, project).exclude(accuracy=None), pk=id)
+    return download("report.zip", bytes(model.report_files))

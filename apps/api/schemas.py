@@ -1,0 +1,129 @@
+"""What the API takes and gives. A field may be added, but never changed or removed."""
+
+from typing import Annotated, Any, Literal
+
+from ninja import Field, Schema
+
+from apps.builder.documents import text_of
+from apps.jobs.models import Job
+from apps.jobs.selectors import work_of
+
+Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")]
+Words = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
+
+
+class Problem(Schema):
+    detail: str
+
+
+class Step(Schema):
+    title: str
+    done: int
+    total: int
+    detail: str
+
+
+class Work(Schema):
+    state: Literal["working", "done", "failed", "cancelled"]
+    error: str
+    steps: list[Step]
+
+
+def work_in(job: Job | None) -> Any:
+    return work_of(job) if job else None
+
+
+class NewProject(Schema):
+    name: Words
+
+
+class Project(Schema):
+    slug: str
+    name: str
+
+
+class HubName(Schema):
+    name: str = Field(max_length=200, description="Such as stanfordnlp/sst2:validation.")
+
+
+class Columns(Schema):
+    text: list[str | int] = Field(
+        min_length=1, max_length=2, description="Names, or numbers from 1."
+    )
+    label: str | int
+    output: str | int | None = None
+    names: dict[str, Words] = Field({}, description="What annotators see for each label's value.")
+
+
+class File(Schema):
+    id: int
+    name: str = Field(description="What a study file calls it.")
+    work: Work | None
+    summary: dict[str, Any] | None = Field(description="Its rows, columns and guesses, once read.")
+    notes: list[str]
+    columns: dict[str, Any] | None
+
+    @staticmethod
+    def resolve_work(upload: Any) -> Any:
+        return work_in(upload.job)
+
+
+class StudyFile(Schema):
+    study: str | dict[str, Any] = Field(description="A study file, as TOML or as an object.")
+
+    def text(self) -> str:
+        return self.study if isinstance(self.study, str) else text_of(self.study)
+
+
+class NewModel(StudyFile):
+    name: Words
+
+
+class Model(Schema):
+    id: int
+    name: str
+    kind: str
+    accuracy: float | None
+    work: Work | None
+
+    @staticmethod
+    def resolve_work(model: Any) -> Any:
+        return work_in(model.job)
+
+
+class ListedStudy(Schema):
+    slug: str
+    title: str
+    state: Literal[
+        "draft", "building", "failed", "unopened", "open", "paused", "closed", "imported"
+    ]
+    finished: int
+    seats: int
+
+
+class Study(ListedStudy):
+    project: str
+    work: Work | None = Field(description="Its latest build.")
+    link: str | None = Field(description="For annotators. Only editors get it.")
+    model_accuracy: float | None
+    cautions: list[str]
+
+
+class Forecast(Schema):
+    seats: int
+    minutes: float
+    cost: float
+    power: float | None = Field(description="After Holm's correction. Null with one condition.")
+    smallest_gain: float | None
+    annotators_needed: int | None
+
+
+class Item(Schema):
+    row: int
+    cards: dict[str, dict[str, Any]] = Field(description="By condition, all that people see.")
+
+
+class Results(Schema):
+    scores: list[dict[str, Any]] = Field(description="The rows of scores.csv.")
+    comparisons: list[dict[str, Any]] = Field(description="The rows of comparisons.csv.")
+    files: list[str] = Field(description="The names that can be downloaded.")

@@ -1,0 +1,52 @@
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+from ninja.security import HttpBearer
+
+from apps.accounts.backends import may_act
+from apps.accounts.keys import token_holder
+from ml.errors import InputError
+
+from . import projects, studies
+from .reference import reference
+
+
+class Token(HttpBearer):
+    """The only way in: a session counts for nothing here, so no other site can act through one."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        if (researcher := token_holder(token)) is None or not may_act(researcher, request):
+            return None
+        request.user = researcher
+        return researcher
+
+
+api = NinjaAPI(title="secondguess", version="1", auth=Token(), docs_url=None, urls_namespace="api")
+api.add_router("", projects.router)
+api.add_router("", studies.router)
+
+
+def _problem(request: HttpRequest, error: Any) -> HttpResponse:
+    if isinstance(error, ValidationError):
+        first = error.errors[0]
+        status, detail = 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+    elif isinstance(error, Http404):
+        status, detail = 404, "There is no such thing in your projects."
+    else:
+        status, detail = 403 if isinstance(error, PermissionDenied) else 400, str(error)
+    return api.create_response(request, {"detail": detail}, status=status)
+
+
+for _kind in (InputError, PermissionDenied, Http404, ValidationError):
+    api.add_exception_handler(_kind, _problem)
+
+_routes, app_name, _ = api.urls
+for _route in _routes:
+    _route.callback = login_not_required(never_cache(_route.callback))
+urlpatterns = [path("", reference, {"api": api}, name="reference"), *_routes]

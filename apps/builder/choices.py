@@ -1,0 +1,114 @@
+"""What a design can offer, and what it would come to, judged from the uploads' summaries."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.text import capfirst
+
+from apps.corpora.models import Upload
+from ml.data.table import name_key
+from ml.errors import InputError
+from ml.models.registry import parse_model
+from ml.results.forecast import Aim, Design, Forecast, forecast, minutes_for
+from ml.stats.power import Spread
+from ml.study.conditions import CONDITIONS
+from ml.study.plan import lacking
+from ml.study.schema import StudyFile
+
+from .shelf import Shelf
+
+SHAPES = {
+    "words": "a score for each word",
+    "spans": "highlighted spans",
+    "examples": "examples",
+    "text": "an explanation in words",
+}
+
+_TYPICAL_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    shows: str
+    upload: Upload | None = None
+
+
+def offers(file: StudyFile, shelf: Shelf) -> dict[str, Offer]:
+    """By condition."""
+    model = parse_model(file.model)
+    found = {
+        name: Offer(condition.title, capfirst(condition.shows) or "")
+        for name, condition in file.known_conditions().items()
+        if not lacking(condition, model) or (name == "mrd" and file.train)
+    }
+    items = shelf.upload(file.items.file)
+    for upload in items.companions.exclude(summary=None) if items else []:
+        if (shape := (upload.summary or {})["shape"]) and upload.condition not in file.conditions:
+            shows = f"{capfirst(SHAPES[shape])}, from {upload.name}"
+            found[upload.condition] = Offer(upload.condition, shows, upload)
+    return found
+
+
+def usual_conditions(file: StudyFile, shelf: Shelf) -> list[str]:
+    """What a build takes if the design names none."""
+    offered = offers(file, shelf)
+    if file.mrd is None and file.model["kind"] != "mrd":
+        offered.pop("mrd", None)
+    return [name for name in offered if name in CONDITIONS or name in file.conditions]
+
+
+def first_design(file: StudyFile, shelf: Shelf) -> dict[str, Any]:
+    """Tables for a small start: no explanation against their own, or else the model's."""
+    offered = offers(file, shelf)
+    uploads = {name: each.upload for name, each in offered.items() if each.upload}
+    own = {name: {"file": upload.name} for name, upload in uploads.items()}
+    best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
+    rows = [upload.summary["rows"] for upload in uploads.values() if upload.summary]
+    design = {
+        "questions": ["simulatability"],
+        "conditions": ["ne", *(own or best)],
+        "items": min([file.design.items, rows_at_most(file, shelf) or 1, *rows]),
+        "annotators": 10,
+    }
+    return {"design": design} | ({"conditions": own} if own else {})
+
+
+def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
+    names = [file.items.file, file.model.get("predictions")]
+    names += [
+        own.file for n, own in file.conditions.items() if n in (file.design.conditions or [n])
+    ]
+    uploads = [shelf.upload(name) for name in names if name]
+    counts = [upload.summary["rows"] for upload in uploads if upload and upload.summary]
+    return min(filter(None, [*counts, file.items.rows]), default=None)
+
+
+def check_rows(file: StudyFile, shelf: Shelf) -> None:
+    """At once, rather than in the build."""
+    if (most := rows_at_most(file, shelf)) and file.design.items > most:
+        raise InputError(f"There are only {most:,} rows to draw {file.design.items:,} items from.")
+
+
+def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
+    design, practice = file.design, file.practice.items
+    read = design.items + (practice if isinstance(practice, int) else len(practice))
+    planned = Design(
+        annotators=design.annotators,
+        items=design.items,
+        conditions=len(design.conditions or usual_conditions(file, shelf)),
+        questions=len(design.questions),
+        minutes=minutes_for(read, read * _words(file, shelf)),
+    )
+    return forecast(planned, aim, Spread())
+
+
+def _words(file: StudyFile, shelf: Shelf) -> float:
+    if not (upload := shelf.upload(file.items.file)) or not upload.outline:
+        return _TYPICAL_WORDS
+    wanted = {name_key(str(column)) for column in file.items.text}
+    return sum(
+        column.words
+        for number, column in enumerate(upload.outline.columns, 1)
+        if wanted & {name_key(column.title), str(number)}
+    )

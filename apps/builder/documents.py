@@ -1,0 +1,25 @@
+"""A study file as text, which is how it is stored: Postgres would reorder the labels in JSON."""
+
+from typing import Any
+
+import tomli_w
+
+from ml.errors import InputError
+from ml.study.documents import checked, parse_document
+from ml.study.schema import StudyFile
+
+from .shelf import Shelf
+
+
+def text_of(document: dict[str, Any]) -> str:
+    try:
+        return tomli_w.dumps(document, multiline_strings=True)
+    except (TypeError, RecursionError):
+        raise InputError("A study file has no nulls, and is not nested that deeply.") from None
+
+
+def accepted(text: str, project_id: int) -> StudyFile:
+    """All the checks that need no data to be read."""
+    file = checked(parse_document(text))
+    Shelf(project_id).check(file)
+    return file

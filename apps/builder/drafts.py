@@ -1,0 +1,99 @@
+"""Study files that are kept here, and their builds."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from apps.accounts.models import Project
+from apps.accounts.projects import free_slug
+from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.results.records import Source, setup_of
+from apps.studies.models import Draft, Study
+from apps.studies.services import slug_is_taken
+from ml.errors import InputError
+from ml.study.documents import parse_document
+
+from .documents import accepted, text_of
+
+
+def draft_create(*, project: Project, text: str) -> Draft:
+    """A slug that is taken gets a number, since slugs are shared by all projects."""
+    file = accepted(text, project.pk)
+    if (slug := free_slug(file.slug, slug_is_taken)) != file.slug:
+        text = text_of(parse_document(text) | {"slug": slug})
+    try:
+        with transaction.atomic():
+            return Draft.objects.create(project=project, slug=slug, title=file.title, text=text)
+    except IntegrityError:
+        return draft_create(project=project, text=text)
+
+
+def text_for(study: Draft | Source) -> str:
+    """A study that has been opened is described as it was built, whatever became of its draft."""
+    built = study.study if isinstance(study, Draft) else study
+    draft = study if isinstance(study, Draft) else getattr(study, "draft", None)
+    if draft and (draft.is_built or not (isinstance(built, Study) and built.opened_at)):
+        return draft.text
+    assert built
+    return text_of(setup_of(built).document)
+
+
+def draft_copy(study: Draft | Source) -> Draft:
+    document: dict[str, Any] = parse_document(text_for(study)) | {"slug": f"{study.slug[:70]}-copy"}
+    # With the same code, someone who finished one study could claim the pay for the other.
+    for key in ("completion_code", "return_code"):
+        document.get("recruiting", {}).pop(key, None)
+    return draft_create(project=study.project, text=text_of(document))
+
+
+@transaction.atomic
+def draft_save(draft: Draft, text: str) -> None:
+    _check_changeable(draft)
+    if (file := accepted(text, draft.project_id)).slug != draft.slug:
+        raise InputError(
+            f"slug: should stay {draft.slug!r}. For another, upload it as a new study."
+        )
+    draft.text, draft.title = text, file.title
+    draft.save(update_fields=["text", "title"])
+
+
+@transaction.atomic
+def draft_build(draft: Draft) -> None:
+    """Asking again while it builds changes nothing."""
+    if _locked(draft).is_building:
+        return
+    _check_changeable(draft)
+    # Or the failures of an earlier try, with other settings, would count against this one.
+    orders_withdraw(draft.slug)
+    draft.job = job_enqueue("build", title="Preparing", draft_id=draft.pk, text=draft.text)
+    draft.save(update_fields=["job"])
+
+
+def draft_cancel(draft: Draft) -> None:
+    if draft.job and draft.is_building:
+        job_call_off(draft.job)
+        draft.refresh_from_db()
+
+
+@transaction.atomic
+def draft_delete(draft: Draft) -> None:
+    _check_changeable(draft)
+    orders_withdraw(draft.slug)
+    if draft.study:
+        if hasattr(draft.study, "listing"):
+            raise InputError("It has a draft on Prolific, so it cannot be deleted.")
+        draft.study.delete()
+    draft.delete()
+
+
+def _locked(draft: Draft) -> Draft:
+    draft.refresh_from_db(from_queryset=Draft.objects.select_for_update())
+    return draft
+
+
+def _check_changeable(draft: Draft) -> None:
+    if _locked(draft).is_building:
+        raise InputError("It is being built. Wait for that, or cancel it.")
+    studies = Study.objects.select_for_update().filter(project=draft.project_id, slug=draft.slug)
+    if (study := studies.first()) and study.opened_at:
+        raise InputError("The study has been opened, so it never changes. Make a copy.")

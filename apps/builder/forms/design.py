@@ -1,0 +1,139 @@
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from apps.accounts.models import Project
+from apps.results.forms import AimForm
+from ml.study.documents import LARGEST, checked
+
+from ..choices import offers, usual_conditions
+from ..shelf import Shelf
+from .parts import described, file_field, offer
+
+_KEYS = {
+    "design": ["questions", "conditions", "items", "annotators", "sampling", "show_labels"],
+    "pages": ["consent", "instructions", "comments"],
+    "checks": ["attention"],
+    "recruiting": ["platform"],
+}
+"""By table, the fields that are keys of the same name."""
+
+
+class NewStudyForm(forms.Form):
+    model = forms.ModelChoiceField(None, empty_label=None)
+    title = forms.CharField(
+        help_text="Annotators see it, so it should not give away what you hope to find.",
+        max_length=300,
+        initial="Can you predict what a computer decided?",
+    )
+    name = forms.CharField(
+        label="Short name", help_text="For you, and for its address and files.", max_length=70
+    )
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        self.models = project.project_models.exclude(accuracy=None).defer("report", "report_files")
+        self.fields["model"].queryset = self.models  # type: ignore[attr-defined]
+
+    def slug(self) -> str:
+        return slugify(self.cleaned_data["name"])[:70].strip("-_") or "study"
+
+
+class StudyFileForm(forms.Form):
+    file = file_field(
+        "Study file", "A .toml file. The data files that it names go on the Data tab."
+    )
+
+
+class TextForm(forms.Form):
+    text = forms.CharField(
+        label="Study file",
+        max_length=LARGEST,
+        strip=False,
+        widget=forms.Textarea({"rows": 28, "spellcheck": "false", "class": "source"}),
+    )
+
+
+def _choice(label: str, choices: dict[str, tuple[str, str]], *, several: bool = False) -> Any:
+    listed = [(value, described(*words)) for value, words in choices.items()]
+    if several:
+        return forms.MultipleChoiceField(
+            label=label,
+            choices=listed,
+            widget=forms.CheckboxSelectMultiple,
+            error_messages={"required": "Choose at least one."},
+        )
+    return forms.ChoiceField(label=label, choices=listed, widget=forms.RadioSelect)
+
+
+def _prose(label: str, help_text: str) -> forms.CharField:
+    widget = forms.Textarea({"rows": 4, "dir": "auto"})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class DesignForm(AimForm):
+    """It changes its own keys of a study file, and keeps the others."""
+
+    title = forms.CharField(label="Title that annotators see", max_length=300)
+    conditions = _choice("What do people see beside each text?", {}, several=True)
+    questions = _choice(
+        "What are they asked?",
+        {
+            "simulatability": ("What the model decided", "Do explanations help them predict it?"),
+            "accuracy": ("What is correct", "Do explanations help them with the task?"),
+        },
+        several=True,
+    )
+    items = forms.IntegerField(label="Items for each person", min_value=1, max_value=100_000)
+    annotators = forms.IntegerField(label="People in each group", min_value=1, max_value=10_000)
+    sampling = _choice(
+        "How are the items drawn?",
+        {
+            "random": ("At random", "A good model is then seldom wrong on them."),
+            "balanced": ("Half right, half wrong", "Answering correctly no longer predicts it."),
+        },
+    )
+    show_labels = forms.BooleanField(label="Show each example’s class", required=False)
+    platform = _choice(
+        "How do people come?",
+        {
+            "link": ("One link", "For anyone who has it."),
+            "personal": ("Personal links", "One for each person."),
+            "prolific": ("Prolific", "With its ids and a completion code."),
+        },
+    )
+    practice = forms.IntegerField(label="Practice items", min_value=0, max_value=100)
+    attention = forms.IntegerField(label="Attention checks", min_value=0, max_value=100)
+    comments = forms.BooleanField(label="Ask for a comment at the end", required=False)
+    consent = _prose("Consent text", "In Markdown. Left empty, ours is shown: check it in Preview.")
+    instructions = _prose("Your instructions", "In Markdown, above ours.")
+
+    def __init__(self, document: dict[str, Any], shelf: Shelf, **options: Any) -> None:
+        self._document, file = document, checked(document)
+        initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
+        initial |= {"title": file.title, "practice": file.practice.items}
+        initial["conditions"] = file.design.conditions or usual_conditions(file, shelf)
+        super().__init__(initial=initial | options.pop("initial", {}), **options)
+        self._offers = offers(file, shelf)
+        offer(
+            self, "conditions", ((n, described(o.title, o.shows)) for n, o in self._offers.items())
+        )
+        if isinstance(file.practice.items, list):
+            # The file names the rows, which a number would overwrite.
+            del self.fields["practice"]
+
+    def document(self) -> dict[str, Any]:
+        given, document = self.cleaned_data, deepcopy(self._document)
+        document["title"] = given["title"]
+        changes = [(table, key, given[key]) for table, keys in _KEYS.items() for key in keys]
+        changes += [("practice", "items", given["practice"])] if "practice" in given else []
+        for table, key, value in changes:
+            document.setdefault(table, {})[key] = value
+            if value == "":
+                del document[table][key]
+        for name in given["conditions"]:
+            if upload := self._offers[name].upload:
+                document.setdefault("conditions", {})[name] = {"file": upload.name}
+        return document

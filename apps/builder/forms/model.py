@@ -1,0 +1,143 @@
+from typing import Any
+
+from django import forms
+
+from apps.accounts.models import Project
+from apps.corpora.models import Upload
+from ml.data.labels import Labels
+
+from .parts import described, offer
+
+KINDS = {
+    "protolm": ("Train Proto-lm", "Decides by likeness to training texts, which then explain it."),
+    "mrd": ("Train MRD", "Picks out the words that matter as it decides."),
+    "huggingface": (
+        "Use a classifier from the Hub",
+        "One that is trained for these labels already.",
+    ),
+    "external": ("Use predictions made elsewhere", "From any model, with explanations you upload."),
+}
+
+_USUAL_BACKBONES = {"protolm": "distilbert/distilbert-base-uncased", "mrd": "gru"}
+_HELD_OUT = 0.2
+_NEEDED = {
+    "protolm": ["train", "items"],
+    "mrd": ["train", "items"],
+    "huggingface": ["items", "backbone"],
+    "external": ["predictions"],
+}
+
+
+def _count(label: str, help_text: str, most: int) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=1, max_value=most, required=False
+    )
+
+
+class ModelForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="Which model will people try to predict?",
+        choices=[(kind, described(*words)) for kind, words in KINDS.items()],
+        widget=forms.RadioSelect,
+        initial="protolm",
+    )
+    train = forms.ChoiceField(label="Texts to train on", required=False)
+    items = forms.ChoiceField(
+        label="Texts to test on",
+        help_text="A study’s items are drawn from these. If you also train on this file, a fifth "
+        "of it is held out for them.",
+        required=False,
+    )
+    predictions = forms.ChoiceField(required=False)
+    backbone = forms.CharField(
+        label="Pretrained model",
+        help_text="Its name on the Hugging Face Hub. Left empty, Proto-lm starts from DistilBERT, "
+        "and MRD from nothing.",
+        max_length=200,
+        required=False,
+        widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),
+    )
+    name = forms.CharField(label="Name (optional)", max_length=100, required=False)
+    finetune = forms.BooleanField(
+        label="Fine-tune the pretrained model too, which is slow without a GPU", required=False
+    )
+    rows = _count("Training rows", "By default, all.", 10**7)
+    epochs = _count("Most epochs", "By default, the model’s own.", 10**4)
+    max_length = _count("Tokens to read", "By default, all it can.", 10**6)
+    seed = forms.IntegerField(min_value=0, max_value=2**32 - 1, initial=0, required=False)
+
+    def __init__(self, project: Project, **options: Any) -> None:
+        super().__init__(**options)
+        uploads = list(project.uploads.exclude(summary=None).select_related("about"))
+        self._uploads = {str(upload.pk): upload for upload in uploads}
+        tables = [upload for upload in uploads if upload.columns]
+        tables.sort(key=_rows, reverse=True)
+        choices = [(each.pk, f"{each.name} ({_rows(each):,} rows)") for each in tables]
+        offer(self, "train", choices)
+        offer(self, "items", choices[::-1])
+        self.sources = [
+            *(
+                (u.pk, f"{u.name}, column “{u.columns['output']}”")
+                for u in tables
+                if u.columns and "output" in u.columns
+            ),
+            *(
+                (u.pk, f"{u.name}, for {u.about}")
+                for u in uploads
+                if (u.summary or {}).get("has_outputs")
+            ),
+        ]
+        offer(self, "predictions", self.sources)
+        self.has_data = bool(tables)
+        if self.sources:
+            self.fields["kind"].initial = "external"
+
+    def clean(self) -> None:
+        for name in _NEEDED.get(self.cleaned_data.get("kind", ""), []):
+            if not self.cleaned_data.get(name) and name not in self.errors:
+                self.add_error(name, "This kind of model needs it.")
+
+    def title(self) -> str:
+        kind = self.cleaned_data["kind"]
+        lead = {"protolm": "Proto-lm", "mrd": "MRD", "huggingface": "Classifier"}
+        named = self.document().get("train", self.document()["items"])["file"]
+        return self.cleaned_data["name"] or f"{lead.get(kind, 'Predictions')} on {named}"[:100]
+
+    def document(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        kind, chosen = given["kind"], self._uploads[given[_NEEDED[given["kind"]][0]]]
+        items = (chosen.about or chosen) if kind == "external" else self._uploads[given["items"]]
+        model: dict[str, Any] = {"kind": kind}
+        tables = {"labels": _labels(items, chosen), "items": _table(items), "model": model}
+        if kind == "external" and chosen.about:
+            model["predictions"] = chosen.name
+        elif kind == "external":
+            tables["items"]["output"] = (items.columns or {})["output"]
+        else:
+            model["backbone"] = given["backbone"] or _USUAL_BACKBONES[kind]
+            model |= self._given("max_length")
+        if kind in _USUAL_BACKBONES:
+            model |= self._given("finetune", "epochs")
+            tables["train"] = _table(chosen) | self._given("rows")
+            if chosen == items:
+                tables["train"]["without_items"] = True
+                tables["items"]["rows"] = max(1, round(_HELD_OUT * _rows(items)))
+        return {"slug": "model", "seed": given["seed"] or 0, **tables}
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := self.cleaned_data[name])}
+
+
+def _rows(upload: Upload) -> int:
+    return (upload.summary or {})["rows"]
+
+
+def _table(upload: Upload) -> dict[str, Any]:
+    return {"file": upload.name, **{key: (upload.columns or {})[key] for key in ("text", "label")}}
+
+
+def _labels(items: Upload, train: Upload) -> dict[str, Any]:
+    """The items', and then any more that the training data has."""
+    own, others = ((upload.columns or {}).get("labels", []) for upload in (items, train))
+    known = Labels.from_pairs(own)
+    return dict(own + [p for p in others if all(known.find(each) is None for each in p)])

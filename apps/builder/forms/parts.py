@@ -1,0 +1,21 @@
+from collections.abc import Iterable
+from typing import Any, cast
+
+from django import forms
+from django.utils.html import format_html
+
+from ml.data.limits import MOST_BYTES
+
+
+def offer(form: forms.Form, field: str, choices: Iterable[tuple[Any, str]]) -> None:
+    cast(forms.ChoiceField, form.fields[field]).choices = list(choices)
+
+
+def described(title: str, description: str) -> str:
+    """A choice's label, on two lines."""
+    return format_html("<strong>{}</strong> <small>{}</small>", title, description)
+
+
+def file_field(label: str, help_text: str = "") -> forms.FileField:
+    widget = forms.FileInput({"data-most": MOST_BYTES})
+    return forms.FileField(label=label, help_text=help_text, widget=widget)

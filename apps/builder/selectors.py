@@ -1,0 +1,53 @@
+"""A project's studies, of whatever kind, as one list."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.urls import reverse
+
+from apps.accounts.models import Project
+from apps.jobs.models import Job
+from apps.results.selectors import studies_with_progress
+from apps.studies.models import Draft
+
+
+@dataclass(frozen=True)
+class Listed:
+    slug: str
+    title: str
+    state: str
+    page: str
+    created_at: datetime
+    finished: int = 0
+    seats: int = 0
+
+    @property
+    def path(self) -> str:
+        return reverse(self.page, args=[self.slug])
+
+
+def studies_in(project: Project) -> list[Listed]:
+    found = {}
+    for each in project.imported_studies.defer("bundle"):
+        found[each.slug] = Listed(
+            each.slug, each.title, "imported", "results:study", each.created_at
+        )
+    for s in studies_with_progress().filter(project=project):
+        page = "results:study" if s.opened_at else "fieldwork:previews"
+        counts = (vars(s)["finished"], vars(s)["seat_count"])
+        found[s.slug] = Listed(s.slug, s.title, s.state, page, s.created_at, *counts)
+    for draft in project.drafts.select_related("job"):
+        if (state := draft_state(draft)) in ("draft", "building", "failed"):
+            page = "builder:edit" if state == "draft" else "builder:build"
+            found[draft.slug] = Listed(draft.slug, draft.title, state, page, draft.created_at)
+    return sorted(found.values(), key=lambda each: each.created_at, reverse=True)
+
+
+def draft_state(draft: Draft) -> str:
+    if draft.study and (draft.study.opened_at or draft.is_built):
+        return draft.study.state
+    if draft.is_building:
+        return "building"
+    job = draft.job
+    has_failed = job and job.state == Job.State.FAILED and job.payload["text"] == draft.text
+    return "failed" if has_failed else "draft"

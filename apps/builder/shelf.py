@@ -1,0 +1,81 @@
+"""What a study file may name when it comes from the web: uploads and Hub names, never a path."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from apps.corpora.models import Upload
+from apps.corpora.uploads import file_name
+from ml.data import hub
+from ml.data.files import File
+from ml.errors import InputError
+from ml.models.base import BackboneKind, ModelKind
+from ml.models.mrd import MRD
+from ml.models.registry import parse_model
+from ml.settings import parse_settings
+from ml.study.loading import settings_of
+from ml.study.schema import StudyFile
+
+
+@dataclass(frozen=True)
+class Shelf:
+    project_id: int
+
+    def upload(self, name: str) -> Upload | None:
+        """Folders are ignored, so that a study file from someone's own machine works as it is."""
+        uploads = Upload.objects.filter(project=self.project_id)
+        if name.startswith(hub.PREFIX):
+            return uploads.filter(origin=name).first()
+        return uploads.filter(name=file_name(name)).first()
+
+    def file(self, name: str) -> File:
+        if (upload := self.upload(name)) is None:
+            raise InputError(f"{_shown(name)}: is not among the project's data. Add it there.")
+        return upload.file
+
+    def located(self, kind: ModelKind) -> ModelKind:
+        if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
+            return kind
+        is_a_name = hub.NAME.fullmatch(kind.backbone)
+        if is_a_name and (settings.LIBRARY / kind.backbone).is_dir():
+            return kind.located(settings.LIBRARY)
+        # A worker would take a folder of that name, in the one that it runs in, for the model.
+        if not is_a_name or (settings.ROOT / kind.backbone).exists():
+            raise InputError(
+                "model.backbone: should be a Hub name such as distilbert/distilbert-base-uncased, "
+                f"or one from this server's library (it is {kind.backbone[:100]!r})."
+            )
+        return kind
+
+    def check(self, file: StudyFile) -> None:
+        self.located(parse_model(file.model))
+        with settings_of("mrd"):
+            self.located(parse_settings(MRD, file.mrd or {}, prefix="mrd"))
+        seen: dict[str, str] = {}
+        for name in _files(file):
+            if (other := seen.setdefault(_shown(name), name)) != name:
+                raise InputError(
+                    f"{other!r} and {name!r} would be the same upload. Rename one of them."
+                )
+
+    def missing(self, file: StudyFile) -> list[str]:
+        return [_shown(name) for name in dict.fromkeys(_files(file)) if not self.upload(name)]
+
+
+def library_models() -> list[str]:
+    configs = [*settings.LIBRARY.glob("*/config.json"), *settings.LIBRARY.glob("*/*/config.json")]
+    return sorted(path.parent.relative_to(settings.LIBRARY).as_posix() for path in configs)
+
+
+def _shown(name: str) -> str:
+    return name if name.startswith(hub.PREFIX) else file_name(name)
+
+
+def _files(file: StudyFile) -> list[str]:
+    own = [each.file for n, each in file.conditions.items() if n in (file.design.conditions or [n])]
+    named = [
+        file.train.file if file.train else None,
+        file.items.file,
+        file.model.get("predictions"),
+    ]
+    return [name for name in [*named, *own] if name]

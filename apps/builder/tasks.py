@@ -1,0 +1,38 @@
+"""Each of these starts over whenever the jobs that it asked for have ended."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from apps.jobs.leases import Lease
+from apps.jobs.models import Queue
+from apps.jobs.services import orders_withdraw, task
+from apps.studies.building import study_build
+from apps.studies.models import Draft
+from ml.progress import Progress, silent
+from ml.study.loading import load_text
+from ml.study.plan import make_plan
+
+from .models import ProjectModel
+from .shelf import Shelf
+from .training import model_assess, owner_of
+
+_NAME = Path("study.toml")
+
+
+@task("build", Queue.CPU)
+def build(lease: Lease, *, draft_id: int, text: str) -> None:
+    def stage(title: str) -> AbstractContextManager[Progress]:
+        lease.check()
+        return nullcontext(silent)
+
+    project = Draft.objects.get(pk=draft_id).project
+    study_build(make_plan(load_text(text, _NAME, Shelf(project.pk), [])), stage, project)
+    lease.finish(lambda: None)
+
+
+@task("report", Queue.CPU)
+def report(lease: Lease, *, model_id: int) -> None:
+    model = ProjectModel.objects.get(pk=model_id)
+    fields = model_assess(model, load_text(model.text, _NAME, Shelf(model.project_id), []))
+    lease.finish(lambda: ProjectModel.objects.filter(pk=model_id).update(**fields))
+    orders_withdraw(owner_of(model))

@@ -1,0 +1,102 @@
+"""Training or picking a model by itself, to read its report before any study."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.template.loader import render_to_string
+
+from apps.accounts.models import Project
+from apps.classifiers.reports import report_files
+from apps.classifiers.services import classifier_obtain, evaluation_obtain
+from apps.corpora.services import corpus_store
+from apps.jobs.models import Job
+from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.studies.cautions import class_cautions
+from ml.data.examples import accuracy
+from ml.models.base import Evaluation
+from ml.models.external import External
+from ml.models.registry import parse_model
+from ml.models.reporting import model_report
+from ml.models.runs import Run
+from ml.progress import silent
+from ml.study.loading import LoadedStudy
+
+from .documents import accepted
+from .models import ProjectModel
+
+
+@transaction.atomic
+def model_create(*, project: Project, name: str, text: str) -> ProjectModel:
+    kind = accepted(text, project.pk).model["kind"]
+    model = ProjectModel.objects.create(project=project, name=name, kind=kind, text=text)
+    model_start(model)
+    return model
+
+
+@transaction.atomic
+def model_start(model: ProjectModel) -> None:
+    """Or resume."""
+    if model.job and model.job.state in Job.UNFINISHED:
+        return
+    orders_withdraw(owner_of(model))
+    model.job = job_enqueue("report", title="Preparing", model_id=model.pk)
+    model.save(update_fields=["job"])
+
+
+def model_cancel(model: ProjectModel) -> None:
+    if model.job:
+        job_call_off(model.job)
+
+
+@transaction.atomic
+def model_delete(model: ProjectModel) -> None:
+    """Its weights stay, since studies may share them."""
+    model_cancel(model)
+    model.delete()
+
+
+def owner_of(model: ProjectModel) -> str:
+    return f"model/{model.pk}"
+
+
+def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
+    """The model's fields that hold its report."""
+    evaluation, history = _evaluated(study, owner_of(model))
+    outputs = {
+        item.row: output for item, output in zip(study.items, evaluation.outputs, strict=True)
+    }
+    doubts = class_cautions(outputs, study.items, len(study.labels))
+    doubts += [note for note in study.notes if "flatters" in note]
+    evaluation = replace(evaluation, warnings=evaluation.warnings + doubts)
+    # With the backbone as it was named, and not where it lies.
+    task = replace(study.task(), name=model.name, kind=parse_model(study.file.model))
+    report = model_report([Run(Path(), "", task, history, evaluation)])
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in report_files(report).items():
+            archive.writestr(name, content)
+    return {
+        "accuracy": evaluation.figures["accuracy"],
+        "report": render_to_string("reports/_body.html", {"report": report}),
+        "report_files": packed.getvalue(),
+    }
+
+
+def _evaluated(study: LoadedStudy, owner: str) -> tuple[Evaluation, Sequence[dict[str, float]]]:
+    kind, labels = study.model, study.labels
+    if isinstance(kind, External):
+        outputs = [item.output or 0 for item in study.items]
+        return Evaluation(outputs, {"accuracy": accuracy(outputs, study.items)}), []
+    train = corpus_store(examples=study.train, labels=labels) if kind.trains else None
+    classifier = classifier_obtain(
+        kind=kind, labels=labels, train=train, seed=study.file.seed, owner=owner, progress=silent
+    )
+    corpus = corpus_store(examples=study.items, labels=labels)
+    evaluation = evaluation_obtain(
+        classifier=classifier, train=train, corpus=corpus, owner=owner, progress=silent
+    )
+    return evaluation, [dict(epoch) for epoch in classifier.history]

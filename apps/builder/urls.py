@@ -1,0 +1,28 @@
+from django.urls import include, path
+
+from .views import data, models, projects, studies
+
+app_name = "builder"
+_OF_A_PROJECT = [
+    path("", projects.project, name="project"),
+    path("data/", data.data, name="data"),
+    path("data/<int:pk>/", data.upload, name="upload"),
+    path("data/<int:pk>/content", data.content, name="content"),
+    path("models/", models.models, name="models"),
+    path("models/new/", models.new_model, name="new_model"),
+    path("models/<int:pk>/", models.model, name="model"),
+    path("models/<int:pk>/report.zip", models.report, name="report"),
+    path("studies/new/", studies.new_study, name="new_study"),
+]
+_OF_A_STUDY = [
+    path("edit/", studies.edit, name="edit"),
+    path("edit/source/", studies.source, name="source"),
+    path("edit/study.toml", studies.study_file, name="study_file"),
+    path("build/", studies.build, name="build"),
+    path("copy/", studies.copy, name="copy"),
+]
+urlpatterns = [
+    path("", projects.home, name="home"),
+    path("projects/<slug:project>/", include(_OF_A_PROJECT)),
+    path("studies/<slug:slug>/", include(_OF_A_STUDY)),
+]

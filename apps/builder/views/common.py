@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+from apps.jobs.models import Job
+from apps.jobs.selectors import work_of
+
+
+def watching(
+    request: HttpRequest, job: Job | None, template: str, context: dict[str, Any]
+) -> HttpResponse:
+    """A page that shows a job's progress, and loads afresh when that ends."""
+    work = work_of(job) if job else None
+    if request.headers.get("HX-Trigger") == "work" and not (work and work.state == "working"):
+        return HttpResponseClientRefresh()
+    return render(request, template, context | {"work": work})

@@ -1,0 +1,88 @@
+"""Uploading files, and saying what is in them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.accounts.access import project_or_404
+from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.annotate.prose import card_shown
+from apps.corpora import uploads
+from apps.corpora.columns import columns_confirm
+from apps.corpora.models import Upload
+from apps.studies.cards import make_card
+from ml.errors import InputError
+from ml.study.phrases import PHRASES
+
+from ..choices import SHAPES
+from ..forms.data import ColumnsForm, CompanionForm, HubForm, UploadForm
+from .common import watching
+
+
+@page
+def data(request: HttpRequest, project: str) -> HttpResponse:
+    found = project_or_404(request, project)
+    form, hub = bound(request, UploadForm, "upload"), bound(request, HubForm, "hub")
+    if form.is_valid():
+        with errors_on(form, "file"):
+            return _to(uploads.upload_create(project=found, file=form.cleaned_data["file"]))
+    if hub.is_valid():
+        with errors_on(hub, "repository"):
+            return _to(uploads.upload_from_hub(project=found, name=hub.name()))
+    listed = found.uploads.select_related("job", "about")
+    context = {"project": found, "uploads": listed, "form": form, "hub": hub}
+    return render(request, "builder/data.html", context)
+
+
+@page
+def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
+    found = get_object_or_404(project_or_404(request, project).uploads, pk=pk)
+    action, outline = request.POST.get("action"), found.outline
+    context: dict[str, Any] = {"project": found.project, "upload": found, "outline": outline}
+    if action == "delete":
+        uploads.upload_delete(found)
+        messages.success(request, f"{found.name} is deleted.")
+        return redirect("builder:data", project)
+    if action == "header" and outline and not found.columns:
+        uploads.upload_read(found, outline.top[0])
+        return _to(found)
+    if outline:
+        options = {"upload": found, "outline": outline, "initial": request.GET.dict()}
+        context["form"] = form = bound(request, ColumnsForm, "confirm", **options)
+        context["companion"] = companion = bound(request, CompanionForm, "companion")
+        if form.is_valid():
+            with errors_on(form):
+                columns_confirm(found, **form.chosen())
+                return _to(found)
+        if companion.is_valid():
+            with errors_on(companion):
+                given = companion.cleaned_data
+                return _to(uploads.upload_create(project=found.project, about=found, **given))
+    elif found.summary:
+        context |= {"shape": SHAPES.get(found.summary["shape"]), "samples": _samples(found)}
+    return watching(request, found.job, "builder/upload.html", context | {"say": PHRASES})
+
+
+@read_only
+def content(request: HttpRequest, project: str, pk: int) -> FileResponse:
+    found = get_object_or_404(project_or_404(request, project).uploads, pk=pk)
+    try:
+        return download(found.name, found.file.content())
+    except InputError:
+        raise Http404 from None
+
+
+def _to(upload: Upload) -> HttpResponse:
+    return redirect("builder:upload", upload.project.slug, upload.pk)
+
+
+def _samples(upload: Upload) -> list[dict[str, Any]]:
+    names = [name for _, name in (upload.about.columns or {})["labels"]] if upload.about else []
+
+    def shown(sample: dict[str, Any]) -> dict[str, Any]:
+        card = make_card(sample["texts"], sample["explanation"], example_labels=names)
+        return sample | {"card": card_shown(card, PHRASES, "en")}
+
+    return list(map(shown, (upload.summary or {})["samples"]))

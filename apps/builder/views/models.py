@@ -1,0 +1,71 @@
+"""Training or picking a model, and its report."""
+
+from csp.decorators import csp_update
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.accounts.access import project_or_404
+from apps.accounts.models import Role
+from apps.accounts.pages import bound, download, errors_on, page, read_only
+
+from .. import training
+from ..documents import text_of
+from ..forms.model import ModelForm
+from ..shelf import library_models
+from .common import watching
+
+_KNOWN_BACKBONES = [
+    "distilbert/distilbert-base-uncased",
+    "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+]
+
+
+@read_only
+def models(request: HttpRequest, project: str) -> HttpResponse:
+    found = project_or_404(request, project)
+    context = {
+        "project": found,
+        "models": found.project_models.select_related("job").defer("report", "report_files"),
+        "has_data": found.uploads.exclude(columns=None).exists(),
+    }
+    return render(request, "builder/models.html", context)
+
+
+@page
+def new_model(request: HttpRequest, project: str) -> HttpResponse:
+    found = project_or_404(request, project, Role.EDITOR)
+    form = bound(request, ModelForm, project=found)
+    if form.is_valid():
+        with errors_on(form):
+            text = text_of(form.document())
+            made = training.model_create(project=found, name=form.title(), text=text)
+            return redirect("builder:model", project, made.pk)
+    context = {"project": found, "form": form, "backbones": library_models() + _KNOWN_BACKBONES}
+    return render(request, "builder/new_model.html", context)
+
+
+# A report holds its plots.
+@csp_update({"img-src": ["'self'", "data:"]})
+@page
+def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
+    listed = project_or_404(request, project).project_models.defer("report_files")
+    found, action = get_object_or_404(listed, pk=pk), request.POST.get("action")
+    if action == "delete":
+        training.model_delete(found)
+        messages.success(request, f"{found.name} is deleted.")
+        return redirect("builder:models", project)
+    if request.method == "POST":
+        (training.model_cancel if action == "cancel" else training.model_start)(found)
+        return redirect("builder:model", project, pk)
+    return watching(
+        request, found.job, "builder/model.html", {"project": found.project, "model": found}
+    )
+
+
+@read_only
+def report(request: HttpRequest, project: str, pk: int) -> FileResponse:
+    reported = project_or_404(request, project).project_models.exclude(accuracy=None)
+    return download("report.zip", bytes(get_object_or_404(reported, pk=pk).report_files))

@@ -1,0 +1,137 @@
+"""Designing a study, and building it."""
+
+from pathlib import Path
+from typing import Any
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.accounts.access import project_or_404
+from apps.accounts.models import Role
+from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.studies.access import any_study_or_404, draft_or_404
+from apps.studies.models import Draft
+from ml.data.files import Held
+from ml.errors import InputError
+from ml.results.forecast import Aim
+from ml.study.documents import LARGEST, checked, parse_document, read_document
+from ml.study.loading import about
+
+from .. import choices, drafts
+from ..documents import text_of
+from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
+from ..shelf import Shelf
+from .common import watching
+
+
+@page
+def new_study(request: HttpRequest, project: str) -> HttpResponse:
+    found = project_or_404(request, project, Role.EDITOR)
+    form = bound(request, NewStudyForm, "design", project=found, initial=request.GET.dict())
+    upload = bound(request, StudyFileForm, "upload")
+    if form.is_valid():
+        with errors_on(form):
+            document = parse_document(form.cleaned_data["model"].text)
+            if "design" not in document:
+                document |= choices.first_design(checked(document), Shelf(found.pk))
+            document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
+            return _to(drafts.draft_create(project=found, text=text_of(document)))
+    if upload.is_valid():
+        with errors_on(upload, "file"):
+            file = upload.cleaned_data["file"]
+            text = read_document(Held(file.name, lambda: file.read(LARGEST + 1)), [])
+            with about(Path(file.name)):
+                return _to(drafts.draft_create(project=found, text=text))
+    context = {"project": found, "form": form, "upload": upload}
+    return render(request, "builder/new_study.html", context)
+
+
+@page
+def edit(request: HttpRequest, slug: str) -> HttpResponse:
+    draft, action = draft_or_404(request, slug), request.POST.get("action")
+    shelf, document = Shelf(draft.project_id), parse_document(draft.text)
+    try:
+        file, aim = checked(document), Aim()
+    except InputError as error:
+        # A method that it names may have been uninstalled.
+        messages.error(request, str(error))
+        return redirect("builder:source", slug)
+    form = bound(request, DesignForm, document=document, shelf=shelf)
+    if form.is_valid():
+        with errors_on(form):
+            file, aim = checked(form.document()), form.aim()
+            choices.check_rows(file, shelf)
+            if action in ("save", "build"):
+                return _saved(request, draft, text_of(form.document()))
+    context = _context(draft) | {
+        "form": form,
+        "missing": shelf.missing(file),
+        "forecast": None if form.errors else choices.forecast_of(file, shelf, aim),
+    }
+    is_partial = request.method == "POST" and "HX-Request" in request.headers
+    return render(request, f"builder/{'_forecast' if is_partial else 'edit'}.html", context)
+
+
+@page
+def source(request: HttpRequest, slug: str) -> HttpResponse:
+    draft = draft_or_404(request, slug, Role.EDITOR)
+    form = bound(request, TextForm, initial={"text": draft.text})
+    if form.is_valid():
+        with errors_on(form, "text"):
+            return _saved(request, draft, form.cleaned_data["text"].replace("\r\n", "\n"))
+    return render(request, "builder/source.html", _context(draft) | {"form": form})
+
+
+@page
+def build(request: HttpRequest, slug: str) -> HttpResponse:
+    draft, action = draft_or_404(request, slug), request.POST.get("action")
+    if request.method != "POST":
+        return watching(request, draft.job, "builder/build.html", _context(draft))
+    try:
+        if action == "delete":
+            drafts.draft_delete(draft)
+            messages.success(request, f"{slug} is deleted.")
+            return redirect("builder:project", draft.project.slug)
+        (drafts.draft_cancel if action == "cancel" else drafts.draft_build)(draft)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("builder:build", slug)
+
+
+@require_POST
+def copy(request: HttpRequest, slug: str) -> HttpResponse:
+    study = any_study_or_404(request, slug)
+    try:
+        made = drafts.draft_copy(study)
+    except InputError as error:
+        messages.error(request, f"It cannot be copied. {error}")
+        return redirect("builder:project", study.project.slug)
+    messages.success(request, f"This is a copy of {slug}, without its answers.")
+    return _to(made)
+
+
+@read_only
+def study_file(request: HttpRequest, slug: str) -> FileResponse:
+    # It may hold the completion code.
+    study = any_study_or_404(request, slug, Role.EDITOR)
+    return download(f"{slug}.toml", drafts.text_for(study).encode())
+
+
+def _context(draft: Draft) -> dict[str, Any]:
+    is_frozen = bool(draft.study and draft.study.opened_at)
+    return {"draft": draft, "study": draft.study, "is_frozen": is_frozen}
+
+
+def _saved(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
+    drafts.draft_save(draft, text)
+    if request.POST.get("action") == "build":
+        drafts.draft_build(draft)
+        return redirect("builder:build", draft.slug)
+    messages.success(request, "It is saved, and not built yet.")
+    return _to(draft)
+
+
+def _to(draft: Draft) -> HttpResponse:
+    return redirect("builder:edit", draft.slug)

@@ -1,0 +1,105 @@
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import SuspiciousOperation, ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from ml.errors import InputError, first_line
+from ml.progress import Progress
+
+from ..database import turn_to_migrate
+from . import tables
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
+_MISFITS = (DataError, IntegrityError, SuspiciousOperation, ValidationError)
+
+
+def restore(path: Path, progress: Progress) -> dict[str, int]:
+    """Into an installation that holds nothing. If it fails, that still has no rows."""
+    try:
+        with zipfile.ZipFile(path) as archive, turn_to_migrate():
+            manifest, key = _manifest(path, archive), archive.read(tables.KEY).decode()
+            _check_destination(path, key)
+            _restore_files(archive, manifest["files"], progress)
+            _restore_rows(archive, manifest, key, progress)
+            call_command("migrate", interactive=False, verbosity=0)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}.") from None
+    except (*_DAMAGE, *_MISFITS) as error:
+        raise InputError(f"{path}: is not a whole backup: {first_line(error)}") from None
+    return {"rows": sum(manifest["rows"].values()), "files": len(manifest["files"])}
+
+
+def _manifest(path: Path, archive: zipfile.ZipFile) -> dict[str, Any]:
+    manifest = json.loads(archive.read(tables.MANIFEST))
+    if "migrations" not in manifest:
+        raise InputError(f"{path}: is not a backup. For a bundle, use `secondguess study import`.")
+    manifest["migrations"] = nodes = list(map(tuple, manifest["migrations"]))
+    if manifest["format"] > tables.FORMAT or not set(nodes) <= set(
+        MigrationLoader(None).graph.nodes
+    ):
+        raise InputError(f"{path}: was made by a newer secondguess. Upgrade to restore it.")
+    return manifest
+
+
+def _check_destination(path: Path, key: str) -> None:
+    if os.environ.get("SECONDGUESS_SECRET_KEY") and key != settings.SECRET_KEY:
+        raise InputError(
+            f"SECONDGUESS_SECRET_KEY is not the backup's, so annotators' links would break. Set it "
+            f"to the contents of {tables.KEY} in {path}, or unset it."
+        )
+    nodes = tables.latest(MigrationLoader(connection).applied_migrations)
+    if nodes and any(model._base_manager.exists() for model in tables.models_at(nodes)):
+        raise InputError(
+            "This database is not empty, and restoring never overwrites. Point SECONDGUESS_HOME "
+            "or DATABASE_URL at a new one."
+        )
+
+
+def _restore_files(archive: zipfile.ZipFile, names: list[str], progress: Progress) -> None:
+    for done, name in enumerate(names):
+        progress("files", done, len(names))
+        # Read through first: a damaged copy must not replace one in a storage that is shared.
+        with archive.open(f"files/{name}") as member:
+            while member.read(2**20):
+                pass
+        size = archive.getinfo(f"files/{name}").file_size
+        if default_storage.exists(name) and default_storage.size(name) == size:
+            continue
+        default_storage.delete(name)
+        with archive.open(f"files/{name}") as member:
+            default_storage.save(name, File(member))
+
+
+def _restore_rows(
+    archive: zipfile.ZipFile, manifest: dict[str, Any], key: str, progress: Progress
+) -> None:
+    nodes, loader = manifest["migrations"], MigrationLoader(connection)
+    wanted = {node for leaf in nodes for node in loader.graph.forwards_plan(leaf)}
+    if later := [node for node in tables.latest(loader.applied_migrations) if node not in wanted]:
+        MigrationExecutor(connection).migrate([(app, None) for app, _ in later])
+    MigrationExecutor(connection).migrate(nodes)
+    models = tables.models_at(nodes)
+    # Both databases check references only at the commit, so the order of tables is free.
+    with transaction.atomic():
+        for done, model in enumerate(models):
+            progress("tables", done, len(models))
+            with archive.open(name := tables.member_of(model)) as member:
+                if tables.load(model, member) != manifest["rows"][name]:
+                    raise ValueError(f"{name} has lost rows")
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), models):
+                cursor.execute(statement)
+        if key != settings.SECRET_KEY:
+            (settings.HOME / "secret_key").write_text(key)

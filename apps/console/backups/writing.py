@@ -1,0 +1,70 @@
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from ml.errors import InputError, writing_to
+from ml.progress import Progress
+from ml.versions import versions
+
+from . import tables
+
+_FOLDERS = ("models", "uploads")
+
+
+def backup(path: Path, progress: Progress) -> dict[str, int]:
+    """The file appears whole or not at all, and only its owner can read it."""
+    if path.exists():
+        raise InputError(f"{path}: exists already. Choose another name, or move it.")
+    with writing_to(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        (unfinished := Path(scratch) / "backup").touch(mode=0o600)
+        with zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            counts = _write(archive, progress)
+        with unfinished.open("rb+") as file:
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    return counts
+
+
+def _write(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int]:
+    nodes, rows = tables.latest(MigrationLoader(connection).applied_migrations), {}
+    models = tables.models_at(nodes)
+    with tables.one_moment():
+        for done, model in enumerate(models):
+            progress("tables", done, len(models))
+            with archive.open(name := tables.member_of(model), "w", force_zip64=True) as member:
+                rows[name] = sum(bool(member.write(line)) for line in tables.lines_of(model))
+    # After the rows, since a file is stored before any row names it.
+    names = [name for folder in _FOLDERS for name in _stored(folder)]
+    for done, name in enumerate(names):
+        progress("files", done, len(names))
+        # Weights hardly compress.
+        info = zipfile.ZipInfo(f"files/{name}")
+        with (
+            default_storage.open(name) as file,
+            archive.open(info, "w", force_zip64=True) as member,
+        ):
+            shutil.copyfileobj(file, member)
+    archive.writestr(tables.KEY, settings.SECRET_KEY)
+    manifest = {"format": tables.FORMAT, "migrations": nodes, "rows": rows, "files": names}
+    manifest |= {"made_at": timezone.now().isoformat(), "versions": versions()}
+    archive.writestr(tables.MANIFEST, json.dumps(manifest, indent=2))
+    return {"rows": sum(rows.values()), "files": len(names)}
+
+
+def _stored(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (f"{folder}/{name}" for name in sorted(files))
+        for name in sorted(folders):
+            yield from _stored(f"{folder}/{name}")

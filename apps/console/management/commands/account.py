@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from apps.accounts.keys import invitation_create
+from apps.accounts.models import Role
+from apps.accounts.projects import project_get
+from apps.accounts.services import researcher_get, reset_path
+from apps.console import base
+from apps.console.database import prepare_database
+
+
+class Command(base.Command):
+    help = "Print a link that invites a researcher, or lets one choose a new password."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        inviting = actions.add_parser("invite", help="print a link that works once, for a week")
+        base.add_project(inviting)
+        roles = [name.lower() for name in Role.names]
+        inviting.add_argument("--role", choices=roles, default="editor", help="default: editor")
+        resetting = actions.add_parser("reset", help="print a link that works once, for a day")
+        resetting.add_argument("username", metavar="USERNAME")
+        for action in (inviting, resetting):
+            base.add_json(action)
+
+    def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
+        prepare_database()
+        if action == "invite":
+            project, role = project_get(options["project"]), Role[options["role"].upper()]
+            path = invitation_create(project=project, role=role, by=None)
+        else:
+            path = reset_path(researcher_get(options["username"]))
+        if json:
+            self.emit({"link": base.origin() + path, "path": path})
+        else:
+            self.stdout.write(base.origin() + path)

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from apps.console import base
+from apps.console.backups import backup
+from apps.console.database import prepare_database
+from apps.console.stages import stage
+
+
+class Command(base.Command):
+    help = "Write the database, the stored files and the secret key to one file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        base.add_json(parser)
+
+    def handle(self, *args: Any, file: Path, json: bool, **options: Any) -> None:
+        prepare_database()
+        with stage("Backing up") as progress:
+            counts = backup(file, progress)
+        self.say("It holds people's ids and the secret key, so keep it private.")
+        if json:
+            self.emit({"file": str(file), **counts})
+        else:
+            self.stdout.write(f"{file}: {counts['rows']:,} rows and {counts['files']:,} files.")

@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from apps.console import base
+from apps.console.backups import restore
+from apps.console.stages import stage
+
+
+class Command(base.Command):
+    help = "Fill an empty installation from a backup, on either kind of database."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        base.add_json(parser)
+
+    def handle(self, *args: Any, file: Path, json: bool, **options: Any) -> None:
+        with stage("Restoring") as progress:
+            counts = restore(file, progress)
+        self.say("If a server or a worker is running on this installation, restart it.")
+        if json:
+            self.emit({"file": str(file), **counts})
+        else:
+            self.stdout.write(f"Restored {counts['rows']:,} rows and {counts['files']:,} files.")

@@ -1,0 +1,57 @@
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+
+from apps.jobs.leases import Lease
+from apps.jobs.models import Queue
+from apps.jobs.services import task
+from ml.data import hub
+from ml.data.examples import make_examples
+from ml.data.labels import Labels
+from ml.data.outline import outline_of
+from ml.data.reading import read_entries, read_table
+from ml.explain.given import read_given
+
+from .models import Upload
+from .uploads import content_store
+
+_SAMPLES = 3
+
+
+@task("read", Queue.CPU)
+def read(lease: Lease, *, upload_id: int, names: list[str]) -> None:
+    upload, same = Upload.objects.get(pk=upload_id), Upload.objects.filter(pk=upload_id)
+    if not upload.stored:
+        lease.progress("fetching it from the Hub", 0, 0)
+        fetched = ContentFile(hub.as_parquet(upload.origin, settings.LIBRARY))
+        upload.stored, digest = content_store(fetched)
+        lease.keep(lambda: same.update(stored=upload.stored, digest=digest))
+    notes: list[str] = []
+    if upload.about:
+        summary = _matched(upload, upload.about, notes)
+    else:
+        summary = asdict(outline_of(read_table(upload.file, names=names, notes=notes)))
+    lease.finish(lambda: same.update(summary=summary, notes=notes))
+
+
+def _matched(upload: Upload, texts: Upload, notes: list[str]) -> dict[str, Any]:
+    columns = dict(texts.columns or {})
+    labels = Labels.from_pairs(columns.pop("labels"))
+    items = make_examples(read_entries(texts.file, **columns, notes=[]), labels)
+    given = read_given(upload.file, items, labels, notes)
+    outputs = {item.row: item.output for item in items if item.output is not None}
+    given.check_outputs(outputs, labels, f"{texts.name} has")
+    samples = [
+        {
+            "row": row,
+            "texts": items[row - 1].texts,
+            "explanation": given.explanations.get(row),
+            "output": labels.names[given.outputs[row]] if given.outputs else None,
+        }
+        for row in islice(given.places, _SAMPLES)
+    ]
+    found = {"rows": len(given.places), "shape": given.shape, "has_outputs": bool(given.outputs)}
+    return found | {"samples": samples}

@@ -1,0 +1,89 @@
+"""What a person needs to see of a table in order to choose its columns."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+
+from ..errors import InputError
+from .guessing import guess_label, guess_output, guess_texts
+from .labels import Labels
+from .reading import cell_fault
+from .table import Column, Table
+from .words import split_words
+
+MOST_CLASSES = 100
+
+_SHOWN_ROWS = 6
+_SHOWN_CHARACTERS = 200
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class ColumnOutline:
+    key: Column
+    """What a study file would call it."""
+    title: str
+    fault: str | None
+    """Why it can be neither text nor label."""
+    words: float
+    """In a typical cell."""
+    classes: list[tuple[str, int]] | None
+    """Each value and its rows, if there are few enough for labels."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    rows: int
+    has_header: bool
+    columns: list[ColumnOutline]
+    top: list[list[str]]
+    texts: list[int]
+    """The guesses, as positions among the columns."""
+    label: int | None
+    output: int | None
+
+
+def outline_of(table: Table) -> Outline:
+    output, texts, label = guess_output(table), [0], None
+    taken = [] if output is None else [output]
+    with suppress(InputError):
+        texts = guess_texts(table, besides=taken)
+        label = guess_label(table, besides=[*texts, *taken])
+    top = [[_shortened(cell) for cell in row.cells] for row in table.rows[:_SHOWN_ROWS]]
+    names = Counter(table.header or [])
+    columns = [_column(table, index, names) for index in range(table.width)]
+    return Outline(len(table.rows), table.header is not None, columns, top, texts, label, output)
+
+
+def _shortened(cell: str | None) -> str:
+    if cell is None:
+        return "(a list)"
+    return cell if len(cell) <= _SHOWN_CHARACTERS else cell[:_SHOWN_CHARACTERS] + "…"
+
+
+def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
+    name = table.header[index] if table.header else ""
+    is_usable = 0 < len(name) <= _SHOWN_CHARACTERS and names[name] == 1
+    cells = [row.cells[index] for row in table.rows]
+    faulty = next((row for row in table.rows if cell_fault(row.cells[index])), None)
+    fault = f"In {faulty.place}, it {cell_fault(faulty.cells[index])}." if faulty else None
+    sample = cells[:: max(1, len(cells) // _SAMPLE)]
+    return ColumnOutline(
+        key=name if is_usable else index + 1,
+        title=name if is_usable else f"Column {index + 1}",
+        fault=fault,
+        words=fmean(len(split_words([(cell or "")[:10_000]])) for cell in sample),
+        classes=None if faulty else _classes(Counter(map(str, cells))),
+    )
+
+
+def _classes(spellings: Counter[str]) -> list[tuple[str, int]] | None:
+    if len(spellings) > 10 * MOST_CLASSES or max(map(len, spellings)) > _SHOWN_CHARACTERS:
+        return None
+    if len(labels := Labels.found_in(spellings.elements())) > MOST_CLASSES:
+        return None
+    counts = [0] * len(labels)
+    for spelling, count in spellings.items():
+        counts[labels.find(spelling) or 0] += count
+    return list(zip(labels.values, counts, strict=True))

@@ -1,0 +1,34 @@
+// A refresh would close whatever the reader has opened, so it waits.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.detail.elt.matches("#live:has(details[open])")) event.preventDefault();
+});
+
+// Browsers offer the clipboard only on HTTPS and on the machine itself. Elsewhere, this selects.
+for (const button of document.querySelectorAll("[data-copies]")) {
+  const source = document.getElementById(button.dataset.copies);
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    getSelection().selectAllChildren(source);
+    try {
+      await navigator.clipboard.writeText(source.textContent);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected: now copy it";
+    }
+  });
+}
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.asks;
+  if (question && !confirm(question)) event.preventDefault();
+  else if (event.target.enctype === "multipart/form-data" && event.submitter) event.submitter.textContent = "Uploading…";
+});
+
+// Better to hear this before the upload than after.
+for (const input of document.querySelectorAll("input[data-most]")) {
+  input.addEventListener("change", () => {
+    const most = Number(input.dataset.most);
+    input.setCustomValidity(input.files[0]?.size > most ? `The limit is ${most / 2 ** 20} MB.` : "");
+    input.reportValidity();
+  });
+}

@@ -1,0 +1,164 @@
+"""Every route, as everyone who should be kept from some of them."""
+
+import re
+
+import pytest
+from django.apps import apps
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from apps.accounts.keys import token_create
+from apps.accounts.models import Role
+from apps.accounts.projects import project_create, project_get
+from apps.annotate.tokens import token_for
+from apps.builder.training import model_create
+from apps.corpora.uploads import upload_create
+from apps.studies.models import Draft
+from tests.support import tiny
+from tests.support.people import member
+from tests.support.working import do_jobs, sent
+
+PUBLIC = {
+    "/health",
+    "/accounts/login/",
+    "/accounts/logout/",
+    "/accounts/forgotten/",
+    "/accounts/reset/<uidb64>/<token>/",
+    "/api/v1/openapi.json",
+}
+FOR_ANY_RESEARCHER = {
+    "/",
+    "/accounts/",
+    "/projects/new/",
+    "/import/",
+    "/api/v1/",
+    "/api/v1/projects",
+}
+NOT_FOR_VIEWERS = {
+    "/import/",
+    "/projects/<project>/models/new/",
+    "/projects/<project>/studies/new/",
+    "/studies/<slug>/edit/source/",
+    "/studies/<slug>/edit/study.toml",
+    "/studies/<slug>/live/<pseudonym>/",
+    "/studies/<slug>/recruiting/",
+    "/studies/<slug>/recruiting/payments.csv",
+    "/api/v1/studies/<slug>/file",
+}
+METHODS = ["GET", "POST", "PUT", "DELETE"]
+# Valid for every route of the API, so that a refusal is about rights and not about the form.
+BODY = {"name": "a/b", "study": "", "text": [1], "label": 2}
+
+
+def routes(patterns=None, prefix="/"):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + re.sub(r"<\w+:", "<", str(each.pattern))
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
+
+
+@pytest.fixture
+def lab(db, build_study, finish, tmp_path):
+    """One of everything. Gives the values for the routes' blanks, and its secrets."""
+    project, study = project_get(), build_study(title="Hush hush")
+    annotator = finish(study, "?id=worker-77")
+    upload = upload_create(
+        project=project, file=sent("items.csv", (tmp_path / "items.csv").read_text())
+    )
+    text = (tmp_path / "study.toml").read_text()
+    model = model_create(project=project, name="Hush hush", text=text)
+    Draft.objects.create(project=project, slug=study.slug, title=study.title, text=text)
+    do_jobs()
+    blanks = {"project": project.slug, "slug": study.slug, "pseudonym": annotator.pseudonym}
+    blanks |= {"row": study.items.first().row, "question": "accuracy", "condition": "ne", "page": 3}
+    blanks |= {"name": "responses.csv", "action": "close", "position": 1, "upload": upload.pk}
+    blanks |= dict.fromkeys(["code", "token", "key", "uidb64"], "guessed") | {"model": model.pk}
+    return blanks, [study.join_code, annotator.completion_code, "worker-77"]
+
+
+def address(route, blanks):
+    own = blanks | dict.fromkeys(["pk", "id"], blanks["model" if "models" in route else "upload"])
+    if "combined" in route:
+        route, own["name"] = f"{route}?study=<slug>", "combined.csv"
+    return re.sub(r"<(\w+)>", lambda blank: str(own[blank[1]]), route)
+
+
+def walk(client, blanks, researcher=None):
+    """Gives each route, method and response."""
+    headers = {"Authorization": f"Bearer {token_create(researcher, 't')}"} if researcher else {}
+    before = stored()
+    for route in dict.fromkeys(routes()):
+        path = address(route, blanks)
+        for method in METHODS:
+            if researcher:
+                client.force_login(researcher)
+            if route == "/api/v1/projects" and method == "POST" and researcher:
+                continue
+            if "/api/" in route and not route.endswith("/files"):
+                options = (
+                    {"data": BODY, "content_type": "application/json"} if method != "GET" else {}
+                )
+            else:
+                form = {"action": "delete", "file": sent("x.csv", "a,b")}
+                options = {"data": form} if method == "POST" else {}
+            yield route, method, getattr(client, method.lower())(path, headers=headers, **options)
+    assert stored() == before
+
+
+def stored():
+    ours = [m for m in apps.get_models() if m.__module__.startswith("apps.")]
+    rows = {m: m.objects.order_by("pk") for m in ours if m.__name__ not in ("Researcher", "Token")}
+    return {model: list(each.values()) for model, each in rows.items()}
+
+
+def is_refused(response):
+    signing_in = response.status_code == 302 and response.url.startswith("/accounts/login/")
+    return signing_in or response.status_code in (401, 403, 404, 405)
+
+
+def body(response):
+    return b"".join(response).decode(errors="replace")
+
+
+@pytest.mark.parametrize("who", ["stranger", "annotator", "member of another project"])
+def test_an_outsider_reaches_nothing(lab, who):
+    (blanks, secrets), client, researcher, allowed = lab, Client(), None, PUBLIC
+    if who == "annotator":
+        token = token_for(blanks["pseudonym"])
+        assert secrets[1] in client.get(f"/take/{token}/").text
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+        blanks = blanks | {"key": token, "code": token, "token": token[:-1] + "g"}
+    if who == "member of another project":
+        researcher = member("other", project=project_create(name="Other", owner=None))
+        allowed = PUBLIC | FOR_ANY_RESEARCHER
+    for route, method, response in walk(client, blanks, researcher):
+        assert route in allowed or is_refused(response), (method, route, response.status_code)
+        assert response.status_code < 500
+        text = body(response)
+        for secret in [*secrets, "Hush hush", *(item.texts[0] for item in tiny.items())]:
+            assert secret not in text, (method, route)
+
+
+def test_a_viewer_reads_but_changes_nothing_and_sees_no_key(lab):
+    blanks, secrets = lab
+    seen = set()
+    for route, method, response in walk(Client(), blanks, member("viewer", Role.VIEWER)):
+        is_free = route in PUBLIC | FOR_ANY_RESEARCHER or "/preview/<" in route
+        assert method == "GET" or is_free or is_refused(response), (method, route)
+        text = body(response)
+        assert not any(secret in text for secret in secrets), route
+        seen |= {route} if method == "GET" and response.status_code == 403 else set()
+    assert seen == NOT_FOR_VIEWERS
+
+
+def test_the_walk_names_real_things(lab):
+    """Or a 404 above could mean only that its address was wrong."""
+    owner = member("owner")
+    client = Client()
+    client.force_login(owner)
+    headers = {"Authorization": f"Bearer {token_create(owner, 't')}"}
+    blanks, missing = lab[0], set()
+    for route in routes():
+        path = address(route, blanks)
+        if client.get(path, headers=headers).status_code not in (200, 405):
+            missing.add(route)
+    assert missing == {route for route in routes() if re.search("/(join|take|invitation)/", route)}

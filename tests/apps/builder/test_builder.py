@@ -1,0 +1,302 @@
+"""From an upload to a built study, through the pages."""
+
+import io
+import json
+import tomllib
+
+import pytest
+
+from apps.accounts.projects import project_create
+from apps.builder.drafts import draft_create
+from apps.builder.models import ProjectModel
+from apps.classifiers.models import Classifier
+from apps.corpora.models import Upload
+from apps.jobs.models import Job, Queue
+from apps.jobs.services import jobs_run_queued
+from apps.studies.models import Draft, Study
+from ml.errors import InputError
+from tests.support import tiny
+from tests.support.commands import run
+from tests.support.working import do_jobs, sent
+
+DESIGN = {
+    "title": "Mine or none",
+    "conditions": ["ne"],
+    "questions": ["simulatability"],
+    "items": 8,
+    "annotators": 2,
+    "sampling": "random",
+    "platform": "link",
+    "practice": 0,
+    "attention": 0,
+    "gain": 10,
+    "rate": 12,
+    "action": "build",
+}
+COLUMNS = {"action": "confirm", "text": 0, "label": 1, "name_1_0": "Cold", "name_1_1": "Hot"}
+
+
+@pytest.fixture
+def upload(researcher):
+    """Gives the address of the file's page, once it has been read."""
+
+    def upload(name, content, to="/projects/lab/data/", **form):
+        action = "upload" if to.endswith("/data/") else "companion"
+        response = researcher.post(to, {"action": action, "file": sent(name, content), **form})
+        do_jobs()
+        return response.url if response.status_code == 302 else response.text
+
+    return upload
+
+
+@pytest.fixture
+def texts(researcher, upload):
+    researcher.post(address := upload("items.csv", tiny.table(tiny.items())), COLUMNS)
+    return address
+
+
+@pytest.fixture
+def design(researcher):
+    """Make a model from the form's values, and a draft from that."""
+
+    def design(**form):
+        researcher.post("/projects/lab/models/new/", form)
+        do_jobs()
+        form = {"action": "design", "model": ProjectModel.objects.first().pk, "title": "T"}
+        return researcher.post("/projects/lab/studies/new/", form | {"name": "My study"}).url
+
+    return design
+
+
+@pytest.fixture
+def edit(texts, upload, design):
+    upload("mine.jsonl", tiny.reasons(tiny.items()), texts, condition="Mine")
+    return design(kind="external", predictions=Upload.objects.last().pk)
+
+
+@pytest.fixture
+def library(settings, tmp_path, backbone):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/tiny").symlink_to(backbone)
+    settings.LIBRARY = tmp_path / "library"
+
+
+def test_a_page_never_waits_for_a_file_to_be_read(researcher):
+    form = {"action": "upload", "file": sent("x.csv", "Review;Stars\nDull;1.0\nFine; 5\nBad;1")}
+    address = researcher.post("/projects/lab/data/", form).url
+    assert "Reading the file" in researcher.get(address).text
+    do_jobs()
+    assert researcher.get(address, headers={"HX-Trigger": "work"})["HX-Refresh"] == "true"
+    form = researcher.get(address).context["form"]
+    assert (form["text"].value(), form["label"].value()) == (0, 1)
+    assert [field.label for field in form.name_fields()] == ["“1”, in 2 rows", "“5”, in 1 row"]
+
+
+def test_a_bad_file_is_named_without_a_path_and_can_be_replaced(researcher, upload):
+    page = researcher.get(upload("../../x.csv", 'text,label\n"a, b",1\n"c, d,0\ne,1\n')).text
+    assert 'role="alert">x.csv, line 3: a quoted cell is not closed' in page
+    good = upload("x.csv", "text,label\na,1\n,0\nc,1")
+    assert "In line 3, it is empty" in researcher.post(good, COLUMNS).text
+    assert upload("x.csv", "text,label\na,1\n,0\nc,1") == good
+    assert "has another file of that name" in upload("x.csv", "text,label\nb,1")
+
+
+def test_a_header_that_was_taken_for_data_can_be_declared(researcher, upload):
+    address = upload("x.csv", "Kritik,Urteil\nZäh.,schlecht\nSchön.,gut")
+    assert Upload.objects.get().outline.rows == 3
+    researcher.post(address, {"action": "header"})
+    do_jobs()
+    assert [column.key for column in Upload.objects.get().outline.columns] == ["Kritik", "Urteil"]
+
+
+def test_a_hub_data_set_comes_from_the_librarys_copy_and_never_a_path(
+    researcher, settings, tmp_path
+):
+    (tmp_path / "lab/reviews").mkdir(parents=True)
+    (tmp_path / "lab/reviews/train.csv").write_text(tiny.table(tiny.items()))
+    settings.LIBRARY = tmp_path
+    for name in ["lab/reviews", tmp_path / "lab/reviews", "../lab/reviews", "csv", "apps/jobs"]:
+        researcher.post(
+            "/projects/lab/data/", {"action": "hub", "repository": name, "split": "train"}
+        )
+    do_jobs()
+    assert {each.name: each.outline and each.outline.rows for each in Upload.objects.all()} == {
+        "lab-reviews-train.parquet": 8,
+        "apps-jobs-train.parquet": None,
+    }
+
+
+def test_explanations_that_do_not_match_name_their_row(researcher, texts, upload):
+    lines = [json.dumps({"text": item.texts[0], "output": 0}) for item in tiny.items()]
+    lines[2], lines[3] = lines[3], lines[2]
+    page = researcher.get(upload("mine.jsonl", "\n".join(lines), texts)).text
+    assert "mine.jsonl, line 3, for row 3 of the items: its text is" in page
+
+
+def test_uploaded_explanations_reach_annotators_the_tables_and_a_bundle(
+    researcher, edit, finish, exported
+):
+    researcher.post(edit, DESIGN | {"conditions": ["ne", "Mine"]})
+    do_jobs()
+    researcher.post("/studies/my-study/live/", {"action": "open"})
+    study = Study.objects.get()
+    assert (study.model_accuracy, study.seats.count()) == (0.75, 4)
+    page = researcher.get("/studies/my-study/preview/simulatability/Mine/3/").text
+    assert "It says &lt;b&gt;" in page
+    for _ in range(2):
+        finish(study)
+    assert {row["condition"] for row in exported("responses.csv", study.slug)} == {"ne", "Mine"}
+    bundle = b"".join(researcher.get("/studies/my-study/bundle.zip"))
+    page = researcher.post("/import/", {"bundle": io.BytesIO(bundle), "slug": "again"}, follow=True)
+    assert "the tables are the same" in page.text
+    methods = b"".join(researcher.get("/studies/again/methods.md"))
+    assert b"explanations made elsewhere (Mine)" in methods
+
+
+def test_the_audit_sees_an_explanation_that_names_the_output(researcher, texts, upload, design):
+    lines = (
+        {"output": n % 2, "rationale": f"Not cold: {('cold', 'HOT')[n % 2]}."} for n in range(8)
+    )
+    upload("why.jsonl", "\n".join(map(json.dumps, lines)), texts)
+    edit = design(kind="external", predictions=Upload.objects.last().pk)
+    researcher.post(edit, DESIGN | {"conditions": ["why"]})
+    do_jobs()
+    assert "why gives the output away" in researcher.get("/studies/my-study/design/").text
+
+
+def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):
+    def forecast(**changes):
+        form = DESIGN | {"conditions": ["ne", "Mine"], "action": ""} | changes
+        return researcher.post(edit, form, headers={"HX-Request": "true"})
+
+    before = Draft.objects.get().text
+    few, many = forecast().context["forecast"], forecast(annotators=40, rate=6).context["forecast"]
+    assert (few.design.seats, few.design.minutes, few.cost) == (4, 3, 2.4)
+    assert (many.design.seats, many.cost) == (80, 24)
+    assert many.corrected.power > few.corrected.power
+    assert "only 8 rows to draw 9 items" in forecast(items=9).text
+    assert Draft.objects.get().text == before
+
+
+def test_the_form_keeps_what_only_the_file_can_say(researcher, edit):
+    text = Draft.objects.get().text + '\n[phrases]\nnext = "Weiter"\n[practice]\nitems = [1]\n'
+    researcher.post(edit + "source/", {"text": text, "action": "save"})
+    researcher.post(edit, DESIGN | {"action": "save", "items": 5, "consent": "One\r\n\r\nTwo"})
+    document = tomllib.loads(b"".join(researcher.get(edit + "study.toml")).decode())
+    assert (document["phrases"], document["practice"]) == ({"next": "Weiter"}, {"items": [1]})
+    assert (document["design"]["items"], document["pages"]["consent"]) == (5, "One\n\nTwo")
+    assert list(document["labels"].items()) == [("0", "Cold"), ("1", "Hot")]
+
+
+def test_a_study_opens_only_as_it_was_last_saved_and_is_then_copied_to_change(researcher, edit):
+    researcher.post(edit, DESIGN)
+    do_jobs()
+    researcher.post(edit, DESIGN | {"action": "save", "annotators": 3})
+    page = researcher.post("/studies/my-study/live/", {"action": "open"}, follow=True)
+    assert "has changes that are not built" in page.text
+    researcher.post("/studies/my-study/build/")
+    do_jobs()
+    researcher.post("/studies/my-study/live/", {"action": "open"})
+    assert "never changes. Make a copy" in researcher.post(edit, DESIGN).text
+    researcher.post("/studies/my-study/build/", {"action": "delete"})
+    researcher.post(researcher.post("/studies/my-study/copy/").url, DESIGN)
+    do_jobs()
+    assert {s.slug: (s.state, s.seats.count()) for s in Study.objects.all()} == {
+        "my-study": ("open", 3),
+        "my-study-copy": ("unopened", 2),
+    }
+
+
+def test_a_downloaded_file_builds_the_same_study_from_the_command_line(researcher, edit, tmp_path):
+    researcher.post(edit, DESIGN | {"conditions": ["ne", "Mine"]})
+    do_jobs()
+    (tmp_path / "study.toml").write_bytes(b"".join(researcher.get(edit + "study.toml")))
+    for each in Upload.objects.all():
+        content = researcher.get(f"/projects/lab/data/{each.pk}/content")
+        (tmp_path / each.name).write_bytes(b"".join(content))
+    before = Study.objects.get().pk
+    run("study", "build", tmp_path / "study.toml", "--json")
+    assert Study.objects.get().pk == before
+
+
+def test_an_uploaded_study_file_reads_uploads_and_never_the_disk(researcher, upload, tmp_path):
+    path = tiny.write_study(tmp_path, items={"file": str(tmp_path / "items.csv")})
+    form = {"action": "upload", "file": sent("study.toml", path.read_text().encode("utf-16"))}
+    assert (
+        "It needs items.csv"
+        in researcher.post("/projects/lab/studies/new/", form, follow=True).text
+    )
+    researcher.post("/studies/tiny/build/")
+    do_jobs()
+    assert "items.csv: is not among the project" in researcher.get("/studies/tiny/build/").text
+    upload("items.csv", (tmp_path / "items.csv").read_text().replace("snow", "sleet"))
+    researcher.post("/studies/tiny/build/")
+    do_jobs()
+    assert "snow" not in str(list(Study.objects.get().items.values_list("texts")))
+
+
+@pytest.mark.parametrize("table", ["model", "mrd"])
+@pytest.mark.parametrize("name", ["{}", "~", ".", "..", "a/../..", "apps", "apps/jobs", "a/b/c"])
+def test_no_backbone_can_be_a_path(db, tmp_path, table, name):
+    text = tiny.write_study(
+        tmp_path, "a/b", **{table: {"backbone": name.format(tmp_path)}}
+    ).read_text()
+    with pytest.raises(InputError, match=f"{table}.backbone: should be a Hub name"):
+        draft_create(project=project_create(name="P", owner=None), text=text)
+
+
+def test_another_projects_files_and_studies_are_out_of_reach(
+    researcher, texts, build_study, tmp_path
+):
+    build_study(opened=False)
+    (other := project_create(name="Other", owner=None)).memberships.create(
+        researcher=Upload.objects.get().project.memberships.get().researcher, role=3
+    )
+    text = tiny.write_study(tmp_path, recruiting={"exclusive_of": ["tiny"]}).read_text()
+    assert draft_create(project=other, text=text).slug == "tiny-2"
+    researcher.post("/studies/tiny-2/build/")
+    do_jobs()
+    assert "items.csv: is not among" in Draft.objects.get().job.error
+    form = {"action": "upload", "file": sent("items.csv", (tmp_path / "items.csv").read_text())}
+    researcher.post("/projects/other/data/", form)
+    researcher.post("/studies/tiny-2/build/")
+    do_jobs()
+    assert "there is no other study 'tiny'" in Draft.objects.get().job.error
+    assert researcher.get(texts.replace("/lab/", "/other/")).status_code == 404
+
+
+def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload, design, library):
+    researcher.post(upload("all.csv", tiny.table(tiny.examples(60))), COLUMNS)
+    pk = Upload.objects.get().pk
+    edit = design(kind="mrd", train=pk, items=pk, epochs=2)
+    model = ProjectModel.objects.get()
+    assert "evaluated on 12 rows" in model.report
+    assert "flatters" not in model.report
+    researcher.post(edit, DESIGN | {"conditions": ["ne", "mrd"]})
+    do_jobs()
+    assert Study.objects.get().classifier == Classifier.objects.get()
+    assert Study.objects.get().model_accuracy == model.accuracy
+
+
+def test_a_build_holds_no_worker_and_can_be_cancelled_fail_and_resume(
+    researcher, texts, design, library, monkeypatch
+):
+    edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
+    assert (
+        str(Classifier.objects.get().settings["backbone"]) not in ProjectModel.objects.get().report
+    )
+    build = researcher.post(edit, DESIGN | {"conditions": ["gb"]}).url
+    jobs_run_queued(Queue.CPU)
+    assert Draft.objects.get().job.state == Job.State.WAITING
+    assert "Predicting" in researcher.get(build).text
+    researcher.post(build, {"action": "cancel"})
+    assert not Job.objects.filter(state__in=Job.UNFINISHED).exists()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("ml.explain.guided_backprop.guided_rule", lambda: 1 / 0)
+        researcher.post(build)
+        do_jobs()
+    assert "Explaining with gb failed 3 times" in researcher.get(build).text
+    researcher.post(build)
+    do_jobs()
+    assert "The study is built" in researcher.get(build).text

@@ -1,0 +1,38 @@
+"""Driving Chromium, under axe's rules for WCAG 2.2 AA."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+
+PHONE = {"width": 320, "height": 640}
+DESKTOP = {"width": 1200, "height": 800}
+
+_RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
+_AXE, _SHOTS = Axe(), count(1)
+
+
+def check(page):
+    """On a phone. With SCREENSHOTS set to a folder, on a desktop too, and both are saved there."""
+    page.wait_for_load_state()
+    folder, name = os.environ.get("SCREENSHOTS"), f"{os.getpid()}-{next(_SHOTS):02}"
+    for size in [DESKTOP, PHONE] if folder else [PHONE]:
+        page.set_viewport_size(size)
+        if folder:
+            page.screenshot(path=Path(folder) / f"{name}-{size['width']}.png", full_page=True)
+        found = _AXE.run(page, options=_RULES)
+        assert not found.violations_count, found.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], page.url
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name).first.click()
+
+
+def sign_in(page, origin):
+    page.goto(origin)
+    page.get_by_label("Username").fill("researcher")
+    page.get_by_label("Password").fill("a long password")
+    press(page, "Sign in")
