@@ -46,7 +46,7 @@ def _problem(request: HttpRequest, error: Any) -> HttpResponse:
 for _kind in (InputError, PermissionDenied, Http404, ValidationError):
     api.add_exception_handler(_kind, _problem)
 
-_routes, app_name, _ = api.urls
+_routes, _, app_name = api.urls
 for _route in _routes:
     _route.callback = login_not_required(never_cache(_route.callback))
 urlpatterns = [path("", reference, {"api": api}, name="reference"), *_routes]

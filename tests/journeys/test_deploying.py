@@ -131,7 +131,7 @@ def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db
         for name in old.namelist():
             bad.writestr(name, b"" if "studies.seat" in name else old.read(name))
     with pytest.raises(
-        InputError, match="bad.zip: is not a whole backup: .*seat.jsonl has lost rows"
+        InputError, match=r"bad.zip: is not a whole backup: .*seat.jsonl has lost rows"
     ):
         run("restore", tmp_path / "bad.zip")
     run("restore", tmp_path / "old.zip", "--json")

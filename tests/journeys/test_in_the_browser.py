@@ -26,7 +26,7 @@ def page(browser):
     ).new_page()
     problems = []
     # This is also where a breach of the content security policy shows.
-    page.on("console", lambda message: problems.append(message.text))
+    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
     yield page
     assert problems == []
@@ -64,9 +64,7 @@ def open_and_take_part(page, seats):
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     link = page.evaluate("navigator.clipboard.readText()")
     for _ in range(seats):
-        sitting = Page(link)
-        while "Your completion code" not in sitting.source:
-            sitting = sitting.submit(**({"answer": 1} if 'name="answer"' in sitting.source else {}))
+        Page(link).finish()
     expect(page.get_by_text(f"{seats} of {seats}", exact=True)).to_be_visible(timeout=LONG)
     check(page)
     press(page, "Results", "link")

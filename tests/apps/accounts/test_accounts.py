@@ -94,7 +94,7 @@ def test_a_reset_link_works_once_lifts_a_lock_and_ends_tokens(client):
     client.post(client.get(printed["path"]).url, form)
     assert (sign_in("one"), token_holder(key)) == (302, None)
     assert "no longer works" in Client().get(printed["path"], follow=True).text
-    with pytest.raises(InputError, match="no account 'onne'. Did you mean 'one'"):
+    with pytest.raises(InputError, match=r"no account 'onne'. Did you mean 'one'"):
         run("account", "reset", "onne")
 
 

@@ -120,7 +120,7 @@ def test_predictions_that_disagree_are_refused_by_row(tmp_path):
     path = tiny.write_study(tmp_path, conditions=conditions)
     (tmp_path / "mine.jsonl").write_text('{"row": 2, "output": 0, "explanation": "Cold"}')
     with pytest.raises(
-        InputError, match="line 1: explains the output 'Cold', but for row 2 .* 'Hot'"
+        InputError, match=r"line 1: explains the output 'Cold', but for row 2 .* 'Hot'"
     ):
         load_study(path)
     path = tiny.write_study(
@@ -173,13 +173,14 @@ def test_the_manuals_method_becomes_a_condition(occlusion, build_study, backbone
 
 def test_a_methods_settings_code_and_results_are_checked(occlusion, protolm):
     module, forget = occlusion
-    with pytest.raises(InputError, match="unknown key 'windw'. Did you mean 'window'"):
+    with pytest.raises(InputError, match=r"unknown key 'windw'. Did you mean 'window'"):
         parse_method("occlusion", {"windw": 2})
     before = parse_method("occlusion", {}).model_dump()
     module.write_text(
         "def occlusion(model, texts, target, *, window=1):\n    return {'scores': [1]}"
     )
     forget()
-    assert (method := parse_method("occlusion", before)).model_dump() != before
+    method = parse_method("occlusion", before)
+    assert method.model_dump() != before
     with pytest.raises(InputError, match="'occlusion' returned for 'a fire': there are 1 scores"):
         method.explain(protolm, ("a fire",))
