@@ -31,7 +31,9 @@ def bound(request: HttpRequest, form: type[F], action: str | None = None, **opti
     is_sent = request.method == "POST" and action in (None, request.POST.get("action"))
     if action:
         options["auto_id"] = f"{action}_%s"
-    return form(**options, **({"data": request.POST, "files": request.FILES} if is_sent else {}))
+    if is_sent:
+        options |= {"data": request.POST, "files": request.FILES}
+    return form(**options)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
+from apps.studies.cards import attends
 from ml.study.phrases import bracketed
 
 
@@ -55,6 +56,7 @@ def card_shown(card: Mapping[str, Any], say: Mapping[str, str], language: str) -
         "texts": texts(card["texts"]),
         "key": [marked_text(bracketed(say[name], mark), say) for name, mark in key.items()],
         "examples": [(texts(e["texts"]), e["label"]) for e in card.get("examples", ())],
+        "examples_heading": say["examples" if attends(card) else "cases"],
         "explanation": card.get("explanation"),
         "decision": card.get("decision"),
     }

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
@@ -48,5 +48,5 @@ for _kind in (InputError, PermissionDenied, Http404, ValidationError):
 
 _routes, _, app_name = api.urls
 for _route in _routes:
-    _route.callback = login_not_required(never_cache(_route.callback))
+    _route.callback = login_not_required(never_cache(cast(Any, _route.callback)))
 urlpatterns = [path("", reference, {"api": api}, name="reference"), *_routes]

@@ -26,8 +26,9 @@ def build(lease: Lease, *, draft_id: int, text: str) -> None:
         return nullcontext(silent)
 
     project = Draft.objects.get(pk=draft_id).project
-    study_build(make_plan(load_text(text, _NAME, Shelf(project.pk), [])), stage, project)
-    lease.finish(lambda: None)
+    study = load_text(text, _NAME, Shelf(project.pk), [])
+    study_build(make_plan(study), stage, project)
+    lease.finish(lambda: Draft.objects.filter(pk=draft_id).update(notes=study.notes))
 
 
 @task("report", Queue.CPU)

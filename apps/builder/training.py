@@ -17,7 +17,7 @@ from apps.corpora.services import corpus_store
 from apps.jobs.models import Job
 from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
 from apps.studies.cautions import class_cautions
-from ml.data.examples import accuracy
+from ml.data.examples import accuracy, seen_in
 from ml.models.base import Evaluation
 from ml.models.external import External
 from ml.models.registry import parse_model
@@ -71,7 +71,8 @@ def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
         item.row: output for item, output in zip(study.items, evaluation.outputs, strict=True)
     }
     doubts = class_cautions(outputs, study.items, len(study.labels))
-    doubts += [note for note in study.notes if "flatters" in note]
+    if shared := len(seen_in(study.train, study.items)):
+        doubts.append(f"It was trained on {shared:,} of the rows that test it, which flatters it.")
     evaluation = replace(evaluation, warnings=evaluation.warnings + doubts)
     # With the backbone as it was named, and not where it lies.
     task = replace(study.task(), name=model.name, kind=parse_model(study.file.model))

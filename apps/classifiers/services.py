@@ -32,7 +32,7 @@ def classifier_obtain(
     if not Classifier.objects.filter(key=key).exists():
         job = job_enqueue(
             "train",
-            title=f"{'Training' if kind.trains else 'Loading'} the {kind.kind} model",
+            title=f"{'Training' if kind.trains else 'Loading'} the {kind.title} model",
             owner=owner,
             key=key,
             settings=kind.model_dump(),

@@ -1,24 +1,26 @@
 from collections.abc import Sequence
 
-from django.db import transaction
-
 from ml.data import examples as plain
 from ml.data.labels import Labels
 from ml.hashing import digest
 
 from .models import Corpus, Example
 
+_TOGETHER = 2000
 
-@transaction.atomic
+
 def corpus_store(*, examples: Sequence[plain.Example], labels: Labels) -> Corpus:
-    """Store examples, or find the corpus that already holds exactly these."""
-    corpus, created = Corpus.objects.get_or_create(
+    """Store examples, or find or finish the corpus that holds exactly these."""
+    corpus, _ = Corpus.objects.get_or_create(
         digest=digest(labels.pairs(), [(e.row, e.texts, e.label) for e in examples]),
         defaults={"labels": labels.pairs()},
     )
-    if created:
-        rows = (Example(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in examples)
-        Example.objects.bulk_create(rows, batch_size=2000)
+    if corpus.examples.count() < len(examples):
+        # In short transactions: on SQLite, one long one would hold up every annotator's answer.
+        for start in range(0, len(examples), _TOGETHER):
+            part = examples[start : start + _TOGETHER]
+            rows = [Example(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in part]
+            Example.objects.bulk_create(rows, ignore_conflicts=True)
     return corpus
 
 

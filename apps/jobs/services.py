@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from ml.errors import InputError, first_line, suggestion
 from ml.hashing import digest
@@ -52,7 +53,12 @@ def job_enqueue(kind: str, *, title: str = "", owner: str = "", **payload: Any) 
     )
     if not created and job.state not in Job.UNFINISHED:
         Job.objects.filter(pk=job.pk).update(
-            state=Job.State.QUEUED, failures=0, sent_at=None, error="", is_bad_input=False
+            state=Job.State.QUEUED,
+            failures=0,
+            sent_at=None,
+            error="",
+            is_bad_input=False,
+            created_at=timezone.now(),
         )
     if owner:
         Order.objects.get_or_create(job=job, owner=owner)

@@ -35,7 +35,9 @@ class PilotForm(AimForm):
 class ImportForm(forms.Form):
     bundle = forms.FileField(widget=forms.FileInput({"accept": ".zip"}))
     slug = forms.SlugField(label="Another slug for it (optional)", max_length=80, required=False)
-    project = forms.ModelChoiceField(None, to_field_name="slug", empty_label=None, required=False)
+    project: Any = forms.ModelChoiceField(
+        None, to_field_name="slug", empty_label=None, required=False
+    )
 
     def __init__(self, projects: QuerySet[Project], **options: Any) -> None:
         super().__init__(**options)

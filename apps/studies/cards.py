@@ -45,6 +45,12 @@ def make_card(
     return card
 
 
+def attends(card: Mapping[str, Any]) -> bool:
+    """Whether its examples have highlights, as prototypes do."""
+    texts = (text for example in card.get("examples", ()) for text in example["texts"])
+    return any(mark == "attended" for text in texts for _, mark in text)
+
+
 def _named(label: int | None, names: Sequence[str] | None) -> str | None:
     return names[label] if names and label is not None else None
 

@@ -103,6 +103,8 @@ class Draft(models.Model):
     text = models.TextField()
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     """Its latest build."""
+    notes = models.JSONField(default=list)
+    """What that guessed or skipped while reading."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -11,6 +11,8 @@ from ml.results.forecast import minutes_needed
 from ml.study.phrases import PHRASES, bracketed, filled
 from ml.study.schema import StudyFile
 
+from .cards import attends
+
 
 def consent_wording(file: StudyFile, texts: Sequence[Sequence[str]]) -> list[str]:
     if file.pages.consent:
@@ -39,11 +41,6 @@ def questionnaire_wording(
     }
 
 
-def _attends(card: Mapping[str, Any]) -> bool:
-    texts = (text for example in card["examples"] for text in example["texts"])
-    return any(mark == "attended" for text in texts for _, mark in text)
-
-
 def _shape(
     say: Mapping[str, str], cards: Sequence[Mapping[str, Any]]
 ) -> tuple[list[str], dict[str, Any] | None]:
@@ -61,7 +58,7 @@ def _shape(
         return ["reading_spans", "reading_rest"], sample("sample_spans", ("chosen", ""), spans=True)
     if "examples" in card:
         labelled = any(example["label"] for example in card["examples"])
-        mark = "attended" if any(_attends(each) for each in cards) else ""
+        mark = "attended" if any(map(attends, cards)) else ""
         examples = [
             {
                 "texts": [bracketed(say[f"{name}_text"], mark)],

@@ -68,6 +68,8 @@ def read_given(file: File, items: Sequence[Example], labels: Labels, notes: list
             f"{path}: has nothing for row {len(places) + 1} of the {len(items):,} items. To give "
             'only some, number each line with "row", from 1.'
         )
+    if first and not (first.texts or first.words):
+        notes.append(f'{path}: has no "text" or "words", so we trust each line to be for its row.')
     return Given(path, first.found_shape() if first else None, places, outputs, explanations)
 
 

@@ -43,7 +43,7 @@ class Plugin(Method):
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
     ) -> list[Result]:
-        function, results = type(self).function, []
+        function, results = type(self).function, list[Result]()
         taken = inspect.signature(function).parameters
         settings = {key: value for key, value in self if key in taken}
         for texts, target in zip(inputs, targets, strict=True):

@@ -119,6 +119,7 @@ class ModelKind(Settings):
 
     kind: str
 
+    title: ClassVar[str] = "external"
     trains: ClassVar[bool] = False
 
     @property

@@ -14,7 +14,7 @@ _HEADLINES = 5
 def model_report(runs: Sequence[Run]) -> Report:
     task, means = runs[0].task, mean_figures(runs)
     seeds = ", ".join(str(run.task.seed) for run in runs)
-    summary = f"A model of kind “{task.kind.kind}”, evaluated on {len(task.items):,} rows"
+    summary = f"The {task.kind.title} model, evaluated on {len(task.items):,} rows"
     if len(runs) > 1:
         summary += f". These figures are means over the seeds {seeds}. Texts, plots and the "
         summary += f"training history are those of seed {task.seed}"

@@ -91,6 +91,7 @@ PHRASES = {
     "key_chosen": "[picked out] by the model",
     "key_unread": "[not read] by the model",
     "examples": "Examples that the model learned from",
+    "cases": "Examples",
     "explanation": "Explanation",
     "decision": "The model decided:",
     "next": "Next",

@@ -82,7 +82,7 @@ def look_around(site, page):
     expect(page.locator(".chart")).to_be_visible(timeout=60_000)
     links = [
         "Each annotator",
-        "Design",
+        "Audit",
         "Recruiting",
         "Live",
         re.compile("^a[0-9a-f]{12}$"),

@@ -102,7 +102,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     page.get_by_label("Most epochs").fill("3")
     check(page)
     press(page, "Start")
-    expect(page.get_by_text("Training the protolm model")).to_be_visible(timeout=LONG)
+    expect(page.get_by_text("Training the Proto-lm model")).to_be_visible(timeout=LONG)
     check(page)
     expect(page.get_by_role("heading", name="Prototypes", exact=True)).to_be_visible(timeout=LONG)
     assert (
@@ -170,7 +170,7 @@ def test_an_invited_student_brings_predictions_and_explanations(invitation, page
             page.get_by_text("What each line should hold").click()
             check(page)
         press(page, "Upload and check")
-        expect(page.get_by_text("Every line matches")).to_be_visible(timeout=LONG)
+        expect(page.get_by_text("Every line fits")).to_be_visible(timeout=LONG)
     check(page)
     press(page, "Choose a model", "link")
     expect(page.get_by_label("Use predictions made elsewhere")).to_be_checked()

@@ -1,5 +1,5 @@
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.utils.text import slugify
@@ -22,7 +22,7 @@ _KEYS = {
 
 
 class NewStudyForm(forms.Form):
-    model = forms.ModelChoiceField(None, empty_label=None)
+    model: Any = forms.ModelChoiceField(None, empty_label=None)
     title = forms.CharField(
         help_text="Annotators see it, so it should not give away what you hope to find.",
         max_length=300,
@@ -35,7 +35,7 @@ class NewStudyForm(forms.Form):
     def __init__(self, project: Project, **options: Any) -> None:
         super().__init__(**options)
         self.models = project.project_models.exclude(accuracy=None).defer("report", "report_files")
-        self.fields["model"].queryset = self.models  # type: ignore[attr-defined]
+        cast(Any, self.fields["model"]).queryset = self.models
 
     def slug(self) -> str:
         return slugify(self.cleaned_data["name"])[:70].strip("-_") or "study"

@@ -64,7 +64,13 @@ class ModelForm(forms.Form):
     rows = _count("Training rows", "By default, all.", 10**7)
     epochs = _count("Most epochs", "By default, the model’s own.", 10**4)
     max_length = _count("Tokens to read", "By default, all it can.", 10**6)
-    seed = forms.IntegerField(min_value=0, max_value=2**32 - 1, initial=0, required=False)
+    seed = forms.IntegerField(
+        help_text="For every random draw.",
+        min_value=0,
+        max_value=2**32 - 1,
+        initial=0,
+        required=False,
+    )
 
     def __init__(self, project: Project, **options: Any) -> None:
         super().__init__(**options)

@@ -48,7 +48,7 @@ def new_model(request: HttpRequest, project: str) -> HttpResponse:
 
 
 # A report holds its plots.
-@csp_update({"img-src": ["'self'", "data:"]})
+@csp_update({"img-src": ["'self'", "data:"]})  # type: ignore[arg-type]
 @page
 def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     listed = project_or_404(request, project).project_models.defer("report_files")

@@ -44,6 +44,7 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(max_length=80, unique=True)),
                 ("title", models.CharField(max_length=300)),
                 ("text", models.TextField()),
+                ("notes", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "job",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import field_validator
 
@@ -15,6 +16,8 @@ class HuggingFace(BackboneKind):
     kind: str = "huggingface"
     classes: list[str] | None = None
     """The study's labels in the order of the model's outputs, where that cannot be told."""
+
+    title: ClassVar = "Hugging Face"
 
     @field_validator("finetune")
     @classmethod

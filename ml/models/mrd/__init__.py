@@ -7,7 +7,7 @@ Non-causal Features to Plain Noise for Self-Rationalization". docs/mrd.md lists 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self, cast
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import Field
 
@@ -43,6 +43,8 @@ class MRD(TrainedKind):
     learning_rate: Rate = 3e-3
     warmup_steps: Annotated[int, Field(ge=0)] = 200
     """The penalties are eased in over this many steps, or half of the run if that is fewer."""
+
+    title: ClassVar = "MRD"
 
     @property
     def abilities(self) -> frozenset[Ability]:

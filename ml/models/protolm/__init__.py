@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Self, cast
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self, cast
 
 from pydantic import Field, model_validator
 
@@ -45,6 +45,8 @@ class ProtoLM(TrainedKind):
     """Of the second stage. With 0, the prototypes stay where the first stage left them."""
     classes: list[str] | None = None
     """For the baseline: the labels in the order of the backbone's own outputs, if it is unclear."""
+
+    title: ClassVar = "Proto-lm"
 
     @property
     def abilities(self) -> frozenset[Ability]:
