@@ -46,12 +46,16 @@ def test_a_study_is_built_closed_and_opened_later(tmp_path, client):
 
 @pytest.mark.django_db
 def test_the_demo_password_works_each_time_and_never_replaces_a_chosen_one(client):
+    def signs_in(password):
+        form = {"username": "demo", "password": password}
+        return client.post("/accounts/login/", form).status_code == 302
+
     password = demo_researcher_ensure()
     assert demo_researcher_ensure() == password
-    assert client.login(username="demo", password=password)
+    assert signs_in(password)
 
     researcher = Researcher.objects.get()
     researcher.set_password("chosen")
     researcher.save()
     assert demo_researcher_ensure() is None
-    assert client.login(username="demo", password="chosen")
+    assert signs_in("chosen")

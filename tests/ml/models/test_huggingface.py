@@ -1,8 +1,14 @@
+import json
+import shutil
+
 import pytest
+import torch
 import transformers
+from safetensors.torch import load_file
 
 from ml.data.labels import Labels
 from ml.errors import InputError
+from ml.models.hub import load_classifier
 from ml.models.huggingface import HuggingFace
 from ml.models.huggingface.classes import match_classes
 from ml.models.saving import load_model, save_model
@@ -84,3 +90,18 @@ def test_a_words_score_sums_its_tokens_across_a_pair(backbone):
     # [CLS] fire ##s . [SEP] the snow ##ing [SEP]
     alignment = load_model(backbone).tokenizer.align(("fires.", "the snowing"))
     assert alignment.word_scores([100, 1, 2, 3, 100, 4, 5, 6, 100]) == [6, 4, 11]
+
+
+@pytest.mark.parametrize("fault", ["pickle", "code"])
+def test_a_model_that_could_run_code_is_refused(backbone, tmp_path, fault):
+    folder = shutil.copytree(backbone, tmp_path / "model")
+    if fault == "pickle":
+        torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+        (folder / "model.safetensors").unlink()
+    else:
+        own = dict.fromkeys(["AutoConfig", "AutoModelForSequenceClassification"], "own.Own")
+        (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": own}))
+        (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    with pytest.raises(InputError, match="could not be loaded"):
+        load_classifier(str(folder))
+    assert not (tmp_path / "ran").exists()

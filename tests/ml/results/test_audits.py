@@ -15,7 +15,9 @@ def test_shading_leaks_only_if_its_amount_depends_on_the_output(telling, leaks):
         pieces = [("word", "for-2" if rng.random() < share else "") for _ in range(12)]
         card = Card(output, {"texts": [pieces], "shaded": True})
         items.append(Item(row, ["word"], "a", output, False, {"lime": card}))
-    (audit,) = audits_of(SimpleNamespace(scored_items=items, conditions=["lime"]))
+    (audit,) = audits_of(
+        SimpleNamespace(scored_items=items, conditions=["lime"], file=SimpleNamespace(labels=None))
+    )
     assert (audit.leaks, audit.by_rule > 0.9) == (leaks, leaks)
     assert (audit.model_wrong, audit.by_commonest_output) == (25, 0.5)
 
