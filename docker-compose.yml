@@ -20,6 +20,9 @@ x-secondguess: &secondguess
     EMAIL_FROM:
     HF_TOKEN:
     PROLIFIC_TOKEN:
+    SECONDGUESS_LLM_URL:
+    SECONDGUESS_LLM_KEY:
+    SECONDGUESS_LLM_MODEL:
   volumes:
     - data:/data
     - ${STUDIES:-./studies}:/studies:ro

@@ -18,6 +18,9 @@ _PROLIFIC = "https://api.prolific.com/api/v1"
 PROLIFIC_API_URL = (
     environment.address("PROLIFIC_API_URL", ("http", "https"), _PROLIFIC) or _PROLIFIC
 )
+LLM_URL = environment.address("SECONDGUESS_LLM_URL", ("http", "https"), "http://localhost:8080/v1")
+LLM_KEY = os.environ.get("SECONDGUESS_LLM_KEY", "").strip()
+LLM_MODEL = os.environ.get("SECONDGUESS_LLM_MODEL", "").strip()
 
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False
@@ -55,6 +58,7 @@ INSTALLED_APPS = [
     "apps.results",
     "apps.recruiting",
     "apps.fieldwork",
+    "apps.pilots",
     "apps.builder",
     "axes",
     "django.contrib.auth",

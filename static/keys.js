@@ -29,9 +29,11 @@ toggle.addEventListener("change", () => {
 
 document.addEventListener("keydown", (event) => {
   if (!toggle.checked || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.target.matches("textarea")) return;
   // By the key's place too, since some layouts need Shift for digits or have other digits.
   const digit = /^[1-9]$/.test(event.key) ? event.key : /^Digit([1-9])$/.exec(event.code)?.[1];
-  const choice = choices[digit - 1];
+  // On a rating scale, a digit is a point of that.
+  const choice = (event.target.closest(".scale")?.querySelectorAll("input") ?? choices)[digit - 1];
   if (choice) {
     event.preventDefault();
     choice.checked = true;

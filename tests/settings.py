@@ -22,6 +22,9 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
     HF_DATASETS_CACHE=f"{_home}/datasets",
     SECONDGUESS_LIBRARY="",
+    SECONDGUESS_LLM_URL="",
+    SECONDGUESS_LLM_KEY="",
+    SECONDGUESS_LLM_MODEL="",
     EMAIL_URL="",
     # Tiny models gain nothing from threads, and lose a lot when processes share the cores.
     OMP_NUM_THREADS="1",

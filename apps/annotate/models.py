@@ -98,6 +98,11 @@ class Trial(models.Model):
         PRACTICE = "practice"
         FEEDBACK = "feedback"
         ATTENTION = "attention"
+        PART = "part"
+        """The page that opens one."""
+        EXAMPLE = "example"
+        CLOSING = "closing"
+        """The extra questions at the end."""
 
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="trials")
     position = models.PositiveIntegerField()
@@ -107,7 +112,11 @@ class Trial(models.Model):
     """The right answer to a check or a practice item."""
     shown_at = models.DateTimeField(null=True)
     answer = models.PositiveIntegerField(null=True)
+    """0 on a page that offers no choice."""
     answered_at = models.DateTimeField(null=True)
+    phase = models.CharField(max_length=10, default="")
+    extras = models.JSONField(null=True)
+    """The answers to its extra questions, by name: a point on a scale, or a text."""
 
     class Meta:
         ordering = ["position"]

@@ -13,9 +13,11 @@ from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from apps.studies.models import Study
+from apps.studies.wording import all_reading
+from ml.study.extras import Extra
 from ml.study.phrases import filled
 
-from .forms import LONGEST_COMMENT
+from .forms import LONGEST_COMMENT, Sent
 from .models import Trial
 from .prose import card_shown, markdown, markdown_line
 from .script import Script, Step
@@ -28,6 +30,12 @@ _COUNTS = {
     Kind.COMPREHENSION.value: "check_count",
     Kind.PRACTICE.value: "practice_count",
     Kind.FEEDBACK.value: "practice_count",
+    Kind.EXAMPLE.value: "example_count",
+}
+_TEMPLATES = {
+    Kind.FEEDBACK.value: "feedback",
+    Kind.PART.value: "part",
+    Kind.CLOSING.value: "closing",
 }
 
 
@@ -63,17 +71,17 @@ class Pages:
 
     def instructions(self, script: Script, action: str) -> HttpResponse:
         say, questionnaire = self.study.phrases, script.questionnaire
-        before = [filled(say["before_count"], count=script.steps[-1].count)]
+        before = [filled(say["before_count"], count=script.texts)]
         if questionnaire.comprehension:
             before.append(filled(say["before_check"], tries=self.study.checks.tries))
         if questionnaire.practice:
             before.append(say["before_practice"])
-        sample = questionnaire.wording["sample"]
+        wording = questionnaire.wording
         return self._render(
             "instructions",
             **self._wording(script),
-            caption=sample and sample["caption"],
-            card=sample and card_shown(sample["card"], say, self.study.pages.language),
+            guide=self._guide(wording),
+            guides=[self._guide(guide) for guide in wording.get("guides", ())],
             before=[*before, say["before_break"]],
             action=action,
         )
@@ -86,30 +94,37 @@ class Pages:
         *,
         action: str,
         given: int | None = None,
-        unanswered: bool = False,
+        sent: Sent | None = None,
     ) -> HttpResponse:
-        """`given` is the answer that a page of feedback is about."""
+        """`given` is the answer that a page of feedback is about. `sent` could not be stored."""
         step, say, pages = script.steps[position - 1], self.study.phrases, self.study.pages
-        counted = say[_COUNTS.get(step.kind, "count")]
+        counted, sent = say[_COUNTS.get(step.kind, "count")], sent or Sent()
+        language = pages.text_language or pages.language
         shown = self._wording(script) | {
             "count": filled(counted, number=step.number, count=step.count),
             "done": str(step.number - 1),
             "total": str(step.count),
-            "card": card and card_shown(card, say, pages.text_language or pages.language),
+            "card": card and card_shown(step.shown(card), say, language),
             "choices": [(str(value), choice) for value, choice in enumerate(step.choices)],
+            "chosen": str(sent.choice),
+            "extras": [self._extra(extra, sent) for extra in step.extras],
             "button": say["finish" if position == len(script.steps) else "next"],
             "action": action,
-            "unanswered": unanswered,
+            "unanswered": "answer" in sent.faults,
+            "fault": next((f"{name}-1" for name in sent.faults), ""),
         }
+        if step.guide:
+            shown["guide"] = self._guide(step.guide)
+            shown["reading"] = step.guide["reading"]
         if step.kind == Kind.FEEDBACK:
-            return self._render("feedback", **shown | self._feedback(script, step, given))
+            shown |= self._feedback(script, step, given)
         if step.kind == Kind.ATTENTION:
             shown["question"] = filled(say["attention"], label=step.choices[step.expected or 0])
         if step.kind == Kind.COMPREHENSION:
             shown |= {"question": markdown_line(step.text), "is_check": True}
             if step.tries_left + 1 < self.study.checks.tries:
                 shown["again"] = filled(say["check_again"], tries=step.tries_left + 1)
-        return self._render("trial", **shown)
+        return self._render(_TEMPLATES.get(step.kind, "trial"), **shown)
 
     def comment(self, action: str, too_long: str = "") -> HttpResponse:
         error = too_long and filled(self.study.phrases["comment_long"], count=LONGEST_COMMENT)
@@ -126,9 +141,33 @@ class Pages:
         return {
             "heading": wording["heading"],
             "task": [markdown(part) for part in wording["task"]],
-            "reading": wording["reading"],
+            "reading": all_reading(wording),
             "question": wording["question"],
             "labels": self.study.labels,
+        }
+
+    def _guide(self, guide: Mapping[str, Any]) -> dict[str, Any]:
+        sample, language = guide["sample"], self.study.pages.language
+        return {
+            "heading": guide.get("heading"),
+            "reading": guide["reading"],
+            "caption": sample and sample["caption"],
+            "card": sample and card_shown(sample["card"], self.study.phrases, language),
+        }
+
+    def _extra(self, extra: Extra, sent: Sent) -> dict[str, Any]:
+        say, name = self.study.phrases, f"extra-{extra.name}"
+        question, low, high = extra.worded(say)
+        points = range(1, extra.points + 1) if extra.kind == "scale" else ()
+        return {
+            "name": name,
+            "question": markdown_line(question),
+            "points": list(map(str, points)),
+            "low": low,
+            "high": high,
+            "is_required": extra.required,
+            "value": str(sent.extras.get(extra.name, "")),
+            "error": name in sent.faults and filled(say[sent.faults[name]], count=LONGEST_COMMENT),
         }
 
     def _feedback(self, script: Script, step: Step, given: int | None) -> dict[str, Any]:

@@ -48,17 +48,25 @@ def card_shown(card: Mapping[str, Any], say: Mapping[str, str], language: str) -
         parts = [say["first_text"], say["second_text"]] if len(segments) == 2 else [""]
         return list(zip(parts, (marked_text(pieces, say) for pieces in segments), strict=False))
 
+    def keyed(marks: Mapping[str, str]) -> list[SafeString]:
+        return [marked_text(bracketed(say[name], mark), say) for name, mark in marks.items()]
+
     key = {"key_for": "for-1", "key_against": "against-1"} if card.get("shaded") else {}
     key |= {"key_chosen": "chosen"} if card.get("spans") else {}
     key |= {"key_unread": "unread"} if card.get("cut") else {}
+    marks = {mark for pieces in card.get("edit", ()) for _, mark in pieces}
+    edit_key = {f"key_{mark}": mark for mark in ("added", "removed") if mark in marks}
     return {
         "language": language,
         "texts": texts(card["texts"]),
-        "key": [marked_text(bracketed(say[name], mark), say) for name, mark in key.items()],
+        "key": keyed(key),
         "examples": [(texts(e["texts"]), e["label"]) for e in card.get("examples", ())],
         "examples_heading": say["examples" if attends(card) else "cases"],
         "explanation": card.get("explanation"),
         "decision": card.get("decision"),
+        "truth": card.get("truth"),
+        "edit": texts(card.get("edit", [])),
+        "edit_key": keyed(edit_key),
     }
 
 

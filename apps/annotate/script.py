@@ -1,10 +1,14 @@
 """The pages that a seat leads through, in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from typing import Any
 
-from apps.studies.models import Questionnaire, Seat, Study
+from apps.studies.cards import is_explained, unexplained
+from apps.studies.models import Card, Questionnaire, Seat, Study
+from ml.study.extras import Extra
 
 from .models import Trial
 
@@ -24,6 +28,18 @@ class Step:
     """A comprehension question, or the researcher's feedback, in Markdown."""
     tries_left: int = 0
     """After this one. Each try is a step, so that sending one twice uses up only one."""
+    phase: str = ""
+    guide: Mapping[str, Any] | None = None
+    """What opens its part, and says how to read it."""
+    is_explained: bool = True
+    extras: Sequence[Extra] = ()
+
+    @property
+    def offers_a_choice(self) -> bool:
+        return bool(self.choices) and self.kind != Kind.FEEDBACK
+
+    def shown(self, card: Mapping[str, Any]) -> Mapping[str, Any]:
+        return card if self.is_explained else unexplained(card)
 
 
 @dataclass(frozen=True)
@@ -35,9 +51,14 @@ class Script:
     def at(self, position: int) -> Step | None:
         return self.steps[position - 1] if 1 <= position <= len(self.steps) else None
 
+    @property
+    def texts(self) -> int:
+        """The pages that are counted as texts, after any practice."""
+        return sum(step.kind in (Kind.ITEM, Kind.ATTENTION, Kind.EXAMPLE) for step in self.steps)
+
 
 def script_of(seat: Seat) -> Script:
-    steps = [*_opening(seat.study, seat.questionnaire), *_texts(seat)]
+    steps = [*_opening(seat.study, seat.questionnaire), *_body(seat)]
     return Script(seat.study, seat.questionnaire, steps)
 
 
@@ -66,10 +87,38 @@ def _opening(study: Study, questionnaire: Questionnaire) -> Iterator[Step]:
         yield Step(Kind.FEEDBACK, *shared, text=item["feedback"])
 
 
-def _texts(seat: Seat) -> Iterator[Step]:
-    pages: list[tuple[str, int | None, int | None]]
-    pages = [(Kind.ITEM, card_id, None) for card_id in seat.card_ids]
-    for before, expected in reversed(seat.attention):
-        pages.insert(before, (Kind.ATTENTION, None, expected))
-    for number, (kind, card_id, expected) in enumerate(pages, 1):
-        yield Step(kind, number, len(pages), seat.study.labels, card_id, expected)
+def _body(seat: Seat) -> Iterator[Step]:
+    cards, explained, judged = iter(seat.card_ids), _explained(seat), 0
+    for part in seat.questionnaire.parts or [{"count": len(seat.card_ids)}]:
+        own, guide = list(islice(cards, part["count"])), part.get("guide")
+        shared = {"guide": guide, "is_explained": part.get("is_explained", True)}
+        if guide:
+            yield Step(Kind.PART, 1, 1, (), guide=guide)
+        if part.get("is_studied"):
+            for number, card_id in enumerate(own, 1):
+                yield Step(Kind.EXAMPLE, number, len(own), (), card_id, **shared)
+            continue
+        pages: list[tuple[str, dict[str, Any]]] = []
+        for card_id in own:
+            judged += 1
+            asked = _extras(seat, "item", card_id in explained)
+            fields = {"card_id": card_id, "phase": part.get("phase", ""), "extras": asked}
+            pages.append((Kind.ITEM, fields))
+            pages += [(Kind.ATTENTION, {"expected": e}) for at, e in seat.attention if at == judged]
+        for number, (kind, fields) in enumerate(pages, 1):
+            yield Step(kind, number, len(pages), seat.study.labels, **fields, **shared)
+    if closing := _extras(seat, "end", bool(explained)):
+        yield Step(Kind.CLOSING, 1, 1, (), extras=closing)
+
+
+def _extras(seat: Seat, when: str, is_explained: bool) -> list[Extra]:
+    asked = seat.study.design.extras
+    return [e for e in asked if e.when == when and (is_explained or not e.explained_only)]
+
+
+def _explained(seat: Seat) -> set[int]:
+    """Its cards that have an explanation, if any extra question depends on that."""
+    if not any(extra.explained_only for extra in seat.study.design.extras):
+        return set()
+    cards = Card.objects.filter(pk__in=seat.card_ids).values_list("pk", "content")
+    return {pk for pk, content in cards if is_explained(content)}

@@ -63,8 +63,10 @@ def vacancies(study: Study) -> dict[int, tuple[int, int]]:
     """By questionnaire, the people who fill its seats, and the seats.
 
     Someone who comes back after their lease fills one again, so the first may be the greater.
+    But where seats differ in their items or order, two people in one cannot make up for another.
     """
-    filled = dict(_seated(study).values_list("seat__questionnaire").annotate(Count("pk")))
+    people = Count("seat", distinct=not study.protocol.seats_are_alike)
+    filled = dict(_seated(study).values_list("seat__questionnaire").annotate(people))
     seats = study.seats.order_by().values_list("questionnaire").annotate(Count("pk"))
     return {pk: (filled.get(pk, 0), count) for pk, count in seats}
 
@@ -117,6 +119,7 @@ def _seat(seat: Seat, ticket: str, person: Person) -> Annotator:
             kind=step.kind,
             card_id=step.card_id,
             expected=step.expected,
+            phase=step.phase,
         )
         for position, step in enumerate(script_of(seat).steps, 1)
     )

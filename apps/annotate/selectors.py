@@ -1,7 +1,7 @@
 """Reading who is where."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -53,6 +53,29 @@ def cells_of(study: Study) -> list[Cell]:
 def answered_items() -> QuerySet[Trial]:
     """The answers that are scored, without checks or practice."""
     return Trial.objects.filter(kind=Trial.Kind.ITEM, answer__isnull=False)
+
+
+class Written(NamedTuple):
+    """The fields are the columns of free_text.csv."""
+
+    annotator: str
+    item: int | None
+    condition: str | None
+    phase: str
+    name: str
+    text: str
+
+
+def written_in(trials: QuerySet[Trial]) -> list[Written]:
+    """The answers to extra questions that are in people's own words."""
+    rows = trials.filter(extras__isnull=False).order_by("annotator_id", "position")
+    columns = ("annotator__pseudonym", "card__item__row", "card__condition", "phase", "extras")
+    return [
+        Written(who, item, condition, phase, name, value)
+        for who, item, condition, phase, extras in rows.values_list(*columns).iterator()
+        for name, value in sorted((extras or {}).items())
+        if isinstance(value, str)
+    ]
 
 
 def annotators_of(study: Study) -> QuerySet[Any]:

@@ -1,5 +1,8 @@
 """Answers. Nothing here touches Redis or waits for a worker."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -34,14 +37,16 @@ def answer_given(annotator: Annotator, position: int) -> int | None:
     return annotator.trials.filter(position=position).values_list("answer", flat=True).first()
 
 
-def answer_record(*, annotator: Annotator, position: int, answer: int) -> bool:
+def answer_record(
+    *, annotator: Annotator, position: int, answer: int, extras: Mapping[str, Any] | None = None
+) -> bool:
     """Store a trial's first answer. False if it has one, or has not been shown yet."""
     script = script_kept(annotator.seat_id)
     step = script.steps[position - 1]
     if step.kind == Trial.Kind.COMPREHENSION:
         stored = _store_try(annotator, position, step, answer)
     else:
-        stored = answer_store(annotator, position, answer)
+        stored = answer_store(annotator, position, answer, extras)
     if stored and position == len(script.steps):
         _finish(annotator)
     elif stored:

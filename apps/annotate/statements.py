@@ -4,6 +4,7 @@ Building them through the ORM took half of an answer's time. Each goes by a uniq
 """
 
 import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -45,13 +46,16 @@ def clock_start(annotator: Annotator, position: int) -> None:
         )
 
 
-def answer_store(annotator: Annotator, position: int, answer: int) -> bool:
+def answer_store(
+    annotator: Annotator, position: int, answer: int, extras: Mapping[str, Any] | None = None
+) -> bool:
     """The check and the write are one statement, so of two racing submits only one can win."""
     with connection.cursor() as cursor:
         cursor.execute(
-            "UPDATE annotate_trial SET answer = %s, answered_at = %s WHERE annotator_id = %s"
-            " AND position = %s AND answer IS NULL AND shown_at IS NOT NULL",
-            [answer, _now(), annotator.pk, position],
+            "UPDATE annotate_trial SET answer = %s, extras = %s, answered_at = %s"
+            " WHERE annotator_id = %s AND position = %s"
+            " AND answer IS NULL AND shown_at IS NOT NULL",
+            [answer, json.dumps(extras) if extras else None, _now(), annotator.pk, position],
         )
         return bool(cursor.rowcount)
 

@@ -19,7 +19,7 @@ from apps.studies.models import Study
 
 from . import seating, services
 from .arrivals import Refused, person_from
-from .forms import LONGEST_COMMENT, ConsentForm, choice_in, comment_in
+from .forms import LONGEST_COMMENT, ConsentForm, Sent, sent_in, text_in
 from .models import Annotator, Trial
 from .pages import Pages, exit_address
 from .script import script_kept
@@ -93,12 +93,12 @@ def start(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 def answer(request: HttpRequest, annotator: Annotator, position: int) -> HttpResponse:
     step = script_kept(annotator.seat_id).at(position)
     if request.method == "POST" and annotator.started_at and step:
-        is_feedback = step.kind == Trial.Kind.FEEDBACK
-        choice = 0 if is_feedback else choice_in(request.POST, len(step.choices))
-        if choice is not None:
+        if not (sent := sent_in(request.POST, step)).faults:
             # A repeat is usually a double click: move on rather than show an error.
-            services.answer_record(annotator=annotator, position=position, answer=choice)
-        elif page := _trial_page(annotator, unanswered=position):
+            services.answer_record(
+                annotator=annotator, position=position, answer=sent.choice or 0, extras=sent.extras
+            )
+        elif page := _trial_page(annotator, {position: sent}):
             return page
     return _onward(annotator)
 
@@ -106,7 +106,7 @@ def answer(request: HttpRequest, annotator: Annotator, position: int) -> HttpRes
 @_for_annotator
 def comment(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     if request.method == "POST" and script_kept(annotator.seat_id).study.pages.comments:
-        text = comment_in(request.POST)
+        text = text_in(request.POST, "comment")
         if len(text) > LONGEST_COMMENT and annotator.finished_at:
             return _pages(annotator).comment(request.path, too_long=text)
         services.comment_record(annotator, text)
@@ -139,7 +139,8 @@ def _pages(annotator: Annotator) -> Pages:
     return Pages(script_kept(annotator.seat_id).study, withdraw=_home(annotator) + "withdraw/")
 
 
-def _trial_page(annotator: Annotator, *, unanswered: int | None = None) -> HttpResponse | None:
+def _trial_page(annotator: Annotator, faulty: dict[int, Sent] | None = None) -> HttpResponse | None:
+    """`faulty` is a form that could not be stored, by the position that it was for."""
     if (shown := services.trial_show_next(annotator)) is None:
         return None
     (position, card), script = shown, script_kept(annotator.seat_id)
@@ -150,5 +151,5 @@ def _trial_page(annotator: Annotator, *, unanswered: int | None = None) -> HttpR
         card,
         action=f"{_home(annotator)}{position}/",
         given=services.answer_given(annotator, position - 1) if is_feedback else None,
-        unanswered=position == unanswered,
+        sent=(faulty or {}).get(position),
     )

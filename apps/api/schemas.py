@@ -121,9 +121,26 @@ class Forecast(Schema):
 class Item(Schema):
     row: int
     cards: dict[str, dict[str, Any]] = Field(description="By condition, all that people see.")
+    is_learning: bool = Field(description="Whether it is studied, and not judged.")
 
 
 class Results(Schema):
     scores: list[dict[str, Any]] = Field(description="The rows of scores.csv.")
     comparisons: list[dict[str, Any]] = Field(description="The rows of comparisons.csv.")
+    changes: list[dict[str, Any]] = Field(description="The rows of changes.csv.")
+    ratings: list[dict[str, Any]] = Field(description="The rows of ratings.csv.")
+    associations: list[dict[str, Any]] = Field(description="The rows of associations.csv.")
     files: list[str] = Field(description="The names that can be downloaded.")
+
+
+class NewPilot(Schema):
+    model: Words | None = Field(None, description="From the Hub, or the server's library.")
+    at_endpoint: bool = Field(False, description="Ask the server's endpoint and its model instead.")
+
+
+class Pilot(Schema):
+    id: int
+    answered_by: str
+    model: str
+    work: Work | None
+    scores: list[dict[str, Any]] | None = Field(description="model_pilot_scores.csv, once done.")

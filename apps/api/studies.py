@@ -106,8 +106,13 @@ def copy_study(request: HttpRequest, slug: Slug) -> Any:
 @router.get("/studies/{slug}/preview", response=list[schemas.Item])
 def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
     return [
-        {"row": item.row, "cards": {name: card.content for name, card in item.cards.items()}}
-        for item in setup_of(source_or_404(request, slug)).scored_items
+        {
+            "row": item.row,
+            "cards": {name: card.content for name, card in item.cards.items()},
+            "is_learning": item.is_learning,
+        }
+        for item in setup_of(source_or_404(request, slug)).items
+        if not item.is_practice
     ]
 
 

@@ -13,7 +13,7 @@ from apps.accounts.backends import may_act
 from apps.accounts.keys import token_holder
 from ml.errors import InputError
 
-from . import projects, studies
+from . import pilots, projects, studies
 from .reference import reference
 
 
@@ -30,6 +30,7 @@ class Token(HttpBearer):
 api = NinjaAPI(title="secondguess", version="1", auth=Token(), docs_url=None, urls_namespace="api")
 api.add_router("", projects.router)
 api.add_router("", studies.router)
+api.add_router("", pilots.router)
 
 
 def _problem(request: HttpRequest, error: Any) -> HttpResponse:

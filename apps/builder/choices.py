@@ -9,11 +9,13 @@ from apps.corpora.models import Upload
 from ml.data.table import name_key
 from ml.errors import InputError
 from ml.models.registry import parse_model
-from ml.results.forecast import Aim, Design, Forecast, forecast, minutes_for
+from ml.results.forecast import Aim, Design, Forecast, forecast
 from ml.stats.power import Spread
 from ml.study.conditions import CONDITIONS
 from ml.study.plan import lacking
+from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
+from ml.study.workload import workload_of
 
 from .shelf import Shelf
 
@@ -84,23 +86,36 @@ def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
     return min(filter(None, [*counts, file.items.rows]), default=None)
 
 
-def check_rows(file: StudyFile, shelf: Shelf) -> None:
-    """At once, rather than in the build."""
-    if (most := rows_at_most(file, shelf)) and file.design.items > most:
-        raise InputError(f"There are only {most:,} rows to draw {file.design.items:,} items from.")
+def protocol_of(file: StudyFile, shelf: Shelf) -> Protocol:
+    """A design that cannot be laid out is refused at once, rather than in the build."""
+    names, known = file.design.conditions or usual_conditions(file, shelf), file.known_conditions()
+    protocol = file.design.laid_out(names)
+    protocol.check({name: known[name] for name in names})
+    return protocol
+
+
+def check_design(file: StudyFile, shelf: Shelf) -> None:
+    needed = protocol_of(file, shelf).rows_needed
+    if (most := rows_at_most(file, shelf)) and needed > most:
+        raise InputError(f"There are only {most:,} rows to draw {needed:,} items from.")
 
 
 def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
-    design, practice = file.design, file.practice.items
-    read = design.items + (practice if isinstance(practice, int) else len(practice))
-    planned = Design(
-        annotators=design.annotators,
-        items=design.items,
-        conditions=len(design.conditions or usual_conditions(file, shelf)),
-        questions=len(design.questions),
-        minutes=minutes_for(read, read * _words(file, shelf)),
-    )
-    return forecast(planned, aim, Spread())
+    protocol = protocol_of(file, shelf)
+    workload = workload_of(protocol, file.practice_count, _words(file, shelf))
+    return forecast(Design.of(protocol, workload.minutes), aim, Spread())
+
+
+def columns_of(file: StudyFile, shelf: Shelf) -> list[str]:
+    """Those of the items' file that the study does not use yet."""
+    upload, items = shelf.upload(file.items.file), file.items
+    used = {name_key(str(column)) for column in [*items.text, items.label, items.output]}
+    outline = upload.outline if upload else None
+    return [
+        column.title
+        for number, column in enumerate(outline.columns if outline else [], 1)
+        if not used & {name_key(column.title), str(number)}
+    ]
 
 
 def _words(file: StudyFile, shelf: Shelf) -> float:

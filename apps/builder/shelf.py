@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.conf import settings
-
+from apps.classifiers.library import source_named
 from apps.corpora.models import Upload
 from apps.corpora.uploads import file_name
 from ml.data import hub
@@ -36,21 +35,19 @@ class Shelf:
     def located(self, kind: ModelKind) -> ModelKind:
         if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
             return kind
-        is_a_name = hub.NAME.fullmatch(kind.backbone)
-        if is_a_name and (settings.LIBRARY / kind.backbone).is_dir():
-            return kind.located(settings.LIBRARY)
-        # A worker would take a folder of that name, in the one that it runs in, for the model.
-        if not is_a_name or (settings.ROOT / kind.backbone).exists():
-            raise InputError(
-                "model.backbone: should be a Hub name such as distilbert/distilbert-base-uncased, "
-                f"or one from this server's library (it is {kind.backbone[:100]!r})."
-            )
-        return kind
+        try:
+            source = source_named(kind.backbone, "distilbert/distilbert-base-uncased")
+        except InputError as error:
+            raise InputError(f"model.backbone: {error}") from None
+        return kind.model_copy(update={"backbone": source})
 
     def check(self, file: StudyFile) -> None:
         self.located(parse_model(file.model))
         with settings_of("mrd"):
             self.located(parse_settings(MRD, file.mrd or {}, prefix="mrd"))
+        if file.edit_source and file.edit_source.masked_model:
+            with settings_of("edits"):
+                self.located(file.edit_source.masked_model)
         seen: dict[str, str] = {}
         for name in _files(file):
             if (other := seen.setdefault(_shown(name), name)) != name:
@@ -60,11 +57,6 @@ class Shelf:
 
     def missing(self, file: StudyFile) -> list[str]:
         return [_shown(name) for name in dict.fromkeys(_files(file)) if not self.upload(name)]
-
-
-def library_models() -> list[str]:
-    configs = [*settings.LIBRARY.glob("*/config.json"), *settings.LIBRARY.glob("*/*/config.json")]
-    return sorted(path.parent.relative_to(settings.LIBRARY).as_posix() for path in configs)
 
 
 def _shown(name: str) -> str:

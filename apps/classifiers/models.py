@@ -62,3 +62,15 @@ class Explanation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.content['method']} {self.key[:12]}"
+
+
+class Substitutions(models.Model):
+    """A masked language model's edits of a corpus."""
+
+    key = models.CharField(max_length=64, unique=True)
+    """A digest of the model, its settings and seed, and the corpus."""
+    edits = models.JSONField()
+    """For each, its original's row and its texts."""
+
+    def __str__(self) -> str:
+        return self.key[:12]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from apps.corpora.models import Corpus
 from apps.jobs.models import Job
@@ -15,8 +16,9 @@ from ml.hashing import digest
 from ml.models import base
 from ml.models.base import ModelKind
 from ml.progress import Progress
+from ml.study.edits import Edit
 
-from .models import Classifier, Evaluation, Explanation, Predictions
+from .models import Classifier, Evaluation, Explanation, Predictions, Substitutions
 
 
 def classifier_obtain(
@@ -58,6 +60,25 @@ def predictions_obtain(
         )
         jobs_wait([job], progress, owner=owner)
     return stored.get().outputs
+
+
+def substitutions_obtain(
+    *, source: str, settings: dict[str, Any], corpus: Corpus, owner: str, progress: Progress
+) -> list[Edit]:
+    """`settings` have all that decides the edits, with `words`, `tries` and `seed`."""
+    stored = Substitutions.objects.filter(key=(key := digest(settings, corpus.digest)))
+    if not stored.exists():
+        job = job_enqueue(
+            "substitute",
+            title="Editing",
+            owner=owner,
+            key=key,
+            source=source,
+            corpus_id=corpus.pk,
+            **{name: settings[name] for name in ("words", "tries", "seed")},
+        )
+        jobs_wait([job], progress, owner=owner)
+    return [Edit(row, tuple(texts)) for row, texts in stored.get().edits]
 
 
 def evaluation_obtain(

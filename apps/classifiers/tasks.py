@@ -16,7 +16,7 @@ from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.registry import parse_model
 
-from .models import Classifier, Evaluation, Explanation, Predictions
+from .models import Classifier, Evaluation, Explanation, Predictions, Substitutions
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -51,6 +51,16 @@ def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
             classifier_id=classifier_id, corpus_id=corpus_id, defaults={"outputs": outputs}
         )
     )
+
+
+@task("substitute", Queue.GPU)
+def substitute(lease: Lease, *, key: str, source: str, corpus_id: int, **settings: int) -> None:
+    from ml.models.substitution import substitutions
+
+    examples = corpus_examples(corpus_id)
+    made = substitutions(source, [e.texts for e in examples], progress=lease.progress, **settings)
+    edits = [[e.row, texts] for e, its in zip(examples, made, strict=True) for texts in its]
+    lease.finish(lambda: Substitutions.objects.get_or_create(key=key, defaults={"edits": edits}))
 
 
 @task("evaluate", Queue.GPU)

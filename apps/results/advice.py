@@ -5,9 +5,10 @@ from statistics import fmean
 
 from ml.data.responses import Response
 from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
-from ml.results.forecast import Aim, Design, Forecast, forecast, minutes_needed
+from ml.results.forecast import Aim, Design, Forecast, forecast
 from ml.results.record import Setup
 from ml.stats.power import Spread, pilot_spread
+from ml.study.workload import mean_words, workload_of
 
 _PARTS = {
     "annotator_by_condition": "how people's gains differ",
@@ -34,13 +35,9 @@ def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
 
 
 def design_of(setup: Setup) -> Design:
-    return Design(
-        annotators=setup.seats_each,
-        items=len(setup.scored_items),
-        conditions=len(setup.conditions),
-        questions=len(setup.file.design.questions),
-        minutes=minutes_needed([item.texts for item in setup.items]),
-    )
+    words = mean_words([item.texts for item in setup.items])
+    workload = workload_of(setup.protocol, setup.file.practice_count, words)
+    return Design.of(setup.protocol, workload.minutes, setup.seats_each)
 
 
 def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:

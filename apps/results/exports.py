@@ -13,7 +13,7 @@ from ml.results.files import Files, record_files
 from ml.results.record import Item, Record, Setup
 from ml.study.phrases import PHRASES
 
-from .people import comments_csv
+from .people import comments_csv, free_text_csv
 from .records import Source, record_of
 
 
@@ -22,10 +22,16 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     record = record or record_of(source)
     if isinstance(source, ImportedStudy):
         return record_files(record) | {"bundle.zip": lambda: bytes(source.bundle)}
-    return record_files(record) | {
-        "comments.csv": lambda: comments_csv(source),
-        "bundle.zip": lambda: bundle_bytes(record, _seen(record.setup)),
-    }
+    asks_for_text = any(extra.kind == "text" for extra in source.design.extras)
+    written: Files = {"free_text.csv": lambda: free_text_csv(source)} if asks_for_text else {}
+    return (
+        record_files(record)
+        | written
+        | {
+            "comments.csv": lambda: comments_csv(source),
+            "bundle.zip": lambda: bundle_bytes(record, _seen(record.setup)),
+        }
+    )
 
 
 def as_seen(setup: Setup, item: Item, condition: str) -> dict[str, Any]:
@@ -40,6 +46,7 @@ def _seen(setup: Setup) -> dict[str, str]:
         "setup": setup,
         "style": SafeString((settings.ROOT / "static" / "site.css").read_text("utf-8")),
         "consent": [markdown(part) for part in setup.consent],
+        "extras": [(e, *e.worded(PHRASES | setup.file.phrases)) for e in setup.file.design.extras],
     }
     return {
         condition: render_to_string(

@@ -1,23 +1,27 @@
 """What is recorded of people. It holds pseudonyms, and no id from a platform."""
 
 from collections import Counter
+from collections.abc import Mapping
 from sys import intern
+from typing import Any
 
 from django.db.models import F
 
 from apps.annotate.models import Decision, Trial
 from apps.annotate.quality import exclusion_of
 from apps.annotate.script import script_kept
-from apps.annotate.selectors import annotators_of, answered_items
+from apps.annotate.selectors import Written, annotators_of, answered_items, written_in
 from apps.studies.models import Study
 from ml.data.responses import Response
 from ml.data.writing import csv_bytes
 from ml.results import record
 
+_NONE: Mapping[str, float] = {}
+
 
 def study_responses(study: Study) -> list[Response]:
-    """Every answer, from one query and so from one moment."""
-    rows = (
+    """Every answer, from one query and so from one moment, with its person's closing ratings."""
+    rows: Any = (
         answered_items()
         .filter(annotator__study=study)
         .order_by("annotator_id", "position")
@@ -33,30 +37,46 @@ def study_responses(study: Study) -> list[Response]:
             "answered_at",
             "annotator__exclusion",
             "annotator__finished_at",
+            "phase",
+            "extras",
         )
     )
     responses, name, counts = [], study.labels, Counter[str]()
-    for who, item, question, condition, *labels, start, end, reason, finished_at in rows.iterator():
+    for who, item, question, condition, *rest, phase, extras in rows.iterator():
+        answer, output, gold, start, end, reason, finished_at = rest
         counts[who] += 1
         exclusion = exclusion_of(reason, finished_at, study.checks)
-        answer, output, gold = (name[label] for label in labels)
         responses.append(
             Response(
                 annotator=intern(who),
                 item=item,
                 question=intern(question),
                 condition=intern(condition),
-                answer=answer,
-                model_output=output,
-                gold=gold,
+                answer=name[answer],
+                model_output=name[output],
+                gold=None if gold is None else name[gold],
                 position=counts[who],
-                seconds=round((end - start).total_seconds(), 3),  # type: ignore[operator]
+                seconds=round((end - start).total_seconds(), 3),
                 excluded=bool(exclusion),
                 exclusion=exclusion,
                 complete=finished_at is not None,
+                ratings=_ratings(extras),
+                phase=phase,
             )
         )
-    return responses
+    # Read afterwards, so that whoever had finished by then has theirs.
+    last = Trial.objects.filter(annotator__study=study, kind=Trial.Kind.CLOSING)
+    if not (closing := dict(last.values_list("annotator__pseudonym", "extras"))):
+        return responses
+    return [
+        r._replace(ratings={**r.ratings, **_ratings(closing.get(r.annotator))}) for r in responses
+    ]
+
+
+def _ratings(extras: Mapping[str, Any] | None) -> Mapping[str, float]:
+    if not extras:
+        return _NONE
+    return {name: float(v) for name, v in sorted(extras.items()) if not isinstance(v, str)}
 
 
 def study_people(study: Study) -> list[record.Person]:
@@ -99,3 +119,8 @@ def comments_csv(study: Study) -> bytes:
     """A file of its own, and in no bundle, since people may name themselves in a comment."""
     people = study.annotators.exclude(comment="").order_by("pk")
     return csv_bytes(["annotator", "comment"], people.values_list("pseudonym", "comment"))
+
+
+def free_text_csv(study: Study) -> bytes:
+    """Kept apart as comments are."""
+    return csv_bytes(Written._fields, written_in(Trial.objects.filter(annotator__study=study)))

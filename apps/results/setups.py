@@ -4,8 +4,9 @@ import re
 from pathlib import PurePath
 from typing import Any
 
-from apps.studies.models import Card, Study
+from apps.studies.models import Card, Item, Questionnaire, Study
 from apps.studies.seats import seats_each
+from apps.studies.wording import all_reading
 from ml.data import hub
 from ml.results import record
 from ml.stats.faithfulness import Faithfulness, summarise
@@ -28,12 +29,9 @@ def study_setup(study: Study) -> record.Setup:
         own_models={own.condition: own.accuracy for own in own_models},
         items=_items(study),
         questionnaires=[
-            record.Questionnaire(
-                each.question,
-                each.condition,
-                *(each.wording[key] for key in ("heading", "task", "reading", "question")),
-            )
+            _questionnaire(each, condition)
             for each in study.questionnaires.all()
+            for condition in study.protocol.groups[each.condition]
         ],
         seats_each=seats_each(study),
         faithfulness=study_faithfulness(study),
@@ -52,12 +50,37 @@ def study_faithfulness(study: Study) -> list[Faithfulness]:
     )
 
 
+def _questionnaire(stored: Questionnaire, condition: str) -> record.Questionnaire:
+    wording, guides = stored.wording, [part["guide"] for part in stored.parts if part["guide"]]
+    reading = all_reading(wording | {"guides": wording.get("guides", []) + guides})
+    return record.Questionnaire(
+        stored.question,
+        condition,
+        wording["heading"],
+        wording["task"],
+        reading,
+        wording["question"],
+    )
+
+
+def _item(item: Item, name: list[str]) -> record.Item:
+    was = item.original
+    return record.Item(
+        row=item.row,
+        texts=item.texts,
+        gold=None if item.gold is None else name[item.gold],
+        model_output=name[item.model_output],
+        is_practice=item.is_practice,
+        cards={},
+        is_learning=item.is_learning,
+        original=was
+        and record.Original(was["texts"], name[was["gold"]], name[was["model_output"]]),
+    )
+
+
 def _items(study: Study) -> list[record.Item]:
     name = study.labels
-    items = {
-        i.pk: record.Item(i.row, i.texts, name[i.gold], name[i.model_output], i.is_practice, {})
-        for i in study.items.order_by("row")
-    }
+    items = {item.pk: _item(item, name) for item in study.items.order_by("row")}
     cards = Card.objects.filter(item__study=study).order_by("pk")
     for pk, condition, output, content in cards.values_list(
         "item", "condition", "model_output", "content"
@@ -69,7 +92,7 @@ def _items(study: Study) -> list[record.Item]:
 def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
     """As a study file again, without the researcher's folders or any code to be paid by."""
     document = _given(stored) | {"labels": dict(stored["labels"])}
-    tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd")]
+    tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd", "edits")]
     for values in [*tables, *document.get("conditions", {}).values()]:
         for key in values.keys() & {"file", "predictions"}:
             if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):

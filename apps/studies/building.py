@@ -5,17 +5,25 @@ again by their inputs, so an interrupted build resumes. The study is written las
 transaction, so there is never half of one.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from apps.accounts.models import Project
-from apps.classifiers.services import classifier_obtain, explanations_ask, predictions_obtain
+from apps.classifiers.services import (
+    classifier_obtain,
+    explanations_ask,
+    predictions_obtain,
+    substitutions_obtain,
+)
 from apps.corpora.services import corpus_store
 from apps.jobs.outages import outlasting
 from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobFailed
-from ml.models.base import ModelKind
+from ml.data.examples import Example
+from ml.models.base import BackboneKind, ModelKind
 from ml.models.external import External
 from ml.progress import Stage, unreported
+from ml.study.edits import Edit
 from ml.study.loading import LoadedStudy, about, settings_of
 from ml.study.plan import Plan, make_plan
 
@@ -26,7 +34,8 @@ from .services import (
     study_check_not_imported,
     study_check_replaceable,
 )
-from .writing import ModelWork, study_write
+from .work import ModelWork
+from .writing import study_write
 
 
 def study_build(plan: Plan, stage: Stage = unreported, project: Project | None = None) -> Study:
@@ -47,15 +56,18 @@ def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
         study_check_not_imported(loaded.file.slug)
         study_check_exclusive_of(loaded.file, project)
         work = _predict(loaded, loaded.model, "the model", stage)
+        edits = _edits(plan, work, stage) if plan.protocol.shows_edits else None
     # Only now can items be chosen by what the model makes of them.
-    plan = make_plan(loaded, work.outputs)
+    plan = make_plan(loaded, work.outputs, edits)
     with about(loaded.path):
         shared = [name for name in plan.conditions if name not in loaded.own_models]
-        work, own = _explain(plan, work, shared, stage), {}
+        work = _explain(plan, _with_edits(work, plan.edits.values()), shared, stage)
+        own = {}
         for name, kind in loaded.own_models.items():
             with settings_of(name):
-                predicted = _predict(loaded, kind, f"the model for {name}", stage)
-                own[name] = _explain(plan, predicted, [name], stage)
+                its = _predict(loaded, kind, f"the model for {name}", stage)
+                its = _with_edits(its, _predicted(loaded, its, list(plan.edits.values()), stage))
+                own[name] = _explain(plan, its, [name], stage)
         with stage("Writing the questionnaires"):
             return study_write(
                 project=project, plan=plan, fingerprint=fingerprint, work=work, own=own
@@ -85,6 +97,41 @@ def _predict(study: LoadedStudy, kind: ModelKind, title: str, stage: Stage) -> M
     return ModelWork(classifier, outputs, {})
 
 
+def _edits(plan: Plan, work: ModelWork, stage: Stage) -> list[Edit]:
+    """All that there are to choose from, with the model's outputs."""
+    study, edits = plan.study, plan.study.edits
+    if isinstance(study.masked_model, BackboneKind):
+        rows = sorted(plan.to_edit(), key=lambda example: example.row)
+        with stage(f"Editing {len(rows):,} rows") as progress:
+            edits = substitutions_obtain(
+                source=study.masked_model.backbone,
+                settings=plan.substitution() | {"seed": study.file.seed},
+                corpus=corpus_store(examples=rows, labels=study.labels),
+                owner=study.file.slug,
+                progress=progress,
+            )
+    return _predicted(study, work, edits, stage)
+
+
+def _predicted(study: LoadedStudy, work: ModelWork, edits: list[Edit], stage: Stage) -> list[Edit]:
+    if work.classifier is None or not edits:
+        return edits
+    # Predicting reads no label, so an edit that has none takes any.
+    examples = [Example(row, edit.texts, edit.label or 0) for row, edit in enumerate(edits, 1)]
+    with stage(f"Predicting {len(edits):,} edits") as progress:
+        outputs = predictions_obtain(
+            classifier=work.classifier,
+            corpus=corpus_store(examples=examples, labels=study.labels),
+            owner=study.file.slug,
+            progress=progress,
+        )
+    return [replace(edit, output=output) for edit, output in zip(edits, outputs, strict=True)]
+
+
+def _with_edits(work: ModelWork, edits: Iterable[Edit]) -> ModelWork:
+    return replace(work, edit_outputs={e.of: e.output for e in edits if e.output is not None})
+
+
 def _explain(plan: Plan, work: ModelWork, conditions: list[str], stage: Stage) -> ModelWork:
     if work.classifier is None:
         return work
@@ -92,7 +139,7 @@ def _explain(plan: Plan, work: ModelWork, conditions: list[str], stage: Stage) -
     asked = {
         method.name: explanations_ask(
             classifier=work.classifier,
-            items=plan.items + plan.practice,
+            items=plan.explained,
             outputs=work.outputs,
             method=method,
             owner=plan.study.file.slug,

@@ -1,18 +1,19 @@
 """From an item and its explanation to what an annotator may see.
 
-This is where blinding happens. A card never holds the gold label, a number, a method's name or
-the class that was explained, and it holds the model's output only if that is passed in.
+This is where blinding happens. A card never holds a number, a method's name or the class that was
+explained, and it holds the model's output or the gold label only if that is passed in.
 """
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ml.data.marking import attended, marked, plain, spanned
+from ml.data.marking import attended, differences, marked, plain, spanned
 
 _LEVELS = 3
 # Scores below this share of the item's strongest are noise to a reader.
 _FAINTEST = 0.1
+_TOLD = ("decision", "truth", "edit")
 
 
 def make_card(
@@ -21,6 +22,8 @@ def make_card(
     *,
     example_labels: Sequence[str] | None = None,
     decision: str | None = None,
+    truth: str | None = None,
+    edit: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """`example_labels` names the classes of examples; without it they are shown unlabelled."""
     card: dict[str, Any] = {"texts": plain(texts)}
@@ -40,9 +43,18 @@ def make_card(
         ]
     if explanation and explanation["shape"] == "text":
         card["explanation"] = explanation["explanation"]
-    if decision is not None:
-        card["decision"] = decision
-    return card
+    told = {"decision": decision, "truth": truth, "edit": edit and differences(texts, edit)}
+    return card | {key: value for key, value in told.items() if value is not None}
+
+
+def unexplained(card: Mapping[str, Any]) -> dict[str, Any]:
+    """As `make_card` would have made it with no explanation."""
+    texts = ["".join(string for string, _ in pieces) for pieces in card["texts"]]
+    return {"texts": plain(texts)} | {key: card[key] for key in _TOLD if key in card}
+
+
+def is_explained(card: Mapping[str, Any]) -> bool:
+    return bool(card.keys() - {"texts", *_TOLD})
 
 
 def attends(card: Mapping[str, Any]) -> bool:

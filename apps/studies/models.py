@@ -8,8 +8,11 @@ from django.urls import reverse
 from apps.accounts.models import Project
 from apps.classifiers.models import Classifier, Explanation
 from apps.jobs.models import Job
+from ml.study.design import Design
 from ml.study.fieldwork import Checks, Pages, Recruiting
 from ml.study.phrases import PHRASES
+from ml.study.protocols.base import Protocol
+from ml.study.workload import Workload, mean_words, workload_of
 
 # No vowels, so no words, and nothing that is easily misread.
 _CODE_ALPHABET = "BCDFGHJKMNPQRTVWX346789"
@@ -72,6 +75,20 @@ class Study(models.Model):
     @cached_property
     def draft(self) -> "Draft | None":
         return Draft.objects.filter(project=self.project_id, slug=self.slug).first()
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.model_validate(self._given("design"))
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        return self.design.laid_out(seed=self.document["seed"])
+
+    @property
+    def workload(self) -> Workload:
+        items = list(self.items.values_list("texts", "is_practice"))
+        texts, practice = zip(*items, strict=True)
+        return workload_of(self.protocol, sum(practice), mean_words(texts))
 
     @cached_property
     def pages(self) -> Pages:
@@ -161,10 +178,15 @@ class Item(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
     row = models.PositiveIntegerField()
     texts = models.JSONField()
-    gold = models.PositiveIntegerField()
+    gold = models.PositiveIntegerField(null=True)
+    """No one has labelled a language model's edit."""
     model_output = models.PositiveIntegerField()
     """Of the study's model. Answers are scored against their card's."""
     is_practice = models.BooleanField(default=False)
+    is_learning = models.BooleanField(default=False)
+    """It is studied with its answers, and never judged."""
+    original = models.JSONField(null=True)
+    """If it is an edited copy, the `texts`, `gold` and `model_output` of the row itself."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "row"], name="one_item_a_row")]
@@ -195,7 +217,13 @@ class Questionnaire(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="questionnaires")
     question = models.CharField(max_length=40)
     condition = models.CharField(max_length=40)
+    """Or `all`, if each of its seats has every one."""
     wording = models.JSONField()
+    parts = models.JSONField(default=list)
+    """Each stretch of a seat's cards as a protocol's `Part`, with the `guide` that opens it.
+
+    With none, a seat's cards are judged in one stretch.
+    """
     comprehension = models.JSONField(default=list)
     """Each check's `question`, `choices` and `expected` choice."""
     practice = models.JSONField(default=list)

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from ml.errors import InputError
-from ml.study.protocols import PROTOCOLS
-from ml.study.protocols.base import PlannedSeat
+from ml.study.protocols.base import MOST_ANNOTATORS, PlannedSeat
 
 from .models import Card, Seat, Study
 
-MOST_EACH = 10_000
+MOST_EACH = MOST_ANNOTATORS
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
@@ -28,7 +27,7 @@ def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> N
                 questionnaire=questionnaires[seat.question, seat.condition],
                 number=number,
                 card_ids=[cards[trial.condition][trial.item] for trial in seat.trials],
-                attention=_attention(study, number, len(seat.trials)),
+                attention=_attention(study, number, study.protocol.answers),
             )
             for number, seat in enumerate(seats, first)
         ),
@@ -37,7 +36,7 @@ def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> N
 
 
 def seats_each(study: Study) -> int:
-    """For each question and condition."""
+    """For each questionnaire, and so for each question and condition."""
     return study.seats.count() // study.questionnaires.count()
 
 
@@ -53,10 +52,7 @@ def seats_raise(study: Study, each: int) -> int:
             f"The study has {now} seat(s) for each question and condition. That can be raised, up "
             f"to {MOST_EACH:,}, but not set to {each}."
         )
-    design, existing = study.document["design"], study.seats.count()
-    planned = PROTOCOLS[design["protocol"]](
-        design["questions"], design["conditions"], design["items"], each, study.document["seed"]
-    )
+    planned, existing = study.protocol.seats(each), study.seats.count()
     seats_write(study, planned[existing:], existing + 1)
     return len(planned) - existing
 

@@ -1,43 +1,27 @@
 """Writing a whole study from its plan and its model's work."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
 
 from apps.accounts.models import Project
-from apps.classifiers.models import Classifier, Explanation
-from ml.data.examples import Example, accuracy
 from ml.hashing import digest
+from ml.models.base import BackboneKind
 from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
 from ml.study.conditions import CONDITIONS
 from ml.study.phrases import PHRASES
 from ml.study.plan import Plan
-from ml.study.schema import StudyFile
 from ml.versions import versions
 
-from .cards import make_card
 from .cautions import class_cautions, explanation_cautions, own_model_cautions
-from .models import Card, Item, OwnModel, Questionnaire, Study, new_code
+from .models import OwnModel, Study, new_code
+from .questionnaires import cards_write, questionnaires_write
 from .seats import seats_write
 from .services import project_for, study_check_replaceable
-from .wording import consent_wording, questionnaire_wording
-
-
-@dataclass(frozen=True)
-class ModelWork:
-    """What the model contributes to a study."""
-
-    classifier: Classifier | None
-    outputs: dict[int, int]
-    """By row, for all of `[items]`."""
-    explanations: dict[str, dict[int, Explanation]]
-    """By method, then by row."""
-
-    def accuracy(self, items: Sequence[Example]) -> float:
-        return accuracy([self.outputs[item.row] for item in items], items)
+from .wording import consent_wording
+from .work import ModelWork
 
 
 @transaction.atomic
@@ -58,7 +42,7 @@ def study_write(
             "fingerprint": fingerprint,
             "document": _document(plan),
             "labels": loaded.labels.names,
-            "consent": consent_wording(file, [item.texts for item in plan.items + plan.practice]),
+            "consent": consent_wording(file, plan.workload),
             "classifier": work.classifier,
             "model_accuracy": work.accuracy(loaded.items),
             "evaluated_rows": len(loaded.items),
@@ -73,7 +57,7 @@ def study_write(
         for name, its in own.items():
             figures = {"classifier": its.classifier, "accuracy": its.accuracy(loaded.items)}
             OwnModel.objects.create(study=study, condition=name, **figures)
-        _write_questionnaires(study, file, _write_cards(study, plan, work, own))
+        questionnaires_write(study, plan, cards_write(study, plan, work, own))
         seats_write(study, plan.seats)
     elif study.fingerprint != fingerprint:
         study_check_replaceable(study)
@@ -99,6 +83,7 @@ def _cautions(plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]) -> list
     selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     kind = plan.study.own_models.get("mrd", plan.study.model)
     cautions = about_classes + explanation_cautions(contents)
+    cautions += plan.protocol.cautions(plan.conditions)
     if selections and isinstance(kind, MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
     for name, its in own.items():
@@ -114,83 +99,24 @@ def _provenance(plan: Plan) -> dict[str, Any]:
         if examples
     }
     hashes |= {f"{name}_explanations": plan.given_digest(name) or "" for name in plan.study.given}
+    if plan.edits:
+        hashes["edits"] = digest([(edit.of, edit.texts) for edit in plan.edits.values()])
     return {"versions": versions(), "hashes": hashes}
 
 
 def _document(plan: Plan) -> dict[str, Any]:
-    document = plan.study.file.model_dump()
+    document, edits = plan.study.file.model_dump(), plan.study.file.edit_source
+    settled = {"conditions": list(plan.conditions), "annotators": plan.protocol.annotators}
+    if isinstance(masked := plan.study.masked_model, BackboneKind) and edits:
+        document["edits"] = edits.model_dump() | {"backbone": masked.backbone}
     return document | {
         "labels": plan.study.labels.pairs(),
         "model": plan.study.model.model_dump(),
         **{name: kind.model_dump() for name, kind in plan.study.own_models.items()},
         "explain": {method.name: method.model_dump() for method in plan.methods},
         "phrases": PHRASES | document["phrases"],
-        "design": document["design"] | {"conditions": list(plan.conditions)},
+        "design": document["design"] | settled,
         # Other packages' methods are spelt out, so that it can be read where they are missing.
         "conditions": {n: {"method": n} for n in plan.conditions if n not in CONDITIONS}
         | document["conditions"],
     }
-
-
-def _write_cards(
-    study: Study, plan: Plan, work: ModelWork, own: Mapping[str, ModelWork]
-) -> dict[str, list[Card]]:
-    """Each condition's cards, in the order of the plan's items and then its practice."""
-    items = Item.objects.bulk_create(
-        Item(
-            study=study,
-            row=example.row,
-            texts=example.texts,
-            gold=example.label,
-            model_output=work.outputs[example.row],
-            is_practice=place >= len(plan.items),
-        )
-        for place, example in enumerate(plan.items + plan.practice)
-    )
-
-    def card(item: Item, name: str) -> Card:
-        condition, its = plan.conditions[name], own.get(name, work)
-        output = its.outputs[item.row]
-        explanation = its.explanations[condition.method][item.row] if condition.method else None
-        given = plan.study.given[name].explanations[item.row] if condition.file else None
-        content = make_card(
-            item.texts,
-            explanation.content if explanation else given,
-            example_labels=study.labels if plan.study.file.design.show_labels else None,
-            decision=study.labels[output] if condition.shows_output else None,
-        )
-        return Card(
-            item=item, condition=name, explanation=explanation, model_output=output, content=content
-        )
-
-    return {
-        name: Card.objects.bulk_create(card(item, name) for item in items)
-        for name in plan.conditions
-    }
-
-
-def _write_questionnaires(study: Study, file: StudyFile, cards: dict[str, list[Card]]) -> None:
-    for question in file.design.questions:
-        comprehension = [
-            {"question": c.question, "choices": c.choices, "expected": c.choices.index(c.answer)}
-            for c in file.checks.comprehension
-            if c.only in (None, question)
-        ]
-        for condition, its in cards.items():
-            practice = [
-                {
-                    "card": card.pk,
-                    "expected": card.item.gold if question == "accuracy" else card.model_output,
-                    "feedback": file.practice.feedback.get(str(card.item.row), ""),
-                }
-                for card in its
-                if card.item.is_practice
-            ]
-            Questionnaire.objects.create(
-                study=study,
-                question=question,
-                condition=condition,
-                wording=questionnaire_wording(file, question, [card.content for card in its]),
-                comprehension=comprehension,
-                practice=practice,
-            )

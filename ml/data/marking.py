@@ -1,6 +1,7 @@
 """Texts cut into pieces, with a mark on some of their words."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from .words import split_words
 
@@ -54,3 +55,25 @@ def marked(texts: Sequence[str], marks: Sequence[str], joined: str | None = None
         [piece for piece in [*done, [text[end:], ""]] if piece[0]]
         for done, text, end in zip(pieces, texts, ends, strict=True)
     ]
+
+
+def differences(before: Sequence[str], after: Sequence[str]) -> list[Pieces]:
+    """The later texts with their new words marked, and with the removed ones where they stood."""
+    return [_differences(*pair) for pair in zip(before, after, strict=True)]
+
+
+def _differences(before: str, after: str) -> Pieces:
+    old, new = split_words([before]), split_words([after])
+    matcher = SequenceMatcher(None, [w.text for w in old], [w.text for w in new], autojunk=False)
+    pieces, end = [], 0
+    for kind, first_old, past_old, first_new, past_new in matcher.get_opcodes():
+        if kind == "equal":
+            continue
+        start = new[first_new].start if first_new < len(new) else len(after)
+        pieces.append([after[end:start], ""])
+        if past_old > first_old:
+            removed = [before[old[first_old].start : old[past_old - 1].end], "removed"]
+            pieces += [removed, [" ", ""]] if start < len(after) else [[" ", ""], removed]
+        end = new[past_new - 1].end if past_new > first_new else start
+        pieces.append([after[start:end], "added"])
+    return [piece for piece in [*pieces, [after[end:], ""]] if piece[0]]

@@ -29,6 +29,8 @@ class Entry:
     label: str | None
     output: str | None
     rationale: tuple[bool, ...] | None = None
+    pair: str | None = None
+    """What it shares with its original, or with its edits."""
 
 
 def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
@@ -58,22 +60,27 @@ def read_entries(
     label: Column | None = None,
     output: Column | None = None,
     rationale: Column | None = None,
+    pair: Column | None = None,
     find_label: bool = False,
     notes: list[str],
 ) -> list[Entry]:
     """Read the named columns. Texts are guessed if none is named; the label if asked to."""
-    named = [*text, label, output, rationale]
+    named = [*text, label, output, rationale, pair]
     names = [c for c in named if isinstance(c, str) and not c.isdecimal()]
     path = (table := read_table(file, names=names, notes=notes)).path
     if len(text) > 2:
         raise InputError(f"{path}: name one text column, or two for pairs, not {len(text)}.")
-    label_at, output_at = (None if c is None else table.index(c) for c in (label, output))
+    label_at, output_at, pair_at = (
+        None if column is None else table.index(column) for column in (label, output, pair)
+    )
     taken = [index for index in (label_at, output_at) if index is not None]
     texts_at = [table.index(column) for column in text] or guess_texts(table, besides=taken)
     if not text:
         notes.append(f"{path}: the text is {' and '.join(map(table.describe, texts_at))}.")
     if both := set(texts_at) & set(taken):
         raise InputError(f"{path}: {table.describe(both.pop())} is named as both text and label.")
+    if pair_at is not None and pair_at in [*texts_at, *taken]:
+        raise InputError(f"{path}: {table.describe(pair_at)} cannot also join the pairs.")
     if find_label and label_at is None:
         label_at = guess_label(table, besides=texts_at)
         found = "was not found" if label_at is None else f"is {table.describe(label_at)}"
@@ -84,6 +91,7 @@ def read_entries(
             texts=tuple(_cell(table, row, index) for index in texts_at),
             label=None if label_at is None else _cell(table, row, label_at),
             output=None if output_at is None else _cell(table, row, output_at),
+            pair=None if pair_at is None else _cell(table, row, pair_at),
         )
         for row in table.rows
     ]

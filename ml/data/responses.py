@@ -1,7 +1,12 @@
 """People's answers, wherever they were gathered."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Phase = Literal["", "before", "after"]
+"""Where an item is judged twice: before explanations are studied, and after."""
+Effect = Literal["score", "change"]
+"""What conditions are compared by. A change is each person's, from before to after."""
 
 
 class Response(NamedTuple):
@@ -22,8 +27,9 @@ class Response(NamedTuple):
     complete: bool = True
     """Whether its annotator finished."""
     ratings: Mapping[str, float] = {}
-    """What else they said of this item on a scale, by the scale's name."""
+    """By a scale's name, what else they said of this item, or at the end of the whole study."""
+    phase: Phase = ""
 
 
-COLUMNS = Response._fields[:-1]
+COLUMNS = tuple(name for name in Response._fields if name != "ratings")
 """Of responses.csv."""

@@ -28,13 +28,45 @@ def load_classifier(source: str) -> Any | None:
     return None if missing else model
 
 
+def load_masked_model(source: str) -> tuple[Any, Any]:
+    """A masked language model, and its tokenizer."""
+    (model, missing), tokenizer = (
+        _load(transformers.AutoModelForMaskedLM, source),
+        _tokenizer(source),
+    )
+    if missing or not tokenizer.mask_token:
+        raise InputError(
+            f"The model {source!r} was not trained to fill in masked words. Name one that was, "
+            "such as distilbert/distilbert-base-uncased."
+        )
+    return model, tokenizer
+
+
+def load_writer(source: str) -> tuple[Any, Any]:
+    """A language model that writes replies, and its tokenizer."""
+    with _fetching(source):
+        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+    model, missing = _load(getattr(transformers, kind), source)
+    if missing or not (config.is_encoder_decoder or getattr(config, "is_decoder", True)):
+        raise InputError(
+            f"The model {source!r} was not trained to write text. Name one that follows "
+            "instructions, such as google/flan-t5-base."
+        )
+    return model, _tokenizer(source)
+
+
 def load_tokenizer(source: str, model: Any, max_length: int | None) -> Tokenizer:
+    return Tokenizer(_tokenizer(source), model, max_length)
+
+
+def _tokenizer(source: str) -> Any:
     with _fetching(source):
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     # Without its files, transformers makes a tokenizer that reads every word as unknown.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"The model {source!r} has no usable tokenizer (tokenizer.json).")
-    return Tokenizer(tokenizer, model, max_length)
+    return tokenizer
 
 
 def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy.special import bdtrc
 
 from ..data.words import split_words
 from ..study.conditions import condition_title
-from .record import Card, Mark, Setup
+from .record import Card, Mark, Marked, Setup
 
 _HIGH = 0.8
 _NEARLY_ALWAYS = 0.9
@@ -25,8 +25,9 @@ class Audit:
 
     condition: str
     items: int
-    model_wrong: int
-    by_answering_correctly: float
+    model_wrong: int | None
+    by_answering_correctly: float | None
+    """Neither is known without gold labels."""
     by_commonest_output: float
     rule: str
     """The best of those that never read the item."""
@@ -56,12 +57,20 @@ def audits_of(setup: Setup) -> list[Audit]:
                     hits / count,
                     is_plain or bool(bdtrc(hits - 1, count, chance) < _UNLIKELY),
                 )
-        audits.append(Audit(condition, count, wrong, (count - wrong) / count, chance, *best))
+        has_gold = all(item.gold is not None for item in items)
+        right = (count - wrong) / count if has_gold else None
+        audits.append(Audit(condition, count, wrong if has_gold else None, right, chance, *best))
     return audits
 
 
 def ceiling_finding(setup: Setup) -> Finding:
     items = setup.scored_items
+    if not setup.has_gold:
+        return Finding(
+            False,
+            "No one has labelled the edits, so there is no telling how far answering correctly "
+            "would go. Read some in the preview: an edit may also change the right answer.",
+        )
     right = sum(item.gold == item.model_output for item in items)
     share, wrong = right / len(items), len(items) - right
     said = (
@@ -105,6 +114,8 @@ def _rules(
     contents = [card.content for card in cards]
     if all("decision" in content for content in contents):
         yield "copy the decision that is shown", [c["decision"] for c in contents], False
+    if len(cards) > 2 and all("edit" in content and "decision" in content for content in contents):
+        yield "keep or change the decision by how much was edited", _by_edits(cards), True
     labels = [[example["label"] for example in c.get("examples", [])] for c in contents]
     if all(shown and all(shown) for shown in labels):
         commonest = [Counter(shown).most_common(1)[0][0] for shown in labels]
@@ -126,20 +137,40 @@ def _last_named(explanation: str, names: Sequence[str]) -> str | None:
 
 
 def _by_marks(cards: Sequence[Card]) -> list[str]:
-    """The output whose other items have, on average, the nearest shares of each mark."""
+    shares = _shares([card.content["texts"] for card in cards])
+    return _nearest(shares, [card.model_output for card in cards])
+
+
+def _by_edits(cards: Sequence[Card]) -> list[str]:
+    """Where it guesses a change, it takes the commonest of the other outputs."""
+    shown = [card.content["decision"] for card in cards]
+    kept = [decision == card.model_output for decision, card in zip(shown, cards, strict=True)]
+    guesses = _nearest(_shares([card.content["edit"] for card in cards]), kept)
+    outputs = [name for name, _ in Counter(card.model_output for card in cards).most_common()]
+    return [
+        decision if keeps else next((name for name in outputs if name != decision), decision)
+        for decision, keeps in zip(shown, guesses, strict=True)
+    ]
+
+
+def _shares(marked: Sequence[Marked]) -> np.ndarray:
+    """For each item, the share of its words with each mark."""
     marks = get_args(Mark)
-    shares = np.zeros((len(cards), len(marks)))
-    for row, card in enumerate(cards):
-        for words, mark in (piece for text in card.content["texts"] for piece in text):
+    shares = np.zeros((len(marked), len(marks)))
+    for row, texts in enumerate(marked):
+        for words, mark in (piece for text in texts for piece in text):
             shares[row, marks.index(mark)] += len(split_words([words]))
-    shares /= np.maximum(shares.sum(1, keepdims=True), 1)
-    names, outputs = np.unique([card.model_output for card in cards], return_inverse=True)
-    distances = np.full((len(cards), len(names)), np.inf)
-    for output in range(len(names)):
-        is_own = outputs == output
+    return shares / np.maximum(shares.sum(1, keepdims=True), 1)
+
+
+def _nearest(shares: np.ndarray, kinds: Sequence[Any]) -> list[Any]:
+    """For each item, the kind whose other items have, on average, the nearest shares."""
+    names, numbers = np.unique(kinds, return_inverse=True)
+    distances = np.full((len(shares), len(names)), np.inf)
+    for number in range(len(names)):
+        is_own = numbers == number
         others = is_own.sum() - is_own
-        centres = (shares[is_own].sum(0) - shares * is_own[:, None]) / np.maximum(others, 1)[
-            :, None
-        ]
-        distances[others > 0, output] = ((shares - centres) ** 2).sum(1)[others > 0]
-    return [str(name) for name in names[distances.argmin(1)]]
+        sums = shares[is_own].sum(0) - shares * is_own[:, None]
+        centres = sums / np.maximum(others, 1)[:, None]
+        distances[others > 0, number] = ((shares - centres) ** 2).sum(1)[others > 0]
+    return names[distances.argmin(1)].tolist()

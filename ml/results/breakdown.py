@@ -14,6 +14,8 @@ K = TypeVar("K", bound=Hashable)
 class Tally:
     answers: int = 0
     replicated: int = 0
+    labelled: int = 0
+    """The answers to items with a gold label."""
     correct: int = 0
 
     @property
@@ -22,16 +24,17 @@ class Tally:
 
     @property
     def accuracy(self) -> float | None:
-        return self.correct / self.answers if self.answers else None
+        return self.correct / self.labelled if self.labelled else None
 
 
 def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict[K, Tally]:
-    """A key with no answers gives an empty tally."""
+    """A key with no answers gives an empty tally. As in the scores, none from before counts."""
     found: dict[K, Tally] = defaultdict(Tally)
-    for response in responses:
+    for response in (each for each in responses if each.phase != "before"):
         tally = found[key(response)]
         tally.answers += 1
         tally.replicated += response.answer == response.model_output
+        tally.labelled += response.gold is not None
         tally.correct += response.answer == response.gold
     return found
 

@@ -148,9 +148,11 @@ def _record(text: bytes) -> Record:
         "has no items or questionnaires": not (rows and cells),
         "has an unknown condition": not conditions | set(setup.own_models) <= known,
         "has an unknown question": not {question for question, _ in cells} <= questions,
+        "has conditions that its study file lacks": conditions
+        != set(setup.file.design.conditions or conditions),
         "lacks a card": any(set(item.cards) != conditions for item in setup.items),
         "has an item without one or two texts": any(
-            len(i.texts) not in (1, 2) for i in setup.items
+            len(each.texts) not in (1, 2) for i in setup.items for each in (i, i.original or i)
         ),
         "has a pseudonym that is not one": not all(p.isascii() and p.isalnum() for p in people),
         "has an answer to no item, by no one or in no questionnaire": any(
@@ -164,6 +166,7 @@ def _record(text: bytes) -> Record:
     }
     if found := [fault for fault, is_there in faults.items() if is_there]:
         raise InputError(f"record.json {found[0]}.")
+    setup.protocol.check({name: setup.file.known_conditions()[name] for name in setup.conditions})
     return record
 
 

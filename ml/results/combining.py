@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
 from ..study.conditions import condition_order, condition_title
 from .files import Files, Rows, csv_files, rows_of, table_files
 from .record import Record
-from .tables import Table, Value, metric_of, rate
+from .values import NOTHING, Table, Value, rate
 
 
 def combined_tables(records: Sequence[Record]) -> list[Table]:
@@ -28,6 +29,8 @@ def combined_tables(records: Sequence[Record]) -> list[Table]:
             "sampling of both people and items. Compare within a column, since the studies differ "
             "in their models, items and people.",
             *["† Scored against the outputs of a model of its own."] * any(s.note for s in own),
+            *["Where items were judged twice, these are the scores from after."]
+            * any(record.analysis.changes for record in records),
         ]
         title, header = f"{metric_of(question).capitalize()} by study", ["Condition", *slugs]
         tables.append(Table("combined", question, title, header, "l" * len(header), rows, notes))
@@ -58,4 +61,6 @@ def _people(record: Record, question: str) -> Value:
 
 def _model_right(record: Record) -> Value:
     items = record.setup.scored_items
+    if not record.setup.has_gold:
+        return Value(NOTHING)
     return Value(f"{sum(item.gold == item.model_output for item in items)} of {len(items)}")

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 
 from ..stats.analysis import Analysis
+from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
-from ..stats.scores import Score
 from ..study.conditions import condition_title
-from .tables import metric_of
 
 Series = dict[str, dict[str, Estimate]]
 """By the series' name, and then by the condition's."""
 
 
-def score_series(scores: Sequence[Score]) -> Series:
+def score_series(analysis: Analysis) -> Series:
     """As in Figure 8 of the Proto-lm paper: each questionnaire's own metric, or both of one."""
+    scores = analysis.scores
     questions = list(dict.fromkeys(score.question for score in scores))
+    if analysis.changes and len(questions) == 1:
+        return _before_and_after(analysis, metric_of(questions[0]))
     shown = {_title(question, questions): (question, metric_of(question)) for question in questions}
     if len(questions) == 1 and any(score.accuracy is not None for score in scores):
         shown = {m.capitalize(): (questions[0], m) for m in ("replication", "accuracy")}
@@ -31,7 +33,7 @@ def difference_series(analysis: Analysis) -> Series:
     rows = [row for row in analysis.comparisons if row.metric == metric_of(row.question)]
     questions = list(dict.fromkeys(row.question for row in rows))
     return {
-        _title(question, questions): {
+        _title(question, questions) + ", as a change" * bool(analysis.changes): {
             f"{condition_title(row.b)} − {condition_title(row.a)}": (
                 Estimate() if row.p is None else Estimate(row.difference, row.low, row.high)
             )
@@ -39,6 +41,17 @@ def difference_series(analysis: Analysis) -> Series:
             if row.question == question and row.a == rows[0].a
         }
         for question in questions
+    }
+
+
+def _before_and_after(analysis: Analysis, metric: str) -> Series:
+    rows = {condition_title(c.condition): c for c in analysis.changes if c.metric == metric}
+    return {
+        f"{metric.capitalize()} {phase}": {
+            title: Estimate(*(getattr(row, phase + end) for end in ("", "_low", "_high")))
+            for title, row in rows.items()
+        }
+        for phase in ("before", "after")
     }
 
 

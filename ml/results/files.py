@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from ..data.responses import COLUMNS, Response
 from ..data.writing import csv_bytes
 from ..errors import writing_to
 from ..stats.analysis import Analysis, Exclusion
+from ..stats.associations import Association
+from ..stats.cells import cells_of
+from ..stats.changes import Change, OwnChange, own_changes
 from ..stats.comparisons import Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.scores import Rating, Score
@@ -22,7 +26,8 @@ from .latex import latex, latex_text
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
 from .record import Check, Decision, Person, Record
-from .tables import Table, tables_of
+from .tables import tables_of
+from .values import Table
 
 MOST_IN_A_WORKBOOK = 50_000
 """Answers. More would take minutes to write, and responses.csv has them."""
@@ -35,15 +40,23 @@ Files = dict[str, Callable[[], bytes]]
 
 def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
     """For answers that were gathered elsewhere."""
-    sheets = _analysis_sheets(lambda: analysis, responses)
-    if analysis.ratings:
-        sheets["ratings"] = lambda: rows_of(Rating, analysis.ratings)
+    sheets = _analysis_sheets(
+        lambda: analysis,
+        responses,
+        scales=sorted({name for response in responses for name in response.ratings}),
+        has_changes=bool(analysis.changes),
+    )
     return _files(sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
 
 
 def record_files(record: Record) -> Files:
     setup = record.setup
-    sheets = _analysis_sheets(lambda: record.analysis, record.responses) | {
+    sheets = _analysis_sheets(
+        lambda: record.analysis,
+        record.responses,
+        scales=[extra.name for extra in setup.file.design.extras if extra.kind == "scale"],
+        has_changes=setup.protocol.effect == "change",
+    ) | {
         "items": lambda: _items(record),
         "faithfulness": lambda: rows_of(Faithfulness, setup.faithfulness),
         "audits": lambda: rows_of(Audit, audits_of(setup)),
@@ -96,18 +109,30 @@ def _csv(rows: Callable[[], Rows]) -> bytes:
     return csv_bytes(*rows())
 
 
-def _analysis_sheets(analysis: Callable[[], Analysis], responses: Sequence[Response]) -> Sheets:
+def _analysis_sheets(
+    analysis: Callable[[], Analysis],
+    responses: Sequence[Response],
+    *,
+    scales: Sequence[str],
+    has_changes: bool,
+) -> Sheets:
     def answers() -> Rows:
-        scales = sorted({name for response in responses for name in response.ratings})
-        rows = ([*r[: len(COLUMNS)], *map(r.ratings.get, scales)] for r in responses)
-        return [*COLUMNS, *scales], rows
+        columns = attrgetter(*COLUMNS)
+        return [*COLUMNS, *scales], ([*columns(r), *map(r.ratings.get, scales)] for r in responses)
 
-    return {
+    sheets: Sheets = {
         "scores": lambda: rows_of(Score, analysis().scores),
         "comparisons": lambda: rows_of(Comparison, analysis().comparisons),
         "excluded": lambda: rows_of(Exclusion, analysis().excluded),
         "responses": answers,
     }
+    if has_changes:
+        sheets["changes"] = lambda: rows_of(Change, analysis().changes)
+        sheets["annotator_changes"] = lambda: rows_of(OwnChange, own_changes(cells_of(responses)))
+    if scales:
+        sheets["ratings"] = lambda: rows_of(Rating, analysis().ratings)
+        sheets["associations"] = lambda: rows_of(Association, analysis().associations)
+    return sheets
 
 
 def _files(
@@ -121,7 +146,7 @@ def _files(
         from ..plots.style import figure_bytes
 
         if name == "scores":
-            return figure_bytes(score_plot(score_series(analysis().scores)), suffix)
+            return figure_bytes(score_plot(score_series(analysis())), suffix)
         return figure_bytes(difference_plot(difference_series(analysis())), suffix)
 
     in_workbook = dict(sheets)
@@ -143,5 +168,8 @@ def _items(record: Record) -> Rows:
             tally = counted[key := (item.row, each.question, each.condition)]
             labels = (item.cards[each.condition].model_output, item.gold)
             figures = (tally.answers, tally.replication, tally.accuracy)
-            rows.append([*key, *labels, *figures, *[*item.texts, ""][:2]])
-    return [*columns, "answers", "replication", "accuracy", "text", "second_text"], rows
+            was = item.original
+            original = [was.model_output, *[*was.texts, ""][:2]] if was else [""] * 3
+            rows.append([*key, *labels, *figures, *[*item.texts, ""][:2], *original])
+    columns += ["answers", "replication", "accuracy", "text", "second_text"]
+    return [*columns, "original_output", "original_text", "original_second_text"], rows

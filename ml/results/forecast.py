@@ -1,24 +1,12 @@
 """What a design can show and what it costs, in figures and in words."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..data.words import split_words
 from ..errors import InputError
 from ..stats.intervals import ALPHA
 from ..stats.power import Layout, Spread, annotators_needed, power_of, smallest_gain
-
-_SECONDS_PER_ITEM = 18
-_SECONDS_PER_WORD = 0.3
-
-
-def minutes_needed(texts: Sequence[Sequence[str]]) -> int:
-    return minutes_for(len(texts), sum(len(split_words(item)) for item in texts))
-
-
-def minutes_for(items: int, words: float) -> int:
-    return max(2, math.ceil((items * _SECONDS_PER_ITEM + words * _SECONDS_PER_WORD) / 60))
+from ..study.protocols.base import Protocol
 
 
 @dataclass(frozen=True)
@@ -32,6 +20,34 @@ class Design:
     """For each person."""
     within: bool = False
     """Whether each person's items are divided among all the conditions."""
+    pool: int | None = None
+    """The items in the study, if each person judges only some."""
+    showings: int = 1
+    """Within subjects, the conditions in which a person sees each of their items."""
+    change: bool = False
+    """Whether items are judged before and after, and the changes are compared."""
+
+    @classmethod
+    def of(cls, protocol: Protocol, minutes: float, annotators: int | None = None) -> "Design":
+        asked = protocol.design
+        return cls(
+            annotators=annotators or protocol.annotators,
+            items=asked.items,
+            conditions=len(protocol.conditions),
+            questions=len(asked.questions),
+            minutes=minutes,
+            within=protocol.is_within,
+            pool=asked.pool,
+            showings=asked.showings or 1,
+            change=protocol.effect == "change",
+        )
+
+    @property
+    def layout(self) -> Layout:
+        among = self.conditions if self.within else 1
+        is_plain = self.pool is None and self.showings == 1
+        each = None if is_plain else self.items * min(self.showings, among) / among
+        return Layout(self.annotators, max(self.pool or 0, self.items), among, each, self.change)
 
     @property
     def seats(self) -> int:
@@ -100,7 +116,8 @@ class Forecast:
         ]
         if not design.comparisons:
             return [*said, "With one condition, there is nothing to compare."]
-        lead = f"With {design.items:,} items and groups of {design.annotators:,}"
+        among = f" of {design.pool:,}" if design.pool and design.pool > design.items else ""
+        lead = f"With {design.items:,}{among} items and groups of {design.annotators:,}"
         said.append(self._words(lead, self.alone))
         if design.comparisons > 1:
             lead = f"After Holm's correction for all {design.comparisons} comparisons"
@@ -130,7 +147,7 @@ def forecast(design: Design, aim: Aim, spread: Spread) -> Forecast:
             f"Within subjects, {design.conditions} conditions need at least "
             f"{2 * design.conditions} items, not {design.items}."
         )
-    layout = Layout(design.annotators, design.items, design.conditions if design.within else 1)
+    layout = design.layout
 
     def prospect(alpha: float) -> Prospect:
         needed = annotators_needed(aim.gain, layout, spread, aim.power, alpha)

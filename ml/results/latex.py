@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from .tables import Table, Value
+from .values import Table, Value
 
 _ROWS_A_PAGE = 36
 _SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
@@ -30,6 +30,7 @@ _SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
     "”": "{''}",
     "…": r"\dots{}",
     "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
     "α": r"$\alpha$",
     "κ": r"$\kappa$",
     "£": r"\pounds{}",

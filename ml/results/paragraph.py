@@ -1,10 +1,13 @@
 """A paper's methods paragraph, from what really happened."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
+from ..study.edits import Edits
+from ..study.extras import Extra
 from ..study.fieldwork import RULES
+from ..study.phrases import PHRASES
 from .record import Record, Setup
 
 _KINDS = {
@@ -38,7 +41,7 @@ def _some(count: int, one: str, several: str = "") -> str:
 
 
 def _model(setup: Setup) -> Iterator[str]:
-    model, items = setup.file.model, setup.scored_items
+    file, model, items = setup.file, setup.file.model, setup.scored_items
     yield f"We ran the study with secondguess {setup.versions.get('secondguess', '')}".strip() + "."
     if kind := _KINDS.get(str(model.get("kind"))):
         backbone = "a GRU" if model.get("backbone") == "gru" else str(model.get("backbone"))
@@ -52,18 +55,48 @@ def _model(setup: Setup) -> Iterator[str]:
         f"{_some(setup.evaluated_rows, 'evaluation example')}."
     )
     how = {"balanced": "to balance right and wrong predictions of each class"}
+    if file.edit_source:
+        yield from _edits(file.edit_source, setup)
+        return
     yield (
         f"We drew {_some(len(items), 'item')} from those "
-        f"{how.get(setup.file.design.sampling, 'at random')} (seed {setup.file.seed}), and the "
-        f"model was wrong on {sum(item.gold != item.model_output for item in items)}."
+        f"{how.get(file.design.sampling, 'at random')} (seed {file.seed}), and the "
+        f"model was wrong on {sum(item.is_wrong for item in items)}."
+    )
+
+
+def _edits(source: Edits, setup: Setup) -> Iterator[str]:
+    items = setup.scored_items
+    if masked := source.masked_model:
+        yield (
+            f"A masked language model ({masked.backbone}) edited texts by replacing up to "
+            f"{_some(source.words, 'word')}, and no one labelled its edits."
+        )
+    else:
+        yield "Edited copies of the texts came with the data."
+    changed = sum(
+        i.original is not None and i.original.model_output != i.model_output for i in items
+    )
+    truth = ", with the model right on half of the originals" * (
+        setup.file.design.sampling == "balanced"
+    )
+    yield (
+        f"We drew {_some(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
+        f"the model's output in {changed} and left it in {len(items) - changed}{truth}."
     )
 
 
 def _design(setup: Setup) -> Iterator[str]:
-    file, known = setup.file, setup.file.known_conditions()
+    file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
     shown = [f"{condition.shows} ({condition.title})" for condition in conditions]
-    yield f"With each item, people saw {_listed(shown, 'or')}."
+    asked = _listed([_ASKED[question] for question in file.design.questions], "or")
+    either = "either " * (len(file.design.questions) > 1)
+    yield from protocol.procedure(either + asked, _listed(shown, "or"))
+    if not protocol.seats_are_alike:
+        fewest, most = protocol.judgements(setup.seats_each)
+        often = f"{fewest} to {most} people" if most > fewest else _some(most, "person", "people")
+        yield f"Each item was allotted to {often} in each questionnaire and condition."
     if any(condition.method in ("pe", "random") for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
@@ -72,20 +105,25 @@ def _design(setup: Setup) -> Iterator[str]:
             f"{known[name].title} explained a model of its own, right on {accuracy:.1%} of "
             "the examples, and is scored against that model's outputs."
         )
-    asked = _listed([_ASKED[question] for question in file.design.questions], "or")
-    yield (
-        f"Each person was asked {'either ' * (len(file.design.questions) > 1)}{asked}, for every "
-        "item, in an order of their own."
-    )
-    if len(setup.questionnaires) > 1:
-        yield "They were assigned to one questionnaire and condition, in randomised blocks."
+    say = PHRASES | file.phrases
+    for when, lead in [
+        ("item", "With items, people were also asked"),
+        ("end", "At the end they were asked"),
+    ]:
+        if own := [_extra(extra, say) for extra in file.design.extras if extra.when == when]:
+            yield f"{lead} {_listed(own)}."
     extras = {
         "comprehension check": len(file.checks.comprehension),
-        "practice item": len(setup.items) - len(setup.scored_items),
+        "practice item": sum(item.is_practice for item in setup.items),
         "attention check": file.checks.attention,
     }
     if had := [_some(count, name) for name, count in extras.items() if count]:
         yield f"The study also had {_listed(had)}."
+
+
+def _extra(extra: Extra, say: Mapping[str, str]) -> str:
+    how = f"1 to {extra.points}" if extra.kind == "scale" else "free text"
+    return f"“{extra.worded(say)[0]}” ({how}{', only with explanations' * extra.explained_only})"
 
 
 def _people(record: Record) -> Iterator[str]:
@@ -147,6 +185,11 @@ def _statistics(record: Record) -> Iterator[str]:
         "equal to the gold label; a condition's score is the mean of its annotators' means. The "
         "95% intervals treat annotators and items as crossed random samples."
     )
+    if record.analysis.changes:
+        yield (
+            "The effect is each person's change in score from before the explanations to after, on "
+            "the same items, and conditions are compared by that change."
+        )
     if any(row.p is not None for row in record.analysis.comparisons):
         yield (
             "We compared all pairs of conditions by two-sided t tests on the same variance "

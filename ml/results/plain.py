@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from .tables import Table, Value
+from .values import Table, Value
 
 
 def markdown_text(text: str) -> str:

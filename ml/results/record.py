@@ -12,11 +12,12 @@ from typing_extensions import TypedDict
 from ..data.responses import Response
 from ..stats.analysis import Analysis, analyse
 from ..stats.faithfulness import Faithfulness
+from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
 
 Mark = Literal[
     "", "for-1", "for-2", "for-3", "against-1", "against-2", "against-3",
-    "attended", "chosen", "unread",
+    "attended", "chosen", "unread", "added", "removed",
 ]  # fmt: skip
 Marked = list[list[tuple[str, Mark]]]
 
@@ -34,6 +35,8 @@ class Content(TypedDict):
     examples: NotRequired[list[ShownExample]]
     explanation: NotRequired[str]
     decision: NotRequired[str]
+    truth: NotRequired[str]
+    edit: NotRequired[Marked]
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,35 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Original:
+    texts: list[str]
+    gold: str
+    model_output: str
+
+
+@dataclass(frozen=True)
 class Item:
     row: int
     texts: list[str]
-    gold: str
+    gold: str | None
+    """No one has labelled a language model's edit."""
     model_output: str
     is_practice: bool
     cards: dict[str, Card]
     """By condition."""
+    is_learning: bool = False
+    original: Original | None = None
+    """If it is an edited copy."""
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.gold not in (None, self.model_output)
 
 
 @dataclass(frozen=True)
 class Questionnaire:
+    """As it reads in one condition. A person who has several reads the same in each."""
+
     question: str
     condition: str
     heading: str
@@ -90,7 +110,15 @@ class Setup:
 
     @property
     def scored_items(self) -> list[Item]:
-        return [item for item in self.items if not item.is_practice]
+        return [item for item in self.items if not (item.is_practice or item.is_learning)]
+
+    @property
+    def has_gold(self) -> bool:
+        return all(item.gold is not None for item in self.scored_items)
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.file.design.laid_out(self.conditions, self.file.seed)
 
     @property
     def conditions(self) -> list[str]:
@@ -102,7 +130,8 @@ class Setup:
             f"{accuracy:.1%} of the rows; the study's model is on {self.model_accuracy:.1%}."
             for condition, accuracy in self.own_models.items()
         }
-        return analyse(responses, [(q.question, q.condition) for q in self.questionnaires], notes)
+        planned = [(each.question, each.condition) for each in self.questionnaires]
+        return analyse(responses, planned, notes, self.protocol.effect)
 
 
 class Person(NamedTuple):

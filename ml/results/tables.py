@@ -2,59 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..stats.analysis import Analysis, Exclusion
+from ..stats.cells import metric_of
+from ..stats.changes import Change
 from ..stats.comparisons import CANNOT_TELL, Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
-from ..stats.scores import Rating, Score
+from ..stats.scores import Score
 from ..study.conditions import condition_title
+from .ratings import rating_tables
+from .values import (
+    NOTHING,
+    Table,
+    Value,
+    counted,
+    estimated,
+    number,
+    p_value,
+    percent,
+    points,
+    rate,
+)
 
-NOTHING = "–"
 _ASKED = {"simulatability": "what the model decided", "accuracy": "which answer is correct"}
-
-
-class Value(NamedTuple):
-    main: str
-    aside: str = ""
-    """An interval."""
-    is_figure: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    kind: str
-    question: str
-    title: str
-    header: Sequence[str]
-    align: str
-    """For each column `l`, `r`, or `p` for text that may wrap."""
-    rows: Sequence[Sequence[Value]]
-    notes: Sequence[str] = ()
-
-    @property
-    def caption(self) -> str:
-        return f"{self.title}, {self.question} questionnaire" if self.question else self.title
-
-
-def metric_of(question: str) -> str:
-    """What a questionnaire is meant to measure."""
-    return "accuracy" if question == "accuracy" else "replication"
 
 
 def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[Table]:
     tables: list[Table] = []
     for question in dict.fromkeys(score.question for score in analysis.scores):
         scores = [score for score in analysis.scores if score.question == question]
-        tables.append(_scores(question, scores))
+        tables.append(_scores(question, scores, is_after=bool(analysis.changes)))
         if any(score.answers for score in scores):
+            tables += _changes(question, analysis.changes)
             tables += _comparisons(question, analysis.comparisons)
             if any(score.answers_model_wrong is not None for score in scores):
                 tables.append(_split(question, scores))
             tables.append(_agreement(question, scores))
-            tables += _ratings(question, analysis.ratings)
+            tables += rating_tables(question, analysis)
     if faithfulness:
         tables.append(_faithfulness(analysis.scores, faithfulness))
     if analysis.excluded:
@@ -62,38 +47,17 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
     return tables
 
 
-def rate(estimate: Estimate) -> Value:
-    mean, low, high = estimate
-    if mean is None:
-        return Value(NOTHING)
-    interval = "" if low is None or high is None else f"{100 * low:.1f}–{100 * high:.1f}"
-    return Value(f"{100 * mean:.1f}%", interval, is_figure=True)
-
-
-def _number(value: float | None, style: str) -> str:
-    return NOTHING if value is None else format(value, style).replace("-", "−")
-
-
-def _mean(mean: float | None, low: float | None, high: float | None, style: str) -> Value:
-    interval = "" if low is None else f"{_number(low, style)} to {_number(high, style)}"
-    return Value(_number(mean, style), interval, is_figure=mean is not None)
-
-
-def _count(count: int | None) -> Value:
-    return Value(_number(count, ","))
-
-
 def _name(score: Score) -> Value:
     return Value(condition_title(score.condition) + "\N{NO-BREAK SPACE}†" * bool(score.note))
 
 
-def _scores(question: str, scores: Sequence[Score]) -> Table:
+def _scores(question: str, scores: Sequence[Score], *, is_after: bool) -> Table:
     asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
     rows = [
         [
             _name(s),
             *(rate(s.rate(metric)) for metric in ("replication", "accuracy")),
-            *map(_count, (s.annotators, s.answers)),
+            *map(counted, (s.annotators, s.answers)),
         ]
         for s in scores
     ]
@@ -101,10 +65,34 @@ def _scores(question: str, scores: Sequence[Score]) -> Table:
         f"{asked}Replication is the share of answers that equal the model's output, and accuracy "
         "the share that equal the gold label. Each is the mean of people's own means. Its 95% "
         "interval allows for the sampling of both people and items, and needs two of each.",
+        *["These are the answers from after the explanations were studied."] * is_after,
         *(f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note),
     ]
     header = ["Condition", "Replication", "Accuracy", "People", "Answers"]
     return Table("scores", question, "Scores", header, "lllrr", rows, notes)
+
+
+def _changes(question: str, changes: Sequence[Change]) -> Iterator[Table]:
+    metric = metric_of(question)
+    rows = [
+        [
+            Value(condition_title(c.condition)),
+            *map(percent, (c.before, c.after)),
+            points(c.difference, c.low, c.high),
+            p_value(c.p_holm),
+            Value(c.verdict, is_figure=c.verdict in ("rose", "fell")),
+        ]
+        for c in changes
+        if (c.question, c.metric) == (question, metric)
+    ]
+    note = (
+        "The mean of people's own changes, in percentage points, with 95% intervals that are not "
+        "corrected. Seeing the examples twice may help by itself, so what explanations add is the "
+        "difference from the change with none."
+    )
+    header = ["Condition", "Before", "After", "Change", "Holm p", "Verdict"]
+    if rows:
+        yield Table("changes", question, f"Change in {metric}", header, "lrrlrl", rows, [note])
 
 
 def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[Table]:
@@ -126,7 +114,7 @@ def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[T
         yield Table(
             "differences" if metric == metric_of(question) else "other-differences",
             question,
-            f"Differences in {metric}",
+            f"Differences in {'the change in ' * (rows[0].effect == 'change')}{metric}",
             ["Comparison", "Difference", "p", "Holm p", "Verdict"],
             "llrrl",
             [_comparison(row) for row in rows],
@@ -142,8 +130,8 @@ def _comparison(row: Comparison) -> list[Value]:
     winner = {"a is higher": a, "b is higher": b}.get(row.verdict)
     return [
         name,
-        _mean(100 * row.difference, 100 * row.low, 100 * row.high, "+z.1f"),
-        *(Value("<0.001" if (p or 0) < 0.001 else _number(p, ".3f")) for p in (row.p, row.p_holm)),
+        points(row.difference, row.low, row.high),
+        *map(p_value, (row.p, row.p_holm)),
         Value(f"{winner} is higher", is_figure=True) if winner else Value(row.verdict),
     ]
 
@@ -163,7 +151,7 @@ def _split(question: str, scores: Sequence[Score]) -> Table:
         ],
         "llllr",
         [
-            [_name(s), *(rate(s.rate(n)) for n in names), _count(s.answers_model_wrong)]
+            [_name(s), *(rate(s.rate(n)) for n in names), counted(s.answers_model_wrong)]
             for s in scores
         ],
         [
@@ -184,26 +172,13 @@ def _agreement(question: str, scores: Sequence[Score]) -> Table:
         [
             [
                 _name(s),
-                *(Value(_number(v, "z.3f")) for v in (s.fleiss_kappa, s.krippendorff_alpha)),
-                Value(_number(s.median_seconds, ".1f")),
+                *(Value(number(v, "z.3f")) for v in (s.fleiss_kappa, s.krippendorff_alpha)),
+                Value(number(s.median_seconds, ".1f")),
             ]
             for s in scores
         ],
         ["Agreement is 1 if people always answer alike, and 0 at chance. Time is a median."],
     )
-
-
-def _ratings(question: str, ratings: Sequence[Rating]) -> Iterator[Table]:
-    if own := [rating for rating in ratings if rating.question == question]:
-        names = list(dict.fromkeys(rating.rating for rating in own))
-        means = {(r.condition, r.rating): _mean(r.mean, r.low, r.high, "z.2f") for r in own}
-        rows = [
-            [Value(condition_title(c)), *(means.get((c, name), Value(NOTHING)) for name in names)]
-            for c in dict.fromkeys(rating.condition for rating in own)
-        ]
-        note = "Each is the mean of people's own means, with its 95% interval."
-        header = ["Condition", *names]
-        yield Table("ratings", question, "Ratings", header, "l" * len(header), rows, [note])
 
 
 def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness]) -> Table:
@@ -215,11 +190,11 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
         [
             Value(condition_title(condition)),
             rate(people.get(condition, Estimate())),
-            *(_mean(row.score, row.score_low, row.score_high, "z.3f") for row in its),
+            *(estimated(row.score, row.score_low, row.score_high, "z.3f") for row in its),
         ]
         for condition, its in by_condition.items()
     ]
-    chance = [_mean(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
+    chance = [estimated(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
     return Table(
         "faithfulness",
         "",
@@ -241,7 +216,7 @@ def _excluded(excluded: Iterable[Exclusion]) -> Table:
         [
             Value(each.annotator),
             Value(f"{each.question}, {condition_title(each.condition)}"),
-            _count(each.answers),
+            counted(each.answers),
             Value(each.reason or "not given"),
         ]
         for each in excluded

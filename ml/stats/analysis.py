@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from ..data.responses import Response
+from ..data.responses import Effect, Response
 from ..study.conditions import cell_order
+from .associations import Association, associations_of
 from .cells import METRICS, Cell, Key, cells_of
+from .changes import Change, changes_of
 from .comparisons import Comparison, compare
 from .scores import Rating, Score, ratings_of, score_of
+from .variance import Sample
 
 
 @dataclass(frozen=True)
@@ -28,37 +31,55 @@ class Analysis:
     comparisons: list[Comparison]
     ratings: list[Rating]
     excluded: list[Exclusion]
+    changes: list[Change] = field(default_factory=list)
+    associations: list[Association] = field(default_factory=list)
 
 
 def analyse(
     responses: Sequence[Response],
     planned: Sequence[Key] = (),
     own_models: Mapping[str, str] | None = None,
+    effect: Effect | None = None,
 ) -> Analysis:
-    """`own_models` has a note for each condition that is scored against another model."""
+    """`own_models` has a note for each condition that is scored against another model.
+
+    Unless it is given, the effect is the change if any answer is from before.
+    """
     cells, notes = cells_of(responses, planned), own_models or {}
+    effect = effect or ("change" if any(r.phase == "before" for r in responses) else "score")
     left_out = Counter(
         (r.annotator, r.question, r.condition, r.exclusion) for r in responses if r.excluded
     )
+    has_gold = all(cell.golds is not None for cell in cells.values())
+    comparisons, changes, associations = [], [], []
+    for question, own in _by_question(cells).items():
+        for metric in METRICS if has_gold else METRICS[:1]:
+            samples = {name: _sample(cell, metric, effect) for name, cell in own.items()}
+            comparisons += compare(question, metric, samples, effect)
+            changes += changes_of(question, metric, own) if effect == "change" else []
+        associations += associations_of(question, own, effect)
     return Analysis(
         scores=[score_of(key, cell, notes.get(key[1], "")) for key, cell in cells.items()],
         comparisons=[
             replace(row, note=f"{row.note} The two explain different models.".strip())
             if row.a in notes or row.b in notes
             else row
-            for row in _comparisons(cells)
+            for row in comparisons
         ],
         ratings=[rating for key, cell in cells.items() for rating in ratings_of(key, cell)],
         excluded=[Exclusion(*who, answers) for who, answers in left_out.items()],
+        changes=changes,
+        associations=associations,
     )
 
 
-def _comparisons(cells: Mapping[Key, Cell]) -> list[Comparison]:
-    # In a fixed order, so that a difference has one sign however the answers were listed.
-    keys, rows = sorted(cells, key=cell_order), []
-    has_gold = all(cell.golds is not None for cell in cells.values())
-    for question in dict.fromkeys(asked for asked, _ in keys):
-        for metric in METRICS if has_gold else METRICS[:1]:
-            samples = {c: cells[q, c].samples[metric] for q, c in keys if q == question}
-            rows += compare(question, metric, samples)
-    return rows
+def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:
+    return cell.known(cell.changes(metric)) if effect == "change" else cell.samples[metric]
+
+
+def _by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:
+    """In a fixed order, so that a difference has one sign however the answers were listed."""
+    found: dict[str, dict[str, Cell]] = {}
+    for question, condition in sorted(cells, key=cell_order):
+        found.setdefault(question, {})[condition] = cells[question, condition]
+    return found

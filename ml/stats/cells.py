@@ -28,12 +28,16 @@ class _Numbering:
 
 @dataclass
 class Cell:
+    """Where items are judged twice, it has the answers from after."""
+
     responses: Sequence[Response]
     annotators: np.ndarray
     items: np.ndarray
     answers: np.ndarray
     outputs: np.ndarray
     golds: np.ndarray | None
+    earlier: np.ndarray
+    """The same person's answer from before, or -1."""
     excluded: set[str] = field(default_factory=set)
     """The people with answers that are left out."""
 
@@ -41,28 +45,56 @@ class Cell:
         chosen = values[where]
         return Sample(self.annotators[where], self.items[where], chosen) if len(chosen) else None
 
+    def known(self, values: np.ndarray) -> Sample | None:
+        return self.sample(values, ~np.isnan(values))
+
+    def hits(self, metric: str, *, before: bool = False) -> np.ndarray:
+        """For each answer 1 or 0, or NaN if that cannot be told."""
+        answers = self.earlier if before else self.answers
+        if (truths := self.outputs if metric == "replication" else self.golds) is None:
+            return np.full(len(answers), np.nan)
+        return np.where(answers < 0, np.nan, answers == truths)
+
+    def changes(self, metric: str) -> np.ndarray:
+        return self.hits(metric) - self.hits(metric, before=True)
+
     @cached_property
     def samples(self) -> dict[str, Sample | None]:
         """By metric."""
-        return {
-            "replication": self.sample(self.answers == self.outputs),
-            "accuracy": None if self.golds is None else self.sample(self.answers == self.golds),
-        }
+        return {metric: self.known(self.hits(metric)) for metric in METRICS}
+
+    @cached_property
+    def ratings(self) -> dict[str, np.ndarray]:
+        """By the scale's name. What was not rated is NaN."""
+        names = sorted({name for response in self.responses for name in response.ratings})
+        return {n: np.array([r.ratings.get(n, np.nan) for r in self.responses]) for n in names}
+
+
+def metric_of(question: str) -> str:
+    """What a questionnaire is meant to measure."""
+    return "accuracy" if question == "accuracy" else "replication"
 
 
 def cells_of(responses: Iterable[Response], planned: Sequence[Key] = ()) -> dict[Key, Cell]:
     """First the `planned`, answered or not, and then any others."""
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
+    earlier: dict[Key, dict[tuple[object, ...], str]] = defaultdict(dict)
     for response in responses:
+        key = response.question, response.condition
         if response.excluded:
-            excluded[response.question, response.condition].add(response.annotator)
+            excluded[key].add(response.annotator)
+        elif response.phase == "before":
+            earlier[key][response[:2]] = response.answer
         else:
-            kept[response.question, response.condition].append(response)
+            kept[key].append(response)
     people, items, labels = _Numbering(), _Numbering(), _Numbering()
     cells = {}
-    for key in dict.fromkeys([*planned, *sorted({*kept, *excluded}, key=cell_order)]):
-        own = kept[key]
+    for key in dict.fromkeys([*planned, *sorted({*kept, *excluded, *earlier}, key=cell_order)]):
+        own, before = kept[key], np.full(len(kept[key]), -1)
         golds = [response.gold for response in own]
+        if given := earlier[key]:
+            twice = [place for place, response in enumerate(own) if response[:2] in given]
+            before[twice] = labels(given[own[place][:2]] for place in twice)
         cells[key] = Cell(
             own,
             people(response.annotator for response in own),
@@ -70,6 +102,7 @@ def cells_of(responses: Iterable[Response], planned: Sequence[Key] = ()) -> dict
             labels(response.answer for response in own),
             labels(response.model_output for response in own),
             None if None in golds else labels(golds),
+            before,
             excluded[key],
         )
     return cells

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from ..data.responses import Effect
 from .intervals import ALPHA
 from .variance import Parts, Sample, mean_covariance
 
 CANNOT_TELL = "cannot tell"
+NO_DIFFERENCE = "no clear difference"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Comparison:
     """`between` subjects, `within`, or `mixed` if only some people had both conditions."""
     verdict: str = CANNOT_TELL
     note: str = ""
+    effect: Effect = "score"
 
 
 class Test(NamedTuple):
@@ -42,14 +47,27 @@ class Test(NamedTuple):
     df: float
 
 
-def compare(question: str, metric: str, samples: Mapping[str, Sample | None]) -> list[Comparison]:
+def compare(
+    question: str, metric: str, samples: Mapping[str, Sample | None], effect: Effect = "score"
+) -> list[Comparison]:
     """Every pair of conditions. Those that can be tested are one family for Holm's correction."""
     rows = [
-        _comparison(Comparison(question, metric, a, b), samples[a], samples[b])
+        _comparison(Comparison(question, metric, a, b, effect=effect), samples[a], samples[b])
         for a, b in combinations(samples, 2)
     ]
-    corrected = iter(holm([row.p for row in rows if row.p is not None]))
-    return [row if row.p is None else _judged(row, next(corrected)) for row in rows]
+    return judged(rows, "b is higher", "a is higher")
+
+
+def judged(rows: Sequence[T], above: str, below: str, neither: str = NO_DIFFERENCE) -> list[T]:
+    """Give each row that has a `p` its `p_holm`, and the `verdict` on its `difference`."""
+
+    def one(row: Any, p_holm: float) -> Any:
+        clear = above if row.difference > 0 else below
+        return replace(row, p_holm=p_holm, verdict=clear if p_holm < ALPHA else neither)
+
+    values = [vars(row)["p"] for row in rows]
+    corrected = iter(holm([p for p in values if p is not None]))
+    return [r if p is None else one(r, next(corrected)) for r, p in zip(rows, values, strict=True)]
 
 
 def holm(values: Sequence[float]) -> list[float]:
@@ -59,7 +77,8 @@ def holm(values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def difference_test(a: Sample, b: Sample) -> Test:
+def difference_test(a: Sample, b: Sample, most: float = 1.0) -> Test:
+    """`most` is the furthest that the two can be apart: 1 for rates, and 2 for changes in them."""
     of_a, of_b, shared = mean_covariance(a, a), mean_covariance(b, b), mean_covariance(a, b)
     whole = Parts(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
     if a.people_shared_with(b):
@@ -73,7 +92,7 @@ def difference_test(a: Sample, b: Sample) -> Test:
     difference, error = b.mean - a.mean, variance**0.5
     margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(freedom, -abs(difference) / error))
-    return Test(max(difference - margin, -1.0), min(difference + margin, 1.0), p, freedom)
+    return Test(max(difference - margin, -most), min(difference + margin, most), p, freedom)
 
 
 def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_freedom: float) -> Any:
@@ -97,9 +116,4 @@ def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparis
     row = replace(row, difference=b.mean - a.mean, design=design)
     if not (a.can_tell and b.can_tell):
         return replace(row, note="Each condition needs at least two people and two items.")
-    return replace(row, **difference_test(a, b)._asdict())
-
-
-def _judged(row: Comparison, p_holm: float) -> Comparison:
-    higher = "b is higher" if (row.difference or 0) > 0 else "a is higher"
-    return replace(row, p_holm=p_holm, verdict=higher if p_holm < ALPHA else "no clear difference")
+    return replace(row, **difference_test(a, b, 2 if row.effect == "change" else 1)._asdict())

@@ -1,6 +1,7 @@
 """One condition's mean and its interval."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from scipy.special import stdtrit
@@ -28,6 +29,14 @@ def rate_of(sample: Sample | None) -> Estimate:
     # Nor can a score with misses vouch for more than a perfect one would.
     surest = _wilson(1.0, by_items_alone)[0]
     return Estimate(rate, min(low, surest), max(high, 1 - surest))
+
+
+def share_of(hits: Sequence[bool]) -> Estimate:
+    """For one judge, so that only the items are a sample."""
+    if len(hits) < 2:
+        return Estimate(float(hits[0]) if hits else None)
+    rate = sum(hits) / len(hits)
+    return Estimate(rate, *_wilson(rate, _t_squared(len(hits) - 1) / len(hits)))
 
 
 def mean_of(sample: Sample) -> Estimate:

@@ -11,7 +11,7 @@ from scipy.special import chdtri, ndtr, stdtrit
 
 from ..data.responses import Response
 from ..errors import InputError
-from .cells import cells_of
+from .cells import cells_of, metric_of
 from .comparisons import pooled
 from .intervals import ALPHA
 from .variance import Parts, answer_covariance
@@ -42,6 +42,10 @@ class Layout:
     """In the study."""
     within: int = 1
     """The conditions among which each person's items are divided. Between subjects it is 1."""
+    each: float | None = None
+    """A person's items in a condition, if that is not their share of all the study's."""
+    is_change: bool = False
+    """Whether each item is judged twice, and the change is what counts."""
 
 
 def power_of(gain: float, layout: Layout, spread: Spread, alpha: float = ALPHA) -> float:
@@ -90,8 +94,7 @@ def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
     samples = [
         (question, sample)
         for (question, _), cell in cells_of(responses).items()
-        if (sample := cell.samples["accuracy" if question == "accuracy" else "replication"])
-        and sample.can_tell
+        if (sample := cell.samples[metric_of(question)]) and sample.can_tell
     ]
     own = [answer_covariance(sample, sample) for _, sample in samples]
     if not own or (residual := fmean(parts.residual for parts in own)) < 1e-9:
@@ -120,7 +123,8 @@ def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
 def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.ndarray]:
     """The difference's true standard error, and the margins that the test might demand."""
     people, items = layout.annotators, layout.items
-    each = items / layout.within
+    each = layout.each or items / layout.within
+    items = min(items, int(people * each)) if layout.each else items
     if people < 2 or each < 2:
         return 1.0, np.array([np.inf])
     rng = np.random.default_rng(0)
@@ -128,8 +132,11 @@ def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple
     def estimated(variance: float, freedom: float) -> np.ndarray:
         return variance * rng.permutation(_quantiles(freedom))
 
-    annotator = spread.annotator if layout.within == 1 else spread.annotator_by_condition
-    own, rest = (2 * v / people for v in (annotator**2, spread.residual**2 / each))
+    is_paired = layout.within > 1 or layout.is_change
+    annotator = spread.annotator_by_condition if is_paired else spread.annotator
+    # A change has the noise of two answers, if no one remembers their first.
+    means = 4 if layout.is_change else 2
+    own, rest = (means * v / people for v in (annotator**2, spread.residual**2 / each))
     item = 2 * spread.item_by_condition**2 / items
     # Between subjects, the group that is nearer 100% varies less, which costs degrees of freedom.
     scores = np.clip(spread.score + np.array([-gain, gain]) / 2, 0.01, 0.99)

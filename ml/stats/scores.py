@@ -96,12 +96,11 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
 
 
 def ratings_of(key: Key, cell: Cell) -> list[Rating]:
-    ratings = []
-    for name in sorted({name for response in cell.responses for name in response.ratings}):
-        values = np.array([response.ratings.get(name, np.nan) for response in cell.responses])
-        if sample := cell.sample(values, ~np.isnan(values)):
-            ratings.append(Rating(*key, name, sample.people, sample.answers, *mean_of(sample)))
-    return ratings
+    return [
+        Rating(*key, name, sample.people, sample.answers, *mean_of(sample))
+        for name, values in cell.ratings.items()
+        if (sample := cell.known(values))
+    ]
 
 
 def _with_bounds(name: str) -> tuple[str, str, str]:

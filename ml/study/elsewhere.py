@@ -1,5 +1,6 @@
 """A study's predictions and explanations that were made elsewhere."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..data.examples import Example
@@ -19,8 +20,12 @@ def with_given(
     items: list[Example],
     labels: Labels,
     notes: list[str],
+    edits: Collection[int] = (),
 ) -> tuple[list[Example], dict[str, Given]]:
-    """The items that every file covers, with an external model's outputs; and each condition's."""
+    """The items that every file covers, with an external model's outputs; and each condition's.
+
+    The rows in `edits` are never explained, so they need only an output.
+    """
     given = {
         name: read_given(place.file(own.file), items, labels, notes)
         for name, own in file.conditions.items()
@@ -32,9 +37,9 @@ def with_given(
     if isinstance(model, External) and model.predictions:
         files.insert(0, read_given(place.file(model.predictions), items, labels, notes))
     for each in files:
-        if len(each.places) < len(items):
+        if any(item.row not in each.places and item.row not in edits for item in items):
             notes.append(f"{each.path}: covers {len(each.places):,} rows, so no others are used.")
-    covered = [item for item in items if all(item.row in each.places for each in files)]
+    covered = [i for i in items if i.row in edits or all(i.row in each.places for each in files)]
     if not covered:
         raise InputError(f"{files[-1].path}: shares no row with {files[0].path}.")
     if not isinstance(model, External) or not files:
@@ -50,4 +55,9 @@ def with_given(
             f'{files[0].path}: has no "output" or "target", and items.output names no column of '
             "predictions. An external model needs one of them."
         )
-    return [replace(item, output=outputs[item.row]) for item in covered], given
+    if edits and not outputs.keys() & set(edits):
+        raise InputError(
+            f"{files[0].path}: has no output for any edit, such as row {min(edits)} of the items. "
+            "Add those rows, or give every row's output in items.output."
+        )
+    return [replace(i, output=outputs[i.row]) for i in covered if i.row in outputs], given

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
+from ..data.table import Column
 from ..errors import suggestion
 
 
@@ -26,5 +27,12 @@ def distinct(values: list[Any]) -> list[Any]:
     return values
 
 
+def _column(value: Any) -> Column:
+    if (isinstance(value, str) and value.strip()) or (type(value) is int and value >= 1):
+        return value
+    raise ValueError(f"a column is a name, or a number from 1 (it is {value!r}).")
+
+
+ColumnName = Annotated[Column, PlainValidator(_column)]
 LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 DISTINCT = AfterValidator(distinct)

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..data.examples import Example, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels
 from ..data.reading import Entry, read_entries
+from ..data.table import Column
 from ..errors import InputError, quoted, suggestion
 from ..explain.base import Method
 from ..explain.given import Given
@@ -21,6 +22,7 @@ from ..models.registry import parse_model
 from ..models.runs import Task
 from ..settings import parse_settings
 from .documents import checked, parse_document, read_document
+from .edits import Edit, originals_of, paired
 from .elsewhere import with_given
 from .phrases import PHRASES
 from .places import Folder, Place
@@ -43,6 +45,10 @@ class LoadedStudy:
     """What was guessed or skipped while reading."""
     given: dict[str, Given]
     """By condition, explanations that were made elsewhere."""
+    edits: list[Edit]
+    """Those in the items' file. `items` then has only their originals."""
+    masked_model: ModelKind | None
+    """What is to make the edits instead."""
 
     def task(self) -> Task:
         """Training and evaluating the study's model."""
@@ -79,17 +85,23 @@ def load_text(text: str, path: Path, place: Place, notes: list[str]) -> LoadedSt
         model = place.located(parse_model(file.model))
         own_models = _own_models(file, model, place)
         methods = _methods(file)
+        masked_model = _masked_model(file, place)
         _check_tables(file, model)
         trained = [kind for kind in (model, *own_models.values()) if kind.trains]
         for kind in trained:
             _check_training_table(file, kind)
     source = file.train if trained else None
     train_entries = _entries(place, source, notes) if source else []
-    item_entries = _entries(place, file.items, notes)
+    pair = file.edits.pair if file.edits else None
+    item_entries = _entries(place, file.items, notes, pair)
+    originals = originals_of(item_entries, file.items.file, notes) if pair else {}
     with about(path):
         labels = _labels(file, train_entries or item_entries)
     train, items = make_examples(train_entries, labels), make_examples(item_entries, labels)
-    covered, given = with_given(file, model, place, items, labels, notes)
+    covered, given = with_given(file, model, place, items, labels, notes, originals)
+    edits: list[Edit] = []
+    if originals:
+        items, (covered, edits) = paired(items, originals)[0], paired(covered, originals)
     with about(path):
         # Drawn from all the rows, so that adding a condition never changes what is trained on.
         sampled = {item.row: item for item in _sample(items, file.items, "items", file.seed)}
@@ -117,7 +129,15 @@ def load_text(text: str, path: Path, place: Place, notes: list[str]) -> LoadedSt
         notes.append(
             f"{path}: [items] shares {shared} row(s) with [train], which flatters the model."
         )
-    return LoadedStudy(path, file, model, own_models, methods, labels, train, items, notes, given)
+    edits = [edit for edit in edits if edit.of in sampled]
+    parts = (own_models, methods, labels, train, items, notes, given, edits, masked_model)
+    return LoadedStudy(path, file, model, *parts)
+
+
+def _masked_model(file: StudyFile, place: Place) -> ModelKind | None:
+    kind = file.edit_source.masked_model if file.edit_source else None
+    with settings_of("edits"):
+        return place.located(kind) if kind else None
 
 
 def _methods(file: StudyFile) -> dict[str, Method]:
@@ -178,13 +198,16 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
         )
 
 
-def _entries(place: Place, source: Source, notes: list[str]) -> list[Entry]:
+def _entries(
+    place: Place, source: Source, notes: list[str], pair: Column | None = None
+) -> list[Entry]:
     return read_entries(
         place.file(source.file),
         text=source.text,
         label=source.label,
         output=getattr(source, "output", None),
         rationale=getattr(source, "rationale", None),
+        pair=pair,
         notes=notes,
     )
 

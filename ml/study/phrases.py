@@ -34,16 +34,21 @@ PHRASES = {
     "model has read the texts too. It is not always right.\n\nFor each text, choose the category "
     "that you think is correct, whatever the model may have chosen.",
     "accuracy_question": "Which is the correct answer?",
+    "simulatability_edit_question": "What did the model decide for the changed text?",
+    "accuracy_edit_question": "Which is the correct answer for the changed text?",
     "categories": "Categories",
     "reading": "What you will see",
     "reading_plain": "You will see each text on its own, with no hints from the model.",
     "reading_words": "Some words are marked to show how they moved the model. You are not told "
     "what it decided.",
+    "reading_words_told": "Some words are marked to show how they moved the model.",
     "reading_signs": "A blue word with a solid line and + spoke for the model's decision. An "
     "orange word with a dashed line and − spoke against it. More signs mean a stronger pull, and "
     "an unmarked word mattered little.",
     "reading_spans": "The highlighted words are the ones that the model picked out as mattering "
     "most. You are not told what it decided.",
+    "reading_spans_told": "The highlighted words are the ones that the model picked out as "
+    "mattering most.",
     "reading_rest": "The model read the other words too. In some texts it may have picked out "
     "nothing.",
     "reading_examples": "The model decides by comparing a text with examples that it has learned "
@@ -56,6 +61,14 @@ PHRASES = {
     "reading_text": "Below each text you will see the model's decision explained in words.",
     "reading_decision": "You will also see what the model decided for each text.",
     "reading_pairs": "The texts come in pairs. Each answer is about the two together.",
+    "reading_edit": "Each page shows a text and what the model decided for it. Below that is a "
+    "copy in which some words have been changed. Your answer is about the changed copy. A change "
+    "may or may not alter the model's decision.",
+    "reading_mixed": "The pages are of different kinds, as described below. The question is always "
+    "the same.",
+    "kind_count": "Kind of page {number} of {count}",
+    "reading_parts": "The study is in parts. In some you study examples with their answers, and in "
+    "the others you answer for yourself.",
     "sample_text": "Heavy [showers] today, with some [sunshine] later.",
     "sample_wet_text": "Steady [rain] all afternoon.",
     "sample_dry_text": "[Clear skies] and warm.",
@@ -81,6 +94,16 @@ PHRASES = {
     "before_break": "To take a break, keep this page open or bookmark it. It brings you back to "
     "where you were.",
     "start": "Start",
+    # Parts
+    "part_count": "Part {number} of {count}",
+    "part_learn": "First come some examples to learn from. Each shows a text, what the model "
+    "decided, and the correct answer. Look for patterns in what the model gets right and wrong.",
+    "part_before": "Now answer for some new texts, using what you have learned. You will not be "
+    "told the answers.",
+    "part_relearn": "Next come the same examples as before. Study them once more.",
+    "part_after": "Now answer for the same texts as before. You may keep an earlier answer or "
+    "change it.",
+    "example_count": "Example {number} of {count}",
     # A text
     "count": "Text {number} of {count}",
     "first_text": "First text",
@@ -90,6 +113,10 @@ PHRASES = {
     "key_against": "[against] it",
     "key_chosen": "[picked out] by the model",
     "key_unread": "[not read] by the model",
+    "key_added": "[new] words",
+    "key_removed": "[removed] words",
+    "original": "The original text",
+    "edit": "The changed text",
     "examples": "Examples that the model learned from",
     "cases": "Examples",
     "explanation": "Explanation",
@@ -111,6 +138,20 @@ PHRASES = {
     "chosen": "highlighted",
     "attended": "highlighted",
     "unread": "not read",
+    "added": "new",
+    "removed": "removed",
+    # Extra questions
+    "extra_confidence": "How sure are you of your answer?",
+    "extra_helpful": "How helpful was the explanation?",
+    "extra_helpful_overall": "All in all, how helpful were the explanations?",
+    "extra_strategy": "How did you decide on your answers?",
+    "scale_low": "Not at all",
+    "scale_high": "Very",
+    "optional": "You can leave this out.",
+    "anonymous": "Please do not write anything that identifies you.",
+    "write": "Write an answer here.",
+    "unfinished": "Check your answers before you go on",
+    "closing_heading": "Before you finish",
     # Checks and practice
     "attention": "This page checks that you are reading. Please choose “{label}”.",
     "check_count": "Question {number} of {count}",

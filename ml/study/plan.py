@@ -1,7 +1,8 @@
 """What a study will show, and to whom."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 
 from ..data.examples import Example, seen_in
 from ..data.words import text_key
@@ -12,10 +13,11 @@ from ..explain.registry import METHODS
 from ..hashing import digest
 from ..models.base import Ability, ModelKind
 from .conditions import CONDITIONS, Condition
+from .edits import Edit, by_original
 from .loading import LoadedStudy, about
-from .protocols import PROTOCOLS
-from .protocols.base import PlannedSeat
-from .sampling import balanced_sample, random_sample
+from .protocols.base import Drawn, Material, PlannedSeat, Protocol
+from .sampling import random_sample
+from .workload import Workload, mean_words, workload_of
 
 _ABOUT_PEOPLE = {"pages", "phrases", "practice", "checks", "recruiting"}
 _ALWAYS = {"protocol", "questions", "conditions", "items", "annotators", "show_labels"}
@@ -24,13 +26,33 @@ _ALWAYS = {"protocol", "questions", "conditions", "items", "annotators", "show_l
 @dataclass(frozen=True)
 class Plan:
     study: LoadedStudy
+    protocol: Protocol
     conditions: dict[str, Condition]
     methods: list[Method]
     """Those that the conditions need, each once."""
     items: list[Example]
+    learning: list[Example]
     practice: list[Example]
-    """Shown with their answers, so none has the text of one of `items`."""
-    seats: list[PlannedSeat]
+    """Both are shown with their answers, so none has the text of one of `items`."""
+    edits: dict[int, Edit]
+    """By row, the copy that is judged in place of an item."""
+
+    @cached_property
+    def seats(self) -> list[PlannedSeat]:
+        return self.protocol.seats(self.protocol.annotators)
+
+    @property
+    def shown(self) -> list[Example]:
+        return self.items + self.learning + self.practice
+
+    @property
+    def explained(self) -> list[Example]:
+        return self.shown if self.protocol.explains_items else self.learning
+
+    @property
+    def workload(self) -> Workload:
+        words = mean_words([item.texts for item in self.shown])
+        return workload_of(self.protocol, len(self.practice), words)
 
     def methods_for(self, conditions: Sequence[str]) -> list[Method]:
         needed = {self.conditions[name].method for name in conditions}
@@ -62,67 +84,109 @@ class Plan:
                 (name, own.model_dump(exclude={"file"}), self.given_digest(name))
                 for name, own in sorted(study.file.conditions.items())
             ),
+            *map(astuple, study.edits),
+            *([substitution] if (substitution := self.substitution()) else []),
         )
 
+    def substitution(self) -> dict[str, object]:
+        """What decides a language model's edits, if it is to make any."""
+        kind, source = self.study.masked_model, self.study.file.edit_source
+        if kind is None or source is None:
+            return {}
+        return kind.identity() | source.model_dump(include={"words", "tries"})
 
-def make_plan(study: LoadedStudy, outputs: Mapping[int, int] | None = None) -> Plan:
-    """`outputs` are the model's, by row. Without them, a balanced sample is a random one."""
-    design, seed = study.file.design, study.file.seed
+    def to_edit(self) -> list[Example]:
+        """The rows of which it makes them: enough to balance if one in ten can change."""
+        rows, file = self.study.items, self.study.file
+        if file.design.sampling == "balanced":
+            return rows
+        count = min(len(rows), max(100, 5 * self.protocol.pool) + file.practice_count)
+        named = self.practice if isinstance(file.practice.items, list) else []
+        return list(dict.fromkeys(random_sample(rows, count, file.seed) + named))
+
+
+def make_plan(
+    study: LoadedStudy,
+    outputs: Mapping[int, int] | None = None,
+    edits: Sequence[Edit] | None = None,
+) -> Plan:
+    """`outputs` are the model's, by row, and `edits` have theirs.
+
+    Without them, a sample that is to be balanced is a random one.
+    """
     for given in study.given.values():
         given.check_outputs(outputs or {}, study.labels, "the model says")
     with about(study.path):
         conditions = _conditions(study)
-        if design.items > len(study.items):
+        protocol = study.file.design.laid_out(list(conditions), study.file.seed)
+        protocol.check(conditions)
+        if protocol.pool > len(study.items):
             raise InputError(
-                f"design.items: {design.items} asked for, but [items] has {len(study.items)} rows."
+                f"{protocol.pool_key}: {protocol.pool} asked for, but [items] has "
+                f"{len(study.items)} {'pairs' if study.edits else 'rows'}. Lower it, or add more."
             )
-        items, practice = _items_and_practice(study, outputs)
+        material = Material(study.items, study.labels, outputs)
+        if edits is not None:
+            grouped = by_original(edits)
+            rows = [row for row in study.items if row.row in grouped]
+            material = replace(material, rows=rows, edits=grouped)
+        drawn, practice = _drawn_and_practice(protocol, material, study.file.practice.items)
+    chosen = drawn.edits | _practice_edits(practice, material)
     needed = {condition.method for condition in conditions.values()}
-    lay_out = PROTOCOLS[design.protocol]
     # Shown as an example on another item's page, one of these would give its gold label away.
-    trained_on = [item.texts for item in seen_in(study.train, items + practice)]
+    shown = [*drawn.items, *drawn.learning, *practice]
+    shown += [Example(edit.of, edit.texts, 0) for edit in chosen.values()]
+    trained_on = [item.texts for item in seen_in(study.train, shown)]
     return Plan(
         study=study,
+        protocol=protocol,
         conditions=conditions,
         methods=[m.withholding(trained_on) for name, m in study.methods.items() if name in needed],
-        items=items,
+        items=drawn.items,
+        learning=drawn.learning,
         practice=practice,
-        seats=lay_out(design.questions, list(conditions), design.items, design.annotators, seed),
+        edits=chosen,
     )
 
 
-def _items_and_practice(
-    study: LoadedStudy, outputs: Mapping[int, int] | None
-) -> tuple[list[Example], list[Example]]:
-    asked, count, seed = study.file.practice.items, study.file.design.items, study.file.seed
-
+def _drawn_and_practice(
+    protocol: Protocol, material: Material, asked: int | list[int]
+) -> tuple[Drawn, list[Example]]:
     def unlike(examples: Sequence[Example]) -> list[Example]:
         taken = {text_key(example.texts) for example in examples}
-        return [row for row in study.items if text_key(row.texts) not in taken]
-
-    def draw(rows: Sequence[Example]) -> list[Example]:
-        if study.file.design.sampling == "balanced" and outputs is not None:
-            return balanced_sample(rows, count, seed, outputs, study.labels)
-        return random_sample(rows, count, seed)
+        return [row for row in material.rows if text_key(row.texts) not in taken]
 
     if isinstance(asked, int):
-        items = draw(study.items)
-        if asked > len(spare := unlike(items)):
+        drawn = protocol.draw(material)
+        if asked > len(spare := unlike(drawn.items + drawn.learning)):
             raise InputError(
                 f"practice.items: {asked} asked for, but only {len(spare)} rows of [items] are "
                 "left beside the study's own."
             )
-        return items, random_sample(spare, asked, seed)
-    by_row = {example.row: example for example in study.items}
+        return drawn, random_sample(spare, asked, protocol.seed)
+    by_row = {example.row: example for example in material.rows}
     if missing := [row for row in asked if row not in by_row]:
-        raise InputError(f"practice.items: [items] has no row {missing[0]}.")
+        edited = " with an edit" * protocol.shows_edits
+        raise InputError(f"practice.items: [items] has no row {missing[0]}{edited}.")
     practice = [by_row[row] for row in asked]
-    if count > len(spare := unlike(practice)):
+    if protocol.pool > len(spare := unlike(practice)):
         raise InputError(
-            f"design.items: {count} asked for, but only {len(spare)} rows of [items] are left "
-            "beside practice.items."
+            f"{protocol.pool_key}: {protocol.pool} asked for, but only {len(spare)} rows of "
+            "[items] are left beside practice.items."
         )
-    return draw(spare), practice
+    return protocol.draw(replace(material, rows=spare)), practice
+
+
+def _practice_edits(practice: Sequence[Example], material: Material) -> dict[int, Edit]:
+    """Where there is a choice, every other one changes the output."""
+    if material.edits is None or material.outputs is None:
+        return {}
+    chosen = {}
+    for number, item in enumerate(practice):
+        edits, output = material.edits[item.row], material.outputs[item.row]
+        wanted = [edit for edit in edits if (edit.output == output) == number % 2]
+        chosen[item.row] = (wanted or edits)[0]
+    return chosen
 
 
 def lacking(condition: Condition, model: ModelKind) -> Ability | None:

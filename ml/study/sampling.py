@@ -2,7 +2,8 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
 
 from ..data.examples import Example
 from ..data.labels import Labels
@@ -10,6 +11,9 @@ from ..data.words import text_key
 from ..errors import InputError
 
 SAMPLINGS = ("random", "balanced")
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 def random_sample(rows: Sequence[Example], count: int, seed: int) -> list[Example]:
@@ -21,29 +25,53 @@ def random_sample(rows: Sequence[Example], count: int, seed: int) -> list[Exampl
 
 
 def balanced_sample(
-    rows: Sequence[Example], count: int, seed: int, outputs: Mapping[int, int], labels: Labels
+    rows: Sequence[Example],
+    count: int,
+    seed: int,
+    outputs: Mapping[int, int],
+    labels: Labels,
+    *,
+    key: str = "design.items",
+    besides: int = 0,
 ) -> list[Example]:
-    """Equally many of each output, and in each as many right as wrong, to within one."""
+    """Equally many of each output, and in each as many right as wrong, to within one.
+
+    So is any stretch of the result. For the advice, `key` asks for all of `count` but `besides`.
+    """
     strata = defaultdict(list)
-    for row in _distinct(rows)[0]:
+    for row in without_repeats(rows):
         strata[outputs[row.row], outputs[row.row] == row.label].append(row)
     # In this order, any first few are as even as can be in both the output and its truth.
-    keys = [(c, (c + turn) % 2 == 0) for turn in (0, 1) for c in range(len(labels))]
-    needed = {key: len(range(place, count, len(keys))) for place, key in enumerate(keys)}
-    scarcest = min(keys, key=lambda key: len(strata[key]))
-    if short := [key for key in keys if len(strata[key]) < needed[key]]:
-        output, is_right = key = min(short, key=lambda key: len(strata[key]))
-        most = len(strata[scarcest]) * len(keys)
+    kinds = [(c, (c + turn) % 2 == 0) for turn in (0, 1) for c in range(len(labels))]
+    needed = shares_of(count, kinds)
+    if short := [kind for kind in kinds if len(strata[kind]) < needed[kind]]:
+        output, is_right = kind = min(short, key=lambda kind: len(strata[kind]))
+        most = min(len(strata[kind]) for kind in kinds) * len(kinds) - besides
         raise InputError(
-            f"design.sampling: {count} balanced items need {needed[key]} on which the model "
-            f"{'rightly' if is_right else 'wrongly'} says {labels.names[output]!r}, but [items] "
-            f"has {len(strata[key])}. "
-            + (f"Set design.items to {most} or fewer, give" if most else "Give")
+            f"design.sampling: {count} balanced items"
+            + f", {besides} of them to learn from," * bool(besides)
+            + f" need {needed[kind]} on which the model {'rightly' if is_right else 'wrongly'} "
+            f"says {labels.names[output]!r}, but [items] has {len(strata[kind])}. "
+            + (f"Set {key} to {most} or fewer, give" if most > 0 else "Give")
             + " [items] more rows, or sample at random."
         )
     rng = random.Random(seed)
-    drawn = [row for key in keys for row in rng.sample(strata[key], needed[key])]
-    return rng.sample(drawn, count)
+    return in_turn([rng.sample(strata[kind], needed[kind]) for kind in kinds])
+
+
+def shares_of(count: int, kinds: Sequence[K]) -> dict[K, int]:
+    """What each gets when so many are dealt in turn."""
+    return {kind: len(range(place, count, len(kinds))) for place, kind in enumerate(kinds)}
+
+
+def in_turn(piles: Sequence[Sequence[T]]) -> list[T]:
+    """One from each pile, and so on until all are used up."""
+    tallest = max(map(len, piles), default=0)
+    return [pile[place] for place in range(tallest) for pile in piles if place < len(pile)]
+
+
+def without_repeats(rows: Sequence[Example]) -> list[Example]:
+    return _distinct(rows)[0]
 
 
 def _distinct(rows: Sequence[Example]) -> tuple[list[Example], list[Example]]:

@@ -3,34 +3,25 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..data.labels import label_key
-from ..data.table import Column
 from ..errors import suggestion
 from ..explain.plugins import installed
 from ..settings import Count, Seed, Settings
-from .conditions import CONDITIONS, QUESTIONS, Condition, condition_title
-from .fields import DISTINCT, LIST, distinct, one_of
+from .conditions import CONDITIONS, Condition, condition_title
+from .design import Design
+from .edits import Edits
+from .fields import DISTINCT, LIST, ColumnName, distinct
 from .fieldwork import Checks, Pages, Practice, Recruiting
 from .phrases import check_phrases
 from .protocols import PROTOCOLS
-from .sampling import SAMPLINGS
-
-
-def _column(value: Any) -> Column:
-    if (isinstance(value, str) and value.strip()) or (type(value) is int and value >= 1):
-        return value
-    raise ValueError(f"a column is a name, or a number from 1 (it is {value!r}).")
-
-
-_Column = Annotated[Column, PlainValidator(_column)]
 
 
 class Source(Settings):
     file: str
-    text: Annotated[list[_Column], Field(max_length=2), LIST, DISTINCT]
-    label: _Column
+    text: Annotated[list[ColumnName], Field(max_length=2), LIST, DISTINCT]
+    label: ColumnName
     rows: Count | None = None
 
 
@@ -40,8 +31,8 @@ class TrainSource(Source):
 
 
 class ItemSource(Source):
-    output: _Column | None = None
-    rationale: _Column | None = None
+    output: ColumnName | None = None
+    rationale: ColumnName | None = None
 
 
 class OwnCondition(Settings):
@@ -84,16 +75,6 @@ def check_labels(labels: dict[str, str]) -> None:
             raise ValueError("a label's value and name cannot be blank.")
 
 
-class Design(Settings):
-    protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
-    questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST, DISTINCT] = [*QUESTIONS]
-    conditions: Annotated[list[str], Field(max_length=50), LIST, DISTINCT] | None = None
-    items: Count = 50
-    annotators: Annotated[int, Field(ge=1, le=10_000)] = 3
-    show_labels: bool = True
-    sampling: Annotated[str, one_of(SAMPLINGS)] = "random"
-
-
 class StudyFile(Settings):
     slug: str
     title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
@@ -109,6 +90,7 @@ class StudyFile(Settings):
     """Checked against each method's own settings."""
     conditions: Annotated[dict[str, OwnCondition], Field(max_length=50)] = {}
     design: Design = Design()
+    edits: Edits | None = None
     pages: Pages = Pages()
     phrases: dict[str, str] = {}
     practice: Practice = Practice()
@@ -119,6 +101,33 @@ class StudyFile(Settings):
         """Ours, one for each method of another package, and the file's own."""
         own = {n: OwnCondition(method=n) for n in sorted(installed()) if n not in CONDITIONS}
         return CONDITIONS | {n: each.named(n) for n, each in (own | self.conditions).items()}
+
+    @property
+    def edit_source(self) -> Edits | None:
+        """Where the edits come from, if the protocol shows any."""
+        return (self.edits or Edits()) if PROTOCOLS[self.design.protocol].shows_edits else None
+
+    @property
+    def practice_count(self) -> int:
+        asked = self.practice.items
+        return asked if isinstance(asked, int) else len(asked)
+
+    @model_validator(mode="after")
+    def _can_use_its_edits(self) -> Self:
+        if self.edits and not self.edit_source:
+            raise ValueError(f"[edits] is not for the protocol {self.design.protocol!r}.")
+        if self.edit_source and self.edit_source.masked_model:
+            if self.model.get("kind") == "external":
+                raise ValueError(
+                    "edits: an 'external' model cannot be run on new edits. Put yours in the "
+                    "items' file, with their outputs, and set edits.pair."
+                )
+            if "accuracy" in self.design.questions:
+                raise ValueError(
+                    "design.questions: no one has labelled a language model's edits, so there is "
+                    "no correct answer. Ask only 'simulatability', or set edits.pair."
+                )
+        return self
 
     @model_validator(mode="after")
     def _asks_for_known_conditions(self) -> Self:

@@ -8,9 +8,10 @@ from apps.accounts.models import Project
 from apps.results.forms import AimForm
 from ml.study.documents import LARGEST, checked
 
-from ..choices import offers, usual_conditions
+from ..choices import columns_of, offers, usual_conditions
 from ..shelf import Shelf
 from .parts import described, file_field, offer
+from .protocol import ProtocolForm
 
 _KEYS = {
     "design": ["questions", "conditions", "items", "annotators", "sampling", "show_labels"],
@@ -73,11 +74,11 @@ def _prose(label: str, help_text: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class DesignForm(AimForm):
+class DesignForm(AimForm, ProtocolForm):
     """It changes its own keys of a study file, and keeps the others."""
 
     title = forms.CharField(label="Title that annotators see", max_length=300)
-    conditions = _choice("What do people see beside each text?", {}, several=True)
+    conditions = _choice("Which explanations are compared?", {}, several=True)
     questions = _choice(
         "What are they asked?",
         {
@@ -116,6 +117,7 @@ class DesignForm(AimForm):
         initial |= {"title": file.title, "practice": file.practice.items}
         initial["conditions"] = file.design.conditions or usual_conditions(file, shelf)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
+        self.start_from(file, columns_of(file, shelf))
         self._offers = offers(file, shelf)
         offer(
             self, "conditions", ((n, described(o.title, o.shows)) for n, o in self._offers.items())
@@ -136,4 +138,5 @@ class DesignForm(AimForm):
         for name in given["conditions"]:
             if upload := self._offers[name].upload:
                 document.setdefault("conditions", {})[name] = {"file": upload.name}
+        self.write_protocol(document)
         return document

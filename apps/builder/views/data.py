@@ -12,13 +12,13 @@ from apps.annotate.prose import card_shown
 from apps.corpora import uploads
 from apps.corpora.columns import columns_confirm
 from apps.corpora.models import Upload
+from apps.jobs.pages import watching
 from apps.studies.cards import make_card
 from ml.errors import InputError
 from ml.study.phrases import PHRASES
 
 from ..choices import SHAPES
 from ..forms.data import ColumnsForm, CompanionForm, HubForm, UploadForm
-from .common import watching
 
 
 @page

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
 from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.classifiers.library import library_models
+from apps.jobs.pages import watching
 
 from .. import training
 from ..documents import text_of
 from ..forms.model import ModelForm
-from ..shelf import library_models
-from .common import watching
 
 _KNOWN_BACKBONES = [
     "distilbert/distilbert-base-uncased",

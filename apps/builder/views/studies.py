@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
 from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.jobs.pages import watching
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
 from ml.data.files import Held
@@ -23,7 +24,6 @@ from .. import choices, drafts
 from ..documents import text_of
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
 from ..shelf import Shelf
-from .common import watching
 
 
 @page
@@ -62,14 +62,17 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             file, aim = checked(form.document()), form.aim()
-            choices.check_rows(file, shelf)
+            choices.check_design(file, shelf)
             if action in ("save", "build"):
                 return _saved(request, draft, text_of(form.document()))
     context = _context(draft) | {
         "form": form,
         "missing": shelf.missing(file),
-        "forecast": None if form.errors else choices.forecast_of(file, shelf, aim),
     }
+    try:
+        context["forecast"] = None if form.errors else choices.forecast_of(file, shelf, aim)
+    except InputError as error:
+        context["impossible"] = error
     is_partial = request.method == "POST" and "HX-Request" in request.headers
     return render(request, f"builder/{'_forecast' if is_partial else 'edit'}.html", context)
 

@@ -11,7 +11,7 @@ from apps.accounts.models import Role
 from apps.accounts.pages import number_in, page, reporting
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_include
-from apps.annotate.selectors import annotators_of, cells_of
+from apps.annotate.selectors import annotators_of, cells_of, written_in
 from apps.annotate.tokens import token_for
 from apps.recruiting.links import entry_link
 from apps.studies.access import study_or_404
@@ -66,6 +66,7 @@ def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
         "person": annotator,
         "link": origin(request) + reverse("annotate:current", args=[token_for(pseudonym)]),
         "trials": trials,
+        "written": written_in(trials),
         "longest_reason": LONGEST_REASON,
     }
     return render(request, "fieldwork/person.html", context)

@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from apps.accounts.models import Role
 from apps.accounts.pages import read_only
-from apps.annotate.forms import choice_in
+from apps.annotate.forms import Sent, choice_in, sent_in
 from apps.annotate.models import Trial
 from apps.annotate.pages import Pages
 from apps.annotate.prose import card_shown
@@ -26,7 +26,7 @@ _BEFORE_STEPS = 2
 def previews(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     cells = study.questionnaires.values("question", "condition")
-    items = Paginator(study.items.filter(is_practice=False).order_by("pk"), 1)
+    items = Paginator(study.items.filter(is_practice=False).order_by("-is_learning", "pk"), 1)
     shown, pages = items.get_page(request.GET.get("page")), study.pages
     cards = [
         (
@@ -64,19 +64,25 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
     pages = Pages(study, preview=banner)
     if request.method != "POST" or page == last:
         return _show(request, pages, script, position, is_last=page == last)
-    if step is None or step.kind == Trial.Kind.FEEDBACK:
+    if step is None:
         return HttpResponseRedirect(address(1))
-    if (choice := choice_in(request.POST, len(step.choices))) is None:
-        return _show(request, pages, script, position)
-    if step.kind == Trial.Kind.COMPREHENSION and choice != step.expected:
+    if (sent := sent_in(request.POST, step)).faults:
+        return _show(request, pages, script, position, sent=sent)
+    if step.kind == Trial.Kind.COMPREHENSION and sent.choice != step.expected:
         if not step.tries_left:
             return pages.notice("screened", give_back=False)
         return HttpResponseRedirect(address(1))
-    return HttpResponseRedirect(f"{banner['next']}?answer={choice}")
+    return HttpResponseRedirect(f"{banner['next']}?answer={sent.choice}")
 
 
 def _show(
-    request: HttpRequest, pages: Pages, script: Script, position: int, *, is_last: bool = False
+    request: HttpRequest,
+    pages: Pages,
+    script: Script,
+    position: int,
+    *,
+    is_last: bool = False,
+    sent: Sent | None = None,
 ) -> HttpResponse:
     if position < 0:
         return pages.consent(request.path, "")
@@ -90,5 +96,5 @@ def _show(
         Card.objects.get(pk=step.card_id).content if step.card_id else None,
         action=request.path,
         given=choice_in(request.GET, len(step.choices)) or 0,
-        unanswered=request.method == "POST",
+        sent=sent,
     )

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.db.models import Q
 
 from apps.studies.models import Study, new_code
-from apps.studies.wording import minutes_needed
 from ml.errors import InputError
 from ml.study.phrases import filled
 
@@ -41,7 +40,7 @@ def draft_make(
     client = Client()
     listing = _draft_to_change(study, client)
     listing.currency = _currency(client, currency)
-    minutes = minutes or minutes_needed(list(study.items.values_list("texts", flat=True)))
+    minutes = minutes or study.workload.minutes
     pence = minor_units(reward, listing.currency)
     warnings = pay_check(pence, minutes, listing.currency) + attention_warnings(study, minutes)
     return_code = study.return_code or new_code()
@@ -167,11 +166,15 @@ def _places_wanted(study: Study) -> int:
     kept = Q(exclusion="", withdrawn_at=None)
     used_up = finished.filter(~kept, submission__isnull=False).count()
     from_elsewhere = finished.filter(kept, submission=None).count()
+    if not study.protocol.seats_are_alike:
+        # Two who finish in one seat leave another to be filled.
+        own = finished.filter(kept)
+        used_up += own.count() - own.values("seat").distinct().count()
     return study.seats.count() + used_up - from_elsewhere
 
 
 def _description(study: Study, minutes: int) -> str:
-    count = study.items.count() + study.checks.attention
+    count = study.workload.texts + study.checks.attention
     return filled(study.phrases["consent_task"], count=count, minutes=minutes)
 
 

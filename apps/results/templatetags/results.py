@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 
 from ml.results.figures import Series
-from ml.results.tables import Table, Value, rate
+from ml.results.values import Table, Value, rate
 from ml.study.conditions import condition_title
 
 register = template.Library()

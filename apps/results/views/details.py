@@ -22,7 +22,7 @@ def items(request: HttpRequest, slug: str) -> HttpResponse:
     questions = setup.file.design.questions
     question = asked if (asked := request.GET.get("question")) in questions else questions[0]
     # The model's mistakes are what tells conditions apart.
-    ordered = sorted(setup.scored_items, key=lambda item: item.gold == item.model_output)
+    ordered = sorted(setup.scored_items, key=lambda item: not item.is_wrong)
     rows = [(i, [counted[i.row, question, c] for c in setup.conditions]) for i in ordered]
     context = {
         "study": source,
@@ -39,7 +39,9 @@ def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
     if not (found := [item for item in record.setup.scored_items if item.row == row]):
         raise Http404
     answers = [response for response in record.responses if response.item == row]
-    answers.sort(key=lambda answer: (cell_order(answer[2:4]), answer.answer))
+    answers.sort(
+        key=lambda answer: (cell_order(answer[2:4]), answer.phase != "before", answer.answer)
+    )
     conditions = [
         (
             name,
@@ -72,6 +74,7 @@ def annotator(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
     context = {
         "study": source,
         "person": found[0],
+        "conditions": len({answer.condition for answer in answers}),
         "tally": tallies(answers, lambda response: response.annotator)[pseudonym],
         "rows": [(answer, items[int(answer.item)]) for answer in answers],
     }

@@ -43,7 +43,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "setup": setup,
         "has_answers": any(score.answers for score in analysis.scores),
         "leaking": [condition_title(a.condition) for a in audits_of(setup) if a.leaks],
-        "series": score_series(analysis.scores),
+        "series": score_series(analysis),
         "tables": tables_of(analysis, setup.faithfulness),
         "downloads": [
             (use, [name for suffix in suffixes for name in names if name.endswith(suffix)])

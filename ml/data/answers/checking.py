@@ -12,7 +12,7 @@ from ...errors import InputError, quoted
 from ..labels import Labels, as_number, label_key
 from ..responses import Response
 from ..writing import unguarded
-from .columns import REQUIRED, Format, Sheet
+from .columns import PHASES, REQUIRED, Format, Sheet
 
 _MOST_NAMED = 10
 _TRUTHS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0", ""], False)
@@ -40,6 +40,9 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         cells[name] = _each(cells[name], _identifier)
     for name in ("question", "condition"):
         cells[name] = _one_spelling(cells.get(name) or ["simulatability"] * len(excluded))
+    if "phase" in cells:
+        _refuse(problems, cells["phase"], counted, _phase_fault)
+        cells["phase"] = _each(cells["phase"], lambda cell: PHASES.get(label_key(cell), ""))
     _match_labels(sheet, cells, counted, form.labels, problems, notes)
     _find_duplicates(sheet, cells, counted, problems)
     numbers = {
@@ -60,6 +63,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         cells.get("exclusion", repeat("")),
         repeat(True),
         _ratings({name: numbers[name] for name in sheet.ratings}),
+        cells.get("phase", repeat("")),
     ]
     return list(map(Response._make, zip(*columns, strict=False)))
 
@@ -93,6 +97,11 @@ def _blank(name: str) -> Callable[[str], str | None]:
         return None if cell else f"the {name} is blank."
 
     return fault
+
+
+def _phase_fault(cell: str) -> str | None:
+    is_known = PHASES.get(label_key(cell))
+    return None if is_known else f"the phase is {quoted([cell])}, and should be before or after."
 
 
 def _identifier(cell: str) -> str:
@@ -173,7 +182,8 @@ def _find_duplicates(
     sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], problems: Problems
 ) -> None:
     who, item, question, condition = (cells[name] for name in Response._fields[:4])
-    keys = zip(*(_at(column, counted) for column in (who, item, question, condition)), strict=True)
+    columns = [who, item, question, condition, *([cells["phase"]] if "phase" in cells else [])]
+    keys = zip(*(_at(column, counted) for column in columns), strict=True)
     firsts: dict[tuple[str, ...], int] = {}
     for at, first in zip(counted, map(firsts.setdefault, keys, counted), strict=True):
         if first != at:

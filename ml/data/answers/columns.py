@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from ...errors import InputError, quoted
-from ..labels import Labels
+from ..labels import Labels, label_key
 from ..responses import COLUMNS
 from ..table import Table, name_key
 
 REQUIRED = ("annotator", "item", "condition", "answer", "model_output")
-FIELDS = (*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion")
+FIELDS = (*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion", "phase")
+PHASES = {"": "", "before": "before", "pre": "before", "after": "after", "post": "after"}
 
 # MTurk's prefixes, for what the requester uploaded and what the worker filled in.
 _PREFIXES = ("", "Input.", "Answer.")
@@ -109,6 +110,9 @@ def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
         for number in numbers
     ]
     fields = {name: cells(name, columns) for name, columns in found.items()}
+    if "phase" not in form.columns and {*map(label_key, set(fields.get("phase", ())))} - {*PHASES}:
+        notes.append(f"{table.path}: the phase is not 'before' and 'after', so it is not used.")
+        del fields["phase"]
     fields |= {name: [value] * len(places) for name, value in form.values.items()}
     if len(numbers) > 1:
         _share_out(fields, found, numbers)

@@ -1,6 +1,14 @@
-"""Protocols: each is a function that lays out every seat's trials."""
+"""Protocols. Each is one module that lays out every seat's trials and names its effect."""
 
-from . import forward
 from .base import Protocol
+from .counterfactual import Counterfactual
+from .forward import Forward
+from .learn_test import LearnThenTest
+from .within import Within
 
-PROTOCOLS: dict[str, Protocol] = {"forward": forward.lay_out}
+PROTOCOLS: dict[str, type[Protocol]] = {
+    "forward": Forward,
+    "learn_test": LearnThenTest,
+    "counterfactual": Counterfactual,
+    "within": Within,
+}

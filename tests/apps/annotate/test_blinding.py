@@ -14,7 +14,8 @@ from apps.accounts.projects import project_get
 from apps.annotate.models import Annotator
 from apps.classifiers.models import Explanation
 from apps.studies.services import study_open
-from apps.studies.writing import ModelWork, study_write
+from apps.studies.work import ModelWork
+from apps.studies.writing import study_write
 from ml.study.conditions import CONDITIONS
 from ml.study.loading import load_study
 from ml.study.plan import make_plan

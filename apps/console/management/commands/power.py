@@ -11,14 +11,14 @@ from apps.console.database import prepare_database
 from apps.results.advice import design_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from ml.data.answers import read_responses
-from ml.results.forecast import Design, forecast, minutes_needed
+from ml.results.forecast import Design, forecast
 from ml.stats.power import MOST_ANNOTATORS, Spread
 from ml.study.loading import about, load_study
 from ml.study.plan import make_plan
 
 _COUNTS = {
     "annotators": (MOST_ANNOTATORS, "people in each condition"),
-    "items": (100_000, "items in the study"),
+    "items": (100_000, "items for each person"),
     "conditions": (50, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
@@ -51,7 +51,7 @@ class Command(base.Command):
             design = replace(design, minutes=design.minutes * options["items"] / design.items)
         given = {name: options[name] for name in [*_COUNTS, "minutes", "within"] if options[name]}
         design = replace(design, **given)
-        spread = self._spread(pilot, options) if pilot else Spread()
+        spread = self._spread(pilot, options, design) if pilot else Spread()
         parts = {part: sd for part in _PARTS if (sd := options[f"sd_{part}"]) is not None}
         if not pilot and not parts:
             self.say("Note: this assumes typical variances. To use a pilot's, add --pilot.")
@@ -67,7 +67,7 @@ class Command(base.Command):
             | {"sd": {part: getattr(found.spread, part) for part in _PARTS}}
         )
 
-    def _spread(self, pilot: str, options: dict[str, Any]) -> Spread:
+    def _spread(self, pilot: str, options: dict[str, Any], design: Design) -> Spread:
         notes: list[str] = []
         if _is_file(pilot):
             responses = read_responses([Path(pilot)], format_of(options), notes)
@@ -75,7 +75,7 @@ class Command(base.Command):
             prepare_database()
             responses = record_of(source_get(pilot)).responses
         with about(Path(pilot)):
-            spread, caveats = from_pilot(responses, within=options["within"])
+            spread, caveats = from_pilot(responses, within=design.within or design.change)
         self.say_notes(notes + caveats)
         return spread
 
@@ -90,8 +90,4 @@ def _design(study: str) -> Design:
         prepare_database()
         return design_of(setup_of(source_get(study)))
     plan = make_plan(load_study(Path(study)))
-    asked = plan.study.file.design
-    minutes = minutes_needed([item.texts for item in plan.items + plan.practice])
-    return Design(
-        asked.annotators, asked.items, len(plan.conditions), len(asked.questions), minutes
-    )
+    return Design.of(plan.protocol, plan.workload.minutes)

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from apps.console import base, fieldwork, results
+from apps.console import base, fieldwork, pilots, results
 from apps.console.aims import add_aim
 from apps.console.building import build, summary
 from apps.console.database import prepare_database
@@ -35,6 +35,7 @@ class Command(base.Command):
         base.add_json(building)
         add("cancel", "stop a build, and keep its finished work")
         add("open", "let annotators in, and freeze the study")
+        pilots.add_options(add("pilot", "have a language model take the questionnaires"))
         fieldwork.add_actions(add)
         results.add_actions(actions, add)
         base.add_json(actions.add_parser("phrases", help="print all that annotators read, as TOML"))
@@ -65,6 +66,8 @@ class Command(base.Command):
         study = study_get(slug)
         if action == "open":
             return _describe(study, opening=True)
+        if action == "pilot":
+            return pilots.act(self, study, options)
         return fieldwork.act(action, study, options)
 
 

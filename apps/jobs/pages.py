@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
-from apps.jobs.models import Job
-from apps.jobs.selectors import work_of
+from .models import Job
+from .selectors import work_of
 
 
 def watching(

@@ -1,0 +1,41 @@
+"""Model pilots."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Router, Status
+
+from apps.pilots.models import Pilot
+from apps.pilots.selectors import report_of
+from apps.pilots.services import DEFAULT_MODEL, pilot_start
+from apps.studies.access import study_or_404
+from ml.pilot.report import ANSWERED_BY
+
+from . import schemas
+from .schemas import Slug
+
+router = Router(tags=["Model pilots"])
+
+
+@router.get("/studies/{slug}/pilots/", response=list[schemas.Pilot])
+def list_pilots(request: HttpRequest, slug: Slug) -> Any:
+    """Their answers are a language model's, and are in no other route's results."""
+    return [_shown(pilot) for pilot in study_or_404(request, slug).pilots.all()]
+
+
+@router.post("/studies/{slug}/pilots/", response={202: schemas.Pilot})
+def start_pilot(request: HttpRequest, slug: Slug, body: schemas.NewPilot) -> Any:
+    """Asking again for the same model resumes it, or gives its scores."""
+    study, name = study_or_404(request, slug), body.model or DEFAULT_MODEL
+    return Status(202, _shown(pilot_start(study, name, at_endpoint=body.at_endpoint)))
+
+
+def _shown(pilot: Pilot) -> dict[str, Any]:
+    return {
+        "id": pilot.pk,
+        "answered_by": ANSWERED_BY,
+        "model": pilot.model,
+        "work": schemas.work_in(pilot.job),
+        "scores": list(map(asdict, report_of(pilot).scores())) if pilot.is_done else None,
+    }

@@ -1,0 +1,92 @@
+"""The part of the design form that chooses a protocol, a pool and extra questions."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from django import forms
+
+from ml.study.extras import READY_MADE, Extra
+from ml.study.phrases import PHRASES
+from ml.study.protocols import PROTOCOLS
+from ml.study.schema import StudyFile
+
+from .parts import described, offer
+
+_SHARED_KEYS = ("pool", "judgements")
+_OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
+_WHEN = {"item": "With each item", "end": "At the end"}
+
+
+def _count(label: str, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=1, max_value=100_000, required=False
+    )
+
+
+def _offered(extra: Extra) -> tuple[str, str]:
+    how = f"from 1 to {extra.points}" if extra.kind == "scale" else "in their own words"
+    return extra.name, described(extra.worded(PHRASES)[0], f"{_WHEN[extra.when]}, {how}")
+
+
+class ProtocolForm(forms.Form):
+    protocol = forms.ChoiceField(
+        label="How are explanations put to the test?",
+        choices=[(name, described(each.title, each.summary)) for name, each in PROTOCOLS.items()],
+        widget=forms.RadioSelect,
+        required=False,
+    )
+    learning_items = _count("Examples to learn from")
+    showings = _count("Times that a person sees an item")
+    order = forms.ChoiceField(
+        label="Order of conditions",
+        choices=[("mixed", "Interleaved"), ("blocks", "In blocks")],
+        required=False,
+    )
+    pair = forms.ChoiceField(label="The edits are", required=False)
+    pool = _count("Items in the pool", "Left empty, everyone has the same items.")
+    judgements = _count("Judgements of each item", "In each group. It sets the number of people.")
+    extras = forms.MultipleChoiceField(
+        label="What else are they asked?", widget=forms.CheckboxSelectMultiple, required=False
+    )
+
+    def start_from(self, file: StudyFile, columns: list[str]) -> None:
+        """`columns` are those that could join an original to its edits."""
+        design, self._pair = file.design, file.edits.pair if file.edits else None
+        self.initial = {
+            **self.initial,
+            **_OWN_KEYS,
+            **design.model_dump(include={"protocol", *_SHARED_KEYS, *_OWN_KEYS}, exclude_none=True),
+            "pair": self._pair,
+            "extras": [extra.name for extra in design.extras],
+        }
+        joining = dict.fromkeys([*columns, *([str(self._pair)] if self._pair else [])])
+        paired = [(name, f"In the file, paired by {name}") for name in joining]
+        offer(self, "pair", [("", "Made by a language model"), *paired])
+        extras = {name: Extra.model_validate(name) for name in READY_MADE}
+        offer(self, "extras", map(_offered, (extras | {e.name: e for e in design.extras}).values()))
+
+    def protocols(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
+        """Each one's radio button, and the fields that only it has."""
+        for option, each in zip(cast(Any, self["protocol"]), PROTOCOLS.values(), strict=True):
+            yield option, [self[key] for key in [*each.own_keys, *["pair"] * each.shows_edits]]
+
+    def write_protocol(self, document: dict[str, Any]) -> None:
+        given, design = self.cleaned_data, document["design"]
+        design["protocol"] = given["protocol"] or self.initial["protocol"]
+        protocol = PROTOCOLS[design["protocol"]]
+        for key in (*_SHARED_KEYS, *_OWN_KEYS):
+            design.pop(key, None)
+            if given[key] and (key in protocol.own_keys or key in _SHARED_KEYS):
+                design[key] = given[key]
+        if given["judgements"]:
+            del design["annotators"]
+        written = design.pop("extras", [])
+        tables = written if isinstance(written, list) else [written]
+        by_name = {Extra.model_validate(each).name: each for each in tables}
+        if given["extras"]:
+            design["extras"] = [by_name.get(name, name) for name in given["extras"]]
+        edits = {key: value for key, value in document.pop("edits", {}).items() if key != "pair"}
+        if given["pair"]:
+            edits = {"pair": self._pair if given["pair"] == str(self._pair) else given["pair"]}
+        if edits and protocol.shows_edits:
+            document["edits"] = edits

@@ -1,0 +1,83 @@
+"""`study pilot`."""
+
+import os
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+
+from apps.jobs.waiting import JobCancelled, JobFailed
+from apps.pilots.models import Pilot
+from apps.pilots.selectors import report_of
+from apps.pilots.services import DEFAULT_MODEL, pilot_delete, pilot_get, pilot_run, pilot_stop
+from apps.studies.models import Study
+from ml.errors import InputError
+from ml.pilot.report import ANSWERED_BY
+from ml.results.files import write_files
+from ml.results.plain import terminal
+
+from .base import Command
+from .fieldwork import Outcome
+from .stages import stage
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="DIR_OR_NAME", help=f"default: {DEFAULT_MODEL}, or the endpoint's"
+    )
+    parser.add_argument(
+        "--endpoint", action="store_true", help="ask the one in SECONDGUESS_LLM_URL"
+    )
+    parser.add_argument("--afresh", action="store_true", help="discard its earlier replies")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write its scores and replies too")
+
+
+def act(command: Command, study: Study, options: dict[str, Any]) -> Outcome:
+    at_endpoint, named, out = options["endpoint"], options["model"], options["out"]
+    source = (named or settings.LLM_MODEL) if at_endpoint else _located(named or DEFAULT_MODEL)
+    if out:
+        # An unusable folder is refused now, and not after all the work.
+        write_files({}, out)
+    if options["afresh"]:
+        pilot_delete(pilot_get(study, source, at_endpoint=at_endpoint))
+    _run(command, pilot := pilot_get(study, source, at_endpoint=at_endpoint))
+    report = report_of(pilot)
+    paths, tables = write_files(report.files(), out) if out else [], report.tables()
+    facts: dict[str, Any] = {
+        "slug": study.slug,
+        "answered_by": ANSWERED_BY,
+        "model": pilot.model,
+        "scores": list(map(asdict, report.scores())),
+        "unparsed": sum(count for _, count in report.unparsed()),
+        "files": list(map(str, paths)),
+    }
+    return "\n\n".join([terminal(tables), *tables[0].notes, *facts["files"]]), facts
+
+
+def _located(name: str) -> str:
+    if (folder := Path(os.path.expanduser(name))).is_dir():
+        return str(folder.resolve())
+    if name.startswith((".", "/", "~")):
+        raise InputError(f"--model: there is no folder {name!r}.")
+    return name
+
+
+def _run(command: Command, pilot: Pilot) -> None:
+    if settings.REDIS_URL and not pilot.is_done:
+        from apps.jobs.broker import check_reachable
+
+        check_reachable()
+        command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
+    try:
+        with stage(f"Asking {pilot.model}") as progress:
+            pilot_run(pilot, progress)
+    except (JobFailed, JobCancelled) as error:
+        raise CommandError(f"{error} Run the command again to resume.") from None
+    finally:
+        # Or workers would go on asking, at a cost, after a failure or Ctrl-C.
+        pilot_stop(pilot)
+        if not pilot.replies.filter(is_given=True).exists():
+            pilot.delete()

@@ -1,0 +1,1 @@
+"""Language models' answers to a study. They are kept apart from people's, and take no seat."""

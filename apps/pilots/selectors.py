@@ -1,0 +1,39 @@
+from apps.results.setups import study_setup
+from ml.pilot.parsing import choice_in
+from ml.pilot.report import ANSWERED_BY, ModelAnswer, Report
+from ml.results.audits import audits_of
+
+from .models import Pilot, Reply
+
+
+def report_of(pilot: Pilot) -> Report:
+    """Of the replies so far."""
+    replies = pilot.replies.filter(is_given=True).select_related("card__item")
+    setup = study_setup(pilot.study)
+    answers = [_answer(pilot, reply) for reply in replies]
+    answers.sort(
+        key=lambda a: (
+            setup.file.design.questions.index(a.question),
+            setup.conditions.index(a.condition),
+        )
+    )
+    return Report(answers, audits_of(setup))
+
+
+def _answer(pilot: Pilot, reply: Reply) -> ModelAnswer:
+    names, card = pilot.study.labels, reply.card
+    choice, gold = choice_in(reply.text, names), card.item.gold
+    return ModelAnswer(
+        answered_by=ANSWERED_BY,
+        model=pilot.model,
+        question=reply.question,
+        condition=card.condition,
+        phase=reply.phase,
+        item=card.item.row,
+        choice=None if choice is None else names[choice],
+        model_output=names[card.model_output],
+        gold=None if gold is None else names[gold],
+        is_too_long=reply.is_too_long,
+        reply=reply.text,
+        prompt=reply.prompt,
+    )

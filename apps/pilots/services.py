@@ -1,0 +1,97 @@
+"""Starting a pilot, and having its prompts answered."""
+
+from django.conf import settings
+from django.db import transaction
+
+from apps.classifiers.library import source_named
+from apps.jobs.models import Job
+from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.jobs.waiting import jobs_wait
+from apps.studies.models import Study
+from ml.errors import InputError
+from ml.hashing import digest
+from ml.progress import Progress, silent
+
+from .models import Pilot, Reply
+from .prompts import prompts_of
+
+DEFAULT_MODEL = "google/flan-t5-base"
+
+_PROMPTS_A_JOB = 25
+
+
+def endpoint_check() -> None:
+    if not settings.LLM_URL:
+        raise InputError(
+            "SECONDGUESS_LLM_URL: set it to an OpenAI-compatible endpoint, such as "
+            "http://localhost:8080/v1, for the server and for its workers."
+        )
+
+
+def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
+    """The study's pilot with this model, which is begun if there is none."""
+    if at_endpoint:
+        endpoint_check()
+    if not 0 < len(source) <= 500 or not source.isprintable():
+        raise InputError(
+            "Name the model, in up to 500 characters. At an endpoint, SECONDGUESS_LLM_MODEL does."
+        )
+    return Pilot.objects.get_or_create(study=study, source=source, at_endpoint=at_endpoint)[0]
+
+
+@transaction.atomic
+def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
+    """For the pages, which name no path, and at the endpoint get the operator's model alone."""
+    try:
+        source = settings.LLM_MODEL if at_endpoint else source_named(name, DEFAULT_MODEL)
+    except InputError as error:
+        raise InputError(f"The model {error}") from None
+    pilot = pilot_get(study, source, at_endpoint=at_endpoint)
+    if not (pilot.is_done or (pilot.job and pilot.job.state in Job.UNFINISHED)):
+        # Or an earlier try's failure would count against this one.
+        orders_withdraw(pilot.owner)
+        pilot.job = job_enqueue("pilot", title="Preparing", pilot_id=pilot.pk)
+        pilot.save(update_fields=["job"])
+    return pilot
+
+
+def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:
+    """Have whatever is unanswered answered."""
+    if not pilot.replies.exists():
+        _prompts_write(pilot)
+    waiting = set(pilot.replies.filter(is_given=False).values_list("key", flat=True))
+    # Cut from all the prompts, so that a resumed pilot asks for the same jobs as before.
+    keys = list(dict.fromkeys(pilot.replies.values_list("key", flat=True)))
+    parts = [keys[start : start + _PROMPTS_A_JOB] for start in range(0, len(keys), _PROMPTS_A_JOB)]
+    jobs = [
+        job_enqueue(
+            "reply", title="Asking the model", owner=pilot.owner, pilot_id=pilot.pk, keys=part
+        )
+        for part in parts
+        if waiting.intersection(part)
+    ]
+    jobs_wait(jobs, progress, owner=pilot.owner)
+    orders_withdraw(pilot.owner)
+
+
+def pilot_stop(pilot: Pilot) -> None:
+    """The replies so far are kept."""
+    if pilot.job:
+        job_call_off(pilot.job)
+    orders_withdraw(pilot.owner)
+
+
+def pilot_delete(pilot: Pilot) -> None:
+    pilot_stop(pilot)
+    pilot.delete()
+
+
+def _prompts_write(pilot: Pilot) -> None:
+    replies = [
+        Reply(pilot=pilot, key=digest(asked.prompt), **asked._asdict())
+        for asked in prompts_of(pilot.study)
+    ]
+    with transaction.atomic():
+        Pilot.objects.select_for_update().values("pk").get(pk=pilot.pk)
+        if not pilot.replies.exists():
+            Reply.objects.bulk_create(replies, batch_size=200)

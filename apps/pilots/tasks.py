@@ -1,0 +1,46 @@
+from collections.abc import Callable
+from functools import partial
+
+from django.conf import settings
+
+from apps.jobs.leases import Lease
+from apps.jobs.models import Queue
+from apps.jobs.services import task
+from ml.pilot.endpoint import Endpoint
+
+from .models import Pilot
+from .services import endpoint_check, pilot_run
+
+
+@task("pilot", Queue.CPU)
+def run(lease: Lease, *, pilot_id: int) -> None:
+    """It starts over whenever the jobs that it asked for have ended."""
+    # Building an unopened study again deletes its pilots.
+    if pilot := Pilot.objects.filter(pk=pilot_id).first():
+        pilot_run(pilot)
+    lease.finish(lambda: None)
+
+
+# An endpoint needs no GPU, but on the other queue scoring would wait for it.
+@task("reply", Queue.GPU)
+def reply(lease: Lease, *, pilot_id: int, keys: list[str]) -> None:
+    if pilot := Pilot.objects.filter(pk=pilot_id).first():
+        waiting, ask = pilot.replies.filter(key__in=keys, is_given=False), _asking(pilot)
+        prompts = dict(waiting.values_list("key", "prompt"))
+        for done, (key, prompt) in enumerate(prompts.items()):
+            lease.progress("", done, len(prompts))
+            said = ask(prompt)
+            text = (said or "").replace("\0", "").encode(errors="replace").decode()
+            # Each at once, since an endpoint's have been paid for.
+            fields = {"is_given": True, "is_too_long": said is None, "text": text}
+            lease.keep(partial(waiting.filter(key=key).update, **fields))
+    lease.finish(lambda: None)
+
+
+def _asking(pilot: Pilot) -> Callable[[str], str | None]:
+    if pilot.at_endpoint:
+        endpoint_check()
+        return Endpoint(settings.LLM_URL or "", pilot.source, settings.LLM_KEY).reply
+    from ml.pilot.local import local_model
+
+    return local_model(pilot.source).reply

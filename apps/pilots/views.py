@@ -1,0 +1,66 @@
+from django import forms
+from django.conf import settings
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.accounts.pages import bound, errors_on, page, read_only
+from apps.classifiers.library import library_models
+from apps.jobs.pages import watching
+from apps.results.views.common import file_or_404
+from apps.studies.access import study_or_404
+from ml.pilot.report import CAVEAT
+
+from . import services
+from .selectors import report_of
+
+
+class LanguageModelForm(forms.Form):
+    model = forms.CharField(
+        label="Language model",
+        help_text="One that follows instructions, from Hugging Face or this server’s library.",
+        max_length=200,
+        initial=services.DEFAULT_MODEL,
+        required=False,
+        widget=forms.TextInput({"list": "models"}),
+    )
+
+
+@page
+def pilots(request: HttpRequest, slug: str) -> HttpResponse:
+    study, form = study_or_404(request, slug), bound(request, LanguageModelForm)
+    if form.is_valid():
+        with errors_on(form, "model"):
+            at_endpoint = request.POST.get("action") == "endpoint"
+            started = services.pilot_start(
+                study, form.cleaned_data["model"], at_endpoint=at_endpoint
+            )
+            return redirect("pilots:pilot", slug, started.pk)
+    context = {
+        "study": study,
+        "form": form,
+        "models": library_models(),
+        "endpoint": settings.LLM_URL and settings.LLM_MODEL,
+    }
+    return render(request, "pilots/pilots.html", context)
+
+
+@page
+def pilot(request: HttpRequest, slug: str, pilot_id: int) -> HttpResponse:
+    found = get_object_or_404(study_or_404(request, slug).pilots, pk=pilot_id)
+    if request.method == "POST":
+        if request.POST.get("action") == "delete":
+            services.pilot_delete(found)
+            return redirect("pilots:pilots", slug)
+        services.pilot_stop(found)
+        return redirect("pilots:pilot", slug, pilot_id)
+    report = report_of(found) if found.is_done else None
+    context = {"study": found.study, "pilot": found, "caveat": CAVEAT, "report": report}
+    return watching(request, None if report else found.job, "pilots/pilot.html", context)
+
+
+@read_only
+def download(request: HttpRequest, slug: str, pilot_id: int, name: str) -> FileResponse:
+    found = get_object_or_404(study_or_404(request, slug).pilots, pk=pilot_id)
+    if not found.is_done:
+        raise Http404
+    return file_or_404(report_of(found).files(), name)

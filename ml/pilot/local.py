@@ -1,0 +1,52 @@
+"""A Hugging Face language model that runs here."""
+
+from functools import lru_cache
+
+import torch
+
+from ..models.hardware import device, fitting_in_memory
+from ..models.hub import load_writer
+
+_NEW_TOKENS = 24
+_LONGEST = 4096
+"""Tokens, for a model that has no limit of its own. Its memory grows by their square."""
+
+
+class LocalModel:
+    def __init__(self, source: str) -> None:
+        self._model, self._tokenizer = load_writer(source)
+        self._model.to(device())
+
+    @torch.inference_mode()
+    def reply(self, prompt: str) -> str | None:
+        """The likeliest one. None if the prompt is too long: it is never cut short."""
+        config, tokenizer = self._model.config, self._tokenizer
+        if tokenizer.chat_template:
+            messages = [{"role": "user", "content": prompt}]
+            text = tokenizer.apply_chat_template(
+                messages, add_generation_prompt=True, tokenize=False, enable_thinking=False
+            )
+            ids = tokenizer(text, add_special_tokens=False)["input_ids"]
+        else:
+            ids = tokenizer(prompt if config.is_encoder_decoder else f"{prompt}\nAnswer:")[
+                "input_ids"
+            ]
+        if len(ids) + _NEW_TOKENS > (getattr(config, "max_position_embeddings", 0) or _LONGEST):
+            return None
+        inputs = torch.tensor([ids], device=self._model.device)
+        with fitting_in_memory("Choose a smaller model"):
+            (written,) = self._model.generate(
+                inputs,
+                attention_mask=torch.ones_like(inputs),
+                max_new_tokens=_NEW_TOKENS,
+                do_sample=False,
+                num_beams=1,
+            )
+        new = written if config.is_encoder_decoder else written[len(ids) :]
+        return tokenizer.decode(new, skip_special_tokens=True).strip()
+
+
+@lru_cache(maxsize=1)
+def local_model(source: str) -> LocalModel:
+    """A worker keeps the last one loaded."""
+    return LocalModel(source)

@@ -1,0 +1,148 @@
+"""What a language model answered, by condition and beside the trivial rules."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..results.audits import Audit
+from ..results.files import Files, csv_files, rows_of
+from ..results.plain import markdown
+from ..results.values import Table, Value, percent, rate
+from ..stats.intervals import Estimate, share_of
+from ..study.conditions import condition_title
+
+CAVEAT = "These answers are a language model's. They check the design, and say nothing of people."
+ANSWERED_BY = "language model"
+
+
+@dataclass(frozen=True)
+class ModelAnswer:
+    """The fields are the columns of model_pilot_replies.csv."""
+
+    answered_by: str
+    model: str
+    question: str
+    condition: str
+    phase: str
+    item: int
+    choice: str | None
+    """None if the reply could not be parsed."""
+    model_output: str
+    gold: str | None
+    is_too_long: bool
+    reply: str
+    prompt: str
+
+
+@dataclass(frozen=True)
+class ModelScore:
+    """The fields are the columns of model_pilot_scores.csv. Rates are of the parsed replies."""
+
+    answered_by: str
+    model: str
+    question: str
+    condition: str
+    phase: str
+    items: int
+    unparsed: int
+    too_long: int
+    """Among the unparsed: it could not be asked."""
+    replication: float | None
+    replication_low: float | None
+    replication_high: float | None
+    accuracy: float | None
+    accuracy_low: float | None
+    accuracy_high: float | None
+    commonest_choice: float | None
+    by_answering_correctly: float | None
+    by_commonest_output: float
+    rule: str
+    by_rule: float
+
+
+@dataclass(frozen=True)
+class Report:
+    answers: Sequence[ModelAnswer]
+    audits: Sequence[Audit]
+
+    def scores(self) -> list[ModelScore]:
+        cells, audits = defaultdict(list), {audit.condition: audit for audit in self.audits}
+        for answer in self.answers:
+            cells[answer.question, answer.condition, answer.phase].append(answer)
+        return [_score(own, audits[own[0].condition]) for own in cells.values()]
+
+    def unparsed(self) -> list[tuple[str, int]]:
+        """Each such reply and how often it came, the commonest first."""
+        return Counter(
+            "(the prompt was too long)" if each.is_too_long else each.reply or "(nothing)"
+            for each in self.answers
+            if each.choice is None
+        ).most_common()
+
+    def tables(self) -> list[Table]:
+        scores = self.scores()
+        questions = dict.fromkeys(score.question for score in scores)
+        tables = [_table([s for s in scores if s.question == asked]) for asked in questions]
+        if unparsed := self.unparsed():
+            rows = [[Value(f"{count:,}"), Value(reply[:200])] for reply, count in unparsed[:10]]
+            title, header = "The model's replies that could not be parsed", ["Times", "Reply"]
+            note = f"These are the commonest. In all there were {sum(n for _, n in unparsed):,}."
+            tables.append(Table("unparsed", "", title, header, "rp", rows, [note]))
+        return tables
+
+    def files(self) -> Files:
+        sheets = {
+            "model_pilot_scores": lambda: rows_of(ModelScore, self.scores()),
+            "model_pilot_replies": lambda: rows_of(ModelAnswer, self.answers),
+        }
+        return csv_files(sheets) | {"model_pilot.md": lambda: markdown(self.tables()).encode()}
+
+
+def _score(answers: Sequence[ModelAnswer], audit: Audit) -> ModelScore:
+    first, parsed = answers[0], [answer for answer in answers if answer.choice is not None]
+    commonest = max(Counter(answer.choice for answer in parsed).values(), default=0)
+    return ModelScore(
+        *(first.answered_by, first.model, first.question, first.condition, first.phase),
+        len(answers),
+        len(answers) - len(parsed),
+        sum(answer.is_too_long for answer in answers),
+        *share_of([each.choice == each.model_output for each in parsed]),
+        *share_of([each.choice == each.gold for each in parsed if each.gold is not None]),
+        commonest / len(parsed) if parsed else None,
+        audit.by_answering_correctly,
+        audit.by_commonest_output,
+        audit.rule,
+        audit.by_rule,
+    )
+
+
+def _table(scores: Sequence[ModelScore]) -> Table:
+    rows = [
+        [
+            Value(condition_title(s.condition) + f", {s.phase}" * bool(s.phase)),
+            rate(Estimate(s.replication, s.replication_low, s.replication_high)),
+            percent(s.by_rule),
+            rate(Estimate(s.accuracy, s.accuracy_low, s.accuracy_high)),
+            percent(s.commonest_choice),
+            Value(f"{s.unparsed:,} of {s.items:,}"),
+        ]
+        for s in scores
+    ]
+    header = ["Condition", "Replication", "Trivial rule", "Accuracy", "One choice", "Unparsed"]
+    title = f"Answers of the language model {scores[0].model}"
+    return Table("pilot", scores[0].question, title, header, "llrlrr", rows, [*_notes(scores)])
+
+
+def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
+    first = scores[0]
+    yield (
+        f"{CAVEAT} Rates are of the replies that could be parsed, with 95% intervals over items. "
+        "One choice is the share of its commonest."
+    )
+    truth = first.by_answering_correctly
+    yield (
+        "The trivial rule is the replication of the best rule that never reads the item. In "
+        f"{condition_title(first.condition)}, always giving the commonest output replicates "
+        f"{first.by_commonest_output:.1%}"
+        + ("." if truth is None else f", and answering correctly {truth:.1%}.")
+    )

@@ -1,0 +1,73 @@
+"""The tables of what people rated, and of whether their ratings went with doing better."""
+
+from collections.abc import Iterator, Sequence
+
+from ..stats.analysis import Analysis
+from ..stats.associations import Association
+from ..stats.cells import metric_of
+from ..stats.scores import Rating
+from ..study.conditions import condition_title
+from .values import NOTHING, Table, Value, estimated, p_value, percent, points
+
+_ACROSS = 4
+"""Scales in one table, so that it fits a page."""
+_VERDICTS = {"better where rated higher": "better", "worse where rated higher": "worse"}
+_SPLITS = {
+    "items": "Each person's items are split at their own mean rating.",
+    "people": "‡ Each person gave one rating, so people are split at the mean of theirs.",
+}
+
+
+def rating_tables(question: str, analysis: Analysis) -> Iterator[Table]:
+    ratings = [rating for rating in analysis.ratings if rating.question == question]
+    names = list(dict.fromkeys(rating.rating for rating in ratings))
+    for first in range(0, len(names), _ACROSS):
+        yield _means(question, ratings, names[first:][:_ACROSS], first // _ACROSS)
+    metric = metric_of(question)
+    gain = (
+        f"A gain is a person's own change in {metric}"
+        if analysis.changes
+        else f"A gain is {metric} less that of the same items with no explanation"
+    )
+    for measure, title, lead in [
+        ("gain", "Whether what was rated higher helped more", f"{gain}, in percentage points."),
+        ("score", f"{metric.capitalize()} by rating", "Easy items may raise both, by themselves."),
+    ]:
+        rows = [a for a in analysis.associations if (a.question, a.measure) == (question, measure)]
+        if rows:
+            yield _associations(question, title, lead, rows)
+
+
+def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int) -> Table:
+    means = {(r.condition, r.rating): estimated(r.mean, r.low, r.high, "z.2f") for r in ratings}
+    rows = [
+        [Value(condition_title(c)), *(means.get((c, name), Value(NOTHING)) for name in names)]
+        for c in dict.fromkeys(rating.condition for rating in ratings)
+    ]
+    note = "Each is the mean of people's own means, with its 95% interval."
+    kind, header = "ratings" + f"-{part + 1}" * bool(part), ["Condition", *names]
+    return Table(kind, question, "Ratings", header, "l" * len(header), rows, [note])
+
+
+def _associations(question: str, title: str, lead: str, rows: Sequence[Association]) -> Table:
+    def side(row: Association, value: float | None) -> Value:
+        return Value(points(value).main) if row.measure == "gain" else percent(value)
+
+    values = [
+        [
+            Value(
+                f"{row.rating}, {condition_title(row.condition)}" + " ‡" * (row.split != "items")
+            ),
+            side(row, row.rated_lower),
+            side(row, row.rated_higher),
+            points(row.difference, row.low, row.high),
+            p_value(row.p_holm),
+            Value(_VERDICTS.get(row.verdict, row.verdict), is_figure=row.verdict in _VERDICTS),
+        ]
+        for row in sorted(rows, key=lambda row: row.rating)
+    ]
+    splits = [said for split, said in _SPLITS.items() if any(row.split == split for row in rows)]
+    caveat = "People chose their own ratings, so this shows what goes together, and not a cause."
+    header = ["Rating", "Rated lower", "Rated higher", "Difference", "Holm p", "Verdict"]
+    kind = f"rated-{rows[0].measure}"
+    return Table(kind, question, title, header, "lrrlrl", values, [lead, *splits, caveat])

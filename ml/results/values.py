@@ -1,0 +1,67 @@
+"""A table as people read it, and how its figures are written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..stats.intervals import Estimate
+
+NOTHING = "–"
+
+
+class Value(NamedTuple):
+    main: str
+    aside: str = ""
+    """An interval."""
+    is_figure: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: str
+    question: str
+    title: str
+    header: Sequence[str]
+    align: str
+    """For each column `l`, `r`, or `p` for text that may wrap."""
+    rows: Sequence[Sequence[Value]]
+    notes: Sequence[str] = ()
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}, {self.question} questionnaire" if self.question else self.title
+
+
+def rate(estimate: Estimate) -> Value:
+    mean, low, high = estimate
+    if mean is None:
+        return Value(NOTHING)
+    interval = "" if low is None or high is None else f"{100 * low:.1f}–{100 * high:.1f}"
+    return Value(f"{100 * mean:.1f}%", interval, is_figure=True)
+
+
+def percent(share: float | None) -> Value:
+    return Value(number(share, ".1%"))
+
+
+def number(value: float | None, style: str) -> str:
+    return NOTHING if value is None else format(value, style).replace("-", "−")
+
+
+def estimated(mean: float | None, low: float | None, high: float | None, style: str) -> Value:
+    interval = "" if low is None else f"{number(low, style)} to {number(high, style)}"
+    return Value(number(mean, style), interval, is_figure=mean is not None)
+
+
+def points(mean: float | None, low: float | None = None, high: float | None = None) -> Value:
+    """A difference of rates."""
+    mean, low, high = (None if each is None else 100 * each for each in (mean, low, high))
+    return estimated(mean, low, high, "+z.1f")
+
+
+def counted(count: int | None) -> Value:
+    return Value(number(count, ","))
+
+
+def p_value(p: float | None) -> Value:
+    return Value("<0.001" if p is not None and p < 0.001 else number(p, ".3f"))

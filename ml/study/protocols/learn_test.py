@@ -1,0 +1,61 @@
+"""Learn, then test (Hase and Bansal 2020). No item that is judged ever shows an explanation."""
+
+import random
+from collections.abc import Iterator
+
+from ...data.words import text_key
+from ...errors import InputError
+from .base import Drawn, Material, Part
+from .forward import Forward
+
+
+class LearnThenTest(Forward):
+    title = "Learn, then test"
+    summary = "They predict new texts before and after studying explained ones. Nothing can leak."
+    effect = "change"
+    own_keys = {"learning_items": 16}
+    defaults = {"items": 32}
+
+    @property
+    def learning(self) -> int:
+        return self.design.learning_items or 0
+
+    @property
+    def rows_needed(self) -> int:
+        return self.pool + self.learning
+
+    @property
+    def parts(self) -> list[Part]:
+        return [
+            Part(self.learning, "part_learn", is_studied=True, is_explained=False),
+            Part(self.design.items, "part_before", "before", is_explained=False),
+            Part(self.learning, "part_relearn", is_studied=True),
+            Part(self.design.items, "part_after", "after", is_explained=False),
+        ]
+
+    def order(self, hand: list[int], rng: random.Random) -> list[int]:
+        learning = list(range(self.pool, self.rows_needed))
+        return [item for part in [learning, hand] * 2 for item in rng.sample(part, len(part))]
+
+    def draw(self, material: Material) -> Drawn:
+        # A text that is both studied and judged would be given away.
+        if (texts := len({text_key(row.texts) for row in material.rows})) < self.rows_needed:
+            raise InputError(
+                f"design.learning_items: {self.learning} to learn from and {self.pool} to test on "
+                f"need {self.rows_needed} different texts, but [items] has {texts}. Lower it or "
+                f"{self.pool_key} by {self.rows_needed - texts}, or give [items] more rows."
+            )
+        drawn = self._sample(material)
+        return Drawn(drawn[: self.pool], drawn[self.pool :])
+
+    def procedure(self, asked: str, shown: str) -> Iterator[str]:
+        yield (
+            f"Following Hase and Bansal (2020), people first studied {self.learning:,} other "
+            "examples, each with its gold label and the model's output."
+        )
+        yield f"Each person was then asked {asked}, for {self.share}."
+        yield (
+            f"They studied the examples again, now with {shown}, and judged the same items again, "
+            "in a new order. No judged item showed an explanation."
+        )
+        yield from self.assignment()
