@@ -79,6 +79,11 @@ def backbone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def masked_model(tmp_path_factory):
+    return tiny.save_language_model(tmp_path_factory.mktemp("masked"), "MaskedLM", "distilbert")
+
+
+@pytest.fixture(scope="session")
 def protolm(backbone):
     kind = ProtoLM(backbone=backbone, epochs=10, settling_steps=50)
     return kind.build(tiny.LABELS, tiny.examples(80), 0, silent)

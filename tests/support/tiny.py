@@ -5,7 +5,7 @@ import random
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from ml.data.examples import Example
 from ml.data.labels import Labels
@@ -81,6 +81,19 @@ def save_model(folder, family="bert", *, steps=0, head=True, **config):
         model(**inputs, labels=torch.tensor([e.label for e in batch])).loss.backward()
         optimiser.step()
     model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def save_language_model(folder, auto, family):
+    """A random one, of the class that `transformers.AutoModelFor…` gives."""
+    torch.manual_seed(0)
+    sizes = {"vocab_size": len(_VOCABULARY) + 1, "max_position_embeddings": 400}
+    config = transformers.AutoConfig.for_model(family, **_SIZES | _FAMILIES[family] | sizes)
+    getattr(transformers, f"AutoModelFor{auto}").from_config(config).save_pretrained(folder)
+    tokenizer = _tokenizer(segments=False)
+    tokenizer.backend_tokenizer.decoder = decoders.WordPiece()
+    tokenizer.add_special_tokens({"mask_token": "[MASK]"})
     tokenizer.save_pretrained(folder)
     return str(folder)
 

@@ -68,10 +68,14 @@ def lab(db, build_study, finish, tmp_path):
     model = model_create(project=project, name="Hush hush", text=text)
     Draft.objects.create(project=project, slug=study.slug, title=study.title, text=text)
     do_jobs()
+    pilot = study.pilots.create(source="Hush hush", at_endpoint=True)
+    card = study.items.first().cards.first()
+    pilot.replies.create(question="accuracy", card=card, is_given=True, text="Hot")
     blanks = {"project": project.slug, "slug": study.slug, "pseudonym": annotator.pseudonym}
     blanks |= {"row": study.items.first().row, "question": "accuracy", "condition": "ne", "page": 3}
     blanks |= {"name": "responses.csv", "action": "close", "position": 1, "upload": upload.pk}
     blanks |= dict.fromkeys(["code", "token", "key", "uidb64"], "guessed") | {"model": model.pk}
+    blanks["pilot_id"] = pilot.pk
     return blanks, [study.join_code, annotator.completion_code, "worker-77"]
 
 
@@ -79,6 +83,8 @@ def address(route, blanks):
     own = blanks | dict.fromkeys(["pk", "id"], blanks["model" if "models" in route else "upload"])
     if "combined" in route:
         route, own["name"] = f"{route}?study=<slug>", "combined.csv"
+    if "pilots" in route:
+        own["name"] = "model_pilot_replies.csv"
     return re.sub(r"<(\w+)>", lambda blank: str(own[blank[1]]), route)
 
 

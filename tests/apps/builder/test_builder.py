@@ -178,6 +178,32 @@ def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):
     assert Draft.objects.get().text == before
 
 
+def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
+    def saved(**form):
+        every = {"learning_items": 2, "showings": 1, "order": "blocks", "items": 4}
+        researcher.post(
+            edit, DESIGN | every | {"conditions": ["ne", "Mine"], "action": "save"} | form
+        )
+        return tomllib.loads(Draft.objects.get().text)["design"]
+
+    own = {"name": "easy", "question": "Easy?"}
+    text = Draft.objects.get().text + '\n[[design.extras]]\nname = "easy"\nquestion = "Easy?"\n'
+    researcher.post(edit + "source/", {"text": text, "action": "save"})
+    design = saved(protocol="within", pool=8, judgements=3, extras=["confidence", "easy"])
+    assert (design["order"], design["extras"]) == ("blocks", ["confidence", own])
+    assert not design.keys() & {"learning_items", "annotators"}
+    assert researcher.get(edit).context["forecast"].design.seats == 12
+    design = saved(protocol="learn_test")
+    assert (design["learning_items"], design["annotators"]) == (2, 2)
+    assert not design.keys() & {"order", "pool", "extras"}
+    for form, said in [
+        ({"protocol": "within", "items": 5, "conditions": ["ne", "Mine"]}, "Set it to 4 or 6"),
+        ({"protocol": "learn_test", "learning_items": 4}, "only 8 rows to draw 12 items"),
+        ({"protocol": "counterfactual"}, "cannot be run on new edits"),
+    ]:
+        assert said in researcher.post(edit, DESIGN | form).text
+
+
 def test_the_form_keeps_what_only_the_file_can_say(researcher, edit):
     text = Draft.objects.get().text + '\n[phrases]\nnext = "Weiter"\n[practice]\nitems = [1]\n'
     researcher.post(edit + "source/", {"text": text, "action": "save"})

@@ -106,6 +106,7 @@ def test_exports_have_the_contracts_columns(researcher, build_study, begin, answ
     item, seconds = trial.card.item, (trial.answered_at - trial.shown_at).total_seconds()
 
     assert dict(zip(*download(researcher, "responses.csv"), strict=True)) == {
+        "phase": "",
         "annotator": trial.annotator.pseudonym,
         "item": str(item.row),
         "question": "accuracy",

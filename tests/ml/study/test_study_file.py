@@ -1,15 +1,11 @@
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from ml.errors import InputError
-from ml.study.conditions import CONDITIONS, QUESTIONS
+from ml.study.conditions import CONDITIONS
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
-from ml.study.protocols import forward
 from tests.support import tiny
 
 
@@ -173,19 +169,3 @@ def test_each_example_study_reads_all_its_data(shared, name, train, items, class
     study = make_plan(load_study(Path(__file__).parents[3] / f"examples/{name}.toml")).study
     assert (len(study.train), len(study.items)) == (train, items)
     assert (len(study.labels), len(study.items[0].texts)) == (classes, texts)
-
-
-@given(st.integers(1, 8), st.integers(1, 12), st.integers(1, 4), st.integers(0, 99))
-def test_cells_stay_even_as_seats_fill_and_each_seat_has_every_item(kinds, items, people, seed):
-    conditions = list(CONDITIONS)[:kinds]
-    filled = Counter({(question, c): 0 for question in QUESTIONS for c in conditions})
-    for seat in forward.lay_out(QUESTIONS, conditions, items, people, seed):
-        assert filled[seat.question, seat.condition] == min(filled.values())
-        assert sorted(seat.trials) == [(item, seat.condition) for item in range(items)]
-        filled[seat.question, seat.condition] += 1
-    assert set(filled.values()) == {people}
-
-
-def test_each_seat_has_its_own_order():
-    seats = forward.lay_out(QUESTIONS, ["ne"], 20, 5, 0)
-    assert len({tuple(seat.trials) for seat in seats}) == 10
