@@ -171,9 +171,9 @@ class Protocol(ABC):
         elif pool > design.items and not self.judgements(design.annotators)[0]:
             needed = self.block[0] * math.ceil(pool / design.items)
             raise InputError(
-                f"design.pool: {design.annotators} people with {design.items} items each cannot "
-                f"judge all {pool} in every condition. Set design.annotators to {needed} or more, "
-                "or set design.judgements in its place."
+                f"design.pool: {design.annotators} annotator(s) with {design.items} items each "
+                f"cannot judge all {pool} in every condition. Set design.annotators to {needed} or "
+                "more, or set design.judgements in its place."
             )
         for extra in design.extras:
             if extra.explained_only and extra.when == "item" and not self.explains_items:

@@ -74,7 +74,7 @@ def test_between_subjects_cells_and_items_stay_even_after_any_number_of_seats(pr
         assert all(min(items) >= protocol.pool for part, items in parts if part.is_studied)
         filled[cell] += 1
         judged.update((cell, item) for item in own)
-        assert spread(judged, list(product(cells, range(protocol.pool)))) <= 1
+        assert spread(judged, [(cell, item) for item in range(protocol.pool)]) <= 1
     counts = [judged[key] for key in product(cells, range(protocol.pool))]
     assert (min(counts), max(counts)) == protocol.judgements(people)
 
@@ -202,7 +202,7 @@ WITHIN = {"protocol": "within", "conditions": ["ne", "lime", "ig"]}
     [
         ({"pool": 3}, "3 items are fewer than the 4 that each person judges. Raise it"),
         ({"pool": 9, "annotators": 3}, r"design.pool: 9 asked for, but \[items\] has 8 rows. Low"),
-        ({"pool": 8}, "1 people with 4 items each cannot judge all 8 .* annotators to 2 or more"),
+        ({"pool": 8}, r"1 annotator\(s\) with 4 items each cannot judge all 8 .* to 2 or more"),
         ({"pool": 6, "judgements": 3}, "all 6 exactly 3 time.* multiple of 2, or design.pool to 8"),
         ({"pool": 8, "judgements": 3}, "take 6 people in each group, but design.annotators is 1"),
         ({"judgements": 10_001}, "take 10,001 people in each group, and 10,000 is the most"),
