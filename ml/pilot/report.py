@@ -87,7 +87,7 @@ class Report:
             rows = [[Value(f"{count:,}"), Value(reply[:200])] for reply, count in unparsed[:10]]
             title, header = "The model's replies that could not be parsed", ["Times", "Reply"]
             note = f"These are the commonest. In all there were {sum(n for _, n in unparsed):,}."
-            tables.append(Table("unparsed", "", title, header, "rp", rows, [note]))
+            tables.append(Table("unparsed", "", title, header, "lp", rows, [note]))
         return tables
 
     def files(self) -> Files:

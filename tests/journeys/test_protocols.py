@@ -61,7 +61,7 @@ def answer(page, times, choice="Hot"):
     for _ in range(times):
         seen.append(page.locator("main").inner_text())
         if page.get_by_role("radio").count():
-            page.get_by_label(choice, exact=True).check()
+            page.get_by_role("radio", name=choice, exact=True).check()
         press(page, re.compile("Next|Finish"))
     return seen
 

@@ -78,9 +78,12 @@ def on_the_tests_database(folder, **variables):
     """It serves what the test builds in its own process, which saves importing torch again."""
     name, server = db.connection.settings_dict["NAME"], os.environ.get("TEST_DATABASE_URL")
     url = f"{server.rpartition('/')[0]}/{name}" if server else f"sqlite:///{name}"
-    return Installation(
-        folder, DATABASE_URL=url, SECONDGUESS_SECRET_KEY=settings.SECRET_KEY, **variables
-    )
+    shared = {
+        "DATABASE_URL": url,
+        "SECONDGUESS_SECRET_KEY": settings.SECRET_KEY,
+        "SECONDGUESS_STORAGE": str(settings.STORAGES["default"]["OPTIONS"]["location"]),
+    }
+    return Installation(folder, **shared | variables)
 
 
 def free_port():
