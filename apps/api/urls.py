@@ -29,8 +29,9 @@ class Token(HttpBearer):
 
 api = NinjaAPI(title="secondguess", version="1", auth=Token(), docs_url=None, urls_namespace="api")
 api.add_router("", projects.router)
-api.add_router("", studies.router)
+# Before the studies', whose last route takes any action.
 api.add_router("", pilots.router)
+api.add_router("", studies.router)
 
 
 def _problem(request: HttpRequest, error: Any) -> HttpResponse:

@@ -48,7 +48,11 @@ def load_writer(source: str) -> tuple[Any, Any]:
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
     model, missing = _load(getattr(transformers, kind), source)
-    if missing or not (config.is_encoder_decoder or getattr(config, "is_decoder", True)):
+    # BERT and its like can be loaded to write, and were trained to fill in words.
+    is_encoder = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not (
+        config.is_encoder_decoder or getattr(config, "is_decoder", True)
+    )
+    if missing or is_encoder:
         raise InputError(
             f"The model {source!r} was not trained to write text. Name one that follows "
             "instructions, such as google/flan-t5-base."

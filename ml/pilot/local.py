@@ -41,6 +41,9 @@ class LocalModel:
                 max_new_tokens=_NEW_TOKENS,
                 do_sample=False,
                 num_beams=1,
+                # A checkpoint's own penalties would count against the labels in the prompt.
+                repetition_penalty=1.0,
+                no_repeat_ngram_size=0,
             )
         new = written if config.is_encoder_decoder else written[len(ids) :]
         return tokenizer.decode(new, skip_special_tokens=True).strip()

@@ -142,7 +142,7 @@ def test_the_pages_run_it_as_a_job_with_the_operators_model_and_never_a_path(
     assert "It has not finished" in researcher.get(address).text
 
     headers = {"Authorization": f"Bearer {token_create(member('other'), 't')}"}
-    route = "/api/v1/studies/tiny/pilots/"
+    route = "/api/v1/studies/tiny/pilots"
     researcher.post(route, {"at_endpoint": True}, content_type="application/json", headers=headers)
     do_jobs()
     assert {body["model"] for body in server.bodies} == {"stand-in"}

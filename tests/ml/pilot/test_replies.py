@@ -42,7 +42,9 @@ def test_any_name_is_read_back_and_no_reply_is_a_crash(names, reply):
     assert choice_in(reply, names) in [None, *range(len(names))]
 
 
-@pytest.mark.parametrize(("auto", "family"), [("CausalLM", "llama"), ("Seq2SeqLM", "t5")])
+@pytest.mark.parametrize(
+    ("auto", "family"), [("CausalLM", "llama"), ("CausalLM", "gpt_neox"), ("Seq2SeqLM", "t5")]
+)
 def test_a_local_model_repeats_itself_and_never_gets_a_cut_prompt(tmp_path, auto, family):
     model = LocalModel(tiny.save_language_model(tmp_path, auto, family))
     reply = model.reply("the film was long " * 20)
