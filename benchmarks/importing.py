@@ -46,7 +46,7 @@ def take_in(path: Path, rows: int, *, storing: bool) -> None:
     from apps.accounts.projects import project_create
     from apps.corpora.services import corpus_store
     from apps.corpora.uploads import upload_create
-    from apps.jobs.services import job_run
+    from apps.jobs.running import job_run
     from ml.data.examples import make_examples
     from ml.data.labels import Labels
     from ml.data.reading import read_entries

@@ -135,7 +135,7 @@ def main() -> None:
     print(" | Power | `power` says |\n" + "|---" * 7 + "|")
     for case in CASES:
         null, gained = (simulate(case, gain, studies) for gain in (0, GAIN))
-        said = power_of(GAIN, forecast.Design.of(protocol_of(case), 0).layout, Spread())
+        said = power_of(GAIN, forecast.Dimensions.of(protocol_of(case), 0).layout, Spread())
         figures = [f"{100 * each.effect:z.1f} | {each.covered:.1%}" for each in (null, gained)]
         print(f"| {case} | {' | '.join(figures)} | {gained.significant:.1%} | {said:.1%} |")
         bias = max(abs(null.effect), abs(gained.effect - GAIN))

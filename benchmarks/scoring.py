@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ml.conditions import CONDITIONS, QUESTIONS
 from ml.data.responses import COLUMNS
-from ml.study.conditions import CONDITIONS, QUESTIONS
 
 ITEMS = 50
 _PEER = "import csv, sys; rows = list(csv.DictReader(open(sys.argv[1], newline='')))"

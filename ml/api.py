@@ -31,8 +31,7 @@ def explain(
     explainer, texts = parse_method(method, settings), _texts(text, "The text")
     if target is not None and target not in range(len(_checked(model).labels)):
         raise InputError(f"target: should be a class from 0 to {len(model.labels) - 1}.")
-    targets = None if target is None else [int(target)]
-    return next(explainer.explain_all(_checked(model), [texts], targets, faithfulness=faithfulness))
+    return explainer.explain(_checked(model), texts, target, faithfulness=faithfulness)
 
 
 def explain_all(

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,10 +33,18 @@ def first_line(error: Exception) -> str:
 
 
 @contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
-    """Make a folder, and turn a failure to write in it into a message."""
+def about(path: Path) -> Iterator[None]:
+    """Name a file in the errors raised within."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         yield
-    except OSError as error:
-        raise InputError(f"{error.filename or folder}: cannot write: {error.strerror}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextmanager
+def settings_of(table: str) -> Iterator[None]:
+    """A model's errors name keys of `[model]`. Name them for the table that they are really in."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(re.sub(r"(?<![\w/'-])model\.(?=[a-z])", f"{table}.", str(error))) from None

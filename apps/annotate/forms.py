@@ -3,6 +3,8 @@ from typing import Any
 
 from django import forms
 
+from ml.data.storable import storable
+
 from .script import Step
 
 LONGEST_COMMENT = 5000
@@ -45,4 +47,4 @@ def choice_in(data: Any, choices: int) -> int | None:
 
 def text_in(data: Any, name: str) -> str:
     """Cleaned and not refused, since an error here would stand between someone and their code."""
-    return data.get(name, "").replace("\0", "").replace("\r\n", "\n").strip()
+    return storable(data.get(name, "")).replace("\r\n", "\n").strip()

@@ -18,8 +18,9 @@ from ml.study.extras import Extra
 from ml.study.phrases import filled
 
 from .forms import LONGEST_COMMENT, Sent
+from .marks import card_shown
 from .models import Trial
-from .prose import card_shown, markdown, markdown_line
+from .prose import markdown, markdown_line
 from .script import Script, Step
 
 Kind = Trial.Kind

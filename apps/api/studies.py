@@ -9,15 +9,15 @@ from ninja import Query, Router, Status
 from apps.accounts.access import origin, project_or_404
 from apps.accounts.models import Role
 from apps.builder import drafts
-from apps.builder.choices import forecast_of
 from apps.builder.documents import accepted
+from apps.builder.forecasts import forecast_of
 from apps.builder.selectors import studies_in
 from apps.builder.shelf import Shelf
 from apps.fieldwork.services import admission_change
 from apps.recruiting.links import entry_link
+from apps.results.access import file_or_404, source_or_404
 from apps.results.exports import files_of
 from apps.results.records import record_of, setup_of
-from apps.results.views.common import file_or_404, source_or_404
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open

@@ -1,4 +1,4 @@
-"""What a design can offer, and what it would come to, judged from the uploads' summaries."""
+"""What a design can offer, judged from the uploads' summaries."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,16 +6,11 @@ from typing import Any
 from django.utils.text import capfirst
 
 from apps.corpora.models import Upload
+from ml.conditions import CONDITIONS
 from ml.data.table import name_key
-from ml.errors import InputError
 from ml.models.registry import parse_model
-from ml.results.forecast import Aim, Design, Forecast, forecast
-from ml.stats.power import Spread
-from ml.study.conditions import CONDITIONS
 from ml.study.plan import lacking
-from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
-from ml.study.workload import workload_of
 
 from .shelf import Shelf
 
@@ -25,8 +20,6 @@ SHAPES = {
     "examples": "examples",
     "text": "an explanation in words",
 }
-
-_TYPICAL_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -86,26 +79,6 @@ def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
     return min(filter(None, [*counts, file.items.rows]), default=None)
 
 
-def protocol_of(file: StudyFile, shelf: Shelf) -> Protocol:
-    """A design that cannot be laid out is refused at once, rather than in the build."""
-    names, known = file.design.conditions or usual_conditions(file, shelf), file.known_conditions()
-    protocol = file.design.laid_out(names)
-    protocol.check({name: known[name] for name in names})
-    return protocol
-
-
-def check_design(file: StudyFile, shelf: Shelf) -> None:
-    needed = protocol_of(file, shelf).rows_needed
-    if (most := rows_at_most(file, shelf)) and needed > most:
-        raise InputError(f"There are only {most:,} rows to draw {needed:,} items from.")
-
-
-def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
-    protocol = protocol_of(file, shelf)
-    workload = workload_of(protocol, file.practice_count, _words(file, shelf))
-    return forecast(Design.of(protocol, workload.minutes), aim, Spread())
-
-
 def columns_of(file: StudyFile, shelf: Shelf) -> list[str]:
     """Those of the items' file that the study does not use yet."""
     upload, items = shelf.upload(file.items.file), file.items
@@ -116,14 +89,3 @@ def columns_of(file: StudyFile, shelf: Shelf) -> list[str]:
         for number, column in enumerate(outline.columns if outline else [], 1)
         if not used & {name_key(column.title), str(number)}
     ]
-
-
-def _words(file: StudyFile, shelf: Shelf) -> float:
-    if not (upload := shelf.upload(file.items.file)) or not upload.outline:
-        return _TYPICAL_WORDS
-    wanted = {name_key(str(column)) for column in file.items.text}
-    return sum(
-        column.words
-        for number, column in enumerate(upload.outline.columns, 1)
-        if wanted & {name_key(column.title), str(number)}
-    )

@@ -7,12 +7,11 @@ from apps.corpora.models import Upload
 from apps.corpora.uploads import file_name
 from ml.data import hub
 from ml.data.files import File
-from ml.errors import InputError
+from ml.errors import InputError, settings_of
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.mrd import MRD
 from ml.models.registry import parse_model
 from ml.settings import parse_settings
-from ml.study.loading import settings_of
 from ml.study.schema import StudyFile
 
 

@@ -21,7 +21,7 @@ from ml.data.examples import accuracy, seen_in
 from ml.models.base import Evaluation
 from ml.models.external import External
 from ml.models.registry import parse_model
-from ml.models.reporting import model_report
+from ml.models.reports.overview import model_report
 from ml.models.runs import Run
 from ml.progress import silent
 from ml.study.loading import LoadedStudy

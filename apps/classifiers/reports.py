@@ -7,8 +7,9 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 from ml.data.writing import csv_bytes
-from ml.errors import InputError, quoted, writing_to
-from ml.report import Figure, Report, Table
+from ml.errors import InputError, quoted
+from ml.folders import writing_to
+from ml.models.reports.blocks import Figure, Report, Table
 
 _PAGE = "report.html"
 

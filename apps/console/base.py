@@ -34,6 +34,12 @@ class Command(BaseCommand):
         for warning in warnings:
             self.say(f"Warning: {warning}")
 
+    def report(self, words: str, facts: Any, *, as_json: bool) -> None:
+        if as_json:
+            self.emit(facts)
+        else:
+            self.stdout.write(words)
+
     def emit(self, result: Any) -> None:
         """Write one line of JSON."""
         self.stdout.write(json.dumps(result))
@@ -71,3 +77,7 @@ def _port(value: str) -> int:
     if not value.isdecimal() or not 1 <= int(value) <= 65535:
         raise ArgumentTypeError(f"{value!r} is not a port from 1 to 65535")
     return int(value)
+
+
+Outcome = tuple[str, dict[str, Any]]
+"""In words, and for `--json`."""

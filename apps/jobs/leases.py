@@ -16,6 +16,7 @@ from django.db import Error, connection, transaction
 from django.db.models import Expression, F, QuerySet
 from django.db.models.functions import Now
 
+from ml.data.storable import storable
 from ml.progress import Pace, Progress, silent
 
 from .models import Job
@@ -125,11 +126,11 @@ class Lease:
         self._write(leased_until=_expiry())
 
     def fail(self, error: str) -> None:
-        outlasting(lambda: count_failure(self._held(), _storable(error)))
+        outlasting(lambda: count_failure(self._held(), storable(error)))
 
     def reject(self, error: str) -> None:
         """End a job whose input is at fault, which trying again cannot mend."""
-        fields = {"state": Job.State.FAILED, "error": _storable(error), "is_bad_input": True}
+        fields = {"state": Job.State.FAILED, "error": storable(error), "is_bad_input": True}
         outlasting(lambda: self._held().update(**fields))
 
     @transaction.atomic
@@ -160,11 +161,6 @@ def count_failure(running: QuerySet[Job], error: str) -> None:
     fields = {"failures": F("failures") + 1, "error": error, "sent_at": None}
     running.filter(failures__gte=MOST_FAILURES - 1).update(state=Job.State.FAILED, **fields)
     running.filter(failures__lt=MOST_FAILURES - 1).update(state=Job.State.QUEUED, **fields)
-
-
-def _storable(error: str) -> str:
-    """Postgres takes neither NUL nor half of a surrogate pair."""
-    return error.replace("\0", "").encode(errors="replace").decode()
 
 
 def _expiry() -> Expression:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from ml.progress import duration
 
 from .models import Job, Order
-from .services import failure_of
+from .running import failure_of
 
 
 @dataclass(frozen=True)

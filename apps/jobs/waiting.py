@@ -10,7 +10,7 @@ from ml.progress import Progress, silent
 
 from .leases import Unfinished
 from .models import Job, Order
-from .services import failure_of, is_within_a_job, job_run, jobs_sweep
+from .running import failure_of, is_within_a_job, job_run, jobs_sweep
 
 _POLL_SECONDS = 0.5
 

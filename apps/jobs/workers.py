@@ -13,7 +13,7 @@ from django.db import Error, connection
 
 from ml.errors import InputError
 
-from .services import job_run, jobs_sweep
+from .running import job_run, jobs_sweep
 
 logger = logging.getLogger(__name__)
 

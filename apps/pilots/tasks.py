@@ -6,6 +6,7 @@ from django.conf import settings
 from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import task
+from ml.data.storable import storable
 from ml.pilot.endpoint import Endpoint
 
 from .models import Pilot
@@ -30,9 +31,8 @@ def reply(lease: Lease, *, pilot_id: int, keys: list[str]) -> None:
         for done, (key, prompt) in enumerate(prompts.items()):
             lease.progress("", done, len(prompts))
             said = ask(prompt)
-            text = (said or "").replace("\0", "").encode(errors="replace").decode()
             # Each at once, since an endpoint's have been paid for.
-            fields = {"is_given": True, "is_too_long": said is None, "text": text}
+            fields = {"is_given": True, "is_too_long": said is None, "text": storable(said or "")}
             lease.keep(partial(waiting.filter(key=key).update, **fields))
     lease.finish(lambda: None)
 

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from apps.accounts.pages import bound, errors_on, page, read_only
 from apps.classifiers.library import library_models
 from apps.jobs.pages import watching
-from apps.results.views.common import file_or_404
+from apps.results.access import file_or_404
 from apps.studies.access import study_or_404
 from ml.pilot.report import CAVEAT
 

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from ml.data.responses import Response
 from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
-from ml.results.forecast import Aim, Design, Forecast, forecast
+from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
 from ml.stats.power import Spread, pilot_spread
 from ml.study.workload import mean_words, workload_of
@@ -30,14 +30,14 @@ class Advice:
 
 
 def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
-    audits, outlook = audits_of(setup), forecast(design_of(setup), aim, spread or Spread())
+    audits, outlook = audits_of(setup), forecast(dimensions_of(setup), aim, spread or Spread())
     return Advice(outlook, audits, ceiling_finding(setup), leakage_findings(audits))
 
 
-def design_of(setup: Setup) -> Design:
+def dimensions_of(setup: Setup) -> Dimensions:
     words = mean_words([item.texts for item in setup.items])
     workload = workload_of(setup.protocol, setup.file.practice_count, words)
-    return Design.of(setup.protocol, workload.minutes, setup.seats_each)
+    return Dimensions.of(setup.protocol, workload.minutes, setup.seats_each)
 
 
 def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:

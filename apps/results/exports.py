@@ -6,7 +6,8 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.annotate.prose import card_shown, markdown
+from apps.annotate.marks import card_shown
+from apps.annotate.prose import markdown
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
 from ml.results.files import Files, record_files

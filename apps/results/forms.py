@@ -23,7 +23,7 @@ class AimForm(forms.Form):
         return Aim(gain=given["gain"] / 100, rate=given["rate"], fee=(given["fee"] or 0) / 100)
 
 
-class PilotForm(AimForm):
+class AuditForm(AimForm):
     pilot = forms.ChoiceField(label="Variances from", required=False)
 
     def __init__(self, data: Any, researcher: Researcher) -> None:

@@ -1,11 +1,11 @@
 from django.urls import include, path
 
-from .views import design, details, studies, study
+from .views import audit, combining, details, importing, study
 
 app_name = "results"
 _OF_A_STUDY = [
     path("", study.results, name="study"),
-    path("design/", design.design, name="design"),
+    path("audit/", audit.audit, name="audit"),
     path("items/", details.items, name="items"),
     path("items/<int:row>/", details.item, name="item"),
     path("annotators/", details.annotators, name="annotators"),
@@ -13,8 +13,8 @@ _OF_A_STUDY = [
     path("<str:name>", study.download, name="download"),
 ]
 urlpatterns = [
-    path("import/", studies.importing, name="import"),
-    path("combined/", studies.combined, name="combined"),
-    path("combined/<str:name>", studies.combined_download, name="combined_download"),
+    path("import/", importing.importing, name="import"),
+    path("combined/", combining.combined, name="combined"),
+    path("combined/<str:name>", combining.combined_download, name="combined_download"),
     path("studies/<slug:slug>/", include(_OF_A_STUDY)),
 ]

@@ -20,11 +20,12 @@ from apps.jobs.outages import outlasting
 from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobFailed
 from ml.data.examples import Example
+from ml.errors import about, settings_of
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.external import External
 from ml.progress import Stage, unreported
 from ml.study.edits import Edit
-from ml.study.loading import LoadedStudy, about, settings_of
+from ml.study.loading import LoadedStudy
 from ml.study.plan import Plan, make_plan
 
 from .models import Study

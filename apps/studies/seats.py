@@ -6,12 +6,11 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from ml.data.limits import MOST_ANNOTATORS
 from ml.errors import InputError
-from ml.study.protocols.base import MOST_ANNOTATORS, PlannedSeat
+from ml.study.protocols.base import PlannedSeat
 
 from .models import Card, Seat, Study
-
-MOST_EACH = MOST_ANNOTATORS
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
@@ -47,10 +46,10 @@ def seats_raise(study: Study, each: int) -> int:
     Return how many were added. It takes the total, so that asking twice adds none.
     """
     Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    if not (now := seats_each(study)) <= each <= MOST_EACH:
+    if not (now := seats_each(study)) <= each <= MOST_ANNOTATORS:
         raise InputError(
             f"The study has {now} seat(s) for each question and condition. That can be raised, up "
-            f"to {MOST_EACH:,}, but not set to {each}."
+            f"to {MOST_ANNOTATORS:,}, but not set to {each}."
         )
     planned, existing = study.protocol.seats(each), study.seats.count()
     seats_write(study, planned[existing:], existing + 1)

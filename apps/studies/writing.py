@@ -6,11 +6,11 @@ from typing import Any
 from django.db import transaction
 
 from apps.accounts.models import Project
+from ml.conditions import CONDITIONS
 from ml.hashing import digest
 from ml.models.base import BackboneKind
 from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
-from ml.study.conditions import CONDITIONS
 from ml.study.phrases import PHRASES
 from ml.study.plan import Plan
 from ml.versions import versions

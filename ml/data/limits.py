@@ -1,4 +1,4 @@
-"""The most that a file may hold. Each is checked before the memory for it is taken."""
+"""The most that a file or a study may hold. Each is checked before the memory for it is taken."""
 
 from pathlib import Path
 
@@ -14,6 +14,9 @@ LONGEST_TEXT = 100_000
 LONGEST_ROW = 5_000_000
 DEEPEST = 100
 """Lists and tables within each other, in JSON and TOML."""
+MOST_ANNOTATORS = 10_000
+"""For each questionnaire."""
+MOST_CONDITIONS = 50
 
 
 def check_bytes(path: Path, size: int, *, most: int = MOST_BYTES, unpacked: bool = False) -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError, quoted
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+from .storable import UNSTORABLE, is_storable
 
 Column = str | int
 """A column's name, or its number from 1."""
@@ -80,8 +79,8 @@ def plain_text(value: Any) -> str:
 
 def cell_text(path: Path, place: str, text: str) -> str:
     """With the line endings and the trimming that a delimited file's cells get."""
-    if _UNSTORABLE.search(text):
-        raise InputError(f"{path}, {place}: holds a NUL or half of a surrogate pair.")
+    if not is_storable(text):
+        raise InputError(f"{path}, {place}: {UNSTORABLE}")
     return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).strip()
 
 

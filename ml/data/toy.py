@@ -4,7 +4,8 @@ import random
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ..errors import InputError, writing_to
+from ..errors import InputError
+from ..folders import writing_to
 from .examples import Example
 from .writing import csv_bytes
 

@@ -36,8 +36,16 @@ class Method(Settings):
         """Explain each input's target. `progress` goes to every long call of the model."""
         raise NotImplementedError
 
-    def explain(self, model: Classifier, texts: Texts, target: int | None = None) -> dict[str, Any]:
-        return next(self.explain_all(model, [texts], None if target is None else [target]))
+    def explain(
+        self,
+        model: Classifier,
+        texts: Texts,
+        target: int | None = None,
+        *,
+        faithfulness: bool = False,
+    ) -> dict[str, Any]:
+        targets = None if target is None else [int(target)]
+        return next(self.explain_all(model, [texts], targets, faithfulness=faithfulness))
 
     def explain_all(
         self,

@@ -11,7 +11,7 @@ from ..data.files import File, opened
 from ..data.json_records import json_documents
 from ..data.labels import Labels
 from ..errors import InputError
-from .foreign import Line
+from .lines import Line
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ..errors import InputError, first_line, quoted
 from ..models.base import Ability, Classifier
 from ..progress import Progress
 from .base import Method
-from .foreign import Line
+from .lines import Line
 from .shapes import Result
 
 GROUP = "secondguess.methods"

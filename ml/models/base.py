@@ -19,7 +19,7 @@ from ..progress import Progress, silent
 from ..settings import Count, Settings
 
 if TYPE_CHECKING:
-    from ..report import Section
+    from .reports.blocks import Section
     from .runs import Run
 
 
@@ -67,9 +67,6 @@ class Classifier(ABC):
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write everything that the kind's `load` needs, as safetensors and JSON."""
-
-    def decide(self, texts: Texts) -> int:
-        return int(self.predict([texts])[0].argmax())
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from typing import Any
 
 from ..data.examples import Example
 from ..data.labels import Labels
-from ..errors import InputError, writing_to
+from ..errors import InputError
+from ..folders import writing_to
 from ..hashing import digest
 from ..progress import Stage
 from .base import Evaluation, ModelKind

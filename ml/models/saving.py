@@ -1,11 +1,11 @@
 """A saved model: one flat folder of safetensors and JSON, with a manifest."""
 
 import json
-import os
 from pathlib import Path
 
 from ..data.labels import Labels
 from ..errors import InputError
+from ..folders import check_writable
 from .base import Classifier, ModelKind
 from .huggingface import HuggingFace
 from .registry import parse_model
@@ -15,13 +15,6 @@ MANIFEST = "secondguess.json"
 SEEDS = "seeds.json"
 """Marks a folder that has a model for each of several seeds."""
 _UNFINISHED = "secondguess.unfinished"
-
-
-def check_writable(folder: Path) -> None:
-    """Refuse, before any work, a place where a folder cannot be written."""
-    existing = next(path for path in [folder, *folder.resolve().parents] if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"{folder}: cannot be written as a folder.")
 
 
 def check_destination(folder: Path, *, several: bool = False) -> None:

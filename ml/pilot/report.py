@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..conditions import condition_title
 from ..results.audits import Audit
 from ..results.files import Files, csv_files, rows_of
 from ..results.plain import markdown
 from ..results.values import Table, Value, percent, rate
 from ..stats.intervals import Estimate, share_of
-from ..study.conditions import condition_title
 
 CAVEAT = "These answers are a language model's. They check the design, and say nothing of people."
 ANSWERED_BY = "language model"

@@ -9,8 +9,8 @@ from typing import Any, get_args
 import numpy as np
 from scipy.special import bdtrc
 
+from ..conditions import condition_title
 from ..data.words import split_words
-from ..study.conditions import condition_title
 from .record import Card, Mark, Marked, Setup
 
 _HIGH = 0.8

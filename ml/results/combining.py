@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ..conditions import condition_order, condition_title
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from ..study.conditions import condition_order, condition_title
 from .files import Files, Rows, csv_files, rows_of, table_files
 from .record import Record
 from .values import NOTHING, Table, Value, rate

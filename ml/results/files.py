@@ -11,7 +11,7 @@ import tomli_w
 
 from ..data.responses import COLUMNS, Response
 from ..data.writing import csv_bytes
-from ..errors import writing_to
+from ..folders import writing_to
 from ..stats.analysis import Analysis, Exclusion
 from ..stats.associations import Association
 from ..stats.cells import cells_of
@@ -21,11 +21,11 @@ from ..stats.faithfulness import Faithfulness
 from ..stats.scores import Rating, Score
 from .audits import Audit, audits_of
 from .breakdown import item_tallies
-from .figures import difference_series, score_series
 from .latex import latex, latex_text
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
 from .record import Check, Decision, Person, Record
+from .series import difference_series, score_series
 from .tables import tables_of
 from .values import Table
 

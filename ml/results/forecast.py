@@ -10,7 +10,9 @@ from ..study.protocols.base import Protocol
 
 
 @dataclass(frozen=True)
-class Design:
+class Dimensions:
+    """All of a design that its power and cost depend on."""
+
     annotators: int = 3
     """Who see each condition, for each question."""
     items: int = 50
@@ -28,7 +30,7 @@ class Design:
     """Whether items are judged before and after, and the changes are compared."""
 
     @classmethod
-    def of(cls, protocol: Protocol, minutes: float, annotators: int | None = None) -> "Design":
+    def of(cls, protocol: Protocol, minutes: float, annotators: int | None = None) -> "Dimensions":
         asked = protocol.design
         return cls(
             annotators=annotators or protocol.annotators,
@@ -67,7 +69,7 @@ class Aim:
     fee: float = 0
     """The platform's, as a share of the pay."""
 
-    def cost(self, design: Design) -> float:
+    def cost(self, design: Dimensions) -> float:
         return round(design.seats * design.minutes / 60 * self.rate * (1 + self.fee), 2)
 
 
@@ -89,7 +91,7 @@ class Prospect:
 
 @dataclass(frozen=True)
 class Forecast:
-    design: Design
+    design: Dimensions
     aim: Aim
     spread: Spread
     alone: Prospect
@@ -141,7 +143,7 @@ class Forecast:
         return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
 
 
-def forecast(design: Design, aim: Aim, spread: Spread) -> Forecast:
+def forecast(design: Dimensions, aim: Aim, spread: Spread) -> Forecast:
     if design.within and design.items < 2 * design.conditions:
         raise InputError(
             f"Within subjects, {design.conditions} conditions need at least "

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..conditions import condition_title
 from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
 from ..stats.scores import Rating
-from ..study.conditions import condition_title
 from .values import NOTHING, Table, Value, estimated, p_value, percent, points
 
 _ACROSS = 4

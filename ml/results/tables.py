@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..conditions import condition_title
 from ..stats.analysis import Analysis, Exclusion
 from ..stats.cells import metric_of
 from ..stats.changes import Change
@@ -10,7 +11,6 @@ from ..stats.comparisons import CANNOT_TELL, Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from ..study.conditions import condition_title
 from .ratings import rating_tables
 from .values import (
     NOTHING,

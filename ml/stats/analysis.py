@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..conditions import cell_order
 from ..data.responses import Effect, Response
-from ..study.conditions import cell_order
 from .associations import Association, associations_of
 from .cells import METRICS, Cell, Key, cells_of
 from .changes import Change, changes_of

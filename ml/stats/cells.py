@@ -8,8 +8,8 @@ from itertools import count
 
 import numpy as np
 
+from ..conditions import cell_order
 from ..data.responses import Response
-from ..study.conditions import cell_order
 from .variance import Sample
 
 METRICS = ("replication", "accuracy")

@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import chdtri, ndtr, stdtrit
 
+from ..data.limits import MOST_ANNOTATORS
 from ..data.responses import Response
 from ..errors import InputError
 from .cells import cells_of, metric_of
@@ -16,7 +17,6 @@ from .comparisons import pooled
 from .intervals import ALPHA
 from .variance import Parts, answer_covariance
 
-MOST_ANNOTATORS = 10_000
 _DRAWS = 400
 
 

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..conditions import QUESTIONS
+from ..data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
 from ..settings import Count, Settings
-from .conditions import QUESTIONS
 from .extras import Extra
 from .fields import DISTINCT, LIST, distinct, one_of
 from .protocols import PROTOCOLS
-from .protocols.base import MOST_ANNOTATORS, Protocol
+from .protocols.base import Protocol
 from .protocols.within import ORDERS
 from .sampling import SAMPLINGS
 
@@ -18,7 +19,9 @@ from .sampling import SAMPLINGS
 class Design(Settings):
     protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
     questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST, DISTINCT] = [*QUESTIONS]
-    conditions: Annotated[list[str], Field(max_length=50), LIST, DISTINCT] | None = None
+    conditions: Annotated[list[str], Field(max_length=MOST_CONDITIONS), LIST, DISTINCT] | None = (
+        None
+    )
     items: Count = 50
     annotators: Annotated[int, Field(ge=1, le=MOST_ANNOTATORS)] = 3
     show_labels: bool = True

@@ -7,6 +7,7 @@ from typing import Any
 from ..data.decoding import decoded
 from ..data.files import File, opened
 from ..data.limits import DEEPEST
+from ..data.storable import UNSTORABLE, is_storable
 from ..errors import InputError
 from ..models.registry import parse_model
 from ..settings import parse_settings
@@ -48,8 +49,8 @@ def checked(document: dict[str, Any]) -> StudyFile:
 def _check(value: Any, key: str, depth: int) -> None:
     if depth > DEEPEST:
         raise InputError(_TOO_DEEP)
-    if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
-        raise InputError(f"{key.lstrip('.')!r} holds a NUL character or half of a surrogate pair.")
+    if isinstance(value, str) and not is_storable(value):
+        raise InputError(f"{key.lstrip('.')!r} {UNSTORABLE}")
     if isinstance(value, list):
         for member in value:
             _check(member, key, depth + 1)

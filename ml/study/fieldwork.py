@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
 
+from ..conditions import QUESTIONS
 from ..errors import suggestion
 from ..settings import Count, Settings
-from .conditions import QUESTIONS
 from .fields import DISTINCT, LIST, distinct, one_of
 
 FLAGS = ("attention", "speeding", "one_answer")

@@ -1,9 +1,6 @@
 """From a study file to its checked settings and data."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +8,7 @@ from ..data.examples import Example, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels
 from ..data.reading import Entry, read_entries
 from ..data.table import Column
-from ..errors import InputError, quoted, suggestion
+from ..errors import InputError, about, quoted, settings_of, suggestion
 from ..explain.base import Method
 from ..explain.given import Given
 from ..explain.registry import METHODS, method_names, parse_method
@@ -53,24 +50,6 @@ class LoadedStudy:
     def task(self) -> Task:
         """Training and evaluating the study's model."""
         return Task(self.file.slug, self.model, self.labels, self.train, self.items, self.file.seed)
-
-
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Name a file in the errors raised within."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-@contextmanager
-def settings_of(table: str) -> Iterator[None]:
-    """A model's errors name keys of `[model]`. Name them for the table that they are really in."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(re.sub(r"(?<![\w/'-])model\.(?=[a-z])", f"{table}.", str(error))) from None
 
 
 def load_study(path: Path) -> LoadedStudy:

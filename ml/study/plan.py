@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
+from ..conditions import CONDITIONS, Condition
 from ..data.examples import Example, seen_in
 from ..data.words import text_key
-from ..errors import InputError, quoted
+from ..errors import InputError, about, quoted
 from ..explain.base import Method
 from ..explain.plugins import Plugin
 from ..explain.registry import METHODS
 from ..hashing import digest
 from ..models.base import Ability, ModelKind
-from .conditions import CONDITIONS, Condition
 from .edits import Edit, by_original
-from .loading import LoadedStudy, about
+from .loading import LoadedStudy
 from .protocols.base import Drawn, Material, PlannedSeat, Protocol
 from .sampling import random_sample
 from .workload import Workload, mean_words, workload_of

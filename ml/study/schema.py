@@ -5,11 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..conditions import CONDITIONS, Condition, condition_title
 from ..data.labels import label_key
+from ..data.limits import MOST_CONDITIONS
 from ..errors import suggestion
 from ..explain.plugins import installed
 from ..settings import Count, Seed, Settings
-from .conditions import CONDITIONS, Condition, condition_title
 from .design import Design
 from .edits import Edits
 from .fields import DISTINCT, LIST, ColumnName, distinct
@@ -88,7 +89,7 @@ class StudyFile(Settings):
     """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
     explain: dict[str, dict[str, Any]] = {}
     """Checked against each method's own settings."""
-    conditions: Annotated[dict[str, OwnCondition], Field(max_length=50)] = {}
+    conditions: Annotated[dict[str, OwnCondition], Field(max_length=MOST_CONDITIONS)] = {}
     design: Design = Design()
     edits: Edits | None = None
     pages: Pages = Pages()

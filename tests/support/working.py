@@ -1,7 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.jobs.models import Job, Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 
 
 def do_jobs():

@@ -6,7 +6,7 @@ from apps.accounts.models import Project
 from apps.corpora.models import Upload
 from ml.data.labels import Labels
 
-from .parts import described, offer
+from .parts import count_field, described, offer
 
 KINDS = {
     "protolm": ("Train Proto-lm", "Decides by likeness to training texts, which then explain it."),
@@ -26,12 +26,6 @@ _NEEDED = {
     "huggingface": ["items", "backbone"],
     "external": ["predictions"],
 }
-
-
-def _count(label: str, help_text: str, most: int) -> forms.IntegerField:
-    return forms.IntegerField(
-        label=label, help_text=help_text, min_value=1, max_value=most, required=False
-    )
 
 
 class ModelForm(forms.Form):
@@ -61,9 +55,9 @@ class ModelForm(forms.Form):
     finetune = forms.BooleanField(
         label="Fine-tune the pretrained model too, which is slow without a GPU", required=False
     )
-    rows = _count("Training rows", "By default, all.", 10**7)
-    epochs = _count("Most epochs", "By default, the model’s own.", 10**4)
-    max_length = _count("Tokens to read", "By default, all it can.", 10**6)
+    rows = count_field("Training rows", "By default, all.", 10**7)
+    epochs = count_field("Most epochs", "By default, the model’s own.", 10**4)
+    max_length = count_field("Tokens to read", "By default, all it can.", 10**6)
     seed = forms.IntegerField(
         help_text="For every random draw.",
         min_value=0,

@@ -19,3 +19,10 @@ def described(title: str, description: str) -> str:
 def file_field(label: str, help_text: str = "") -> forms.FileField:
     widget = forms.FileInput({"data-most": MOST_BYTES})
     return forms.FileField(label=label, help_text=help_text, widget=widget)
+
+
+def count_field(label: str, help_text: str = "", most: int = 100_000) -> forms.IntegerField:
+    """An optional one."""
+    return forms.IntegerField(
+        label=label, help_text=help_text, min_value=1, max_value=most, required=False
+    )

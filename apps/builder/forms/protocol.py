@@ -10,17 +10,11 @@ from ml.study.phrases import PHRASES
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 
-from .parts import described, offer
+from .parts import count_field, described, offer
 
 _SHARED_KEYS = ("pool", "judgements")
 _OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
 _WHEN = {"item": "With each item", "end": "At the end"}
-
-
-def _count(label: str, help_text: str = "") -> forms.IntegerField:
-    return forms.IntegerField(
-        label=label, help_text=help_text, min_value=1, max_value=100_000, required=False
-    )
 
 
 def _offered(extra: Extra) -> tuple[str, str]:
@@ -35,16 +29,18 @@ class ProtocolForm(forms.Form):
         widget=forms.RadioSelect,
         required=False,
     )
-    learning_items = _count("Examples to learn from")
-    showings = _count("Times that a person sees an item")
+    learning_items = count_field("Examples to learn from")
+    showings = count_field("Times that a person sees an item")
     order = forms.ChoiceField(
         label="Order of conditions",
         choices=[("mixed", "Interleaved"), ("blocks", "In blocks")],
         required=False,
     )
     pair = forms.ChoiceField(label="The edits are", required=False)
-    pool = _count("Items in the pool", "Left empty, everyone has the same items.")
-    judgements = _count("Judgements of each item", "In each group. It sets the number of people.")
+    pool = count_field("Items in the pool", "Left empty, everyone has the same items.")
+    judgements = count_field(
+        "Judgements of each item", "In each group. It sets the number of people."
+    )
     extras = forms.MultipleChoiceField(
         label="What else are they asked?", widget=forms.CheckboxSelectMultiple, required=False
     )

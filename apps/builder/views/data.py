@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import project_or_404
 from apps.accounts.pages import bound, download, errors_on, page, read_only
-from apps.annotate.prose import card_shown
+from apps.annotate.marks import card_shown
 from apps.corpora import uploads
 from apps.corpora.columns import columns_confirm
 from apps.corpora.models import Upload

@@ -15,13 +15,13 @@ from apps.jobs.pages import watching
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
 from ml.data.files import Held
-from ml.errors import InputError
+from ml.errors import InputError, about
 from ml.results.forecast import Aim
 from ml.study.documents import LARGEST, checked, parse_document, read_document
-from ml.study.loading import about
 
 from .. import choices, drafts
 from ..documents import text_of
+from ..forecasts import check_design, forecast_of
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
 from ..shelf import Shelf
 
@@ -62,7 +62,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             file, aim = checked(form.document()), form.aim()
-            choices.check_design(file, shelf)
+            check_design(file, shelf)
             if action in ("save", "build"):
                 return _saved(request, draft, text_of(form.document()))
     context = _context(draft) | {
@@ -70,7 +70,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         "missing": shelf.missing(file),
     }
     try:
-        context["forecast"] = None if form.errors else choices.forecast_of(file, shelf, aim)
+        context["forecast"] = None if form.errors else forecast_of(file, shelf, aim)
     except InputError as error:
         context["impossible"] = error
     is_partial = request.method == "POST" and "HX-Request" in request.headers

@@ -13,7 +13,8 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from ml.errors import InputError, writing_to
+from ml.errors import InputError
+from ml.folders import writing_to
 from ml.progress import Progress
 from ml.versions import versions
 

@@ -16,8 +16,8 @@ from apps.annotate.tokens import token_for
 from apps.recruiting.links import entry_link
 from apps.studies.access import study_or_404
 from apps.studies.models import Study
-from apps.studies.seats import MOST_EACH
 from apps.studies.services import study_open
+from ml.data.limits import MOST_ANNOTATORS
 from ml.errors import InputError
 
 from ..services import ADMISSIONS, admission_change, seats_change
@@ -49,7 +49,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         "people": Paginator(people, _ON_A_PAGE).get_page(request.GET.get("page")),
         "search": search,
         "link": entry_link(study, origin(request)),
-        "most_each": MOST_EACH,
+        "most_each": MOST_ANNOTATORS,
     }
     return render(request, "fieldwork/live.html", context)
 

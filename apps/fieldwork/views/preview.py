@@ -10,13 +10,13 @@ from django.views.decorators.csrf import csrf_exempt
 from apps.accounts.models import Role
 from apps.accounts.pages import read_only
 from apps.annotate.forms import Sent, choice_in, sent_in
+from apps.annotate.marks import card_shown
 from apps.annotate.models import Trial
 from apps.annotate.pages import Pages
-from apps.annotate.prose import card_shown
 from apps.annotate.script import Script, script_of
 from apps.studies.access import study_or_404
 from apps.studies.models import Card
-from ml.study.conditions import condition_title
+from ml.conditions import condition_title
 
 _BEFORE_STEPS = 2
 """Consent and instructions. Pages count from 1."""

@@ -8,6 +8,7 @@ from typing import Any
 import requests
 from django.conf import settings
 
+from ml.data.storable import storable
 from ml.errors import InputError
 
 _PAGE_SIZE = 100
@@ -129,4 +130,4 @@ def _flat(detail: Any) -> str:
         return "; ".join(f"{name}: {_flat(value)}" for name, value in detail.items())
     if isinstance(detail, list):
         return " ".join(map(_flat, detail))
-    return " ".join(str(detail).replace("\0", "").split()).rstrip(".")
+    return " ".join(storable(str(detail)).split()).rstrip(".")

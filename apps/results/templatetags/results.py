@@ -2,9 +2,9 @@ from typing import Any
 
 from django import template
 
-from ml.results.figures import Series
+from ml.conditions import condition_title
+from ml.results.series import Series
 from ml.results.values import Table, Value, rate
-from ml.study.conditions import condition_title
 
 register = template.Library()
 register.filter(condition_title)

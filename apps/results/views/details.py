@@ -5,12 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.accounts.pages import read_only
+from ml.conditions import cell_order
 from ml.results.breakdown import item_tallies, tallies
-from ml.study.conditions import cell_order
 
+from ..access import source_or_404
 from ..exports import as_seen
 from ..records import record_of
-from .common import source_or_404
 
 _ON_A_PAGE = 100
 

@@ -5,16 +5,16 @@ from django.shortcuts import render
 
 from apps.accounts.pages import read_only
 from apps.studies.models import Study
+from ml.conditions import condition_title
 from ml.results.audits import audits_of
-from ml.results.figures import score_series
 from ml.results.record import Record
+from ml.results.series import score_series
 from ml.results.tables import tables_of
-from ml.study.conditions import condition_title
 
 from .. import selectors, services
+from ..access import file_or_404, source_or_404
 from ..exports import files_of
 from ..records import is_running, record_of, setup_of
-from .common import file_or_404, source_or_404
 
 _DOWNLOADS = {
     "For a paper": (".tex", ".md", ".pdf", ".png"),

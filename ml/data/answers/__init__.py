@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError, quoted
+from ..limits import MOST_CONDITIONS
 from ..reading import read_table
 from ..responses import Response
 from . import mturk
@@ -12,8 +13,6 @@ from .checking import checked_responses
 from .columns import FIELDS, Format, Sheet, sheet_of
 
 __all__ = ["FIELDS", "Format", "read_responses"]
-
-MOST_CONDITIONS = 50
 
 
 def read_responses(paths: Sequence[Path], form: Format, notes: list[str]) -> list[Response]:

@@ -20,7 +20,7 @@ from ..base import Ability, Classifier, Evaluation
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
-    from ...report import Section
+    from ..reports.blocks import Section
     from ..runs import Run
     from .classifier import MrdClassifier
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from ...data.marking import spanned
 from ...plots.bars import bar_plot
-from ...report import (
+from ..reports.blocks import (
     Column,
     Figure,
     Passage,

@@ -23,7 +23,7 @@ from ..huggingface.classes import match_classes
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
-    from ...report import Section
+    from ..reports.blocks import Section
     from ..runs import Run
     from .classifier import ProtoLMClassifier
 

@@ -11,7 +11,7 @@ from ...data.marking import attended, plain
 from ...data.words import split_words, text_key
 from ...plots.lines import line_plot
 from ...plots.plane import plane_plot
-from ...report import Block, Column, Figure, Passage, Passages, Section, Table, text_columns
+from ..reports.blocks import Block, Column, Figure, Passage, Passages, Section, Table, text_columns
 from ..runs import Run
 from .measures import PERCENTAGES
 

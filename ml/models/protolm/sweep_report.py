@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from ...plots.lines import line_plot
-from ...report import Block, Column, Figure, Report, Section, Table, figure_column
+from ..reports.blocks import Block, Column, Figure, Report, Section, Table, figure_column
 from ..runs import Task
 from .sweep import Result
 

@@ -10,7 +10,8 @@ import torch
 
 from ...data.examples import accuracy
 from ...data.words import text_key
-from ...errors import InputError, writing_to
+from ...errors import InputError
+from ...folders import writing_to
 from ...hashing import digest
 from ...progress import Progress, Stage, silent
 from ..hardware import fitting_in_memory

@@ -6,18 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from ...conditions import Condition
 from ...data.examples import Example
 from ...data.labels import Labels
+from ...data.limits import MOST_ANNOTATORS
 from ...data.responses import Effect, Phase
 from ...errors import InputError
-from ..conditions import Condition
 from ..edits import Edit
 from ..sampling import balanced_sample, random_sample
 
 if TYPE_CHECKING:
     from ..design import Design
-
-MOST_ANNOTATORS = 10_000
 
 
 class PlannedTrial(NamedTuple):

@@ -4,8 +4,8 @@ import math
 import random
 from collections.abc import Iterator, Mapping
 
+from ...conditions import Condition
 from ...errors import InputError
-from ..conditions import Condition
 from .base import Part, PlannedSeat, PlannedTrial, Protocol
 
 ALL = "all"

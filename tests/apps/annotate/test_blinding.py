@@ -16,7 +16,7 @@ from apps.classifiers.models import Explanation
 from apps.studies.services import study_open
 from apps.studies.work import ModelWork
 from apps.studies.writing import study_write
-from ml.study.conditions import CONDITIONS
+from ml.conditions import CONDITIONS
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.support import tiny

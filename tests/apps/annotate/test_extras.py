@@ -5,7 +5,7 @@ import pytest
 
 from apps.annotate.models import Trial
 from apps.jobs.models import Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 from apps.results.exports import files_of
 from tests.support.protocols import REASONS, changes_for
 

@@ -96,7 +96,7 @@ def test_every_page_of_a_researcher_opens(researcher, build, finish, name):
     person = finish(study := build(name, tiny.EVERY_PAGE | {"practice": {"items": 2}}), answer=1)
     row = person.trials.filter(kind="item").first().card.item.row
     cell = f"simulatability/{person.seat.questionnaire.condition}"
-    paths = ["", "design/", "items/", f"items/{row}/", "annotators/", f"annotators/{person}/"]
+    paths = ["", "audit/", "items/", f"items/{row}/", "annotators/", f"annotators/{person}/"]
     paths += ["live/", f"live/{person}/", "preview/", "recruiting/", "results.tex", "methods.md"]
     for path in paths:
         assert researcher.get(f"/studies/tiny/{path}").status_code == 200, path
@@ -195,7 +195,7 @@ def test_every_condition_works_in_every_protocol(
     assert {row["accuracy"] == "" for row in scores} == {protocol == "counterfactual"}
     assert {row["condition"] for row in exported("faithfulness.csv")} == {"lime", "ig", "gb"}
     assert any("look the same" in caution for caution in study.cautions) == (protocol != "within")
-    for path in ["design/", "items/", "bundle.zip"]:
+    for path in ["audit/", "items/", "bundle.zip"]:
         assert researcher.get(f"/studies/tiny/{path}").status_code == 200
     assert masked_model not in files_of(study)["study.toml"]().decode()
     if protocol == "within":

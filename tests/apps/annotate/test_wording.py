@@ -10,7 +10,8 @@ from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.annotate.prose import markdown, marked_text
+from apps.annotate.marks import marked_text
+from apps.annotate.prose import markdown
 from apps.studies.services import study_set_admission
 from ml.study.phrases import PHRASES
 

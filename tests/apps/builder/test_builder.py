@@ -12,7 +12,7 @@ from apps.builder.models import ProjectModel
 from apps.classifiers.models import Classifier
 from apps.corpora.models import Upload
 from apps.jobs.models import Job, Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Draft, Study
 from ml.errors import InputError
 from tests.support import tiny
@@ -161,7 +161,7 @@ def test_the_audit_sees_an_explanation_that_names_the_output(researcher, texts, 
     edit = design(kind="external", predictions=Upload.objects.last().pk)
     researcher.post(edit, DESIGN | {"conditions": ["why"]})
     do_jobs()
-    assert "why gives the output away" in researcher.get("/studies/my-study/design/").text
+    assert "why gives the output away" in researcher.get("/studies/my-study/audit/").text
 
 
 def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):

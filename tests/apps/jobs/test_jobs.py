@@ -8,8 +8,9 @@ from django.utils import timezone
 from apps.corpora.models import Corpus
 from apps.jobs.leases import Lease, LeaseLost
 from apps.jobs.models import Job, Queue
+from apps.jobs.running import job_run, jobs_sweep
 from apps.jobs.selectors import standings
-from apps.jobs.services import job_enqueue, job_run, jobs_cancel, jobs_sweep, task
+from apps.jobs.services import job_enqueue, jobs_cancel, task
 from apps.jobs.waiting import JobCancelled, JobFailed, jobs_wait
 from ml.errors import InputError
 

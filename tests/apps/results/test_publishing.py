@@ -8,7 +8,7 @@ import pytest
 from apps.annotate.quality import annotator_exclude
 from apps.annotate.services import annotator_withdraw, comment_record
 from apps.jobs.models import Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 from apps.results.exports import files_of
 from apps.results.records import source_get
 from apps.studies.models import ImportedStudy
@@ -92,7 +92,7 @@ def test_a_study_is_exported_rescored_imported_and_combined(
     for slug in ("tiny", "theirs"):
         for end, shown in {
             "": "PE+Output − NE",
-            "design/": "PE+Output gives the output away",
+            "audit/": "PE+Output gives the output away",
             "items/": "1/2",
             "items/1/": "=50% &amp; &lt;b&gt;",
             "annotators/": people[0].pseudonym,
@@ -227,7 +227,7 @@ def test_balanced_items_are_chosen_by_a_trained_models_mistakes(build_study, bac
 
 def test_the_design_page_takes_a_gain_a_rate_and_a_pilot(researcher, build_study):
     build_study(design={"items": 8, "annotators": 5})
-    page = researcher.get("/studies/tiny/design/?gain=5&rate=20&fee=50").text
+    page = researcher.get("/studies/tiny/audit/?gain=5&rate=20&fee=50").text
     assert "10 seats of about 3 minutes cost 15.00 at 20 an hour" in page
-    assert "A pilot needs" in researcher.get("/studies/tiny/design/?gain=5&rate=1&pilot=tiny").text
-    assert "Enter a number" in researcher.get("/studies/tiny/design/?gain=nan&rate=1").text
+    assert "A pilot needs" in researcher.get("/studies/tiny/audit/?gain=5&rate=1&pilot=tiny").text
+    assert "Enter a number" in researcher.get("/studies/tiny/audit/?gain=nan&rate=1").text

@@ -7,7 +7,7 @@ from apps.annotate.models import Annotator, Trial
 from apps.annotate.quality import annotator_exclude, annotator_include
 from apps.annotate.services import annotator_withdraw
 from apps.jobs.models import Job, Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 from apps.results import services
 from apps.results.models import ScoreTable
 from apps.studies.models import Card
@@ -32,7 +32,7 @@ def copy_the_model():
 def test_every_page_and_file_of_a_study_needs_a_sign_in(client, build_study, finish):
     person = f"live/{finish(build_study())}/"
     pages = ["", "live/", person, "preview/", "preview/accuracy/ne/1/", "recruiting/"]
-    pages += ["design/", "items/", "items/1/", "annotators/", person.replace("live", "annotators")]
+    pages += ["audit/", "items/", "items/1/", "annotators/", person.replace("live", "annotators")]
     pages += ["responses.csv", "bundle.zip", PAYMENTS]
     shared = ["/", "/import/", "/combined/", "/combined/combined.csv?study=tiny"]
     for path in [*shared, *(f"/studies/tiny/{end}" for end in pages)]:

@@ -6,7 +6,7 @@ from django.db.migrations.loader import MigrationLoader
 from apps.annotate.models import Annotator, Trial
 from apps.classifiers.models import Explanation
 from apps.jobs.models import Queue
-from apps.jobs.services import jobs_run_queued
+from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Card
 
 

@@ -31,7 +31,9 @@ def test_an_empty_text_has_no_scores(bert, name):
 @pytest.mark.parametrize("name", ["lime", "ig"])
 def test_the_planted_word_speaks_most_for_the_decision(bert, name):
     # With the word hidden a model falls back on one class, so only the other's word is needed.
-    fallback = bert.decide(("the film was [UNK] very long" if name == "lime" else "[PAD] " * 6,))
+    fallback = bert.predict(
+        [("the film was [UNK] very long" if name == "lime" else "[PAD] " * 6,)]
+    ).argmax()
     keyword = tiny.KEYWORDS[1 - fallback]
     result = explain(name, bert, f"the film was {keyword} very long")
     assert result["words"][np.argmax(result["scores"])] == keyword

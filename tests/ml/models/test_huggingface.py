@@ -70,7 +70,7 @@ def test_probabilities_are_the_librarys_own(tmp_path, outputs):
 def test_the_order_of_classes_survives_saving(backbone, tmp_path):
     kind = HuggingFace(backbone=backbone)
     save_model(kind.open(Labels(("1", "0"), ("Hot", "Cold"))), kind, tmp_path)
-    assert load_model(tmp_path).decide(("the film was fire",)) == 0
+    assert load_model(tmp_path).predict([("the film was fire",)]).argmax() == 0
 
 
 def test_a_checkpoint_without_a_head_is_refused(tmp_path):

@@ -10,9 +10,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from benchmarks.protocols import CASES, GAIN, simulate, simulate_ratings
+from ml.conditions import CONDITIONS
 from ml.data.answers import Format, read_responses
 from ml.errors import InputError
-from ml.study.conditions import CONDITIONS
 from ml.study.design import Design
 from ml.study.edits import Edit
 from ml.study.loading import load_study

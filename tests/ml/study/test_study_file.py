@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from ml.conditions import CONDITIONS
 from ml.errors import InputError
-from ml.study.conditions import CONDITIONS
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.support import tiny

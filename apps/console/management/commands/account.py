@@ -30,7 +30,5 @@ class Command(base.Command):
             path = invitation_create(project=project, role=role, by=None)
         else:
             path = reset_path(researcher_get(options["username"]))
-        if json:
-            self.emit({"link": base.origin() + path, "path": path})
-        else:
-            self.stdout.write(base.origin() + path)
+        link = base.origin() + path
+        self.report(link, {"link": link, "path": path}, as_json=json)

@@ -20,7 +20,5 @@ class Command(base.Command):
         with stage("Backing up") as progress:
             counts = backup(file, progress)
         self.say("It holds people's ids and the secret key, so keep it private.")
-        if json:
-            self.emit({"file": str(file), **counts})
-        else:
-            self.stdout.write(f"{file}: {counts['rows']:,} rows and {counts['files']:,} files.")
+        words = f"{file}: {counts['rows']:,} rows and {counts['files']:,} files."
+        self.report(words, {"file": str(file), **counts}, as_json=json)

@@ -19,10 +19,8 @@ class Command(base.Command):
         if not (found := standings()):
             self.say("No job is waiting, running or failed.")
         for standing in found:
-            if json:
-                self.emit(asdict(standing))
-            else:
-                self.stdout.write("\n  ".join([_line(standing), *standing.errors]))
+            words = "\n  ".join([_line(standing), *standing.errors])
+            self.report(words, asdict(standing), as_json=json)
 
 
 def _line(standing: Standing) -> str:

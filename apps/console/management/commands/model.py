@@ -5,11 +5,13 @@ from typing import Any
 
 from apps.classifiers.reports import report_write
 from apps.console import base
-from apps.console.arguments import listed, share, whole
+from apps.console.options.numbers import listed, share, whole
 from apps.console.stages import stage
 from ml.data.toy import Toy
+from ml.errors import about
+from ml.folders import check_writable
 from ml.models.protolm.sweep import EXPERIMENTS, plan_sweep
-from ml.models.reporting import model_report
+from ml.models.reports.overview import model_report
 from ml.models.runs import (
     Run,
     mean_figures,
@@ -19,8 +21,8 @@ from ml.models.runs import (
     train_seeds,
     with_rival,
 )
-from ml.models.saving import check_destination, check_writable
-from ml.study.loading import about, load_study
+from ml.models.saving import check_destination
+from ml.study.loading import load_study
 
 _SWEEP_SEEDS = 3
 _SEED_LIMIT = 2**32
@@ -68,10 +70,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
         result, lines = getattr(self, f"_{action}")(**options)
-        if json:
-            self.emit(result)
-        else:
-            self.stdout.write("\n".join(lines))
+        self.report("\n".join(lines), result, as_json=json)
 
     def _train(
         self, file: Path, out: Path, seeds: list[int] | None, **options: Any

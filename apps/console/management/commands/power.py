@@ -4,22 +4,24 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.aims import add_aim, aim_of, amount
-from apps.console.answers import add_format, format_of
-from apps.console.arguments import share, whole
 from apps.console.database import prepare_database
-from apps.results.advice import design_of, from_pilot
+from apps.console.options.aims import add_aim, aim_of, amount
+from apps.console.options.answers import add_format, format_of
+from apps.console.options.numbers import share, whole
+from apps.results.advice import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from ml.data.answers import read_responses
-from ml.results.forecast import Design, forecast
-from ml.stats.power import MOST_ANNOTATORS, Spread
-from ml.study.loading import about, load_study
+from ml.data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
+from ml.errors import about
+from ml.results.forecast import Dimensions, forecast
+from ml.stats.power import Spread
+from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
 _COUNTS = {
     "annotators": (MOST_ANNOTATORS, "people in each condition"),
     "items": (100_000, "items for each person"),
-    "conditions": (50, "conditions, of which every pair is compared"),
+    "conditions": (MOST_CONDITIONS, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
 _PARTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
@@ -31,7 +33,7 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?", metavar="STUDY", help="a study file, or a slug")
         for name, (most, help) in _COUNTS.items():
-            help = f"{help}; default: the study's, or {getattr(Design, name)}"
+            help = f"{help}; default: the study's, or {getattr(Dimensions, name)}"
             parser.add_argument(f"--{name}", type=whole(1, most), metavar="N", help=help)
         parser.add_argument("--minutes", type=amount, help="that each person takes")
         parser.add_argument("--within", action="store_true", help="each person has every condition")
@@ -46,7 +48,7 @@ class Command(base.Command):
         add_format(parser)
 
     def handle(self, *args: Any, study: str | None, pilot: str | None, **options: Any) -> None:
-        design = _design(study) if study else Design()
+        design = _design(study) if study else Dimensions()
         if options["items"]:
             design = replace(design, minutes=design.minutes * options["items"] / design.items)
         given = {name: options[name] for name in [*_COUNTS, "minutes", "within"] if options[name]}
@@ -67,7 +69,7 @@ class Command(base.Command):
             | {"sd": {part: getattr(found.spread, part) for part in _PARTS}}
         )
 
-    def _spread(self, pilot: str, options: dict[str, Any], design: Design) -> Spread:
+    def _spread(self, pilot: str, options: dict[str, Any], design: Dimensions) -> Spread:
         notes: list[str] = []
         if _is_file(pilot):
             responses = read_responses([Path(pilot)], format_of(options), notes)
@@ -85,9 +87,9 @@ def _is_file(name: str) -> bool:
     return "." in name or "/" in name or Path(name).is_file()
 
 
-def _design(study: str) -> Design:
+def _design(study: str) -> Dimensions:
     if not _is_file(study):
         prepare_database()
-        return design_of(setup_of(source_get(study)))
+        return dimensions_of(setup_of(source_get(study)))
     plan = make_plan(load_study(Path(study)))
-    return Design.of(plan.protocol, plan.workload.minutes)
+    return Dimensions.of(plan.protocol, plan.workload.minutes)

@@ -8,8 +8,8 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from apps.console import base
-from apps.console.arguments import whole
 from apps.console.database import prepare_database
+from apps.console.options.numbers import whole
 from apps.recruiting.amounts import amounts_read
 from apps.recruiting.money import SIGNS, minor_units
 from apps.recruiting.prolific import approvals, bonuses, listings, standing
@@ -60,10 +60,7 @@ class Command(base.Command):
             words, facts = self._act(action, study_get(slug), options)
         except ProlificError as error:
             raise CommandError(str(error)) from None
-        if options["json"]:
-            self.emit(facts)
-        else:
-            self.stdout.write(words)
+        self.report(words, facts, as_json=options["json"])
 
     def _act(self, action: str, study: Study, options: dict[str, Any]) -> tuple[str, Any]:
         if action == "draft":

@@ -18,7 +18,5 @@ class Command(base.Command):
         with stage("Restoring") as progress:
             counts = restore(file, progress)
         self.say("If a server or a worker is running on this installation, restart it.")
-        if json:
-            self.emit({"file": str(file), **counts})
-        else:
-            self.stdout.write(f"Restored {counts['rows']:,} rows and {counts['files']:,} files.")
+        words = f"Restored {counts['rows']:,} rows and {counts['files']:,} files."
+        self.report(words, {"file": str(file), **counts}, as_json=json)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.answers import add_format, format_of
+from apps.console.options.answers import add_format, format_of
 from ml.data.answers import read_responses
 from ml.data.responses import Response
 from ml.errors import InputError

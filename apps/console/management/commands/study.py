@@ -3,11 +3,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from apps.console import base, fieldwork, pilots, results
-from apps.console.aims import add_aim
-from apps.console.building import build, summary
+from apps.console import base
+from apps.console.base import Outcome
 from apps.console.database import prepare_database
-from apps.console.fieldwork import Outcome
+from apps.console.options.aims import add_aim
+from apps.console.study import fieldwork, pilots, results
+from apps.console.study.building import build, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
 from apps.studies.models import Study
@@ -41,11 +42,7 @@ class Command(base.Command):
         base.add_json(actions.add_parser("phrases", help="print all that annotators read, as TOML"))
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        words, facts = self._act(action, options)
-        if options["json"]:
-            self.emit(facts)
-        else:
-            self.stdout.write(words)
+        self.report(*self._act(action, options), as_json=options["json"])
 
     def _act(self, action: str, options: dict[str, Any]) -> Outcome:
         if action == "phrases":

@@ -8,13 +8,13 @@ from django.conf import settings
 
 from apps.classifiers.storage import check_storage
 from apps.console import base
-from apps.console.arguments import whole
 from apps.console.database import prepare_database
-from apps.console.supervising import supervise
+from apps.console.options.numbers import whole
+from apps.console.processes.supervising import supervise
 from apps.jobs.models import Queue
 from apps.jobs.workers import run_celery_worker
 from ml.errors import InputError, suggestion
-from ml.models.saving import check_writable
+from ml.folders import check_writable
 
 
 class Command(base.Command):

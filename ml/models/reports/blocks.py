@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from .data.marking import Pieces
+from ...data.marking import Pieces
 
 _FIGURE_TITLES = {
     "complement_accuracy": "Accuracy on the complement",
@@ -72,7 +72,7 @@ class Figure:
     shape: ClassVar = "figure"
 
     def render(self, suffix: str) -> bytes:
-        from .plots.style import figure_bytes
+        from ...plots.style import figure_bytes
 
         return figure_bytes(self.drawing, suffix)
 

@@ -14,14 +14,13 @@ from apps.results.importing import bundle_import
 from apps.results.records import record_of, setup_of, source_get
 from apps.results.selectors import scoring_notes
 from apps.studies.models import Study
-from ml.errors import InputError
+from ml.errors import InputError, about
 from ml.results.combining import combined_files
 from ml.results.files import write_files
-from ml.study.loading import about
 
-from . import base
-from .aims import add_aim, aim_of
-from .fieldwork import Outcome
+from .. import base
+from ..base import Outcome
+from ..options.aims import add_aim, aim_of
 
 ACTIONS = ("audit", "export", "bundle", "import", "combine")
 

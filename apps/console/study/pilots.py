@@ -15,13 +15,13 @@ from apps.pilots.selectors import report_of
 from apps.pilots.services import DEFAULT_MODEL, pilot_delete, pilot_get, pilot_run, pilot_stop
 from apps.studies.models import Study
 from ml.errors import InputError
+from ml.folders import check_writable
 from ml.pilot.report import ANSWERED_BY
 from ml.results.files import write_files
 from ml.results.plain import terminal
 
-from .base import Command
-from .fieldwork import Outcome
-from .stages import stage
+from ..base import Command, Outcome
+from ..stages import stage
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -39,8 +39,7 @@ def act(command: Command, study: Study, options: dict[str, Any]) -> Outcome:
     at_endpoint, named, out = options["endpoint"], options["model"], options["out"]
     source = (named or settings.LLM_MODEL) if at_endpoint else _located(named or DEFAULT_MODEL)
     if out:
-        # An unusable folder is refused now, and not after all the work.
-        write_files({}, out)
+        check_writable(out)
     if options["afresh"]:
         pilot_delete(pilot_get(study, source, at_endpoint=at_endpoint))
     _run(command, pilot := pilot_get(study, source, at_endpoint=at_endpoint))

@@ -8,17 +8,17 @@ from apps.accounts.pages import read_only
 from ml.errors import InputError
 from ml.results.forecast import Aim
 
+from ..access import source_or_404
 from ..advice import advice_on, from_pilot
-from ..forms import PilotForm
+from ..forms import AuditForm
 from ..records import record_of, setup_of, source_get
-from .common import source_or_404
 
 
 @read_only
-def design(request: HttpRequest, slug: str) -> HttpResponse:
+def audit(request: HttpRequest, slug: str) -> HttpResponse:
     source, form = (
         source_or_404(request, slug),
-        PilotForm(request.GET or None, researcher_of(request)),
+        AuditForm(request.GET or None, researcher_of(request)),
     )
     aim, spread, notes = Aim(), None, list[str]()
     if form.is_valid():
@@ -30,4 +30,4 @@ def design(request: HttpRequest, slug: str) -> HttpResponse:
             form.add_error("pilot", str(error))
     advice = advice_on(setup_of(source), aim, spread)
     context = {"study": source, "form": form, "advice": advice, "notes": notes, "piloted": spread}
-    return render(request, "results/design.html", context)
+    return render(request, "results/audit.html", context)

@@ -19,9 +19,9 @@ from ml.progress import Progress
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-from .base import Command
-from .database import prepare_database
-from .stages import stage
+from ..base import Command
+from ..database import prepare_database
+from ..stages import stage
 
 
 def build(command: Command, path: Path, project: str | None = None) -> Study:

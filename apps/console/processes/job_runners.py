@@ -13,21 +13,21 @@ import django
 _IDLE_SECONDS = 60
 
 
-def keep_helpers() -> None:
+def keep_job_runners() -> None:
     """One for the cpu queue, and one for model work while there is any. A dead one is replaced."""
     from apps.jobs.models import Queue
-    from apps.jobs.services import jobs_for_pages
+    from apps.jobs.running import jobs_for_pages
     from apps.jobs.workers import repeat
 
-    helpers: dict[Queue, BaseProcess] = {}
+    runners: dict[Queue, BaseProcess] = {}
 
     def check() -> None:
         for queue in (Queue.CPU, Queue.GPU):
-            is_there = queue in helpers and helpers[queue].is_alive()
+            is_there = queue in runners and runners[queue].is_alive()
             if not is_there and (queue == Queue.CPU or jobs_for_pages(queue).exists()):
                 spawning = multiprocessing.get_context("spawn")
-                helpers[queue] = spawning.Process(target=_work, args=[queue.value], daemon=True)
-                helpers[queue].start()
+                runners[queue] = spawning.Process(target=_work, args=[queue.value], daemon=True)
+                runners[queue].start()
 
     threading.Thread(target=repeat, args=[check], daemon=True).start()
 
@@ -55,7 +55,7 @@ def _work(name: str) -> None:
     from django.conf import settings
 
     from apps.jobs.models import Queue
-    from apps.jobs.services import jobs_for_pages, jobs_run_queued
+    from apps.jobs.running import jobs_for_pages, jobs_run_queued
     from apps.jobs.workers import repeat
 
     # As a worker does: libraries take a Hub name for a folder, if the working one holds such.

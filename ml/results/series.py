@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ..conditions import condition_title
 from ..stats.analysis import Analysis
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
-from ..study.conditions import condition_title
 
 Series = dict[str, dict[str, Estimate]]
 """By the series' name, and then by the condition's."""

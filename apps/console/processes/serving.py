@@ -15,7 +15,7 @@ from waitress.server import create_server
 
 from ml.errors import InputError
 
-from .helpers import end_with_parent, keep_helpers
+from .job_runners import end_with_parent, keep_job_runners
 
 LOOPBACK = "127.0.0.1"
 # Threads contend for the interpreter, but with one a slow export would hold up annotators.
@@ -66,7 +66,7 @@ def serve(port: int, host: str, processes: int, on_ready: Callable[[], None]) ->
             target=_serve_beside, args=[run], daemon=True
         ).start()
     if not settings.REDIS_URL:
-        keep_helpers()
+        keep_job_runners()
     on_ready()
     run()
 

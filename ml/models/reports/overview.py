@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import stdev
 
-from ..report import Column, Report, Section, Table, figure_column
-from .runs import Run, mean_figures, run_warnings
+from ..runs import Run, mean_figures, run_warnings
+from .blocks import Column, Report, Section, Table, figure_column
 
 _HEADLINES = 5
 

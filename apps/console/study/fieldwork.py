@@ -12,14 +12,11 @@ from apps.fieldwork.services import admission_change, seats_change
 from apps.recruiting.links import MOST_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.studies.models import Study
-from apps.studies.seats import MOST_EACH
-from ml.errors import writing_to
+from ml.data.limits import MOST_ANNOTATORS
+from ml.folders import writing_to
 
-from .arguments import whole
-from .base import origin
-
-Outcome = tuple[str, dict[str, Any]]
-"""In words, and for `--json`."""
+from ..base import Outcome, origin
+from ..options.numbers import whole
 
 _BY = "the command line"
 
@@ -31,7 +28,7 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     add("close", "let no one new in")
     add("seats", "add seats").add_argument(
         "--each",
-        type=whole(1, MOST_EACH),
+        type=whole(1, MOST_ANNOTATORS),
         required=True,
         metavar="N",
         help="the new total for each question and condition",
@@ -71,7 +68,8 @@ def _status(study: Study) -> dict[str, Any]:
 
 def _table(study: Study) -> str:
     rows = [[field.name for field in fields(Cell)], *map(astuple, cells_of(study))]
-    lines = (f"{a:16}{b:10}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
+    width = max(len(row[1]) for row in rows)
+    lines = (f"{a:16}{b:{width}}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
     return "\n".join([f"{study.slug} is {study.state}.", *lines])
 
 

@@ -4,7 +4,6 @@ It is a line of a file, or what a method from another package returns. See docs/
 """
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -12,19 +11,20 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, 
 
 from ..data.labels import Labels, as_number
 from ..data.limits import LONGEST_TEXT
+from ..data.storable import UNSTORABLE, is_storable
 from ..data.table import plain_text
 from ..data.words import Texts, split_words
 from ..errors import InputError, quoted
 from ..settings import Settings, parse_settings
+from .regrouping import letters, regrouped
 from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
 
 _MOST_EXAMPLES = 50
-_SPECIAL = re.compile(r"\[(CLS|SEP|PAD)\]|</?s>|<pad>|<\|endoftext\|>")
 
 
 def _storable(text: str) -> str:
-    if re.search("[\0\ud800-\udfff]", text):
-        raise ValueError("holds a NUL or half of a surrogate pair.")
+    if not is_storable(text):
+        raise ValueError(UNSTORABLE)
     if not (text := re.sub(r"\r\n?", "\n", text).strip()):
         raise ValueError("is empty.")
     return text
@@ -102,7 +102,7 @@ class Line(_Lenient):
 
     def result(self, texts: Texts, target: int, labels: Labels) -> Result | None:
         """Checked against the texts that it is meant to explain."""
-        if self.texts and _letters("".join(self.texts)) != _letters("".join(texts)):
+        if self.texts and letters("".join(self.texts)) != letters("".join(texts)):
             raise InputError(
                 f"its text is {quoted(self.texts)}, but the item's is {quoted(texts)}."
             )
@@ -142,7 +142,7 @@ class Line(_Lenient):
         if len(scores) != len(theirs):
             whose = "the item has" if self.words is None else "there are"
             raise InputError(f"there are {len(scores)} scores, but {whose} {len(theirs)} words.")
-        return list(scores) if theirs == ours else _regrouped(theirs, scores, ours)
+        return list(scores) if theirs == ours else regrouped(theirs, scores, ours)
 
     def _shown(self, example: _Example, labels: Labels) -> ShownExample:
         words = [word.text for word in split_words(example.texts)]
@@ -173,40 +173,3 @@ def _class_named(value: Any, labels: Labels, key: str) -> int:
             f"{key} {quoted([value])} is unknown. The labels are {quoted(labels.values)}."
         )
     return found
-
-
-def _letters(text: str) -> str:
-    """Without the case, accents and spacing that tokenizers drop."""
-    decomposed = unicodedata.normalize("NFKD", text.casefold()).casefold()
-    return "".join(c for c in decomposed if unicodedata.category(c)[0] not in "CMZ")
-
-
-def _regrouped(
-    tokens: Sequence[str], scores: Sequence[float | None], words: Sequence[str]
-) -> list[float | None]:
-    """Each word's score is the sum of those of the tokens that overlap it."""
-    spelt = [_letters(word) for word in words]
-    whole, owners = "".join(spelt), [i for i, word in enumerate(spelt) for _ in word]
-    summed: list[float | None] = [None if word else 0.0 for word in spelt]
-    start = 0
-    for token, score in zip(tokens, scores, strict=True):
-        forms = [_letters(re.sub(r"^(##|[Ġ▁Ċ]+)", "", token)), _letters(token)]
-        # No piece that goes on with a word can begin one, so there the signs are the text's own.
-        if token.startswith("##") and owners[start - 1 : start] != owners[start : start + 1]:
-            forms.reverse()
-        piece = next((form for form in forms if whole.startswith(form, start)), None)
-        if piece is None and _SPECIAL.fullmatch(token):
-            continue
-        if piece is None:
-            there = f"has {quoted([words[owners[start]]])}" if start < len(whole) else "has ended"
-            raise InputError(f"its words have {quoted([token])} where the item {there}.")
-        for word in set(owners[start : start + len(piece)]):
-            if score is not None:
-                summed[word] = (summed[word] or 0) + score
-        start += len(piece)
-    if start < len(whole):
-        raise InputError(
-            f"its words end before the item's {quoted([words[owners[start]]])}. List the words "
-            "that the model did not read too, each with the score null."
-        )
-    return summed

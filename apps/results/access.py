@@ -4,7 +4,7 @@ from apps.accounts.access import permit
 from apps.accounts.pages import download
 from ml.results.files import Files
 
-from ..records import Source, source_find
+from .records import Source, source_find
 
 
 def source_or_404(request: HttpRequest, slug: str) -> Source:
