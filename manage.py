@@ -17,12 +17,19 @@ def main() -> None:
     # At the default of 700, collecting takes much of the time of importing and of reading a file.
     gc.set_threshold(100_000)
 
+    import django
     from django.core.management import execute_from_command_line, load_command_class
 
+    from apps.console.overview import overview, version
     from ml.errors import InputError
 
     try:
-        if sys.argv[1:2] == ["score"]:
+        if sys.argv[1:] == ["--version"]:
+            print(version())
+        elif sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            django.setup()
+            print(overview())
+        elif sys.argv[1:2] == ["score"]:
             # It needs none of the apps, and loading them would take a third of its time.
             load_command_class("apps.console", "score").run_from_argv(sys.argv)
         else:

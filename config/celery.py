@@ -1,9 +1,14 @@
 """The Celery app. It carries job ids and nothing else: the job table is the truth."""
 
 import contextlib
+import os
 
 from celery import Celery
 from django.conf import settings
+
+# Celery takes these before its settings, and here they would be another project's.
+for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
+    os.environ.pop(f"CELERY_{_name}", None)
 
 # Celery puts the working folder on sys.path, where a researcher's `config.py` would shadow ours.
 with contextlib.chdir(settings.ROOT):

@@ -1,12 +1,13 @@
 """The settings that come from the environment, checked."""
 
 import os
+import re
 import secrets
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -17,6 +18,15 @@ from ml.errors import InputError
 
 _SQLITE = "django.db.backends.sqlite3"
 _POSTGRES = "django.db.backends.postgresql"
+# Left to the system, a connection that goes silent would be waited on for up to two hours.
+_TIMEOUTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+_TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 
 
 def home() -> Path:
@@ -57,7 +67,7 @@ def database(url: str | None, folder: Path) -> dict[str, Any]:
             "PRAGMA secure_delete=ON",
         }
     else:
-        config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+        config["OPTIONS"] = _TIMEOUTS | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 
 
@@ -83,6 +93,24 @@ def address(name: str, schemes: tuple[str, ...], example: str) -> str | None:
     except ValueError:
         pass
     raise InputError(f"{name}: should look like {example}.")
+
+
+def redis() -> str | None:
+    """As Celery takes it, which is with fewer options than Redis's own client."""
+    example = "redis://localhost:6379/0"
+    if not (url := address("REDIS_URL", ("redis", "rediss"), example)):
+        return None
+    parts = urlsplit(url)
+    options = dict(parse_qsl(parts.query, keep_blank_values=True))
+    allowed = _TLS_OPTIONS if parts.scheme == "rediss" else set()
+    if not re.fullmatch(r"/?[0-9]{0,9}", parts.path) or options.keys() - allowed:
+        raise InputError(
+            f"REDIS_URL: should look like {example}. Only rediss takes options: ssl_…."
+        )
+    if parts.scheme == "rediss":
+        # Celery would otherwise send the password to whoever answers.
+        return parts._replace(query=urlencode({"ssl_cert_reqs": "required"} | options)).geturl()
+    return url
 
 
 def seconds(name: str, default: int) -> int:

@@ -9,7 +9,7 @@ from . import environment
 
 ROOT = Path(__file__).resolve().parent.parent
 HOME = environment.home()
-REDIS_URL = environment.address("REDIS_URL", ("redis", "rediss"), "redis://localhost:6379/0")
+REDIS_URL = environment.redis()
 PUBLIC_URL = environment.address("SECONDGUESS_URL", ("http", "https"), "https://study.example.org")
 LIBRARY = environment.library(HOME)
 JOB_LEASE_SECONDS = environment.seconds("SECONDGUESS_LEASE_SECONDS", default=30)

@@ -19,7 +19,9 @@ def admission_change(study: Study, action: str) -> str:
     try:
         return f"{said} {admission_pass_on(study)}".strip()
     except InputError as error:
-        raise InputError(f"{said} But Prolific has not followed, so try again. {error}") from None
+        raise InputError(
+            f"{said} But Prolific has not followed. Try again, or do it on its pages. {error}"
+        ) from None
 
 
 def seats_change(study: Study, each: int) -> str:

@@ -1,6 +1,7 @@
 """Fetching Hugging Face models and tokenizers."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,6 +89,8 @@ def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
 
 @contextmanager
 def _fetching(source: str) -> Iterator[None]:
+    # Or transformers asks a public service to convert a pickle, and loads an unmerged proposal.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

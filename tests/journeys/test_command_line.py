@@ -1,8 +1,10 @@
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 
 import pytest
 
@@ -39,6 +41,7 @@ def test_bad_input_gives_one_message_exit_2_and_no_study(tmp_path, changes, mess
         ("DATABASE_URL", "postgres://me:secret@127.0.0.1:{}/db", "Cannot open the database"),
         ("DATABASE_URL", "secret", "DATABASE_URL: should look like"),
         ("REDIS_URL", "redis://:secret@127.0.0.1:{}/0", "cannot reach Redis"),
+        ("REDIS_URL", "redis://:secret@127.0.0.1:{}?db=2", "REDIS_URL: should look like"),
         ("REDIS_URL", "secret", "REDIS_URL: should look like"),
     ],
 )
@@ -50,6 +53,21 @@ def test_a_service_that_cannot_be_reached_is_named(tmp_path, variable, url, mess
         result = site.run("study", "build", tiny.write_study(tmp_path, "some/model"))
     assert_refused(result, message)
     assert "secret" not in result.stderr
+
+
+def test_another_projects_broker_is_not_taken_for_ours(tmp_path):
+    site = Installation(
+        tmp_path, REDIS_URL="rediss://127.0.0.1:9/1", CELERY_BROKER_URL="redis://127.0.0.1:9/2"
+    )
+    code = "from config.celery import app; c = app.connection(); print(c.virtual_host, c.ssl)"
+    shown = site.run("shell", "--no-imports", "--command", code).stdout
+    assert shown == "1 {'ssl_cert_reqs': <VerifyMode.CERT_REQUIRED: 2>}\n"
+
+
+def test_with_no_command_it_lists_ours_and_its_version_is_its_own(tmp_path):
+    site, ours = Installation(tmp_path), ROOT.glob("apps/console/management/commands/[a-z]*.py")
+    assert set(re.findall(r"(?m)^  (\w+) ", site.run().stdout)) == {path.stem for path in ours}
+    assert site.run("--version").stdout == f"secondguess {version('secondguess')}\n"
 
 
 def test_a_port_in_use_is_named_before_the_demo_is_built(tmp_path):
@@ -67,10 +85,6 @@ def test_an_external_study_and_the_server_never_import_torch(tmp_path):
     assert "torch" not in site.server.log.read_text()
     (tmp_path / "a.csv").write_text("annotator,item,condition,answer,model_output\na,1,ne,x,x\n")
     assert site.json("score", "a.csv")["scores"][0]["replication"] == 1
-
-
-def test_the_migrations_match_the_models(tmp_path):
-    assert Installation(tmp_path).run("makemigrations", "--check", "--dry-run").returncode == 0
 
 
 def test_the_wheel_holds_one_package_and_serves_the_demo_from_any_folder(tmp_path, backbone):

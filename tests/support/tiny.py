@@ -39,6 +39,7 @@ _FAMILIES |= {
     "deberta-v2": _BERT | {"pooler_hidden_size": 32, "relative_attention": True},
     "electra": _BERT | {"embedding_size": 16},
     "gpt2": {"n_embd": 32, "n_layer": 2, "n_head": 2, "bos_token_id": 0, "eos_token_id": 2},
+    "gpt_neox": _BERT,
     "llama": _BERT,
     "longformer": _BERT | {"attention_window": 8},
     "modernbert": _BERT

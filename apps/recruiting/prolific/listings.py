@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Q
 
+from apps.annotate.selectors import cells_of
 from apps.studies.models import Study, new_code
 from ml.errors import InputError
 from ml.study.phrases import filled
@@ -101,7 +102,12 @@ def raising_places(study: Study) -> Spending:
     submissions_sync(listing, client)
     wanted = _places_wanted(study)
     if (more := wanted - listing.places) <= 0:
-        return Spending(f"Its {listing.places} places are enough to fill every seat.")
+        enough = f"Its {listing.places} places are enough to fill every seat."
+        is_stalled = listing.status == "AWAITING REVIEW" and any(c.free for c in cells_of(study))
+        resume = (
+            f"Prolific offers freed ones again only after: secondguess study resume {study.slug}"
+        )
+        return Spending(enough, notes=[resume] * is_stalled)
 
     def buy() -> str:
         path = f"/studies/{listing.remote_id}/"

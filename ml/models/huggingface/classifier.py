@@ -54,6 +54,12 @@ def open_classifier(
             f"The model {source!r} has no trained classification head, so its outputs would be "
             "noise. Name a fine-tuned classifier, or train on this one with kind = 'protolm'."
         )
+    problem = model.config.problem_type
+    if model.config.num_labels > 1 and problem in ("multi_label_classification", "regression"):
+        raise InputError(
+            f"The model {source!r} is for {problem}, so it does not choose one class for a text. "
+            "Name one that does, or bring your own predictions with kind = 'external'."
+        )
     head = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
     if labels is None:
         values = tuple(str(index) for index in range(max(len(head), 2)))

@@ -105,3 +105,9 @@ def test_a_model_that_could_run_code_is_refused(backbone, tmp_path, fault):
     with pytest.raises(InputError, match="could not be loaded"):
         load_classifier(str(folder))
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("problem", ["multi_label_classification", "regression"])
+def test_a_head_whose_outputs_do_not_compete_is_refused(tmp_path, problem):
+    with pytest.raises(InputError, match="does not choose one class"):
+        load_model(tiny.save_model(tmp_path, num_labels=3, problem_type=problem))
