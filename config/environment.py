@@ -115,7 +115,7 @@ def redis() -> str | None:
 
 def seconds(name: str, default: int) -> int:
     value = os.environ.get(name, "").strip() or str(default)
-    if not value.isdecimal() or not 1 <= int(value) <= 86_400:
+    if not value.isdecimal() or len(value) > 5 or not 1 <= int(value) <= 86_400:
         raise InputError(f"{name}: should be a whole number of seconds, from 1 to 86,400.")
     return int(value)
 

@@ -8,6 +8,7 @@ from ml.data.writing import csv_bytes
 from ml.errors import InputError
 
 MOST_LINKS = 10_000
+LINK_COLUMNS = ("id", "link")
 
 _PROLIFIC_QUERY = "&".join(
     f"{name}={{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
@@ -45,4 +46,4 @@ def personal_links_csv(study: Study, ids: Sequence[str], origin: str) -> bytes:
         if each.lower() in seen:
             raise InputError(f"The id {each!r} is listed twice. Case makes no difference.")
         seen.add(each.lower())
-    return csv_bytes(["id", "link"], ((each, origin + personal_path(study, each)) for each in ids))
+    return csv_bytes(LINK_COLUMNS, ((each, origin + personal_path(study, each)) for each in ids))

@@ -9,7 +9,7 @@ from ml.data.writing import csv_bytes
 from .models import Bonus, Submission
 from .money import major_units
 
-_COLUMNS = [
+PAYMENT_COLUMNS = [
     *("annotator", "platform_id", "submission_id", "status", "finished", "completion_code"),
     *("answers", "minutes", "prolific_status", "bonus_paid"),
 ]
@@ -27,4 +27,4 @@ def payments_csv(study: Study) -> bytes:
         done = (a.status, bool(a.finished_at), a.finished_at and a.completion_code)
         bonus = major_units(bonuses.get(a.pk, 0))
         rows.append((*who, *done, a.answered, a.minutes, submission.status, bonus))
-    return csv_bytes(_COLUMNS, rows)
+    return csv_bytes(PAYMENT_COLUMNS, rows)

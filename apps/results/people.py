@@ -16,6 +16,8 @@ from ml.data.responses import Response
 from ml.data.writing import csv_bytes
 from ml.results import record
 
+COMMENT_COLUMNS = ("annotator", "comment")
+
 _NONE: Mapping[str, float] = {}
 
 
@@ -118,7 +120,7 @@ def study_decisions(study: Study) -> list[record.Decision]:
 def comments_csv(study: Study) -> bytes:
     """A file of its own, and in no bundle, since people may name themselves in a comment."""
     people = study.annotators.exclude(comment="").order_by("pk")
-    return csv_bytes(["annotator", "comment"], people.values_list("pseudonym", "comment"))
+    return csv_bytes(COMMENT_COLUMNS, people.values_list("pseudonym", "comment"))
 
 
 def free_text_csv(study: Study) -> bytes:

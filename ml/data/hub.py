@@ -23,7 +23,9 @@ class Name(NamedTuple):
     def parse(cls, text: str) -> "Name":
         repository, *rest = text.removeprefix(PREFIX).split(":")
         if len(rest) > 2 or not all(re.fullmatch(r"[\w.-]+", part) for part in rest):
-            raise InputError(f"{text}: should be hub:OWNER/NAME:SPLIT, or …/NAME:SUBSET:SPLIT.")
+            raise InputError(
+                f"{text[:200]}: should be hub:OWNER/NAME:SPLIT, or …/NAME:SUBSET:SPLIT."
+            )
         return cls(repository, *[None, None, *rest][-2:])
 
     def __str__(self) -> str:

@@ -164,6 +164,7 @@ def _write(run: Run) -> None:
         "history": run.history,
         "evaluation": asdict(run.evaluation),
     }
+    record["digest"] = digest(record)
     with writing_to(run.folder):
         (run.folder / _RECORD).write_text(json.dumps(record), encoding="utf-8")
 
@@ -176,6 +177,8 @@ def _read(folder: Path) -> Run:
     with _reading(folder / _RECORD) as record:
         if record["format"] > FORMAT:
             raise InputError(f"{folder}: saved by a newer secondguess. Upgrade to open it.")
+        if record.pop("digest", None) not in (None, digest(record)):
+            raise ValueError("it has changed since it was written")
         train, items = ([_example(**row) for row in record[part]] for part in ("train", "items"))
         kind, labels = parse_model(record["model"]), Labels.from_pairs(record["labels"])
         task = Task(record["name"], kind, labels, train, items, record["seed"])

@@ -162,12 +162,20 @@ def _record(text: bytes) -> Record:
         "lacks a measure of faithfulness": any(
             count != 2 for count in Counter(row.condition for row in setup.faithfulness).values()
         ),
+        "has a null in its study file": _has_null(setup.document),
         "has a title with a NUL in it": "\0" in setup.file.title,
     }
     if found := [fault for fault, is_there in faults.items() if is_there]:
         raise InputError(f"record.json {found[0]}.")
     setup.protocol.check({name: setup.file.known_conditions()[name] for name in setup.conditions})
     return record
+
+
+def _has_null(value: object) -> bool:
+    members = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    )
+    return value is None or any(map(_has_null, members))
 
 
 def _agree(theirs: bytes, ours: bytes) -> bool:

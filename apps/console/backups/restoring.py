@@ -1,9 +1,7 @@
-import json
 import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import SuspiciousOperation, ValidationError
@@ -20,6 +18,7 @@ from ml.progress import Progress
 
 from ..database import turn_to_migrate
 from . import tables
+from .manifest import KEY, Manifest, manifest_of
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError)
 _MISFITS = (DataError, IntegrityError, SuspiciousOperation, ValidationError)
@@ -29,35 +28,23 @@ def restore(path: Path, progress: Progress) -> dict[str, int]:
     """Into an installation that holds nothing. If it fails, that still has no rows."""
     try:
         with zipfile.ZipFile(path) as archive, turn_to_migrate():
-            manifest, key = _manifest(path, archive), archive.read(tables.KEY).decode()
+            manifest, key = manifest_of(path, archive), archive.read(KEY).decode()
             _check_destination(path, key)
-            _restore_files(archive, manifest["files"], progress)
+            _restore_files(archive, manifest.files, progress)
             _restore_rows(archive, manifest, key, progress)
             call_command("migrate", interactive=False, verbosity=0)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}.") from None
     except (*_DAMAGE, *_MISFITS) as error:
         raise InputError(f"{path}: is not a whole backup: {first_line(error)}") from None
-    return {"rows": sum(manifest["rows"].values()), "files": len(manifest["files"])}
-
-
-def _manifest(path: Path, archive: zipfile.ZipFile) -> dict[str, Any]:
-    manifest = json.loads(archive.read(tables.MANIFEST))
-    if "migrations" not in manifest:
-        raise InputError(f"{path}: is not a backup. For a bundle, use `secondguess study import`.")
-    manifest["migrations"] = nodes = list(map(tuple, manifest["migrations"]))
-    if manifest["format"] > tables.FORMAT or not set(nodes) <= set(
-        MigrationLoader(None).graph.nodes
-    ):
-        raise InputError(f"{path}: was made by a newer secondguess. Upgrade to restore it.")
-    return manifest
+    return {"rows": sum(manifest.rows.values()), "files": len(manifest.files)}
 
 
 def _check_destination(path: Path, key: str) -> None:
     if os.environ.get("SECONDGUESS_SECRET_KEY") and key != settings.SECRET_KEY:
         raise InputError(
             f"SECONDGUESS_SECRET_KEY is not the backup's, so annotators' links would break. Set it "
-            f"to the contents of {tables.KEY} in {path}, or unset it."
+            f"to the contents of {KEY} in {path}, or unset it."
         )
     nodes = tables.latest(MigrationLoader(connection).applied_migrations)
     if nodes and any(model._base_manager.exists() for model in tables.models_at(nodes)):
@@ -83,9 +70,9 @@ def _restore_files(archive: zipfile.ZipFile, names: list[str], progress: Progres
 
 
 def _restore_rows(
-    archive: zipfile.ZipFile, manifest: dict[str, Any], key: str, progress: Progress
+    archive: zipfile.ZipFile, manifest: Manifest, key: str, progress: Progress
 ) -> None:
-    nodes, loader = manifest["migrations"], MigrationLoader(connection)
+    nodes, loader = manifest.migrations, MigrationLoader(connection)
     wanted = {node for leaf in nodes for node in loader.graph.forwards_plan(leaf)}
     if later := [node for node in tables.latest(loader.applied_migrations) if node not in wanted]:
         MigrationExecutor(connection).migrate([(app, None) for app, _ in later])
@@ -96,7 +83,7 @@ def _restore_rows(
         for done, model in enumerate(models):
             progress("tables", done, len(models))
             with archive.open(name := tables.member_of(model)) as member:
-                if tables.load(model, member) != manifest["rows"][name]:
+                if tables.load(model, member) != manifest.rows[name]:
                     raise ValueError(f"{name} has lost rows")
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), models):

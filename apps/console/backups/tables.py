@@ -18,10 +18,6 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
-FORMAT = 1
-MANIFEST = "manifest.json"
-KEY = "secret_key"
-
 Node = tuple[str, str]
 """An app's label, and a migration of it."""
 

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import tempfile
@@ -19,6 +18,7 @@ from ml.progress import Progress
 from ml.versions import versions
 
 from . import tables
+from .manifest import FORMAT, KEY, MANIFEST, Manifest
 
 _FOLDERS = ("models", "uploads")
 
@@ -56,10 +56,16 @@ def _write(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int]:
             archive.open(info, "w", force_zip64=True) as member,
         ):
             shutil.copyfileobj(file, member)
-    archive.writestr(tables.KEY, settings.SECRET_KEY)
-    manifest = {"format": tables.FORMAT, "migrations": nodes, "rows": rows, "files": names}
-    manifest |= {"made_at": timezone.now().isoformat(), "versions": versions()}
-    archive.writestr(tables.MANIFEST, json.dumps(manifest, indent=2))
+    archive.writestr(KEY, settings.SECRET_KEY)
+    manifest = Manifest(
+        format=FORMAT,
+        migrations=nodes,
+        rows=rows,
+        files=names,
+        made_at=timezone.now().isoformat(),
+        versions=versions(),
+    )
+    archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
     return {"rows": sum(rows.values()), "files": len(names)}
 
 

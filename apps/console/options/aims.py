@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from typing import Any
 
+from ml.errors import quoted
 from ml.results.forecast import Aim
 
 
@@ -29,18 +30,18 @@ def amount(text: str) -> float:
     with suppress(ValueError):
         if math.isfinite(value := float(text.strip("£$€ "))) and 0 <= value <= 1e9:
             return value
-    raise ArgumentTypeError(f"{text!r} is not a number such as 12.50")
+    raise ArgumentTypeError(f"{quoted([text])} is not a number such as 12.50")
 
 
 def _share(text: str) -> float:
     """From 1 up, a number is a percentage."""
     value = amount(text.removesuffix("%"))
     if (value := value / 100 if value >= 1 or text.endswith("%") else value) >= 1:
-        raise ArgumentTypeError(f"{text!r} is not under 100%")
+        raise ArgumentTypeError(f"{quoted([text])} is not under 100%")
     return value
 
 
 def _fraction(text: str) -> float:
     if not (value := _share(text)):
-        raise ArgumentTypeError(f"{text!r} is not above 0")
+        raise ArgumentTypeError(f"{quoted([text])} is not above 0")
     return value

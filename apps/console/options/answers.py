@@ -6,7 +6,7 @@ from typing import Any
 
 from ml.data.answers import FIELDS, Format
 from ml.data.labels import Labels, label_key
-from ml.errors import InputError, suggestion
+from ml.errors import InputError, quoted, suggestion
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def format_of(options: dict[str, Any]) -> Format:
     for setting in options["set"]:
         field, _, value = setting.partition("=")
         if (field := field.replace("-", "_")) not in FIELDS:
-            raise InputError(f"--set: {field!r} is unknown. {suggestion(field, FIELDS)}")
+            raise InputError(f"--set: {quoted([field])} is unknown. {suggestion(field, FIELDS)}")
         values[field] = value.strip()
     return Format(columns, values, _labels(options["label"]), options["rating"])
 

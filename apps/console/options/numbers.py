@@ -4,6 +4,8 @@ from argparse import ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
 
+from ml.errors import quoted
+
 
 def listed(parse: Callable[[str], float]) -> Callable[[str], list[float]]:
     """Values between commas, without repeats."""
@@ -12,8 +14,10 @@ def listed(parse: Callable[[str], float]) -> Callable[[str], list[float]]:
 
 def whole(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= most:
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        if not text.isdecimal() or len(text) > 20 or not least <= int(text) <= most:
+            raise ArgumentTypeError(
+                f"{quoted([text])} is not a whole number from {least} to {most:,}"
+            )
         return int(text)
 
     return parse
@@ -23,4 +27,4 @@ def share(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 1:
             return float(text)
-    raise ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+    raise ArgumentTypeError(f"{quoted([text])} is not a number from 0 to 1")

@@ -63,9 +63,13 @@ class Client:
                     return
                 raise
             results = field(reply, "results", list)
+            if not all(isinstance(each, dict) for each in results):
+                raise ProlificError("Prolific's reply has no usable 'results'.")
             yield from results
-            links = reply.get("_links")
-            if not results or (links and not (links.get("next") or {}).get("href")):
+            match reply.get("_links"):
+                case {"next": None | {"href": None}}:
+                    return
+            if not results:
                 return
 
     def _patiently(self, method: str, path: str, **options: Any) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from pydantic import TypeAdapter
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from ...data.labels import Labels
-from ...data.words import Texts
-from ...errors import InputError
+from ...data.words import Texts, split_words
+from ...errors import InputError, first_line
 from ...progress import Progress, silent
 from ..base import Ability, Prototype
 from ..hub import load_encoder, load_tokenizer
@@ -22,6 +23,7 @@ from .network import ProtoNetwork, PrototypeHead
 
 _HEAD = "head.safetensors"
 _PROTOTYPES = "prototypes.json"
+_LISTING = TypeAdapter(list[Prototype])
 
 
 class ProtoLMClassifier(TransformerClassifier):
@@ -55,17 +57,19 @@ class ProtoLMClassifier(TransformerClassifier):
 def load_protolm(folder: Path, labels: Labels, max_length: int | None) -> ProtoLMClassifier:
     try:
         weights = load_file(folder / _HEAD)
-        listing = json.loads((folder / _PROTOTYPES).read_text(encoding="utf-8"))
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"{folder}: the saved model is damaged: {error}") from None
-    count, width = weights["prototypes"].shape
-    head = PrototypeHead(width, len(labels), count // len(labels))
-    # A model saved without a stretch has the plain distance, which zeros give.
-    head.load_state_dict({"stretch": head.stretch} | weights)
+        count, width = weights["prototypes"].shape
+        head = PrototypeHead(width, len(labels), count // len(labels))
+        # A model saved without a stretch has the plain distance, which zeros give.
+        head.load_state_dict({"stretch": head.stretch} | weights)
+        prototypes = _LISTING.validate_json((folder / _PROTOTYPES).read_bytes())
+        if [p.label for p in prototypes] != head.prototype_labels.tolist() or any(
+            len(p.attention) != len(split_words(p.texts)) for p in prototypes
+        ):
+            raise ValueError(f"{_PROTOTYPES} does not fit {_HEAD}")
+    except (OSError, KeyError, RuntimeError, ValueError, SafetensorError) as error:
+        raise InputError(f"{folder}: the saved model is damaged: {first_line(error)}") from None
     backbone = load_encoder(str(folder))
     tokenizer = load_tokenizer(str(folder), backbone, max_length)
     model = ProtoLMClassifier(ProtoNetwork(backbone, head), tokenizer, labels)
-    model.prototypes = [
-        Prototype(p["label"], p["row"], tuple(p["texts"]), tuple(p["attention"])) for p in listing
-    ]
+    model.prototypes = prototypes
     return model

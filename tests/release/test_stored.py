@@ -1,0 +1,103 @@
+"""What earlier releases stored opens whole."""
+
+import csv
+import io
+import re
+
+import pytest
+import requests
+
+from apps.results.exports import files_of
+from apps.results.records import source_get
+from ml.api import explain, load_model
+from ml.models.reports.overview import model_report
+from ml.models.runs import read_runs
+from tests.release.stored import PASSWORD, RELEASES, expected_of, unpacked
+from tests.support.commands import run
+from tests.support.installation import Installation, scratch_database
+from tests.support.scripted import CODE, Page
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def assert_holds(content, stored):
+    """In the columns that there were then. A figure's last digits may differ."""
+
+    def read(cell):
+        return pytest.approx(float(cell)) if re.fullmatch(r"-?\d+\.\d+(e-\d+)?", cell) else cell
+
+    (header, *rows), now = stored, csv.DictReader(io.StringIO(content.decode()))
+    assert set(header) <= set(now.fieldnames)
+    for row, new in zip(rows, now, strict=True):
+        for name, then in zip(header, map(read, row), strict=True):
+            assert (name, new[name] if isinstance(then, str) else float(new[name])) == (name, then)
+
+
+def assert_serves_everything(site, expected):
+    with site.serving() as origin, requests.Session() as session:
+        session.headers["Authorization"] = f"Bearer {expected['token']}"
+
+        def get(path):
+            (reply := session.get(origin + path)).raise_for_status()
+            return reply
+
+        for slug, files in expected["exports"].items():
+            for name, rows in files.items():
+                assert_holds(get(f"/api/v1/studies/{slug}/exports/{name}").content, rows)
+        (pilot,) = get("/api/v1/studies/within/pilots").json()
+        (model,) = get("/api/v1/projects/lab/models").json()
+        (upload,) = get("/api/v1/projects/lab/files").json()
+        assert (len(pilot["scores"]), model["accuracy"], upload["summary"]["rows"]) == (2, 0.75, 8)
+        assert get("/api/v1/studies/draft/forecast").json()["seats"] == 8
+
+        ticket = re.search(r'csrfmiddlewaretoken" value="(\w+)', get("/accounts/login/").text)[1]
+        form = {"username": "researcher", "password": PASSWORD, "csrfmiddlewaretoken": ticket}
+        assert "Sign out" in session.post(f"{origin}/accounts/login/", form).text
+        assert all("Agreement and time" in get(f"/studies/{s}/").text for s in expected["exports"])
+        assert ",0.50" in get("/studies/paid/recruiting/payments.csv").text
+        assert get(f"/projects/lab/data/{upload['id']}/content").text.count("\n") == 9
+
+        part_way = Page(origin + expected["part_way"])
+        assert part_way.heading == "Text 3 of 5"
+        assert part_way.finish().find(CODE)
+        assert Page(origin + expected["join_path"]).finish(answer=1).find(CODE)
+    folders = list((site.folder / "home/files/models").iterdir())
+    assert len(folders) == 3
+    for folder in folders:
+        assert load_model(folder).predict([("the film was fire",)]).argmax() == 1
+
+
+def test_its_database_is_migrated_and_its_studies_go_on(release, tmp_path):
+    unpacked(release / "home.zip", tmp_path / "home")
+    assert_serves_everything(Installation(tmp_path), expected_of(release))
+
+
+def test_its_backup_is_restored_to_postgres(release, tmp_path, postgres_url):
+    with scratch_database(postgres_url) as url:
+        (site := Installation(tmp_path, DATABASE_URL=url)).json("restore", release / "backup.zip")
+        assert_serves_everything(site, expected_of(release))
+
+
+def test_its_models_predict_explain_and_report_as_they_did(release, tmp_path):
+    expected, folder = expected_of(release), unpacked(release / "models.zip", tmp_path)
+    for name, then in expected["models"].items():
+        model, explained = load_model(folder / name), then["explanation"]
+        probabilities = model.predict([(text,) for text in expected["texts"]])
+        assert probabilities.tolist() == [pytest.approx(p, abs=1e-5) for p in then["probabilities"]]
+        now = explain(model, expected["texts"][0], explained["method"])
+        assert now.keys() >= explained.keys()
+        assert now.get("examples") == explained.get("examples")
+        assert now.get("scores", []) == pytest.approx(explained.get("scores", []), abs=1e-5)
+        facts = dict(model_report(read_runs(folder / name)).facts)
+        assert facts["Accuracy"] == f"{then['accuracy']:.1%}"
+
+
+@pytest.mark.django_db
+def test_its_bundles_give_the_same_tables(release):
+    bundles = list(release.glob("bundles/*.zip"))
+    assert len(bundles) >= 4
+    for path in bundles:
+        assert run("study", "import", path, "--json") == [{"slug": path.stem, "reproduced": True}]
+        files, stored = files_of(source_get(path.stem)), expected_of(release)["exports"][path.stem]
+        for name in stored.keys() - {"comments.csv", "free_text.csv", "exclusions.csv"}:
+            assert_holds(files[name](), stored[name])
