@@ -1,0 +1,105 @@
+"""Break what matters most, one line at a time, and see that a test fails each time.
+
+    .ci/with-services .venv/bin/python -m tests.mutations [WORD]
+
+It works on a copy of the source. With a word, only the faults whose name has it are tried.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+# By the tests that should notice: a name, a file, its text, and what replaces that.
+FAULTS = {
+    "tests/ml/stats tests/apps/results/test_results.py": [
+        ("scoring: against the gold label", "ml/stats/cells.py",
+         'self.outputs if metric == "replication" else self.golds', "self.golds"),
+        ("scoring: the excluded count", "ml/stats/cells.py", "if response.excluded:", "if False:"),
+        ("scoring: answers are pooled", "ml/stats/variance.py",
+         "(np.bincount(who, values) / answered).mean()", "values.mean()"),
+        ("scoring: items do not vary", "ml/stats/comparisons.py", "np.maximum(item, 0) +", "0 +"),
+        ("scoring: a one-sided p", "ml/stats/comparisons.py", "p = 2 * float", "p = float"),
+        ("scoring: no correction", "ml/stats/comparisons.py", "(len(values) - rank) *", ""),
+        ("scoring: a change's sign", "ml/stats/cells.py",
+         "self.hits(metric) - self.hits", "self.hits(metric) + self.hits"),
+    ],
+    "tests/apps/annotate/test_races.py tests/apps/annotate/test_pages.py tests/apps/fieldwork": [
+        ("seats: no lock", "apps/annotate/seating.py", ".select_for_update(no_key=True)", ""),
+        ("seats: a taken one is given", "apps/annotate/seating.py",
+         'seats.exclude(pk__in=_seated(study).values("seat"))', "seats"),
+        ("seats: the fullest cell first", "apps/annotate/seating.py", "== min(with", "== max(with"),
+        ("seats: a resent form takes two", "apps/annotate/seating.py",
+         "if known := annotator_known(study, person, ticket):", "if known := None:"),
+        ("seats: a lease never ends", "apps/annotate/models.py",
+         "Q(lease_ends_at__gt=timezone.now())", "Q(lease_ends_at__isnull=False)"),
+        ("answers: the last one stands", "apps/annotate/statements.py",
+         '" AND answer IS NULL AND', '" AND'),
+    ],
+    "tests/apps/annotate/test_blinding.py tests/apps/annotate/test_protocols.py": [
+        ("blinding: the output is shown", "apps/studies/questionnaires.py",
+         "if is_told else None", "if True else None"),
+        ("blinding: the gold label is shown", "apps/studies/questionnaires.py",
+         "if item.is_learning and item.gold", "if item.gold"),
+        ("blinding: the condition is named", "apps/annotate/pages.py",
+         '"heading": wording["heading"]', '"heading": script.questionnaire.condition'),
+        ("blinding: a judged item is explained", "apps/annotate/script.py",
+         "card if self.is_explained else unexplained(card)", "card"),
+    ],
+    "tests/ml/models/protolm/test_equations.py": [
+        ("Proto-lm: no cross-entropy", "ml/models/protolm/network.py", "lambdas[0] *", "0 *"),
+        ("Proto-lm: no cohesion", "ml/models/protolm/network.py", "lambdas[1] *", "0 *"),
+        ("Proto-lm: no separation", "ml/models/protolm/network.py", "lambdas[2] *", "0 *"),
+        ("Proto-lm: cohesion to the nearest", "ml/models/protolm/network.py",
+         "(~own, -torch.inf).topk(k)", "(~own, torch.inf).topk(k, largest=False)"),
+    ],
+    "tests/ml/models/mrd/test_phases.py": [
+        ("MRD: no loss on the complement", "ml/models/mrd/objectives.py",
+         "loss = cross_entropy(complement", "loss = 0 * cross_entropy(complement"),
+        ("MRD: no loss on the full text", "ml/models/mrd/objectives.py",
+         "+ cross_entropy(full, labels)", "+ 0 * cross_entropy(full, labels)"),
+        ("MRD: the discrepancy's sign", "ml/models/mrd/objectives.py",
+         "- self.discrepancy(full", "+ self.discrepancy(full"),
+        ("MRD: no sparsity", "ml/models/mrd/objectives.py", "(sparsity +", "(0 * sparsity +"),
+        ("MRD: no contiguity", "ml/models/mrd/objectives.py", "+ contiguity)", "+ 0 * contiguity)"),
+        ("MRD: no penalties beside the predictor", "ml/models/mrd/objectives.py",
+         "loss + self.penalties", "loss + 0 * self.penalties"),
+        ("MRD: no penalties on the generator", "ml/models/mrd/objectives.py",
+         "loss = self.penalties", "loss = 0 * self.penalties"),
+        ("MMI: no loss on the highlight", "ml/models/mrd/objectives.py",
+         "loss = cross_entropy(highlight", "loss = 0 * cross_entropy(highlight"),
+    ],
+}  # fmt: skip
+
+
+def noticed_by(copy, tests):
+    """The first test to fail, if any does."""
+    command = [sys.executable, "-B", "-m", "pytest", "-xq", "--tb=no", "-rf", *tests.split()]
+    lines = subprocess.run(command, cwd=copy, capture_output=True, text=True).stdout.splitlines()
+    return next((line.split()[1] for line in lines if line.startswith("FAILED")), None)
+
+
+def main(word=""):
+    missed = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        ignored = shutil.ignore_patterns(".*", "__pycache__")
+        copy = shutil.copytree(ROOT, Path(scratch) / "source", ignore=ignored)
+        for tests, faults in FAULTS.items():
+            if (faults := [f for f in faults if word in f[0]]) and noticed_by(copy, tests):
+                sys.exit(f"{tests} fail with nothing broken.")
+            for name, file, old, new in faults:
+                if old not in (sound := (copy / file).read_text()):
+                    sys.exit(f"{name}: {file} no longer has {old!r}.")
+                (copy / file).write_text(sound.replace(old, new))
+                test = noticed_by(copy, tests)
+                (copy / file).write_text(sound)
+                print(f"{name}: {test or 'NOT NOTICED'}", flush=True)
+                missed += not test
+    sys.exit(bool(missed))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
