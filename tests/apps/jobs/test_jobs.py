@@ -96,7 +96,7 @@ def test_finishing_again_after_an_unacknowledged_commit_changes_nothing():
 
 def test_any_error_can_be_stored():
     Lease.claim(job_enqueue("test").pk).fail("a\0b\ud800")
-    assert Job.objects.get().error == "ab?"
+    assert Job.objects.get().error == "ab"
 
 
 def test_cancelling_stops_a_studys_jobs_but_not_those_that_another_needs():
