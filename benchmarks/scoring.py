@@ -32,7 +32,7 @@ def write_answers(path: Path, answers: int) -> None:
             for position, item in enumerate(rng.permutation(ITEMS).tolist(), 1):
                 labels = [item + (rng.random() < 0.25), item, item + (item < 5)]
                 who = [f"a{person:012x}", item, *cells[person % len(cells)]]
-                rest = [position, round(rng.lognormal(2, 0.5), 3), "false", "", "true"]
+                rest = [position, round(rng.lognormal(2, 0.5), 3), "false", "", "true", "", "true"]
                 writer.writerow([*who, *(names[label % 2] for label in labels), *rest])
 
 

@@ -56,7 +56,8 @@ class Pages:
 
     def consent(self, action: str, ticket: str) -> HttpResponse:
         parts = [markdown(part) for part in self.study.consent]
-        return self._render("consent", consent=parts, action=action, ticket=ticket)
+        form = {"action": action, "ticket": ticket}
+        return self._render("consent", consent=parts, is_simulated=self.study.is_simulated, **form)
 
     def notice(self, reason: str, *, give_back: bool = True) -> HttpResponse:
         study, say = self.study, self.study.phrases

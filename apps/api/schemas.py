@@ -130,6 +130,7 @@ class Results(Schema):
     changes: list[dict[str, Any]] = Field(description="The rows of changes.csv.")
     ratings: list[dict[str, Any]] = Field(description="The rows of ratings.csv.")
     associations: list[dict[str, Any]] = Field(description="The rows of associations.csv.")
+    simulated: bool = Field(description="Whether the answers are scripts', and not people's.")
     files: list[str] = Field(description="The names that can be downloaded.")
 
 

@@ -49,6 +49,8 @@ def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spre
         for part in unseen
         if within or part != "annotator_by_condition"
     ]
+    if any(response.simulated for response in kept):
+        notes.append("The pilot's answers are simulated, so its variances are those of scripts.")
     if (people := len({response.annotator for response in kept})) < 20:
         notes.append(f"The pilot has only {people} people, so its variances are rough.")
     if seconds := [response.seconds for response in kept if response.seconds is not None]:

@@ -10,11 +10,11 @@ from apps.annotate.marks import card_shown
 from apps.annotate.prose import markdown
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
-from ml.results.files import Files, record_files
+from ml.results.files import Files, Sheets, csv_files, marked, record_files
 from ml.results.record import Item, Record, Setup
 from ml.study.phrases import PHRASES
 
-from .people import comments_csv, free_text_csv
+from .people import study_comments, study_free_text
 from .records import Source, record_of
 
 
@@ -23,15 +23,13 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     record = record or record_of(source)
     if isinstance(source, ImportedStudy):
         return record_files(record) | {"bundle.zip": lambda: bytes(source.bundle)}
-    asks_for_text = any(extra.kind == "text" for extra in source.design.extras)
-    written: Files = {"free_text.csv": lambda: free_text_csv(source)} if asks_for_text else {}
+    written: Sheets = {"comments": lambda: study_comments(source)}
+    if any(extra.kind == "text" for extra in source.design.extras):
+        written["free_text"] = lambda: study_free_text(source)
     return (
         record_files(record)
-        | written
-        | {
-            "comments.csv": lambda: comments_csv(source),
-            "bundle.zip": lambda: bundle_bytes(record, _seen(record.setup)),
-        }
+        | csv_files(marked(written, source.is_simulated))
+        | {"bundle.zip": lambda: bundle_bytes(record, _seen(record.setup))}
     )
 
 

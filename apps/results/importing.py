@@ -48,7 +48,12 @@ def bundle_import(
         try:
             with transaction.atomic():
                 study = ImportedStudy.objects.create(
-                    project=project, slug=named.slug, title=named.title, bundle=data, digest=digest
+                    project=project,
+                    slug=named.slug,
+                    title=named.title,
+                    bundle=data,
+                    digest=digest,
+                    is_simulated=named.simulated,
                 )
         except IntegrityError:
             study = source_find(named.slug)

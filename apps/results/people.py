@@ -13,8 +13,8 @@ from apps.annotate.script import script_kept
 from apps.annotate.selectors import Written, annotators_of, answered_items, written_in
 from apps.studies.models import Study
 from ml.data.responses import Response
-from ml.data.writing import csv_bytes
 from ml.results import record
+from ml.results.files import Rows
 
 COMMENT_COLUMNS = ("annotator", "comment")
 
@@ -64,6 +64,7 @@ def study_responses(study: Study) -> list[Response]:
                 complete=finished_at is not None,
                 ratings=_ratings(extras),
                 phase=phase,
+                simulated=study.is_simulated,
             )
         )
     # Read afterwards, so that whoever had finished by then has theirs.
@@ -117,12 +118,12 @@ def study_decisions(study: Study) -> list[record.Decision]:
     ]
 
 
-def comments_csv(study: Study) -> bytes:
+def study_comments(study: Study) -> Rows:
     """A file of its own, and in no bundle, since people may name themselves in a comment."""
     people = study.annotators.exclude(comment="").order_by("pk")
-    return csv_bytes(COMMENT_COLUMNS, people.values_list("pseudonym", "comment"))
+    return COMMENT_COLUMNS, people.values_list("pseudonym", "comment")
 
 
-def free_text_csv(study: Study) -> bytes:
+def study_free_text(study: Study) -> Rows:
     """Kept apart as comments are."""
-    return csv_bytes(Written._fields, written_in(Trial.objects.filter(annotator__study=study)))
+    return Written._fields, written_in(Trial.objects.filter(annotator__study=study))

@@ -73,6 +73,10 @@ class Study(models.Model):
         return self.admission if self.opened_at else "unopened"
 
     @cached_property
+    def is_simulated(self) -> bool:
+        return self.document.get("simulated", False)
+
+    @cached_property
     def draft(self) -> "Draft | None":
         return Draft.objects.filter(project=self.project_id, slug=self.slug).first()
 
@@ -151,6 +155,7 @@ class ImportedStudy(models.Model):
     bundle = models.BinaryField()
     """As it came. It never changes."""
     digest = models.CharField(max_length=64)
+    is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     is_imported = True

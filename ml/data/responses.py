@@ -29,6 +29,8 @@ class Response(NamedTuple):
     ratings: Mapping[str, float] = {}
     """By a scale's name, what else they said of this item, or at the end of the whole study."""
     phase: Phase = ""
+    simulated: bool = False
+    """Whether a script gave it."""
 
 
 COLUMNS = tuple(name for name in Response._fields if name != "ratings")

@@ -14,7 +14,7 @@ from .style import COLOURS, HATCHES, MARKERS, drawing, shortened
 Series = Mapping[str, Mapping[str, Estimate]]
 
 
-def score_plot(series: Series) -> Figure:
+def score_plot(series: Series, title: str) -> Figure:
     """Bars for each condition, side by side."""
     groups, width = _groups(series), 0.8 / max(len(series), 1)
     with drawing(width=min(max(4.2, 0.85 * len(groups)), 12)) as (figure, axes):
@@ -32,11 +32,11 @@ def score_plot(series: Series) -> Figure:
         axes.set_xticks(range(len(groups)), list(map(shortened, groups)), **slant)
         axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=(0, 1), ylabel="Share of answers")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        _finish(figure, axes, series, bars)
+        _finish(figure, axes, series, bars, title)
     return figure
 
 
-def difference_plot(series: Series) -> Figure:
+def difference_plot(series: Series, title: str) -> Figure:
     """A dot on its interval for each comparison."""
     groups = _groups(series)
     with drawing(height=1.4 + 0.4 * max(len(groups), 1)) as (figure, axes):
@@ -50,7 +50,7 @@ def difference_plot(series: Series) -> Figure:
         axes.axvline(0, color="grey", lw=0.8, zorder=0)
         axes.set_yticks(range(len(groups)), [shortened(group, 40) for group in groups])
         axes.set(ylim=(max(len(groups), 1) - 0.4, -0.6), xlabel="Difference in percentage points")
-        _finish(figure, axes, series, dots)
+        _finish(figure, axes, series, dots, title)
     return figure
 
 
@@ -67,7 +67,8 @@ def _placed(series: Series) -> Iterator[tuple[str, list[float], list[Estimate]]]
         yield name, [groups.index(group) + offset for group in known], list(known.values())
 
 
-def _finish(figure: Figure, axes: Axes, series: Series, marks: list) -> None:
+def _finish(figure: Figure, axes: Axes, series: Series, marks: list, title: str) -> None:
+    axes.set_title(title, fontweight="bold")
     drawn = [
         (mark, shortened(name, 50))
         for mark, (name, places, _) in zip(marks, _placed(series), strict=True)

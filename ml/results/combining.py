@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from ..conditions import condition_order, condition_title
+from ..errors import InputError
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from .files import Files, Rows, csv_files, rows_of, table_files
+from .files import Files, Rows, csv_files, marked, rows_of, table_files
 from .record import Record
 from .values import NOTHING, Table, Value, rate
 
@@ -16,6 +17,7 @@ def combined_tables(records: Sequence[Record]) -> list[Table]:
         (r.setup.slug, s.question, s.condition): s for r in records for s in r.analysis.scores
     }
     slugs, tables = [record.setup.slug for record in records], []
+    is_simulated = _are_simulated(records)
     for question in dict.fromkeys(asked for _, asked, _ in scores):
         own = [score for score in scores.values() if score.question == question]
         rows = [
@@ -33,7 +35,8 @@ def combined_tables(records: Sequence[Record]) -> list[Table]:
             * any(record.analysis.changes for record in records),
         ]
         title, header = f"{metric_of(question).capitalize()} by study", ["Condition", *slugs]
-        tables.append(Table("combined", question, title, header, "l" * len(header), rows, notes))
+        align = "l" * len(header)
+        tables.append(Table("combined", question, title, header, align, rows, notes, is_simulated))
     return tables
 
 
@@ -45,8 +48,18 @@ def combined_files(records: Sequence[Record]) -> Files:
             for row in rows_of(Score, record.analysis.scores)[1]
         ]
 
-    tables = table_files("combined", {"combined": scores}, lambda: combined_tables(records))
-    return csv_files({"combined": scores}) | tables
+    sheets = marked({"combined": scores}, _are_simulated(records))
+    return csv_files(sheets) | table_files("combined", sheets, lambda: combined_tables(records))
+
+
+def _are_simulated(records: Sequence[Record]) -> bool:
+    slugs = {record.setup.file.simulated: record.setup.slug for record in records}
+    if len(slugs) > 1:
+        raise InputError(
+            f"{slugs[True]!r} has simulated answers and {slugs[False]!r} has people's, so they "
+            "cannot share a table."
+        )
+    return True in slugs
 
 
 def _value(score: Score | None) -> Value:

@@ -27,7 +27,7 @@ from .plain import markdown, markdown_text
 from .record import Check, Decision, Person, Record
 from .series import difference_series, score_series
 from .tables import tables_of
-from .values import Table
+from .values import SIMULATED, Table
 
 MOST_IN_A_WORKBOOK = 50_000
 """Answers. More would take minutes to write, and responses.csv has them."""
@@ -46,6 +46,7 @@ def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
         scales=sorted({name for response in responses for name in response.ratings}),
         has_changes=bool(analysis.changes),
     )
+    sheets = marked(sheets, analysis.simulated)
     return _files(sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
 
 
@@ -64,7 +65,7 @@ def record_files(record: Record) -> Files:
         "checks": lambda: (Check._fields, record.checks),
         "exclusions": lambda: (Decision._fields, record.decisions),
     }
-    tables = partial(_tables, record)
+    sheets, tables = marked(sheets, setup.file.simulated), partial(_tables, record)
     return _files(sheets, lambda: record.analysis, tables, len(record.responses)) | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
@@ -87,6 +88,18 @@ def table_files(stem: str, sheets: Sheets, tables: Callable[[], list[Table]]) ->
 
 def csv_files(sheets: Sheets) -> Files:
     return {f"{name}.csv": partial(_csv, rows) for name, rows in sheets.items()}
+
+
+def marked(sheets: Sheets, is_simulated: bool) -> Sheets:
+    """If the answers are scripts', every row says so, wherever it is pasted."""
+
+    def mark(sheet: Callable[[], Rows]) -> Rows:
+        columns, rows = sheet()
+        if "simulated" in columns:
+            return columns, rows
+        return [*columns, "simulated"], ([*row, True] for row in rows)
+
+    return {name: partial(mark, each) for name, each in sheets.items()} if is_simulated else sheets
 
 
 def rows_of(kind: type, rows: Iterable[Any]) -> Rows:
@@ -145,9 +158,10 @@ def _files(
         from ..plots.results import difference_plot, score_plot
         from ..plots.style import figure_bytes
 
+        title = SIMULATED if analysis().simulated else ""
         if name == "scores":
-            return figure_bytes(score_plot(score_series(analysis())), suffix)
-        return figure_bytes(difference_plot(difference_series(analysis())), suffix)
+            return figure_bytes(score_plot(score_series(analysis()), title), suffix)
+        return figure_bytes(difference_plot(difference_series(analysis()), title), suffix)
 
     in_workbook = dict(sheets)
     if answers > MOST_IN_A_WORKBOOK:

@@ -28,8 +28,9 @@ _STATUSES = {
 
 def methods_paragraph(record: Record) -> str:
     setup = record.setup
-    parts = [_model(setup), _design(setup), _people(record), _statistics(record)]
-    return " ".join(sentence for part in parts for sentence in part)
+    mark = ["The answers here were simulated by scripts, and say nothing of people."]
+    sentences = [*_model(setup), *_design(setup), *_people(record), *_statistics(record)]
+    return " ".join(mark * setup.file.simulated + sentences)
 
 
 def _listed(parts: Sequence[str], last: str = "and") -> str:

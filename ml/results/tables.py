@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ..conditions import condition_title
 from ..stats.analysis import Analysis, Exclusion
@@ -44,7 +45,7 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
         tables.append(_faithfulness(analysis.scores, faithfulness))
     if analysis.excluded:
         tables.append(_excluded(analysis.excluded))
-    return tables
+    return [replace(table, is_simulated=analysis.simulated) for table in tables]
 
 
 def _name(score: Score) -> Value:

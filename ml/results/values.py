@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..stats.intervals import Estimate
 
 NOTHING = "–"
+SIMULATED = "Simulated answers, not people's"
 
 
 class Value(NamedTuple):
@@ -26,10 +27,12 @@ class Table:
     """For each column `l`, `r`, or `p` for text that may wrap."""
     rows: Sequence[Sequence[Value]]
     notes: Sequence[str] = ()
+    is_simulated: bool = False
 
     @property
     def caption(self) -> str:
-        return f"{self.title}, {self.question} questionnaire" if self.question else self.title
+        words = f"{self.title}, {self.question} questionnaire" if self.question else self.title
+        return f"{SIMULATED}. {words}" if self.is_simulated else words
 
 
 def rate(estimate: Estimate) -> Value:

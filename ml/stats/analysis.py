@@ -33,6 +33,7 @@ class Analysis:
     excluded: list[Exclusion]
     changes: list[Change] = field(default_factory=list)
     associations: list[Association] = field(default_factory=list)
+    simulated: bool = False
 
 
 def analyse(
@@ -70,6 +71,7 @@ def analyse(
         excluded=[Exclusion(*who, answers) for who, answers in left_out.items()],
         changes=changes,
         associations=associations,
+        simulated=any(response.simulated for response in responses),
     )
 
 

@@ -19,7 +19,7 @@ from .protocols.base import Drawn, Material, PlannedSeat, Protocol
 from .sampling import random_sample
 from .workload import Workload, mean_words, workload_of
 
-_ABOUT_PEOPLE = {"pages", "phrases", "practice", "checks", "recruiting"}
+_ABOUT_PEOPLE = {"pages", "phrases", "practice", "checks", "recruiting", "simulated"}
 _ALWAYS = {"protocol", "questions", "conditions", "items", "annotators", "show_labels"}
 
 

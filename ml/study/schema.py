@@ -80,6 +80,8 @@ class StudyFile(Settings):
     slug: str
     title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
     seed: Seed = 0
+    simulated: bool = False
+    """Whether scripts will answer it, and not people."""
     labels: dict[str, str] | None = None
     train: TrainSource | None = None
     items: ItemSource
@@ -128,6 +130,12 @@ class StudyFile(Settings):
                     "design.questions: no one has labelled a language model's edits, so there is "
                     "no correct answer. Ask only 'simulatability', or set edits.pair."
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _pays_no_one_for_a_simulation(self) -> Self:
+        if self.simulated and self.recruiting.platform == "prolific":
+            raise ValueError("simulated: a study for scripts cannot recruit people on Prolific.")
         return self
 
     @model_validator(mode="after")

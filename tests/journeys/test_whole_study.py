@@ -7,7 +7,7 @@ from tests.support.installation import Installation, query, scratch_database, wa
 from tests.support.scripted import Page, check_exports, fill
 
 NAMES = list(tiny.LABELS.names)
-GOLD = {item.texts[0]: NAMES[item.label] for item in tiny.items()}
+GOLD = {item.texts: NAMES[item.label] for item in tiny.items()}
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def test_on_postgres_and_celery_the_scores_are_what_42_scripts_imply(
     tmp_path, backbone, database_url, redis_url
 ):
     site = Installation(tmp_path, DATABASE_URL=database_url, REDIS_URL=redis_url)
-    study = tiny.write_study(tmp_path, backbone, design={"items": 6, "annotators": 3})
+    design = {"items": 6, "annotators": 3}
+    study = tiny.write_study(tmp_path, backbone, simulated=True, design=design)
     # A researcher's own modules, which the worker must not import in place of ours.
     for name in ("config", "ml", "apps"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('shadowed')")

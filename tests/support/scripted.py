@@ -15,6 +15,10 @@ CODE = r'id="completion-code"[^>]*>(.*?)<'
 _LOOKS = {"ne": "plain", "random": "examples", "pe": "examples", "pe_output": "decision"}
 
 
+def _plain(source):
+    return html.unescape(re.sub(r"<.*?>", "", source))
+
+
 class Page:
     """A page fetched with no cookies and no JavaScript."""
 
@@ -40,7 +44,12 @@ class Page:
 
     def find(self, pattern):
         found = re.search(pattern, self.source, re.DOTALL)
-        return found and html.unescape(re.sub(r"<.*?>", "", found[1]))
+        return found and _plain(found[1])
+
+    @property
+    def texts(self):
+        item = re.search(r'<div class="panel item">(.*?)</div>', self.source, re.DOTALL)[1]
+        return tuple(map(_plain, re.findall(r'<p class="text".*?>(.*?)</p>', item, re.DOTALL)))
 
     @property
     def look(self):
@@ -69,7 +78,7 @@ def sit(join_url, number, gold, names):
     sitting = Sitting(re.search(r"/take/(\w+)-", page.url)[1], question)
     page = page.submit()
     for _ in range(len(gold)):
-        text = page.find(r'<p class="text".*?>(.*?)</p>')
+        text = page.texts
         choice = (names.index(gold[text]) + (rng.random() < mistakes)) % len(names)
         sitting.look = page.look
         sitting.answers.append((text, names[choice]))
@@ -82,7 +91,7 @@ def sit(join_url, number, gold, names):
 
 
 def fill(join_url, seats, gold, names):
-    """`gold` maps each item's first text to its label's name."""
+    """`gold` maps each item's texts to its label's name."""
     with ThreadPoolExecutor(6) as pool:
         return list(pool.map(lambda number: sit(join_url, number, gold, names), range(seats)))
 

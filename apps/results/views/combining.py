@@ -1,10 +1,11 @@
 """Several studies in one table."""
 
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.accounts.access import researcher_of
 from apps.accounts.pages import read_only
+from ml.errors import InputError
 from ml.results.combining import combined_files, combined_tables
 from ml.results.record import Record
 
@@ -16,18 +17,23 @@ from ..selectors import slugs_and_titles
 @read_only
 def combined(request: HttpRequest) -> HttpResponse:
     records = _chosen(request)
-    context = {
+    context: dict[str, object] = {
         "studies": slugs_and_titles(researcher_of(request)),
         "chosen": request.GET.getlist("study"),
-        "tables": combined_tables(records),
-        "downloads": list(combined_files(records)),
     }
+    try:
+        context |= {"tables": combined_tables(records), "downloads": list(combined_files(records))}
+    except InputError as error:
+        context["error"] = str(error)
     return render(request, "results/combined.html", context)
 
 
 @read_only
 def combined_download(request: HttpRequest, name: str) -> FileResponse:
-    return file_or_404(combined_files(_chosen(request)), name)
+    try:
+        return file_or_404(combined_files(_chosen(request)), name)
+    except InputError:
+        raise Http404 from None
 
 
 def _chosen(request: HttpRequest) -> list[Record]:

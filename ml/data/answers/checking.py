@@ -64,6 +64,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         repeat(True),
         _ratings({name: numbers[name] for name in sheet.ratings}),
         cells.get("phase", repeat("")),
+        repeat(_are_simulated(sheet, cells.get("simulated", []))),
     ]
     return list(map(Response._make, zip(*columns, strict=False)))
 
@@ -124,6 +125,17 @@ def _excluded(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) 
         return [bool(reason) for reason in cells.get("exclusion", [""] * len(sheet.places))]
     _refuse(problems, cells["excluded"], range(len(sheet.places)), fault)
     return _each(cells["excluded"], lambda cell: _TRUTHS.get(label_key(cell), False))
+
+
+def _are_simulated(sheet: Sheet, column: list[str]) -> bool:
+    marks = _each(column, lambda cell: _TRUTHS.get(label_key(cell), False))
+    if len(set(marks)) > 1:
+        raise InputError(
+            f"{sheet.where(marks.index(True))}: is marked as simulated, and "
+            f"{sheet.where(marks.index(False))} is not. Scripts' answers are never scored with "
+            "people's. If that column means something else, add --set simulated=false."
+        )
+    return any(marks)
 
 
 def _match_labels(

@@ -119,6 +119,7 @@ def test_exports_have_the_contracts_columns(researcher, build_study, begin, answ
         "excluded": "false",
         "exclusion": "",
         "complete": "false",
+        "simulated": "false",
     }
     assert [",".join(row[:11]) for row in download(researcher, "scores.csv")] == [
         "question,condition,annotators,answers,replication,replication_low,replication_high,"
