@@ -1,0 +1,29 @@
+site_name: secondguess
+site_description: Find out whether a text classifier's explanations help people predict it.
+strict: true
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # The pages load nothing from other sites.
+  features: [content.code.copy, navigation.footer]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+nav:
+  - index.md
+  - first-study.md
+  - Choosing a design: [Protocols: designs.md, planning.md]
+  - Recruiting: [recruiting.md, running.md]
+  - Reading results: [results.md, exports.md, scoring.md]
+  - Bringing your own: [your-own.md, python.md]
+  - Deploying: [A server: deploying.md, workers.md, containers.md]
+  - Reference: [reference.md, commands.md, study-file.md, api.md]
+  - Methods: [methods.md, proto-lm.md, mrd.md, training.md, benchmarks.md]
+  - architecture.md
