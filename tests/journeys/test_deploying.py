@@ -91,12 +91,9 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
         assert {name for name, rows in first.items() if not rows} == {
             f"tables/{name}.jsonl"
             for name in [
-                *(
-                    "accounts.invitation",
-                    "annotate.decision",
-                    "classifiers.evaluation",
-                    "jobs.order",
-                ),
+                *("accounts.invitation", "annotate.decision", "jobs.order"),
+                *("classifiers.evaluation", "classifiers.substitutions"),
+                *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
                 *("results.scoretable", "studies.importedstudy", "studies.ownmodel"),
             ]

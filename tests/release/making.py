@@ -3,6 +3,7 @@
     python -m tests.release.making
 
 Run it once for a release. The annotators are scripts, as their ids and the studies' titles say.
+Each study is also marked as simulated, except the one that pays through a stand-in for Prolific.
 """
 
 import csv
@@ -34,6 +35,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from django.test import Client, override_settings
+from django.utils import timezone
 
 from apps.accounts.keys import token_create
 from apps.accounts.projects import project_get
@@ -75,7 +77,8 @@ def take_part(study, query="", pages=1000):
 
 
 def build(slug, backbone=None, **changes):
-    path = tiny.write_study(SCRATCH / slug, backbone, slug=slug, title=TITLE, **changes)
+    named = {"slug": slug, "title": TITLE, "simulated": True}
+    path = tiny.write_study(SCRATCH / slug, backbone, **named | changes)
     run("study", "build", path, "--open", "--json")
     return Study.objects.get(slug=slug)
 
@@ -98,11 +101,14 @@ def studies(backbone):
     edits = {"backbone": tiny.save_language_model(SCRATCH / "mlm", "MaskedLM", "distilbert")}
     design = {"protocol": "counterfactual", "items": 2, "conditions": ["ne"]}
     take_part(build("masked", backbone, design=design, edits=edits))
-    return take_part(paper, pages=8)
+    part_way = take_part(paper, pages=8)
+    # A lease that still ran would make the exports depend on the day that they are read.
+    paper.annotators.filter(finished_at=None).update(lease_ends_at=timezone.now())
+    return part_way
 
 
 def paid_study():
-    study = build("paid", recruiting={"platform": "prolific"})
+    study = build("paid", simulated=False, recruiting={"platform": "prolific"})
     with prolific.Prolific() as stand_in:
         values = {"PROLIFIC_API_URL": stand_in.url, "PROLIFIC_TOKEN": prolific.TOKEN}
         with override_settings(PUBLIC_URL="https://study.example.org", **values):

@@ -58,7 +58,12 @@ _SECTIONS = {
     "Environment": ("See [Deploying](deploying.md#environment).", "Of", "Variables"),
     "Study file": ("See [The study file](study-file.md).", "Table or key", "Keys or values"),
     "Routes": ("See [The HTTP API](api.md).", "Route", "Fields that it takes or gives"),
-    "Exports": ("See [Exports](exports.md) and [Reports](training.md#reports).", "File", "Columns"),
+    "Exports": (
+        "See [Exports](exports.md) and [Reports](training.md#reports). Outside `responses.csv`, "
+        "only [a simulated study](exports.md#simulated-answers) has the column `simulated`.",
+        "File",
+        "Columns",
+    ),
     "Python": ("In `secondguess.ml.api`: see [Python](python.md).", "Name", "Parameters"),
 }
 
