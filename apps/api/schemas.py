@@ -12,10 +12,6 @@ Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")]
 Words = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
 
 
-class Problem(Schema):
-    detail: str
-
-
 class Step(Schema):
     title: str
     done: int
