@@ -27,7 +27,7 @@ FAULTS = {
         ("scoring: a change's sign", "ml/stats/cells.py",
          "self.hits(metric) - self.hits", "self.hits(metric) + self.hits"),
     ],
-    "tests/apps/annotate/test_races.py tests/apps/annotate/test_pages.py tests/apps/fieldwork": [
+    " ".join(f"tests/apps/annotate/test_{name}.py" for name in ("seating", "races", "pages")): [
         ("seats: no lock", "apps/annotate/seating.py", ".select_for_update(no_key=True)", ""),
         ("seats: a taken one is given", "apps/annotate/seating.py",
          'seats.exclude(pk__in=_seated(study).values("seat"))', "seats"),
