@@ -34,9 +34,10 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
     for question in dict.fromkeys(score.question for score in analysis.scores):
         scores = [score for score in analysis.scores if score.question == question]
         tables.append(_scores(question, scores, is_after=bool(analysis.changes)))
-        if any(score.answers for score in scores):
+        if answered := {score.condition for score in scores if score.answers}:
             tables += _changes(question, analysis.changes)
-            tables += _comparisons(question, analysis.comparisons)
+            pairs = [pair for pair in analysis.comparisons if {pair.a, pair.b} <= answered]
+            tables += _comparisons(question, pairs)
             if any(score.answers_model_wrong is not None for score in scores):
                 tables.append(_split(question, scores))
             tables.append(_agreement(question, scores))

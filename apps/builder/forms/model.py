@@ -45,8 +45,8 @@ class ModelForm(forms.Form):
     predictions = forms.ChoiceField(required=False)
     backbone = forms.CharField(
         label="Pretrained model",
-        help_text="Its name on the Hugging Face Hub. Left empty, Proto-lm starts from DistilBERT, "
-        "and MRD from nothing.",
+        help_text="Its name on the Hugging Face Hub. If you are training one, it can be left "
+        "empty: Proto-lm then starts from DistilBERT, and MRD from nothing.",
         max_length=200,
         required=False,
         widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),

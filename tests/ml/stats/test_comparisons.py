@@ -10,6 +10,7 @@ from scipy import stats
 from benchmarks.calibration import DESIGNS, GAIN, World, answers, simulate, who_sees_what
 from ml.data.responses import Response
 from ml.errors import InputError
+from ml.results.tables import tables_of
 from ml.stats import power
 from ml.stats.analysis import analyse
 from ml.stats.comparisons import difference_test, holm
@@ -96,6 +97,15 @@ def test_one_person_cannot_tell_and_is_not_in_holms_family():
     assert (tested.a, tested.b, tested.design, tested.p_holm) == ("ne", "pe", "between", tested.p)
     assert tested.difference == pytest.approx(5 / 9)
     assert (alone.b, alone.low, alone.p, alone.verdict) == ("lime", None, None, "cannot tell")
+
+
+@pytest.mark.parametrize(("empty", "rows"), [(["lime"], ["PE − NE"]), (["lime", "pe"], [])])
+def test_tables_list_no_comparison_with_a_condition_that_has_no_answers(empty, rows):
+    given = responses({(c, 0, c): True for c in ("ne", "pe", "lime")})
+    analysis = analyse([r._replace(excluded=r.condition in empty) for r in given])
+    tables = [table for table in tables_of(analysis) if table.kind == "differences"]
+    assert [row[0].main for table in tables for row in table.rows] == rows
+    assert len(analysis.comparisons) == 6
 
 
 @pytest.mark.parametrize(("people", "verdict"), [(2, "no clear difference"), (9, "b is higher")])
