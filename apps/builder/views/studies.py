@@ -112,6 +112,9 @@ def copy(request: HttpRequest, slug: str) -> HttpResponse:
         messages.error(request, f"It cannot be copied. {error}")
         return redirect("builder:project", study.project.slug)
     messages.success(request, f"This is a copy of {slug}, without its answers.")
+    if parse_document(made.text).get("simulated"):
+        advice = "For people to answer it, take the key “simulated” out of its study file."
+        messages.warning(request, f"It is marked as simulated too. {advice}")
     return _to(made)
 
 

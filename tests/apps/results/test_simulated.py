@@ -58,6 +58,15 @@ def test_its_pages_say_so_and_so_do_those_of_its_bundle(scripted, researcher, tm
     assert MARK in files_of(source_get("theirs"))["results.tex"]().decode()
 
 
+@pytest.mark.parametrize("simulated", [True, False])
+def test_a_copy_of_a_rehearsal_says_that_it_keeps_the_mark(build_study, researcher, simulated):
+    build_study(simulated=simulated)
+    page = researcher.post("/studies/tiny/copy/", follow=True).text
+    assert ("It is marked as simulated too" in page) is simulated
+    file = researcher.get("/studies/tiny-copy/edit/study.toml").getvalue()
+    assert (b"simulated = true" in file) is simulated
+
+
 def test_a_person_who_finds_its_link_is_warned(build_study, client):
     assert "Please do not take part" in client.get(build_study(simulated=True).join_path).text
 
