@@ -12,7 +12,7 @@ from ml.progress import silent
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.release.stored")
 
 from tests.support import tiny  # noqa: E402
 

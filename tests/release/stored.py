@@ -1,8 +1,13 @@
 """What each release stored. Every later one must open all of it. None of it is ever rewritten."""
 
+import csv
+import io
 import json
+import re
 import zipfile
 from pathlib import Path
+
+import pytest
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 PASSWORD = "a long password"
@@ -16,3 +21,16 @@ def unpacked(archive, folder):
     with zipfile.ZipFile(archive) as opened:
         opened.extractall(folder)
     return folder
+
+
+def assert_holds(content, stored):
+    """In the columns that there were then. A figure's last digits may differ."""
+
+    def read(cell):
+        return pytest.approx(float(cell)) if re.fullmatch(r"-?\d+\.\d+(e-\d+)?", cell) else cell
+
+    (header, *rows), now = stored, csv.DictReader(io.StringIO(content.decode()))
+    assert set(header) <= set(now.fieldnames)
+    for row, new in zip(rows, now, strict=True):
+        for name, then in zip(header, map(read, row), strict=True):
+            assert (name, new[name] if isinstance(then, str) else float(new[name])) == (name, then)

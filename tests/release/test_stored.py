@@ -1,7 +1,5 @@
 """What earlier releases stored opens whole."""
 
-import csv
-import io
 import re
 
 import pytest
@@ -12,25 +10,12 @@ from apps.results.records import source_get
 from ml.api import explain, load_model
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs
-from tests.release.stored import PASSWORD, RELEASES, expected_of, unpacked
+from tests.release.stored import PASSWORD, RELEASES, assert_holds, expected_of, unpacked
 from tests.support.commands import run
 from tests.support.installation import Installation, scratch_database
 from tests.support.scripted import CODE, Page
 
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-
-
-def assert_holds(content, stored):
-    """In the columns that there were then. A figure's last digits may differ."""
-
-    def read(cell):
-        return pytest.approx(float(cell)) if re.fullmatch(r"-?\d+\.\d+(e-\d+)?", cell) else cell
-
-    (header, *rows), now = stored, csv.DictReader(io.StringIO(content.decode()))
-    assert set(header) <= set(now.fieldnames)
-    for row, new in zip(rows, now, strict=True):
-        for name, then in zip(header, map(read, row), strict=True):
-            assert (name, new[name] if isinstance(then, str) else float(new[name])) == (name, then)
 
 
 def assert_serves_everything(site, expected):

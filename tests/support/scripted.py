@@ -29,7 +29,9 @@ class Page:
 
     def submit(self, **values):
         hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', self.source))
-        return Page(urljoin(self.url, self.find(r'<form[^>]* action="(.*?)"')), hidden | values)
+        return type(self)(
+            urljoin(self.url, self.find(r'<form[^>]* action="(.*?)"')), hidden | values
+        )
 
     @property
     def heading(self):
@@ -55,6 +57,18 @@ class Page:
     def look(self):
         marks = {"decision": 'class="decision"', "examples": "panel examples", "shaded": '"key"'}
         return next((look for look, mark in marks.items() if mark in self.source), "plain")
+
+
+class ClientPage(Page):
+    """The same, from Django's test client, so that no server is needed."""
+
+    def __init__(self, url, data=None):
+        from django.test import Client
+
+        send = Client().get if data is None else Client().post
+        response = send(url, data, follow=True)
+        assert response.status_code == 200, url
+        self.url, self.source = response.request["PATH_INFO"], response.text
 
 
 @dataclass
