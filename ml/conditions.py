@@ -1,30 +1,30 @@
-"""What an annotator can be asked, and what can be shown beside the text."""
+"""The names of the main questions and of the built-in conditions, and their order in tables."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 QUESTIONS = ("simulatability", "accuracy")
+ALL_CONDITIONS = "all"
+"""The name that stands in for a condition where a person has every one."""
 
 
-@dataclass(frozen=True)
-class Condition:
+class BuiltInCondition(NamedTuple):
     title: str
-    shows: str
-    """As a paper's methods would say it."""
-    method: str | None = None
-    shows_output: bool = False
-    file: str | None = None
-    """Of explanations that were made elsewhere."""
+    description: str
+    """What people see, as a phrase for the methods paragraph."""
+    show: tuple[str, ...] = ()
 
 
 CONDITIONS = {
-    "ne": Condition("NE", "no explanation"),
-    "random": Condition("Random", "prototypes drawn at random", "random"),
-    "pe": Condition("PE", "the nearest prototypes", "pe"),
-    "pe_output": Condition("PE+Output", "the nearest prototypes and the output", "pe", True),
-    "lime": Condition("LIME", "words shaded by LIME", "lime"),
-    "ig": Condition("IG", "words shaded by Integrated Gradients", "ig"),
-    "gb": Condition("GB", "words shaded by Guided Backprop", "gb"),
-    "mrd": Condition("MRD", "the words that an MRD model selects", "mrd"),
+    "ne": BuiltInCondition("NE", "no explanation"),
+    "random": BuiltInCondition("Random", "prototypes drawn at random", ("random",)),
+    "pe": BuiltInCondition("PE", "the nearest prototypes", ("pe",)),
+    "pe_output": BuiltInCondition(
+        "PE+Output", "the nearest prototypes and the output", ("pe", "output")
+    ),
+    "lime": BuiltInCondition("LIME", "words shaded by LIME", ("lime",)),
+    "ig": BuiltInCondition("IG", "words shaded by Integrated Gradients", ("ig",)),
+    "gb": BuiltInCondition("GB", "words shaded by Guided Backprop", ("gb",)),
+    "mrd": BuiltInCondition("MRD", "the words that an MRD model selects", ("mrd",)),
 }
 
 
@@ -33,11 +33,12 @@ def condition_title(name: str) -> str:
 
 
 def condition_order(name: str) -> tuple[int, str]:
-    """Ours in their order, and then others by name."""
+    """Return a sort key that puts the built-in conditions in their order, and others by name."""
     return _order(name, list(CONDITIONS))
 
 
 def cell_order(cell: tuple[str, str]) -> tuple[tuple[int, str], tuple[int, str]]:
+    """Return a sort key for a question and a condition."""
     return _order(cell[0], list(QUESTIONS)), condition_order(cell[1])
 
 

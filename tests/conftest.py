@@ -35,9 +35,9 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def _forget_scripts():
     """They are kept by their seat's id, which SQLite gives out again after a test."""
-    from apps.annotate.script import script_kept
+    from apps.annotate.seat_pages import cached_pages
 
-    script_kept.cache_clear()
+    cached_pages.cache_clear()
 
 
 def _service(variable):

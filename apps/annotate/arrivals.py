@@ -29,7 +29,7 @@ class Refused(Exception):
         self.reason = reason
 
 
-class Person(NamedTuple):
+class Visitor(NamedTuple):
     platform_id: str = ""
     submission_id: str = ""
 
@@ -38,14 +38,14 @@ class Person(NamedTuple):
         return self.platform_id.lower()
 
 
-ANONYMOUS = Person()
+ANONYMOUS = Visitor()
 
 
 def is_an_id(text: str) -> bool:
     return bool(_ID.fullmatch(text)) and text.lower() not in _STAND_INS
 
 
-def person_from(query: Mapping[str, str], study: Study) -> Person:
+def visitor_from(query: Mapping[str, str], study: Study) -> Visitor:
     given = {name.lower(): value.strip() for name, value in query.items()}
     platform, own = study.recruiting.platform, study.recruiting.id_parameter
     names = [name for name in ((own or "").lower(), *_PARAMETERS) if name and name in given]
@@ -59,7 +59,7 @@ def person_from(query: Mapping[str, str], study: Study) -> Person:
     ):
         raise Refused("unknown")
     submission_id = given.get("session_id", "")
-    return Person(platform_id, submission_id if is_an_id(submission_id) else "")
+    return Visitor(platform_id, submission_id if is_an_id(submission_id) else "")
 
 
 def personal_path(study: Study, platform_id: str) -> str:

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.studies.models import Card, Seat, Study, new_code
+from ml.pages.questions.label import ANSWER
 
 
 def new_pseudonym() -> str:
@@ -14,7 +15,7 @@ def new_pseudonym() -> str:
 
 class AnnotatorQuerySet(models.QuerySet["Annotator"]):
     def seated(self) -> "AnnotatorQuerySet":
-        """Those who fill a seat. Nothing else records that, so a lease ends without a sweep."""
+        """Keep those who fill a seat. Nothing else records that, so a lease needs no sweep."""
         return self.filter(
             Q(finished_at__isnull=False) | Q(lease_ends_at__gt=timezone.now()),
             exclusion="",
@@ -29,7 +30,7 @@ class Annotator(models.Model):
     seat = models.ForeignKey(Seat, models.PROTECT, related_name="annotators")
     pseudonym = models.CharField(max_length=20, unique=True, default=new_pseudonym)
     ticket = models.CharField(max_length=32)
-    """From their consent form, so that sending it twice takes one seat."""
+    """A random value from the consent form, so that sending it twice takes one seat."""
     platform_id = models.CharField(max_length=100, default="")
     person_key = models.CharField(max_length=100, default="")
     """The platform id in lower case, by which they are known again."""
@@ -44,16 +45,17 @@ class Annotator(models.Model):
     """When they ran out of tries at a comprehension check."""
     withdrawn_at = models.DateTimeField(null=True)
     commented_at = models.DateTimeField(null=True)
+    debriefed_at = models.DateTimeField(null=True)
     redirected_at = models.DateTimeField(null=True)
     is_released = models.BooleanField(default=False)
-    """The platform has given their place to someone else."""
+    """Whether the platform has given their place to someone else."""
 
     comment = models.TextField(default="")
     median_seconds = models.FloatField(null=True)
     failed_checks = models.PositiveIntegerField(null=True)
     flags = models.JSONField(default=list)
     exclusion = models.TextField(default="")
-    """The reason, while they are excluded."""
+    """The reason for which they are excluded, or empty."""
 
     objects = AnnotatorQuerySet.as_manager()
 
@@ -83,40 +85,26 @@ class Annotator(models.Model):
 
     @property
     def minutes(self) -> float | None:
-        """From consent to the last answer."""
+        """The minutes from consent to the last answer."""
         if self.finished_at is None:
             return None
         return round((self.finished_at - self.consented_at).total_seconds() / 60, 2)
 
 
 class Trial(models.Model):
-    """One page that waits for an answer."""
-
-    class Kind(models.TextChoices):
-        ITEM = "item"
-        COMPREHENSION = "comprehension"
-        PRACTICE = "practice"
-        FEEDBACK = "feedback"
-        ATTENTION = "attention"
-        PART = "part"
-        """The page that opens one."""
-        EXAMPLE = "example"
-        CLOSING = "closing"
-        """The extra questions at the end."""
+    """One annotator's visit to one of their seat's pages, with a copy of what scoring needs."""
 
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="trials")
     position = models.PositiveIntegerField()
-    kind = models.CharField(max_length=20, choices=Kind, default=Kind.ITEM)
+    kind = models.CharField(max_length=20)
     card = models.ForeignKey(Card, models.PROTECT, related_name="trials", null=True)
     expected = models.PositiveIntegerField(null=True)
     """The right answer to a check or a practice item."""
     shown_at = models.DateTimeField(null=True)
-    answer = models.PositiveIntegerField(null=True)
-    """0 on a page that offers no choice."""
     answered_at = models.DateTimeField(null=True)
     phase = models.CharField(max_length=10, default="")
-    extras = models.JSONField(null=True)
-    """The answers to its extra questions, by name: a point on a scale, or a text."""
+    answers = models.JSONField(null=True)
+    """The answer to each of the page's questions, by name. It is null until the page is sent."""
 
     class Meta:
         ordering = ["position"]
@@ -126,6 +114,11 @@ class Trial(models.Model):
 
     def __str__(self) -> str:
         return f"{self.annotator}, trial {self.position}"
+
+    @property
+    def answer(self) -> int | str | None:
+        """The answer to the page's main question, if it has one."""
+        return (self.answers or {}).get(ANSWER)
 
     @property
     def seconds(self) -> float | None:

@@ -3,194 +3,176 @@
 Templates get values, not rows, so that none can reach a label or a condition.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from django.conf import settings
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from apps.studies.models import Study
-from apps.studies.wording import all_reading
-from ml.study.extras import Extra
-from ml.study.phrases import filled
+from ml.pages.page import PageContent, Submission
+from ml.pages.phrases import filled
+from ml.pages.questions.text import LONGEST_ANSWER
 
-from .forms import LONGEST_COMMENT, Sent
-from .marks import card_shown
-from .models import Trial
-from .prose import markdown, markdown_line
-from .script import Script, Step
-
-Kind = Trial.Kind
+from .direction import language_direction
+from .rendering import Wording, blank_submission
+from .seat_pages import SeatPages
 
 _PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc={code}"
-_RIGHT_TO_LEFT = {*settings.LANGUAGES_BIDI, "dv", "ps", "sd", "yi"}
-_COUNTS = {
-    Kind.COMPREHENSION.value: "check_count",
-    Kind.PRACTICE.value: "practice_count",
-    Kind.FEEDBACK.value: "practice_count",
-    Kind.EXAMPLE.value: "example_count",
-}
-_TEMPLATES = {
-    Kind.FEEDBACK.value: "feedback",
-    Kind.PART.value: "part",
-    Kind.CLOSING.value: "closing",
-}
 
 
 def exit_address(study: Study, code: str, platform_id: str = "") -> str:
-    """Where someone takes a code to, if anywhere."""
+    """Return the URL that someone takes their code to, or nothing if there is none."""
     on_prolific = study.recruiting.platform == "prolific"
     pattern = study.recruiting.completion_url or (_PROLIFIC_EXIT if on_prolific else "")
     return filled(pattern, code=quote(code), id=quote(platform_id))
 
 
+def submission_in(data: QueryDict, content: PageContent) -> Submission:
+    """Parse a page's form. One that was loaded before an upgrade has `extra-` before some names."""
+    return content.parse({name.removeprefix("extra-"): values for name, values in data.lists()})
+
+
 @dataclass(frozen=True)
-class Pages:
+class PageRenderer:
     study: Study
     withdraw: str = ""
-    """The address at which this annotator can."""
+    """The URL of the withdrawal page."""
     preview: Mapping[str, str] | None = None
+    """In a preview, the words and links of its banner."""
+    notice_key: str = ""
+    """The phrase of a message at the top of the page."""
 
     def consent(self, action: str, ticket: str) -> HttpResponse:
-        parts = [markdown(part) for part in self.study.consent]
-        form = {"action": action, "ticket": ticket}
-        return self._render("consent", consent=parts, is_simulated=self.study.is_simulated, **form)
-
-    def notice(self, reason: str, *, give_back: bool = True) -> HttpResponse:
-        study, say = self.study, self.study.phrases
-        give_back &= study.recruiting.platform == "prolific" and reason != "unknown"
         return self._render(
-            "notice",
-            heading=say[f"{reason}_heading"],
-            body=say[reason],
-            may_resume=reason in ("full", "paused", "closed") and not give_back,
-            give_back=give_back,
-            address=study.return_code and exit_address(study, study.return_code),
+            "consent",
+            consent=self.study.consent,
+            is_simulated=self.study.is_simulated,
+            action=action,
+            ticket=ticket,
         )
 
-    def instructions(self, script: Script, action: str) -> HttpResponse:
-        say, questionnaire = self.study.phrases, script.questionnaire
-        before = [filled(say["before_count"], count=script.texts)]
-        if questionnaire.comprehension:
-            before.append(filled(say["before_check"], tries=self.study.checks.tries))
-        if questionnaire.practice:
-            before.append(say["before_practice"])
-        wording = questionnaire.wording
+    def returning(self, action: str, as_newcomer: str) -> HttpResponse:
+        return self._render("returning", action=action, as_newcomer=as_newcomer)
+
+    def dead_end(self, reason: str, *, give_back: bool = True, code: str = "") -> HttpResponse:
+        """Render a page with no way on. `code` is that of someone who had finished."""
+        study, say = self.study, self.study.phrases
+        give_back &= study.recruiting.platform == "prolific" and reason != "unknown"
+        paragraphs = [say[reason]]
+        if reason == "screened":
+            paragraphs += [say["screened_pay"], "" if study.pages.contact else say["no_contact"]]
+        if reason in ("full", "paused", "closed") and not give_back:
+            paragraphs.append(say["resume"])
         return self._render(
-            "instructions",
-            **self._wording(script),
-            guide=self._guide(wording),
-            guides=[self._guide(guide) for guide in wording.get("guides", ())],
-            before=[*before, say["before_break"]],
+            "dead_end",
+            heading=say[f"{reason}_heading"],
+            paragraphs=list(filter(None, paragraphs)),
+            give_back=give_back,
+            address=study.return_code and exit_address(study, study.return_code),
+            code=code,
+        )
+
+    def instructions(self, seat: SeatPages, action: str) -> HttpResponse:
+        page = seat.shared.questionnaire.instructions.page
+        return self._render(
+            "page",
+            title_lead=self.study.phrases["instructions"],
+            heading=page.heading,
+            blocks=self._once(seat, "instructions", lambda: self.wording.blocks(page.blocks)),
+            button=self.study.phrases["start"],
             action=action,
         )
 
-    def step(
+    def page(
         self,
-        script: Script,
+        seat: SeatPages,
         position: int,
-        card: Mapping[str, Any] | None,
         *,
         action: str,
-        given: int | None = None,
-        sent: Sent | None = None,
+        previous_answer: Callable[[], int | str | None],
+        submission: Submission | None = None,
+        previous_address: str = "",
+        is_revisit: bool = False,
     ) -> HttpResponse:
-        """`given` is the answer that a page of feedback is about. `sent` could not be stored."""
-        step, say, pages = script.steps[position - 1], self.study.phrases, self.study.pages
-        counted, sent = say[_COUNTS.get(step.kind, "count")], sent or Sent()
-        language = pages.text_language or pages.language
-        shown = self._wording(script) | {
-            "count": filled(counted, number=step.number, count=step.count),
-            "done": str(step.number - 1),
-            "total": str(step.count),
-            "card": card and card_shown(step.shown(card), say, language),
-            "choices": [(str(value), choice) for value, choice in enumerate(step.choices)],
-            "chosen": str(sent.choice),
-            "extras": [self._extra(extra, sent) for extra in step.extras],
-            "button": say["finish" if position == len(script.steps) else "next"],
-            "action": action,
-            "unanswered": "answer" in sent.faults,
-            "fault": next((f"{name}-1" for name in sent.faults), ""),
-        }
-        if step.guide:
-            shown["guide"] = self._guide(step.guide)
-            shown["reading"] = step.guide["reading"]
-        if step.kind == Kind.FEEDBACK:
-            shown |= self._feedback(script, step, given)
-        if step.kind == Kind.ATTENTION:
-            shown["question"] = filled(say["attention"], label=step.choices[step.expected or 0])
-        if step.kind == Kind.COMPREHENSION:
-            shown |= {"question": markdown_line(step.text), "is_check": True}
-            if step.tries_left + 1 < self.study.checks.tries:
-                shown["again"] = filled(say["check_again"], tries=step.tries_left + 1)
-        return self._render(_TEMPLATES.get(step.kind, "trial"), **shown)
+        """Render one of a seat's pages. `submission` is a form that could not be stored."""
+        placed, previous = seat.pages[position - 1], seat.at(position - 1)
+        content, entry, say = placed.content, placed.entry, self.study.phrases
+        if previous and any(block.needs_previous_answer for block in content.blocks):
+            chosen = previous.choice_text(previous_answer())
+            blocks = self.wording.blocks(content.blocks, previous_answer=chosen)
+        else:
+            blocks = self._once(
+                seat,
+                ("blocks", entry.page_id),
+                lambda: self.wording.blocks(content.blocks, is_judged=bool(content.questions)),
+            )
+        asked = [] if is_revisit else content.questions
+        sent = submission or blank_submission(content.item_texts)
+        faulty = next((question for question in asked if question.name in sent.faults), None)
+        heading = content.heading
+        if entry.total:
+            heading = filled(heading, number=entry.number, count=entry.total)
+        is_last = position == len(seat.pages)
+        can_go_back = previous and previous.content.can_revisit and not content.main_question
+        return self._render(
+            "page",
+            title_lead=heading,
+            heading=heading,
+            progress=entry.total and (str(entry.number - 1), str(entry.total)),
+            blocks=blocks,
+            questions=self.wording.questions(asked, sent),
+            fault=faulty and (f"question-{faulty.name}", say[faulty.summary_key]),
+            has_number_keys=content.main_question is not None,
+            reminder=self._reminder(seat, content.reminder),
+            opens_reminder=content.opens_reminder,
+            button=say["go_on" if is_revisit else "finish" if is_last else "next"],
+            action=action,
+            previous_address=previous_address if can_go_back else "",
+        )
 
     def comment(self, action: str, too_long: str = "") -> HttpResponse:
-        error = too_long and filled(self.study.phrases["comment_long"], count=LONGEST_COMMENT)
+        error = too_long and filled(self.study.phrases["comment_long"], count=LONGEST_ANSWER)
         return self._render("comment", action=action, comment=too_long, error=error)
 
+    def debrief(self, action: str) -> HttpResponse:
+        return self._render("debrief", action=action, debrief=self.study.pages.debrief)
+
     def done(self, code: str, address: str, *, leaves: bool = False) -> HttpResponse:
-        return self._render("done", code=code, address=address, leaves=leaves)
+        debrief = self.study.pages.debrief
+        return self._render("done", code=code, address=address, leaves=leaves, debrief=debrief)
 
     def withdrawal(self, action: str, back: str) -> HttpResponse:
         return self._render("withdraw", action=action, back=back)
 
-    def _wording(self, script: Script) -> dict[str, Any]:
-        wording = script.questionnaire.wording
-        return {
-            "heading": wording["heading"],
-            "task": [markdown(part) for part in wording["task"]],
-            "reading": all_reading(wording),
-            "question": wording["question"],
-            "labels": self.study.labels,
-        }
+    @property
+    def wording(self) -> Wording:
+        return Wording.of(self.study.phrases, self.study.pages)
 
-    def _guide(self, guide: Mapping[str, Any]) -> dict[str, Any]:
-        sample, language = guide["sample"], self.study.pages.language
-        return {
-            "heading": guide.get("heading"),
-            "reading": guide["reading"],
-            "caption": sample and sample["caption"],
-            "card": sample and card_shown(sample["card"], self.study.phrases, language),
-        }
+    def _reminder(self, seat: SeatPages, index: int | None) -> str:
+        if index is None:
+            return ""
+        blocks = seat.shared.questionnaire.instructions.reminders[index]
+        return self._once(seat, ("reminder", index), lambda: self.wording.blocks(blocks))
 
-    def _extra(self, extra: Extra, sent: Sent) -> dict[str, Any]:
-        say, name = self.study.phrases, f"extra-{extra.name}"
-        question, low, high = extra.worded(say)
-        points = range(1, extra.points + 1) if extra.kind == "scale" else ()
-        return {
-            "name": name,
-            "question": markdown_line(question),
-            "points": list(map(str, points)),
-            "low": low,
-            "high": high,
-            "is_required": extra.required,
-            "value": str(sent.extras.get(extra.name, "")),
-            "error": name in sent.faults and filled(say[sent.faults[name]], count=LONGEST_COMMENT),
-        }
-
-    def _feedback(self, script: Script, step: Step, given: int | None) -> dict[str, Any]:
-        asks_truth = script.questionnaire.question == "accuracy"
-        return {
-            "is_right": given == step.expected,
-            "given": step.choices[given or 0],
-            "lead": self.study.phrases["truth" if asks_truth else "decision"],
-            "expected": step.choices[step.expected or 0],
-            "feedback": markdown(step.text),
-            "is_last": step.number == step.count,
-        }
+    def _once(self, seat: SeatPages, key: object, render: Callable[[], SafeString]) -> SafeString:
+        if key not in seat.shared.html:
+            seat.shared.html[key] = render()
+        return seat.shared.html[key]
 
     def _render(self, name: str, **shown: Any) -> HttpResponse:
-        language = self.study.pages.language
+        say, pages = self.study.phrases, self.study.pages
         context = {
             "title": self.study.title,
-            "say": self.study.phrases,
-            "language": language,
-            "direction": "rtl" if language.partition("-")[0].lower() in _RIGHT_TO_LEFT else "ltr",
+            "say": say,
+            "language": pages.language,
+            "page_direction": language_direction(pages.language),
+            "contact": pages.contact,
             "withdraw": self.withdraw,
             "preview": self.preview,
+            "notice": say.get(self.notice_key),
         }
         return HttpResponse(render_to_string(f"annotate/{name}.html", context | shown))

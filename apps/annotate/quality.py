@@ -6,9 +6,11 @@ from statistics import median
 from django.db import transaction
 
 from ml.errors import InputError
+from ml.pages.page import PageKind
+from ml.pages.questions.label import ANSWER
 from ml.study.fieldwork import RULES, Checks
 
-from .models import Annotator, Decision, Trial
+from .models import Annotator, Decision
 
 LONGEST_REASON = 1000
 # With fewer items, an honest person often gives one answer throughout.
@@ -18,10 +20,11 @@ _FEWEST_FOR_ONE_ANSWER = 5
 def quality_assess(annotator: Annotator, checks: Checks) -> None:
     """Flag someone who has just finished, and apply the rules that the study was opened with."""
     answers, seconds, failed = [], [], 0
-    columns = ("kind", "answer", "expected", "shown_at", "answered_at")
-    for kind, answer, expected, start, end in annotator.trials.values_list(*columns):
-        failed += kind == Trial.Kind.ATTENTION and answer != expected
-        if kind == Trial.Kind.ITEM:
+    columns = ("kind", "answers", "expected", "shown_at", "answered_at")
+    for kind, given, expected, start, end in annotator.trials.values_list(*columns):
+        answer = given.get(ANSWER)
+        failed += kind == PageKind.ATTENTION and answer != expected
+        if kind == PageKind.ITEM:
             answers.append(answer)
             seconds.append((end - start).total_seconds())
     typical = median(seconds)
@@ -40,7 +43,7 @@ def quality_assess(annotator: Annotator, checks: Checks) -> None:
 
 @transaction.atomic
 def annotator_exclude(annotator: Annotator, *, reason: str, by: str) -> bool:
-    """Reopen their seat and keep their data. False if they were excluded already."""
+    """Reopen their seat and keep their data. Return False if they were excluded already."""
     if not (reason := reason.strip()) or len(reason) > LONGEST_REASON or "\0" in reason:
         raise InputError(f"Give a reason, as text of up to {LONGEST_REASON:,} characters.")
     if changed := Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
@@ -50,7 +53,7 @@ def annotator_exclude(annotator: Annotator, *, reason: str, by: str) -> bool:
 
 @transaction.atomic
 def annotator_include(annotator: Annotator, *, by: str) -> bool:
-    """Undo an exclusion, even if their seat has been filled since. False if there was none."""
+    """Undo an exclusion, even if the seat has been filled since. Return False if there was none."""
     excluded = Annotator.objects.filter(pk=annotator.pk).exclude(exclusion="")
     if changed := excluded.update(exclusion=""):
         Decision.objects.create(annotator=annotator, excludes=False, reason="", by=by)
@@ -58,6 +61,6 @@ def annotator_include(annotator: Annotator, *, by: str) -> bool:
 
 
 def exclusion_of(exclusion: str, finished_at: datetime | None, checks: Checks) -> str:
-    """Why an annotator's answers are not scored, if they are not."""
+    """Return why an annotator's answers are not scored, or nothing if they are."""
     is_incomplete = finished_at is None and "incomplete" in checks.exclude
     return exclusion or ("incomplete" if is_incomplete else "")

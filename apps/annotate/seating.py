@@ -10,9 +10,9 @@ from django.utils import timezone
 from apps.studies.models import Seat, Study, new_code
 from apps.studies.services import studies_exclusive_of
 
-from .arrivals import ANONYMOUS, Person, Refused
+from .arrivals import ANONYMOUS, Refused, Visitor
 from .models import Annotator, AnnotatorQuerySet, Trial
-from .script import script_of
+from .seat_pages import cached_pages
 from .signals import found_full
 
 
@@ -20,28 +20,28 @@ def ticket_new() -> str:
     return secrets.token_hex(16)
 
 
-def annotator_known(study: Study, person: Person, ticket: str = "") -> Annotator | None:
-    """By their platform id, or without one by the consent form that they sent before."""
-    if person.key:
-        return study.annotators.filter(person_key=person.key).first()
+def annotator_known(study: Study, visitor: Visitor, ticket: str = "") -> Annotator | None:
+    """Find someone by their platform id, or else by the consent form that they sent before."""
+    if visitor.key:
+        return study.annotators.filter(person_key=visitor.key).first()
     return study.annotators.filter(ticket=ticket, person_key="").first() if ticket else None
 
 
-def admission_check(study: Study, person: Person) -> None:
+def admission_check(study: Study, visitor: Visitor) -> None:
     """Refuse a newcomer who could not be seated now. This takes nothing."""
-    _check_allowed(study, person, studies_exclusive_of(study) if person.key else [])
+    _check_allowed(study, visitor, studies_exclusive_of(study) if visitor.key else [])
     if not _emptiest(study):
         found_full.send_robust(Study, study=study)
         if not _emptiest(study):
             raise Refused("full")
 
 
-def seat_claim(*, study: Study, ticket: str, person: Person = ANONYMOUS) -> Annotator:
+def seat_claim(*, study: Study, ticket: str, visitor: Visitor = ANONYMOUS) -> Annotator:
     """Seat someone who has consented, in a least-filled questionnaire, unless they have a seat."""
     if study.state == "open" and not _emptiest(study):
         # Before the lock, since a listener may wait on the network.
         found_full.send_robust(Study, study=study)
-    rivals = studies_exclusive_of(study) if person.key else []
+    rivals = studies_exclusive_of(study) if visitor.key else []
     with transaction.atomic():
         # Claims queue on the rows of the study and of those exclusive of it. Skipping locked seats
         # would be quicker, but could turn someone away from a seat whose claim is rolled back.
@@ -49,18 +49,18 @@ def seat_claim(*, study: Study, ticket: str, person: Person = ANONYMOUS) -> Anno
         study.admission = dict(locked.order_by("pk").values_list("pk", "admission")).get(
             study.pk, Study.Admission.CLOSED
         )
-        if known := annotator_known(study, person, ticket):
+        if known := annotator_known(study, visitor, ticket):
             return known
-        _check_allowed(study, person, rivals)
+        _check_allowed(study, visitor, rivals)
         seats = study.seats.filter(questionnaire__in=_emptiest(study))
         seat = seats.exclude(pk__in=_seated(study).values("seat")).first()
         if seat is None:
             raise Refused("full")
-        return _seat(seat, ticket_new() if person.key else ticket, person)
+        return _seat(seat, ticket_new() if visitor.key else ticket, visitor)
 
 
 def vacancies(study: Study) -> dict[int, tuple[int, int]]:
-    """By questionnaire, the people who fill its seats, and the seats.
+    """Return, by questionnaire, the number of people who fill its seats and the number of seats.
 
     Someone who comes back after their lease fills one again, so the first may be the greater.
     But where seats differ in their items or order, two people in one cannot make up for another.
@@ -94,21 +94,21 @@ def _emptiest(study: Study) -> list[int]:
     return [pk for pk, filled in with_room.items() if filled == min(with_room.values())]
 
 
-def _check_allowed(study: Study, person: Person, rivals: list[int]) -> None:
+def _check_allowed(study: Study, visitor: Visitor, rivals: list[int]) -> None:
     if study.state != "open":
         raise Refused(study.state)
-    if rivals and Annotator.objects.filter(study__in=rivals, person_key=person.key).exists():
+    if rivals and Annotator.objects.filter(study__in=rivals, person_key=visitor.key).exists():
         raise Refused("exclusive")
 
 
-def _seat(seat: Seat, ticket: str, person: Person) -> Annotator:
+def _seat(seat: Seat, ticket: str, visitor: Visitor) -> Annotator:
     annotator = Annotator.objects.create(
         study=seat.study,
         seat=seat,
         ticket=ticket,
-        platform_id=person.platform_id,
-        person_key=person.key,
-        submission_id=person.submission_id,
+        platform_id=visitor.platform_id,
+        person_key=visitor.key,
+        submission_id=visitor.submission_id,
         completion_code=seat.study.completion_code or new_code(),
         lease_ends_at=_lease_end(seat.study),
     )
@@ -116,11 +116,11 @@ def _seat(seat: Seat, ticket: str, person: Person) -> Annotator:
         Trial(
             annotator_id=annotator.pk,
             position=position,
-            kind=step.kind,
-            card_id=step.card_id,
-            expected=step.expected,
-            phase=step.phase,
+            kind=placed.page.kind,
+            card_id=placed.page.card_id,
+            expected=placed.page.expected,
+            phase=placed.page.phase,
         )
-        for position, step in enumerate(script_of(seat).steps, 1)
+        for position, placed in enumerate(cached_pages(seat.pk).pages, 1)
     )
     return annotator

@@ -9,13 +9,14 @@ from django.utils import timezone
 
 from apps.studies.models import Study
 from ml.errors import InputError, suggestion
+from ml.pages.page import PageKind
 
 from .models import Annotator, Trial
 from .seating import vacancies
 
 
 @dataclass(frozen=True)
-class Cell:
+class QuestionnaireProgress:
     """A questionnaire's seats, and the people who came to it. Each person is counted once."""
 
     question: str
@@ -25,11 +26,11 @@ class Cell:
     finished: int = 0
     answering: int = 0
     left: int = 0
-    """Their lease ended, or they withdrew or were screened out."""
+    """The people whose lease ended, who withdrew, or who were screened out."""
     excluded: int = 0
 
 
-def cells_of(study: Study) -> list[Cell]:
+def progress_of(study: Study) -> list[QuestionnaireProgress]:
     kept = Q(exclusion="")
     stayed = kept & Q(withdrawn_at=None, screened_at=None)
     is_here = Q(finished_at=None, is_released=False, lease_ends_at__gt=timezone.now())
@@ -46,16 +47,20 @@ def cells_of(study: Study) -> list[Cell]:
     room, cells = vacancies(study), []
     for pk, question, condition in study.questionnaires.values_list("pk", "question", "condition"):
         filled, seats = room[pk]
-        cells.append(Cell(question, condition, seats, max(0, seats - filled), **people.get(pk, {})))
+        cells.append(
+            QuestionnaireProgress(
+                question, condition, seats, max(0, seats - filled), **people.get(pk, {})
+            )
+        )
     return cells
 
 
 def answered_items() -> QuerySet[Trial]:
-    """The answers that are scored, without checks or practice."""
-    return Trial.objects.filter(kind=Trial.Kind.ITEM, answer__isnull=False)
+    """Return the trials that are scored, without checks or practice."""
+    return Trial.objects.filter(kind=PageKind.ITEM, answers__isnull=False)
 
 
-class Written(NamedTuple):
+class WrittenAnswer(NamedTuple):
     """The fields are the columns of free_text.csv."""
 
     annotator: str
@@ -66,20 +71,21 @@ class Written(NamedTuple):
     text: str
 
 
-def written_in(trials: QuerySet[Trial]) -> list[Written]:
-    """The answers to extra questions that are in people's own words."""
-    rows = trials.filter(extras__isnull=False).order_by("annotator_id", "position")
-    columns = ("annotator__pseudonym", "card__item__row", "card__condition", "phase", "extras")
+def written_answers(study: Study, trials: QuerySet[Trial]) -> list[WrittenAnswer]:
+    """Return the answers in people's own words, which could identify them."""
+    names = sorted(extra.name for extra in study.design.extras if extra.is_private)
+    rows = trials.filter(answers__has_any_keys=names).order_by("annotator_id", "position")
+    columns = ("annotator__pseudonym", "card__item__row", "card__condition", "phase", "answers")
     return [
-        Written(who, item, condition, phase, name, value)
-        for who, item, condition, phase, extras in rows.values_list(*columns).iterator()
-        for name, value in sorted((extras or {}).items())
-        if isinstance(value, str)
+        WrittenAnswer(who, item, condition, phase, name, answers[name])
+        for who, item, condition, phase, answers in (rows.values_list(*columns) if names else ())
+        for name in names
+        if name in answers
     ]
 
 
 def annotators_of(study: Study) -> QuerySet[Any]:
-    """In order of arrival, each with their `question`, `condition` and items `answered`."""
+    """Return annotators in order of arrival, with `question`, `condition` and items `answered`."""
     answers = answered_items().filter(annotator=OuterRef("pk")).order_by().values("annotator")
     return study.annotators.annotate(
         question=F("seat__questionnaire__question"),
@@ -89,7 +95,7 @@ def annotators_of(study: Study) -> QuerySet[Any]:
 
 
 def annotator_get(study: Study, name: str) -> Annotator:
-    """By pseudonym or platform id."""
+    """Find an annotator by pseudonym or platform id."""
     people = study.annotators.all()
     known = people.exclude(person_key="").filter(person_key=name.lower())
     if found := people.filter(pseudonym=name).first() or known.first():

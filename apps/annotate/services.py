@@ -1,4 +1,4 @@
-"""Answers. Nothing here touches Redis or waits for a worker."""
+"""Showing pages and storing answers. Nothing here touches Redis or waits for a worker."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,63 +6,92 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from .models import Annotator, Trial
+from ml.pages.questions.label import ANSWER
+
+from .models import Annotator
 from .quality import quality_assess
-from .script import Step, script_kept
+from .queries import answers_store, clock_start, first_unanswered
+from .seat_pages import PlacedPage, cached_pages
 from .seating import lease_renew
 from .signals import seat_finished
-from .statements import answer_store, clock_start, trial_awaited
+
+
+def needs_instructions(annotator: Annotator) -> bool:
+    """Return whether the instructions are the annotator's next page."""
+    if annotator.started_at or annotator.withdrawn_at:
+        return False
+    if not (earlier := cached_pages(annotator.seat_id).before_instructions):
+        return True
+    return not annotator.trials.filter(position__lte=earlier, answers__isnull=True).exists()
 
 
 def annotator_start(annotator: Annotator) -> None:
     """Note that the instructions have been read."""
-    Annotator.objects.filter(pk=annotator.pk, started_at=None).update(started_at=timezone.now())
-    lease_renew(annotator, script_kept(annotator.seat_id).study)
+    if needs_instructions(annotator):
+        Annotator.objects.filter(pk=annotator.pk, started_at=None).update(started_at=timezone.now())
+    lease_renew(annotator, cached_pages(annotator.seat_id).study)
 
 
-def trial_show_next(annotator: Annotator) -> tuple[int, dict | None] | None:
-    """The first unanswered trial's position and card, with its clock started.
+def trial_show_next(annotator: Annotator) -> int | None:
+    """Return the first unanswered trial's position, and start its clock.
 
     If there is none, `annotator` is brought up to date: finished, screened out or withdrawn.
     """
-    if (trial := trial_awaited(annotator)) is None:
+    if (trial := first_unanswered(annotator)) is None:
         _finish(annotator)
         return None
     if not trial.is_shown:
         clock_start(annotator, trial.position)
-    return trial.position, trial.card
+    return trial.position
 
 
-def answer_given(annotator: Annotator, position: int) -> int | None:
-    return annotator.trials.filter(position=position).values_list("answer", flat=True).first()
+def can_revisit(annotator: Annotator, position: int) -> bool:
+    """Only the page just before the current one can be seen again, and never beside a test item."""
+    seat = cached_pages(annotator.seat_id)
+    earlier, current = seat.at(position), seat.at(position + 1)
+    if not (earlier and current and earlier.content.can_revisit) or current.content.main_question:
+        return False
+    trial = first_unanswered(annotator)
+    return trial is not None and trial.position == position + 1
 
 
-def answer_record(
-    *, annotator: Annotator, position: int, answer: int, extras: Mapping[str, Any] | None = None
-) -> bool:
-    """Store a trial's first answer. False if it has one, or has not been shown yet."""
-    script = script_kept(annotator.seat_id)
-    step = script.steps[position - 1]
-    if step.kind == Trial.Kind.COMPREHENSION:
-        stored = _store_try(annotator, position, step, answer)
+def answers_given(annotator: Annotator, position: int) -> dict[str, Any] | None:
+    return annotator.trials.filter(position=position).values_list("answers", flat=True).first()
+
+
+def main_answer_given(annotator: Annotator, position: int) -> int | str | None:
+    return (answers_given(annotator, position) or {}).get(ANSWER)
+
+
+def answers_record(*, annotator: Annotator, position: int, answers: Mapping[str, Any]) -> bool:
+    """Store a page's first answers together. Return False if it has some, or was never shown."""
+    seat = cached_pages(annotator.seat_id)
+    placed = seat.pages[position - 1]
+    if placed.page.parsed.tries_left is None:
+        stored = answers_store(annotator, position, answers)
     else:
-        stored = answer_store(annotator, position, answer, extras)
-    if stored and position == len(script.steps):
+        stored = _store_try(annotator, position, placed, answers)
+    if stored and position == len(seat.pages):
         _finish(annotator)
     elif stored:
-        lease_renew(annotator, script.study)
+        lease_renew(annotator, seat.study)
     return stored
 
 
 def comment_record(annotator: Annotator, comment: str) -> None:
-    """The first stands, as with answers."""
+    """Store a comment. The first one stands, as with answers."""
     Annotator.objects.filter(
         pk=annotator.pk, finished_at__isnull=False, commented_at=None, withdrawn_at=None
     ).update(comment=comment, commented_at=timezone.now())
 
 
+def debrief_record(annotator: Annotator) -> None:
+    finished = Annotator.objects.filter(pk=annotator.pk, finished_at__isnull=False)
+    finished.filter(debriefed_at=None).update(debriefed_at=timezone.now())
+
+
 def redirect_claim(annotator: Annotator) -> bool:
-    """True only the first time, so that the last page can be opened again."""
+    """Return True only the first time, so that the last page can be opened again."""
     unsent = Annotator.objects.filter(pk=annotator.pk, redirected_at=None)
     return unsent.update(redirected_at=timezone.now()) == 1
 
@@ -77,16 +106,19 @@ def annotator_withdraw(annotator: Annotator) -> None:
 
 
 @transaction.atomic
-def _store_try(annotator: Annotator, position: int, step: Step, answer: int) -> bool:
+def _store_try(
+    annotator: Annotator, position: int, placed: PlacedPage, answers: Mapping[str, Any]
+) -> bool:
+    """Store a try at a comprehension check. Skip the other tries if right, or screen out."""
     # Locked first, in the same order as in withdrawing.
     person = Annotator.objects.filter(pk=annotator.pk)
     person.select_for_update(no_key=True).values("pk").get()
-    if not answer_store(annotator, position, answer):
+    if not answers_store(annotator, position, answers):
         return False
-    later = annotator.trials.filter(position__gt=position)
-    if answer == step.expected:
-        later.filter(position__lte=position + step.tries_left).delete()
-    elif not step.tries_left:
+    later, tries_left = annotator.trials.filter(position__gt=position), placed.content.tries_left
+    if answers[ANSWER] == placed.page.expected:
+        later.filter(position__lte=position + (tries_left or 0)).delete()
+    elif not tries_left:
         person.update(screened_at=timezone.now())
         later.delete()
     return True
@@ -100,7 +132,7 @@ def _finish(annotator: Annotator) -> None:
             pk=annotator.pk, finished_at=None, screened_at=None, withdrawn_at=None
         ).update(finished_at=timezone.now())
         if finished:
-            quality_assess(annotator, script_kept(annotator.seat_id).study.checks)
+            quality_assess(annotator, cached_pages(annotator.seat_id).study.checks)
     annotator.refresh_from_db()
     if finished:
         # Whatever goes wrong in a listener, the annotator still gets their code.

@@ -3,7 +3,7 @@
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from .models import Annotator
-from .statements import annotator_named
+from .queries import annotator_named
 
 
 def token_for(pseudonym: str) -> str:

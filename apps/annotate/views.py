@@ -1,12 +1,16 @@
 """Annotators' pages: plain forms that need neither JavaScript nor cookies.
 
 They are exempt from CSRF checks because no cookie grants anything here: the address is the key.
+The one cookie only lets the study's link offer a returning browser its own address again.
 """
 
 import functools
+import re
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
@@ -16,16 +20,20 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from apps.studies.models import Study
+from ml.pages.page import Submission
+from ml.pages.questions.text import LONGEST_ANSWER, cleaned_text
 
 from . import seating, services
-from .arrivals import Refused, person_from
-from .forms import LONGEST_COMMENT, ConsentForm, Sent, sent_in, text_in
-from .models import Annotator, Trial
-from .pages import Pages, exit_address
-from .script import script_kept
+from .arrivals import Refused, visitor_from
+from .models import Annotator
+from .pages import PageRenderer, exit_address, submission_in
+from .seat_pages import cached_pages
 from .tokens import annotator_for, token_for
 
 View = Callable[..., HttpResponse]
+
+_COOKIE = "seat"
+_COOKIE_LIFE = timedelta(days=30)
 
 
 def _public(view: View) -> View:
@@ -50,36 +58,26 @@ def _for_annotator(view: View) -> View:
 def join(request: HttpRequest, code: str) -> HttpResponse:
     study = get_object_or_404(Study, join_code=code)
     try:
-        person = person_from(request.GET.dict(), study)
+        visitor = visitor_from(request.GET.dict(), study)
         if request.method == "POST":
-            form = ConsentForm(request.POST)
-            ticket = form.cleaned_data["ticket"] if form.is_valid() else seating.ticket_new()
-            return _onward(seating.seat_claim(study=study, ticket=ticket, person=person))
-        if annotator := seating.annotator_known(study, person):
+            sent = request.POST.get("ticket", "")
+            ticket = sent if re.fullmatch("[0-9a-f]{32}", sent) else seating.ticket_new()
+            return _seated(seating.seat_claim(study=study, ticket=ticket, visitor=visitor), study)
+        if annotator := seating.annotator_known(study, visitor):
             return _onward(annotator)
-        seating.admission_check(study, person)
+        if not visitor.key and (page := _returning_page(request, study)):
+            return page
+        seating.admission_check(study, visitor)
     except Refused as refusal:
-        return Pages(study).notice(refusal.reason)
-    return Pages(study).consent(request.get_full_path(), seating.ticket_new())
+        return PageRenderer(study).dead_end(refusal.reason)
+    return PageRenderer(study).consent(request.get_full_path(), seating.ticket_new())
 
 
 @_for_annotator
 def current(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    """Wherever the annotator has got to, so that a reload or a bookmark resumes."""
-    script, pages, home = script_kept(annotator.seat_id), _pages(annotator), _home(annotator)
-    if not (annotator.started_at or annotator.withdrawn_at):
-        return pages.instructions(script, home + "start/")
-    if page := _trial_page(annotator):
-        return page
-    if annotator.withdrawn_at:
-        return Pages(annotator.study).notice("withdrawn", give_back=not annotator.finished_at)
-    if annotator.screened_at:
-        return Pages(annotator.study, withdraw=pages.withdraw).notice("screened")
-    if script.study.pages.comments and not annotator.commented_at:
-        return pages.comment(home + "comment/")
-    address = exit_address(script.study, annotator.completion_code, annotator.platform_id)
-    leaves = address and script.study.recruiting.redirect and services.redirect_claim(annotator)
-    return pages.done(annotator.completion_code, address, leaves=bool(leaves))
+    """Show the page that the annotator has reached, so that a reload or a bookmark resumes."""
+    pages = _renderer(annotator, "kept" if "kept" in request.GET else "")
+    return _next_page(annotator, pages) or _ending_page(annotator, pages)
 
 
 @_for_annotator
@@ -91,25 +89,38 @@ def start(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 
 @_for_annotator
 def answer(request: HttpRequest, annotator: Annotator, position: int) -> HttpResponse:
-    step = script_kept(annotator.seat_id).at(position)
-    if request.method == "POST" and annotator.started_at and step:
-        if not (sent := sent_in(request.POST, step)).faults:
-            # A repeat is usually a double click: move on rather than show an error.
-            services.answer_record(
-                annotator=annotator, position=position, answer=sent.choice or 0, extras=sent.extras
-            )
-        elif page := _trial_page(annotator, {position: sent}):
-            return page
+    seat = cached_pages(annotator.seat_id)
+    if (placed := seat.at(position)) is None:
+        return _onward(annotator)
+    if request.method != "POST":
+        if services.can_revisit(annotator, position):
+            return _seat_page(annotator, _renderer(annotator), position, is_revisit=True)
+    elif (submission := submission_in(request.POST, placed.content)).faults:
+        return _next_page(annotator, _renderer(annotator), {position: submission}) or _onward(
+            annotator
+        )
+    elif not services.answers_record(
+        annotator=annotator, position=position, answers=submission.answers
+    ) and services.answers_given(annotator, position) not in (None, submission.answers):
+        # The same answers again are a double click. Other ones come from a stale tab.
+        return HttpResponseRedirect(_home(annotator) + "?kept")
     return _onward(annotator)
 
 
 @_for_annotator
 def comment(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    if request.method == "POST" and script_kept(annotator.seat_id).study.pages.comments:
-        text = text_in(request.POST, "comment")
-        if len(text) > LONGEST_COMMENT and annotator.finished_at:
-            return _pages(annotator).comment(request.path, too_long=text)
+    if request.method == "POST" and cached_pages(annotator.seat_id).study.pages.comments:
+        text = cleaned_text(request.POST.get("comment", ""))
+        if len(text) > LONGEST_ANSWER and annotator.finished_at:
+            return _renderer(annotator).comment(request.path, too_long=text)
         services.comment_record(annotator, text)
+    return _onward(annotator)
+
+
+@_for_annotator
+def debrief(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    if request.method == "POST":
+        services.debrief_record(annotator)
     return _onward(annotator)
 
 
@@ -118,7 +129,7 @@ def withdraw(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     if request.method == "POST":
         services.annotator_withdraw(annotator)
     elif not annotator.withdrawn_at:
-        return Pages(annotator.study).withdrawal(request.path, _home(annotator))
+        return PageRenderer(annotator.study).withdrawal(request.path, _home(annotator))
     return _onward(annotator)
 
 
@@ -135,21 +146,84 @@ def _onward(annotator: Annotator) -> HttpResponse:
     return HttpResponseRedirect(_home(annotator))
 
 
-def _pages(annotator: Annotator) -> Pages:
-    return Pages(script_kept(annotator.seat_id).study, withdraw=_home(annotator) + "withdraw/")
+def _seated(annotator: Annotator, study: Study) -> HttpResponse:
+    """Send a newcomer on. One with no id gets a cookie, as nothing else could recognise them."""
+    response = _onward(annotator)
+    if not annotator.person_key:
+        response.set_cookie(
+            _COOKIE,
+            token_for(annotator.pseudonym),
+            max_age=_COOKIE_LIFE,
+            path=study.join_path,
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
 
 
-def _trial_page(annotator: Annotator, faulty: dict[int, Sent] | None = None) -> HttpResponse | None:
-    """`faulty` is a form that could not be stored, by the position that it was for."""
-    if (shown := services.trial_show_next(annotator)) is None:
+def _returning_page(request: HttpRequest, study: Study) -> HttpResponse | None:
+    """Offer a browser its seat again. A computer may be shared, so someone else may start anew."""
+    annotator = annotator_for(request.COOKIES.get(_COOKIE, ""))
+    if annotator is None or annotator.study_id != study.pk:
         return None
-    (position, card), script = shown, script_kept(annotator.seat_id)
-    is_feedback = script.steps[position - 1].kind == Trial.Kind.FEEDBACK
-    return _pages(annotator).step(
-        script,
+    if annotator.screened_at:
+        return _onward(annotator)
+    if "newcomer" in request.GET:
+        return None
+    return PageRenderer(study).returning(_home(annotator), f"{study.join_path}?newcomer")
+
+
+def _renderer(annotator: Annotator, notice_key: str = "") -> PageRenderer:
+    study = cached_pages(annotator.seat_id).study
+    return PageRenderer(study, withdraw=_home(annotator) + "withdraw/", notice_key=notice_key)
+
+
+def _next_page(
+    annotator: Annotator, pages: PageRenderer, faulty: dict[int, Submission] | None = None
+) -> HttpResponse | None:
+    """Return the instructions or the first unanswered page, unless the annotator has none left.
+
+    `faulty` holds a form that could not be stored, under the position that it was for.
+    """
+    if services.needs_instructions(annotator):
+        return pages.instructions(cached_pages(annotator.seat_id), _home(annotator) + "start/")
+    if (position := services.trial_show_next(annotator)) is None:
+        return None
+    return _seat_page(annotator, pages, position, submission=(faulty or {}).get(position))
+
+
+def _seat_page(
+    annotator: Annotator,
+    pages: PageRenderer,
+    position: int,
+    *,
+    submission: Submission | None = None,
+    is_revisit: bool = False,
+) -> HttpResponse:
+    home = _home(annotator)
+    return pages.page(
+        cached_pages(annotator.seat_id),
         position,
-        card,
-        action=f"{_home(annotator)}{position}/",
-        given=services.answer_given(annotator, position - 1) if is_feedback else None,
-        sent=(faulty or {}).get(position),
+        action=home if is_revisit else f"{home}{position}/",
+        previous_answer=lambda: services.main_answer_given(annotator, position - 1),
+        previous_address="" if is_revisit else f"{home}{position - 1}/",
+        submission=submission,
+        is_revisit=is_revisit,
     )
+
+
+def _ending_page(annotator: Annotator, pages: PageRenderer) -> HttpResponse:
+    study, home = pages.study, _home(annotator)
+    if annotator.withdrawn_at:
+        code = annotator.completion_code if annotator.finished_at else ""
+        return PageRenderer(annotator.study).dead_end("withdrawn", give_back=not code, code=code)
+    if annotator.screened_at:
+        return PageRenderer(annotator.study, withdraw=pages.withdraw).dead_end("screened")
+    if study.pages.comments and not annotator.commented_at:
+        return pages.comment(home + "comment/")
+    if study.pages.debrief and not annotator.debriefed_at:
+        return pages.debrief(home + "debrief/")
+    address = exit_address(study, annotator.completion_code, annotator.platform_id)
+    leaves = address and study.recruiting.redirect and services.redirect_claim(annotator)
+    return pages.done(annotator.completion_code, address, leaves=bool(leaves))

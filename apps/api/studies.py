@@ -22,6 +22,7 @@ from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open
 from ml.errors import InputError
+from ml.pages.format1 import card_of_blocks
 from ml.results.forecast import Aim
 
 from . import schemas
@@ -108,7 +109,7 @@ def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
     return [
         {
             "row": item.row,
-            "cards": {name: card.content for name, card in item.cards.items()},
+            "cards": {name: card_of_blocks(card.blocks) for name, card in item.cards.items()},
             "is_learning": item.is_learning,
         }
         for item in setup_of(source_or_404(request, slug)).items

@@ -9,7 +9,7 @@ from apps.corpora.models import Upload
 from ml.conditions import CONDITIONS
 from ml.data.table import name_key
 from ml.models.registry import parse_model
-from ml.study.plan import lacking
+from ml.study.plan import missing_ability
 from ml.study.schema import StudyFile
 
 from .shelf import Shelf
@@ -33,9 +33,9 @@ def offers(file: StudyFile, shelf: Shelf) -> dict[str, Offer]:
     """By condition."""
     model = parse_model(file.model)
     found = {
-        name: Offer(condition.title, capfirst(condition.shows) or "")
+        name: Offer(condition.title, capfirst(condition.description) or "")
         for name, condition in file.known_conditions().items()
-        if not lacking(condition, model) or (name == "mrd" and file.train)
+        if not missing_ability(condition, model) or (name == "mrd" and file.train)
     }
     items = shelf.upload(file.items.file)
     for upload in items.companions.exclude(summary=None) if items else []:
@@ -71,9 +71,9 @@ def first_design(file: StudyFile, shelf: Shelf) -> dict[str, Any]:
 
 def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
     names = [file.items.file, file.model.get("predictions")]
-    names += [
-        own.file for n, own in file.conditions.items() if n in (file.design.conditions or [n])
-    ]
+    if file.items.has_roles:
+        return None
+    names += [name for own in file.own_conditions_in_use().values() for name in own.files]
     uploads = [shelf.upload(name) for name in names if name]
     counts = [upload.summary["rows"] for upload in uploads if upload and upload.summary]
     return min(filter(None, [*counts, file.items.rows]), default=None)
@@ -82,7 +82,7 @@ def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
 def columns_of(file: StudyFile, shelf: Shelf) -> list[str]:
     """Those of the items' file that the study does not use yet."""
     upload, items = shelf.upload(file.items.file), file.items
-    used = {name_key(str(column)) for column in [*items.text, items.label, items.output]}
+    used = {name_key(str(column)) for column in [*items.text_columns, items.label, items.output]}
     outline = upload.outline if upload else None
     return [
         column.title

@@ -1,12 +1,14 @@
 """What a design would come to, judged from the uploads' summaries."""
 
-from ml.data.table import name_key
+from apps.corpora.models import Upload
+from ml.data.table import Column, name_key
 from ml.errors import InputError
+from ml.explain.registry import METHODS
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.stats.power import Spread
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
-from ml.study.workload import workload_of
+from ml.study.workload import estimate_workload
 
 from .choices import rows_at_most, usual_conditions
 from .shelf import Shelf
@@ -30,14 +32,36 @@ def check_design(file: StudyFile, shelf: Shelf) -> None:
 
 def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
     protocol = protocol_of(file, shelf)
-    workload = workload_of(protocol, file.practice_count, _words(file, shelf))
+    item_words, known = _words(file, shelf), file.known_conditions()
+
+    def added_words(name: str) -> float:
+        """A prototype is taken to be as long as an item."""
+        settings, words = known[name].settings, 0.0
+        for method in (METHODS[m] for m in settings.methods if m in METHODS):
+            if field := method.model_fields.get("count"):
+                count = file.explain.get(method.name, {}).get("count")
+                words += item_words * (count if isinstance(count, int) else field.default)
+        for entry in settings.entries:
+            upload = shelf.upload(entry.file or file.items.file)
+            if entry.block_type and not entry.block_type.shows_item:
+                words += _column_words(upload, entry.column) or 0
+            elif entry.file and upload and upload.about_id:
+                words += (upload.summary or {}).get("words", 0)
+        return words
+
+    workload = estimate_workload(file, protocol, item_words, added_words)
     return forecast(Dimensions.of(protocol, workload.minutes), aim, Spread())
 
 
 def _words(file: StudyFile, shelf: Shelf) -> float:
-    if not (upload := shelf.upload(file.items.file)) or not upload.outline:
-        return _TYPICAL_WORDS
-    wanted = {name_key(str(column)) for column in file.items.text}
+    columns = [*file.items.text_columns, *(file.items.options or ())]
+    return _column_words(shelf.upload(file.items.file), columns) or _TYPICAL_WORDS
+
+
+def _column_words(upload: Upload | None, columns: list[Column]) -> float | None:
+    if not upload or not upload.outline:
+        return None
+    wanted = {name_key(str(column)) for column in columns}
     return sum(
         column.words
         for number, column in enumerate(upload.outline.columns, 1)

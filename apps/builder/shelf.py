@@ -63,10 +63,11 @@ def _shown(name: str) -> str:
 
 
 def _files(file: StudyFile) -> list[str]:
-    own = [each.file for n, each in file.conditions.items() if n in (file.design.conditions or [n])]
+    own = [name for each in file.own_conditions_in_use().values() for name in each.files]
     named = [
         file.train.file if file.train else None,
         file.items.file,
+        file.items.learning_file,
         file.model.get("predictions"),
     ]
     return [name for name in [*named, *own] if name]

@@ -88,15 +88,15 @@ def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
 
 
 def _evaluated(study: LoadedStudy, owner: str) -> tuple[Evaluation, Sequence[dict[str, float]]]:
-    kind, labels = study.model, study.labels
+    kind, labels, items = study.model, study.labels, study.labelled_examples()
     if isinstance(kind, External):
-        outputs = [item.output or 0 for item in study.items]
-        return Evaluation(outputs, {"accuracy": accuracy(outputs, study.items)}), []
+        outputs = [item.output or 0 for item in items]
+        return Evaluation(outputs, {"accuracy": accuracy(outputs, items)}), []
     train = corpus_store(examples=study.train, labels=labels) if kind.trains else None
     classifier = classifier_obtain(
         kind=kind, labels=labels, train=train, seed=study.file.seed, owner=owner, progress=silent
     )
-    corpus = corpus_store(examples=study.items, labels=labels)
+    corpus = corpus_store(examples=items, labels=labels)
     evaluation = evaluation_obtain(
         classifier=classifier, train=train, corpus=corpus, owner=owner, progress=silent
     )

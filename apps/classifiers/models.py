@@ -27,6 +27,8 @@ class Predictions(models.Model):
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     outputs = models.JSONField()
     """A class for each example, in the order of their rows."""
+    confidences = models.JSONField(null=True)
+    """The probability of each of those classes. Format 1 did not store them."""
 
     class Meta:
         constraints = [

@@ -47,9 +47,16 @@ def classifier_obtain(
 
 
 def predictions_obtain(
-    *, classifier: Classifier, corpus: Corpus, owner: str, progress: Progress
-) -> list[int]:
+    *,
+    classifier: Classifier,
+    corpus: Corpus,
+    owner: str,
+    progress: Progress,
+    needs_confidences: bool = False,
+) -> Predictions:
     stored = Predictions.objects.filter(classifier=classifier, corpus=corpus)
+    if needs_confidences:
+        stored = stored.filter(confidences__isnull=False)
     if not stored.exists():
         job = job_enqueue(
             "predict",
@@ -59,7 +66,7 @@ def predictions_obtain(
             corpus_id=corpus.pk,
         )
         jobs_wait([job], progress, owner=owner)
-    return stored.get().outputs
+    return stored.get()
 
 
 def substitutions_obtain(

@@ -45,10 +45,14 @@ def train(
 @task("predict", Queue.GPU)
 def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
     inputs = [example.texts for example in corpus_examples(corpus_id)]
-    outputs = _model(classifier_id).predict(inputs, lease.progress).argmax(1).tolist()
+    probabilities = _model(classifier_id).predict(inputs, lease.progress)
+    results = {
+        "outputs": probabilities.argmax(1).tolist(),
+        "confidences": probabilities.max(1).tolist(),
+    }
     lease.finish(
-        lambda: Predictions.objects.get_or_create(
-            classifier_id=classifier_id, corpus_id=corpus_id, defaults={"outputs": outputs}
+        lambda: Predictions.objects.update_or_create(
+            classifier_id=classifier_id, corpus_id=corpus_id, defaults=results
         )
     )
 

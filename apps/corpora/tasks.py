@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from django.conf import settings
@@ -13,7 +14,8 @@ from ml.data.examples import make_examples
 from ml.data.labels import Labels
 from ml.data.outline import outline_of
 from ml.data.reading import read_entries, read_table
-from ml.explain.given import read_given
+from ml.explain.given import read_explanation_file
+from ml.explain.stored import words_added
 
 from .models import Upload
 from .uploads import content_store
@@ -41,17 +43,19 @@ def _matched(upload: Upload, texts: Upload, notes: list[str]) -> dict[str, Any]:
     columns = dict(texts.columns or {})
     labels = Labels.from_pairs(columns.pop("labels"))
     items = make_examples(read_entries(texts.file, **columns, notes=[]), labels)
-    given = read_given(upload.file, items, labels, notes)
+    given = read_explanation_file(upload.file, items, labels, notes)
     outputs = {item.row: item.output for item in items if item.output is not None}
     given.check_outputs(outputs, labels, f"{texts.name} has")
+    explanations = given.plain_explanations()
     samples = [
         {
             "row": row,
             "texts": items[row - 1].texts,
-            "explanation": given.explanations.get(row),
+            "explanation": explanations.get(row),
             "output": labels.names[given.outputs[row]] if given.outputs else None,
         }
         for row in islice(given.places, _SAMPLES)
     ]
     found = {"rows": len(given.places), "shape": given.shape, "has_outputs": bool(given.outputs)}
-    return found | {"samples": samples}
+    words = fmean(map(words_added, given.explanations.values())) if given.explanations else 0
+    return found | {"samples": samples, "words": words}

@@ -50,6 +50,8 @@ class Reply(models.Model):
     card = models.ForeignKey(Card, models.CASCADE, related_name="+")
     phase = models.CharField(max_length=10)
     prompt = models.TextField()
+    choices = models.JSONField(default=list)
+    """Each reply that would count, and its answer. If there are none, the labels count."""
     key = models.CharField(max_length=64, db_index=True)
     """A digest of the prompt. One that several conditions share is asked once."""
     is_given = models.BooleanField(default=False)

@@ -1,13 +1,14 @@
 from apps.results.setups import study_setup
+from ml.pages.questions.label import ABSTAINED
 from ml.pilot.parsing import choice_in
-from ml.pilot.report import ANSWERED_BY, ModelAnswer, Report
+from ml.pilot.report import ANSWERED_BY, ModelAnswer, PilotReport
 from ml.results.audits import audits_of
 
 from .models import Pilot, Reply
 
 
-def report_of(pilot: Pilot) -> Report:
-    """Of the replies so far."""
+def report_of(pilot: Pilot) -> PilotReport:
+    """Return the report on the replies so far."""
     replies = pilot.replies.filter(is_given=True).select_related("card__item")
     setup = study_setup(pilot.study)
     answers = [_answer(pilot, reply) for reply in replies]
@@ -17,12 +18,14 @@ def report_of(pilot: Pilot) -> Report:
             setup.conditions.index(a.condition),
         )
     )
-    return Report(answers, audits_of(setup))
+    return PilotReport(answers, audits_of(setup))
 
 
 def _answer(pilot: Pilot, reply: Reply) -> ModelAnswer:
     names, card = pilot.study.labels, reply.card
-    choice, gold = choice_in(reply.text, names), card.item.gold
+    choices = reply.choices or [(name, index) for index, name in enumerate(names)]
+    found, gold = choice_in(reply.text, [text for text, _ in choices]), card.item.gold
+    choice = None if found is None else choices[found][1]
     return ModelAnswer(
         answered_by=ANSWERED_BY,
         model=pilot.model,
@@ -30,10 +33,11 @@ def _answer(pilot: Pilot, reply: Reply) -> ModelAnswer:
         condition=card.condition,
         phase=reply.phase,
         item=card.item.row,
-        choice=None if choice is None else names[choice],
+        choice=names[choice] if isinstance(choice, int) else choice and pilot.study.design.abstain,
         model_output=names[card.model_output],
         gold=None if gold is None else names[gold],
         is_too_long=reply.is_too_long,
         reply=reply.text,
         prompt=reply.prompt,
+        abstained=choice == ABSTAINED,
     )

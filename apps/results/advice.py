@@ -8,7 +8,6 @@ from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakag
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
 from ml.stats.power import Spread, pilot_spread
-from ml.study.workload import mean_words, workload_of
 
 _PARTS = {
     "annotator_by_condition": "how people's gains differ",
@@ -35,9 +34,7 @@ def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
 
 
 def dimensions_of(setup: Setup) -> Dimensions:
-    words = mean_words([item.texts for item in setup.items])
-    workload = workload_of(setup.protocol, setup.file.practice_count, words)
-    return Dimensions.of(setup.protocol, workload.minutes, setup.seats_each)
+    return Dimensions.of(setup.protocol, setup.workload.minutes, setup.seats_each)
 
 
 def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:

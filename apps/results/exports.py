@@ -1,30 +1,27 @@
 """The files that a researcher takes away."""
 
-from typing import Any
-
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.annotate.marks import card_shown
-from apps.annotate.prose import markdown
+from apps.annotate.direction import language_direction
+from apps.annotate.rendering import Wording
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
 from ml.results.files import Files, Sheets, csv_files, marked, record_files
-from ml.results.record import Item, Record, Setup
-from ml.study.phrases import PHRASES
+from ml.results.record import ItemRecord, Record, Setup
 
 from .people import study_comments, study_free_text
 from .records import Source, record_of
 
 
 def files_of(source: Source, record: Record | None = None) -> Files:
-    """All are made from the same answers, even while more arrive."""
+    """Return every export. All are made from the same answers, even while more arrive."""
     record = record or record_of(source)
     if isinstance(source, ImportedStudy):
         return record_files(record) | {"bundle.zip": lambda: bytes(source.bundle)}
     written: Sheets = {"comments": lambda: study_comments(source)}
-    if any(extra.kind == "text" for extra in source.design.extras):
+    if any(extra.is_private for extra in source.design.extras):
         written["free_text"] = lambda: study_free_text(source)
     return (
         record_files(record)
@@ -33,19 +30,30 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     )
 
 
-def as_seen(setup: Setup, item: Item, condition: str) -> dict[str, Any]:
-    """What annotate/_card.html needs."""
-    say, pages = PHRASES | setup.file.phrases, setup.file.pages
-    content = item.cards[condition].content
-    return {"say": say, "card": card_shown(content, say, pages.text_language or pages.language)}
+def wording_of(setup: Setup) -> Wording:
+    return Wording.of(setup.phrases, setup.file.pages)
+
+
+def named_options(setup: Setup, item: ItemRecord) -> list[tuple[str, str]]:
+    """Return each of an item's own options after the name that the exports give it."""
+    return list(zip(setup.label_names, item.options, strict=False))
 
 
 def _seen(setup: Setup) -> dict[str, str]:
+    """Return, for each condition, a page of HTML with all that its people saw."""
+    pages = setup.file.pages
+    own_pages = {
+        "The page halfway": pages.middle,
+        "Debrief": pages.debrief,
+        "Contact": pages.contact,
+    }
     shared = {
         "setup": setup,
+        "wording": wording_of(setup),
+        "language": pages.language,
+        "page_direction": language_direction(pages.language),
         "style": SafeString((settings.ROOT / "static" / "site.css").read_text("utf-8")),
-        "consent": [markdown(part) for part in setup.consent],
-        "extras": [(e, *e.worded(PHRASES | setup.file.phrases)) for e in setup.file.design.extras],
+        "own_pages": [(heading, text) for heading, text in own_pages.items() if text],
     }
     return {
         condition: render_to_string(
@@ -53,12 +61,8 @@ def _seen(setup: Setup) -> dict[str, str]:
             shared
             | {
                 "condition": condition,
-                "questionnaires": [
-                    (each, [markdown(part) for part in each.task])
-                    for each in setup.questionnaires
-                    if each.condition == condition
-                ],
-                "items": [(item, as_seen(setup, item, condition)) for item in setup.items],
+                "questionnaires": [q for q in setup.questionnaires if q.condition == condition],
+                "items": [(i, i.cards[condition], named_options(setup, i)) for i in setup.items],
             },
         )
         for condition in setup.conditions

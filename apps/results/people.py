@@ -1,7 +1,7 @@
 """What is recorded of people. It holds pseudonyms, and no id from a platform."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from sys import intern
 from typing import Any
 
@@ -9,121 +9,143 @@ from django.db.models import F
 
 from apps.annotate.models import Decision, Trial
 from apps.annotate.quality import exclusion_of
-from apps.annotate.script import script_kept
-from apps.annotate.selectors import Written, annotators_of, answered_items, written_in
+from apps.annotate.seat_pages import cached_pages
+from apps.annotate.selectors import WrittenAnswer, annotators_of, written_answers
 from apps.studies.models import Study
 from ml.data.responses import Response
-from ml.results import record
-from ml.results.files import Rows
+from ml.pages.page import PageKind
+from ml.pages.questions.base import Question
+from ml.pages.questions.label import ABSTAINED, ANSWER
+from ml.results.record import Check, DecisionRecord, ExtraAnswers, Person
+from ml.results.sheets import Rows, is_repeated_on_responses
 
 COMMENT_COLUMNS = ("annotator", "comment")
 
-_NONE: Mapping[str, float] = {}
+_NO_RATINGS: Mapping[str, float] = {}
+_WITH_EXTRAS = (PageKind.START, PageKind.EXAMPLE, PageKind.MIDDLE, PageKind.CLOSING)
 
 
-def study_responses(study: Study) -> list[Response]:
-    """Every answer, from one query and so from one moment, with its person's closing ratings."""
+def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
+    """Return the scored answers and the extra ones, from one query and so from one moment."""
+    extras = [extra for extra in study.design.extras if not extra.is_private]
+    kinds = [PageKind.ITEM, *_WITH_EXTRAS] if extras else [PageKind.ITEM]
     rows: Any = (
-        answered_items()
-        .filter(annotator__study=study)
+        Trial.objects.filter(annotator__study=study, kind__in=kinds, answers__isnull=False)
         .order_by("annotator_id", "position")
         .values_list(
-            "annotator__pseudonym",
-            "card__item__row",
-            "annotator__seat__questionnaire__question",
-            "card__condition",
-            "answer",
-            "card__model_output",
-            "card__item__gold",
-            "shown_at",
-            "answered_at",
-            "annotator__exclusion",
-            "annotator__finished_at",
-            "phase",
-            "extras",
+            *("annotator__pseudonym", "annotator__exclusion", "annotator__finished_at"),
+            *(
+                "annotator__seat__questionnaire__question",
+                "annotator__seat__questionnaire__condition",
+            ),
+            *("annotator__seat", "position", "kind", "phase", "answers", "shown_at", "answered_at"),
+            *("card__item__row", "card__condition", "card__model_output", "card__item__gold"),
         )
     )
-    responses, name, counts = [], study.labels, Counter[str]()
-    for who, item, question, condition, *rest, phase, extras in rows.iterator():
-        answer, output, gold, start, end, reason, finished_at = rest
-        counts[who] += 1
+    responses, pages, names, counts = [], [], study.labels, Counter[str]()
+    for who, reason, finished_at, question, group, *trial in rows.iterator():
+        seat, position, kind, phase, answers, start, end, item, condition, output, gold = trial
         exclusion = exclusion_of(reason, finished_at, study.checks)
+        who, question, condition = intern(who), intern(question), intern(condition or group)
+        if given := {extra.name: answers[extra.name] for extra in extras if extra.name in answers}:
+            pages.append(
+                ExtraAnswers(who, question, condition, item, phase, bool(exclusion), given)
+            )
+        if kind != PageKind.ITEM:
+            continue
+        counts[who] += 1
+        has_abstained = answers[ANSWER] == ABSTAINED
         responses.append(
             Response(
-                annotator=intern(who),
+                annotator=who,
                 item=item,
-                question=intern(question),
-                condition=intern(condition),
-                answer=name[answer],
-                model_output=name[output],
-                gold=None if gold is None else name[gold],
+                question=question,
+                condition=condition,
+                answer=(study.design.abstain or "") if has_abstained else names[answers[ANSWER]],
+                model_output=names[output],
+                gold=None if gold is None else names[gold],
                 position=counts[who],
                 seconds=round((end - start).total_seconds(), 3),
                 excluded=bool(exclusion),
                 exclusion=exclusion,
                 complete=finished_at is not None,
-                ratings=_ratings(extras),
+                ratings=_ratings(extras, given),
                 phase=phase,
                 simulated=study.is_simulated,
+                abstained=has_abstained,
+                option_order=_option_order(study, seat, position),
             )
         )
-    # Read afterwards, so that whoever had finished by then has theirs.
-    last = Trial.objects.filter(annotator__study=study, kind=Trial.Kind.CLOSING)
-    if not (closing := dict(last.values_list("annotator__pseudonym", "extras"))):
+    return _with_closing_ratings(responses, pages, extras), pages
+
+
+def _ratings(extras: Sequence[Question], answers: Mapping[str, Any]) -> Mapping[str, float]:
+    rated = (extra for extra in extras if extra.is_rating and extra.name in answers)
+    return {extra.name: extra.rating(answers[extra.name]) for extra in rated} or _NO_RATINGS
+
+
+def _with_closing_ratings(
+    responses: list[Response], pages: Sequence[ExtraAnswers], extras: Sequence[Question]
+) -> list[Response]:
+    if not (closing := list(filter(is_repeated_on_responses, extras))):
         return responses
-    return [
-        r._replace(ratings={**r.ratings, **_ratings(closing.get(r.annotator))}) for r in responses
-    ]
+    ratings = defaultdict[str, dict[str, float]](dict)
+    for page in pages:
+        ratings[page.annotator] |= _ratings(closing, page.answers)
+    return [r._replace(ratings={**r.ratings, **ratings[r.annotator]}) for r in responses]
 
 
-def _ratings(extras: Mapping[str, Any] | None) -> Mapping[str, float]:
-    if not extras:
-        return _NONE
-    return {name: float(v) for name, v in sorted(extras.items()) if not isinstance(v, str)}
+def _option_order(study: Study, seat_id: int, position: int) -> str:
+    if not study.design.shuffle_options:
+        return ""
+    question = cached_pages(seat_id).pages[position - 1].content.main_question
+    return "; ".join(study.labels[index] for index in question.classes) if question else ""
 
 
-def study_people(study: Study) -> list[record.Person]:
+def study_people(study: Study) -> list[Person]:
     people = []
     for a in annotators_of(study):
         why = exclusion_of(a.exclusion, a.finished_at, study.checks)
-        progress = (a.pseudonym, a.question, a.condition, a.status, a.answered, a.minutes)
+        minutes = None if a.withdrawn_at else a.minutes
+        progress = (a.pseudonym, a.question, a.condition, a.status, a.answered, minutes)
         quality = (a.median_seconds, a.failed_checks, " ".join(a.flags), bool(why), why)
-        people.append(record.Person(*progress, *quality))
+        people.append(Person(*progress, *quality))
     return people
 
 
-def study_checks(study: Study) -> list[record.Check]:
-    kinds = [Trial.Kind.COMPREHENSION, Trial.Kind.PRACTICE, Trial.Kind.ATTENTION]
+def study_checks(study: Study) -> list[Check]:
+    kinds = [PageKind.COMPREHENSION, PageKind.PRACTICE, PageKind.ATTENTION]
     trials = (
-        Trial.objects.filter(annotator__study=study, kind__in=kinds, answer__isnull=False)
+        Trial.objects.filter(annotator__study=study, kind__in=kinds, answers__isnull=False)
         .annotate(pseudonym=F("annotator__pseudonym"), seat_id=F("annotator__seat"))
         .order_by("annotator_id", "position")
     )
     checks = []
     for trial in trials.iterator():
-        step = script_kept(trial.seat_id).steps[trial.position - 1]
-        given, expected = (step.choices[choice or 0] for choice in (trial.answer, trial.expected))
+        placed = cached_pages(trial.seat_id).pages[trial.position - 1]
+        given, expected = map(placed.choice_text, (trial.answer, trial.expected))
         outcome = (given, expected, trial.answer == trial.expected, trial.seconds)
-        checks.append(record.Check(trial.pseudonym, trial.kind, step.number, *outcome))
+        checks.append(Check(trial.pseudonym, trial.kind, placed.entry.number, *outcome))
     return checks
 
 
-def study_decisions(study: Study) -> list[record.Decision]:
+def study_decisions(study: Study) -> list[DecisionRecord]:
     decisions = Decision.objects.filter(annotator__study=study).values_list(
         "annotator__pseudonym", "excludes", "reason", "by", "made_at"
     )
     return [
-        record.Decision(who, excludes, reason, by, time.isoformat(timespec="seconds"))
+        DecisionRecord(who, excludes, reason, by, time.isoformat(timespec="seconds"))
         for who, excludes, reason, by, time in decisions
     ]
 
 
 def study_comments(study: Study) -> Rows:
-    """A file of its own, and in no bundle, since people may name themselves in a comment."""
+    """Comments have a file of their own, and are in no bundle, since people may name themselves."""
     people = study.annotators.exclude(comment="").order_by("pk")
     return COMMENT_COLUMNS, people.values_list("pseudonym", "comment")
 
 
 def study_free_text(study: Study) -> Rows:
-    """Kept apart as comments are."""
-    return Written._fields, written_in(Trial.objects.filter(annotator__study=study))
+    """Answers in people's own words are kept apart, as comments are."""
+    trials = Trial.objects.filter(annotator__study=study)
+    return WrittenAnswer._fields, written_answers(study, trials)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from apps.annotate.selectors import cells_of
+from apps.annotate.selectors import progress_of
 from apps.studies.models import ImportedStudy, Study
 from apps.studies.services import study_get
 from ml.results.bundle import bundle_record
@@ -32,7 +32,7 @@ def record_of(source: Source) -> Record:
     if isinstance(source, ImportedStudy):
         return _imported(source.slug, source.digest)
     # The answers first, so that whoever gave one is among the people.
-    responses = people.study_responses(source)
+    responses, extra_answers = people.study_answers(source)
     return Record(
         study_setup(source),
         responses,
@@ -40,11 +40,12 @@ def record_of(source: Source) -> Record:
         people.study_checks(source),
         people.study_decisions(source),
         is_running(source),
+        extra_answers,
     )
 
 
 def is_running(study: Study) -> bool:
-    cells = cells_of(study)
+    cells = progress_of(study)
     may_join = study.state != "closed" and any(cell.free for cell in cells)
     return may_join or any(cell.answering for cell in cells)
 

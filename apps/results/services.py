@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from apps.jobs.services import job_enqueue
 from apps.studies.models import Study
-from ml.results.record import Setup
+from ml.results.record import Record, Setup
 from ml.stats.analysis import Analysis
 
 from .models import ScoreTable
@@ -50,4 +50,4 @@ def scores_store(*, study: Study, analysis: Analysis, revision: int, answers: in
 def scores_latest(study: Study, setup: Setup) -> Analysis:
     if table := ScoreTable.objects.filter(study=study).first():
         return _ANALYSIS.validate_python(table.analysis)
-    return setup.analyse([])
+    return Record(setup).analysis

@@ -1,25 +1,30 @@
 """A study's design and items, as plain data."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
 from apps.studies.models import Card, Item, Questionnaire, Study
 from apps.studies.seats import seats_each
-from apps.studies.wording import all_reading
 from ml.data import hub
-from ml.results import record
+from ml.pages.blocks.base import Block, parse_blocks
+from ml.pages.blocks.instructions import Heading
+from ml.pages.page import PageKind
+from ml.results.record import CardRecord, ItemRecord, Original, QuestionnaireRecord, Setup
 from ml.stats.faithfulness import Faithfulness, summarise
+from ml.study.documents import restored_document
 
 _PRIVATE = ("completion_code", "return_code", "completion_url")
+_PATHS = {"file", "learning_file", "predictions"}
 
 
-def study_setup(study: Study) -> record.Setup:
-    own_models = list(study.own_models.select_related("classifier"))
+def study_setup(study: Study) -> Setup:
+    own_models = list(study.own_models.select_related("classifier").order_by("pk"))
     hashes = dict(sorted(study.provenance.get("hashes", {}).items()))
     hashes |= {"model": study.classifier.model_hash} if study.classifier else {}
-    hashes |= {f"{own.condition}_model": own.classifier.model_hash for own in own_models}
-    return record.Setup(
+    hashes |= {f"{o.condition}_model": o.classifier.model_hash for o in own_models if o.classifier}
+    return Setup(
         slug=study.slug,
         title=study.title,
         document=_shareable(study.document),
@@ -28,16 +33,13 @@ def study_setup(study: Study) -> record.Setup:
         evaluated_rows=study.evaluated_rows,
         own_models={own.condition: own.accuracy for own in own_models},
         items=_items(study),
-        questionnaires=[
-            _questionnaire(each, condition)
-            for each in study.questionnaires.all()
-            for condition in study.protocol.groups[each.condition]
-        ],
+        questionnaires=[r for q in study.questionnaires.all() for r in _questionnaires(study, q)],
         seats_each=seats_each(study),
         faithfulness=study_faithfulness(study),
         cautions=study.cautions,
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
+        page_format=study.page_format,
     )
 
 
@@ -50,51 +52,57 @@ def study_faithfulness(study: Study) -> list[Faithfulness]:
     )
 
 
-def _questionnaire(stored: Questionnaire, condition: str) -> record.Questionnaire:
-    wording, guides = stored.wording, [part["guide"] for part in stored.parts if part["guide"]]
-    reading = all_reading(wording | {"guides": wording.get("guides", []) + guides})
-    return record.Questionnaire(
-        stored.question,
-        condition,
-        wording["heading"],
-        wording["task"],
-        reading,
-        wording["question"],
-    )
+def _questionnaires(study: Study, stored: Questionnaire) -> Iterator[QuestionnaireRecord]:
+    """Yield the questionnaire once for each condition that it shows."""
+    pages, blocks = stored.pages.order_by("pk"), list[Block]()
+    openings = [page.parsed for page in pages.filter(kind=PageKind.PART)]
+    for content in [stored.instructions.page, *openings]:
+        blocks += [Heading(text=content.heading), *content.blocks]
+    item_page = pages.filter(kind=PageKind.ITEM).first()
+    asked = item_page and item_page.parsed.main_question
+    for condition in study.protocol.groups[stored.condition]:
+        yield QuestionnaireRecord(
+            stored.question, condition, blocks, asked.question if asked else ""
+        )
 
 
-def _item(item: Item, name: list[str]) -> record.Item:
+def _item(item: Item, names: list[str]) -> ItemRecord:
+    def name(index: int | None) -> str | None:
+        return None if index is None else names[index]
+
     was = item.original
-    return record.Item(
+    return ItemRecord(
         row=item.row,
         texts=item.texts,
-        gold=None if item.gold is None else name[item.gold],
-        model_output=name[item.model_output],
+        gold=name(item.gold),
+        model_output=names[item.model_output],
         is_practice=item.is_practice,
         cards={},
         is_learning=item.is_learning,
-        original=was
-        and record.Original(was["texts"], name[was["gold"]], name[was["model_output"]]),
+        original=was and Original(was["texts"], name(was["gold"]), names[was["model_output"]]),
+        options=item.options,
     )
 
 
-def _items(study: Study) -> list[record.Item]:
-    name = study.labels
-    items = {item.pk: _item(item, name) for item in study.items.order_by("row")}
+def _items(study: Study) -> list[ItemRecord]:
+    names = study.labels
+    items = {item.pk: _item(item, names) for item in study.items.order_by("row")}
     cards = Card.objects.filter(item__study=study).order_by("pk")
-    for pk, condition, output, content in cards.values_list(
-        "item", "condition", "model_output", "content"
+    for pk, condition, output, content, confidence in cards.values_list(
+        "item", "condition", "model_output", "content", "confidence"
     ):
-        items[pk].cards[condition] = record.Card(name[output], content)
+        items[pk].cards[condition] = CardRecord(names[output], parse_blocks(content), confidence)
     return list(items.values())
 
 
 def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
-    """As a study file again, without the researcher's folders or any code to be paid by."""
-    document = _given(stored) | {"labels": dict(stored["labels"])}
+    """Return the study file again, without the researcher's folders or any code to be paid by."""
+    document = restored_document(stored)
     tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd", "edits")]
-    for values in [*tables, *document.get("conditions", {}).values()]:
-        for key in values.keys() & {"file", "predictions"}:
+    for condition in document.get("conditions", {}).values():
+        tables += [condition, *condition.get("show", ())]
+    for values in tables:
+        for key in values.keys() & _PATHS:
             if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):
                 values[key] = PurePath(values[key]).name
         if PurePath(values.get("backbone", "")).is_absolute():
@@ -102,10 +110,3 @@ def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
     for key in _PRIVATE:
         document.get("recruiting", {}).pop(key, None)
     return document
-
-
-def _given(value: Any) -> Any:
-    """TOML has no null. Keys are sorted, since each database keeps them in an order of its own."""
-    if isinstance(value, dict):
-        return {key: _given(value[key]) for key in sorted(value) if value[key] is not None}
-    return list(map(_given, value)) if isinstance(value, list) else value

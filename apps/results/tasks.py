@@ -7,8 +7,9 @@ from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import task
 from apps.studies.models import Study
+from ml.results.record import Record
 
-from .people import study_responses
+from .people import study_answers
 from .selectors import study_revision
 from .services import scores_are_current, scores_enqueue, scores_store
 from .setups import study_setup
@@ -23,8 +24,8 @@ def score(lease: Lease, *, study_id: int, answers: int, revision: int = 0) -> No
     study = Study.objects.get(pk=study_id)
     # Read first, so that a change in between makes the table look older than it is, not newer.
     revision = study_revision(study_id)
-    responses = study_responses(study)
-    analysis = study_setup(study).analyse(responses)
+    responses, extra_answers = study_answers(study)
+    analysis = Record(study_setup(study), responses, extra_answers=extra_answers).analysis
     lease.finish(
         lambda: scores_store(
             study=study, analysis=analysis, revision=revision, answers=len(responses)

@@ -1,4 +1,4 @@
-"""From a plan to a study.
+"""From a plan to a study: predict, draw the items, explain, lay out and write.
 
 The model, its predictions and its explanations are each stored when their job ends, and found
 again by their inputs, so an interrupted build resumes. The study is written last, in one
@@ -24,9 +24,11 @@ from ml.errors import about, settings_of
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.external import External
 from ml.progress import Stage, unreported
+from ml.study.drawing import draw_items
 from ml.study.edits import Edit
 from ml.study.loading import LoadedStudy
-from ml.study.plan import Plan, make_plan
+from ml.study.plan import Plan
+from ml.study.protocols.base import DrawnItems
 
 from .models import Study
 from .services import (
@@ -51,34 +53,44 @@ def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
     with about(loaded.path):
         project = project_for(loaded.file.slug, asked)
         if existing := Study.objects.filter(slug=loaded.file.slug).first():
-            if existing.fingerprint == fingerprint:
+            if existing.is_built_from(fingerprint):
                 return existing
             study_check_replaceable(existing)
         study_check_not_imported(loaded.file.slug)
         study_check_exclusive_of(loaded.file, project)
-        work = _predict(loaded, loaded.model, "the model", stage)
-        edits = _edits(plan, work, stage) if plan.protocol.shows_edits else None
-    # Only now can items be chosen by what the model makes of them.
-    plan = make_plan(loaded, work.outputs, edits)
+        work = _predict(plan, loaded.model, "the model", stage)
+        edits = _candidate_edits(plan, work, stage) if plan.protocol.shows_edits else None
+    drawn = draw_items(loaded, plan.protocol, work.outputs, edits)
     with about(loaded.path):
         shared = [name for name in plan.conditions if name not in loaded.own_models]
-        work = _explain(plan, _with_edits(work, plan.edits.values()), shared, stage)
-        own = {}
-        for name, kind in loaded.own_models.items():
-            with settings_of(name):
-                its = _predict(loaded, kind, f"the model for {name}", stage)
-                its = _with_edits(its, _predicted(loaded, its, list(plan.edits.values()), stage))
-                own[name] = _explain(plan, its, [name], stage)
+        work = _explain(plan, drawn, _with_edits(work, drawn.edits.values()), shared, stage)
+        own = _own_models_work(plan, drawn, stage)
         with stage("Writing the questionnaires"):
             return study_write(
-                project=project, plan=plan, fingerprint=fingerprint, work=work, own=own
+                project=project, plan=plan, drawn=drawn, fingerprint=fingerprint, work=work, own=own
             )
 
 
-def _predict(study: LoadedStudy, kind: ModelKind, title: str, stage: Stage) -> ModelWork:
-    owner = study.file.slug
+def _own_models_work(plan: Plan, drawn: DrawnItems, stage: Stage) -> dict[str, ModelWork]:
+    """Return the work of each condition that explains a model other than the study's."""
+    own, edits = {}, list(drawn.edits.values())
+    for name, kind in plan.study.own_models.items():
+        with settings_of(name):
+            work = _predict(plan, kind, f"the model for {name}", stage)
+            work = _with_edits(work, _predict_edits(plan.study, work, edits, stage))
+            own[name] = _explain(plan, drawn, work, [name], stage)
+    for name, supplied in plan.study.supplied.items():
+        if outputs := supplied.outputs:
+            edit_outputs = {edit.of: outputs[edit.row] for edit in edits if edit.row}
+            own[name] = ModelWork(None, outputs, supplied.confidences, edit_outputs)
+    return own
+
+
+def _predict(plan: Plan, kind: ModelKind, title: str, stage: Stage) -> ModelWork:
+    study, owner = plan.study, plan.study.file.slug
     if isinstance(kind, External):
-        return ModelWork(None, {e.row: e.output for e in study.items if e.output is not None}, {})
+        outputs = {item.row: item.output for item in study.items if item.output is not None}
+        return ModelWork(None, outputs, study.confidences)
     with stage(f"{'Training' if kind.trains else 'Loading'} {title}") as progress:
         train = corpus_store(examples=study.train, labels=study.labels) if kind.trains else None
         classifier = classifier_obtain(
@@ -90,31 +102,38 @@ def _predict(study: LoadedStudy, kind: ModelKind, title: str, stage: Stage) -> M
             progress=progress,
         )
     with stage(f"Predicting {len(study.items):,} rows") as progress:
-        corpus = corpus_store(examples=study.items, labels=study.labels)
+        examples = [item.example() for item in study.items]
         predicted = predictions_obtain(
-            classifier=classifier, corpus=corpus, owner=owner, progress=progress
+            classifier=classifier,
+            corpus=corpus_store(examples=examples, labels=study.labels),
+            needs_confidences=any(c.settings.shows_confidence for c in plan.conditions.values()),
+            owner=owner,
+            progress=progress,
         )
-    outputs = dict(zip((example.row for example in study.items), predicted, strict=True))
-    return ModelWork(classifier, outputs, {})
+    rows = [item.row for item in study.items]
+    confidences = dict(zip(rows, predicted.confidences or (), strict=False))
+    return ModelWork(classifier, dict(zip(rows, predicted.outputs, strict=True)), confidences)
 
 
-def _edits(plan: Plan, work: ModelWork, stage: Stage) -> list[Edit]:
-    """All that there are to choose from, with the model's outputs."""
+def _candidate_edits(plan: Plan, work: ModelWork, stage: Stage) -> list[Edit]:
+    """Return all the edits that there are to choose from, with the model's outputs."""
     study, edits = plan.study, plan.study.edits
     if isinstance(study.masked_model, BackboneKind):
-        rows = sorted(plan.to_edit(), key=lambda example: example.row)
+        rows = [item.example() for item in sorted(plan.rows_to_edit(), key=lambda item: item.row)]
         with stage(f"Editing {len(rows):,} rows") as progress:
             edits = substitutions_obtain(
                 source=study.masked_model.backbone,
-                settings=plan.substitution() | {"seed": study.file.seed},
+                settings=study.substitution_settings() | {"seed": study.file.seed},
                 corpus=corpus_store(examples=rows, labels=study.labels),
                 owner=study.file.slug,
                 progress=progress,
             )
-    return _predicted(study, work, edits, stage)
+    return _predict_edits(study, work, edits, stage)
 
 
-def _predicted(study: LoadedStudy, work: ModelWork, edits: list[Edit], stage: Stage) -> list[Edit]:
+def _predict_edits(
+    study: LoadedStudy, work: ModelWork, edits: list[Edit], stage: Stage
+) -> list[Edit]:
     if work.classifier is None or not edits:
         return edits
     # Predicting reads no label, so an edit that has none takes any.
@@ -125,7 +144,7 @@ def _predicted(study: LoadedStudy, work: ModelWork, edits: list[Edit], stage: St
             corpus=corpus_store(examples=examples, labels=study.labels),
             owner=study.file.slug,
             progress=progress,
-        )
+        ).outputs
     return [replace(edit, output=output) for edit, output in zip(edits, outputs, strict=True)]
 
 
@@ -133,19 +152,22 @@ def _with_edits(work: ModelWork, edits: Iterable[Edit]) -> ModelWork:
     return replace(work, edit_outputs={e.of: e.output for e in edits if e.output is not None})
 
 
-def _explain(plan: Plan, work: ModelWork, conditions: list[str], stage: Stage) -> ModelWork:
+def _explain(
+    plan: Plan, drawn: DrawnItems, work: ModelWork, conditions: list[str], stage: Stage
+) -> ModelWork:
     if work.classifier is None:
         return work
+    items = drawn.shown if plan.protocol.explains_items else drawn.learning
     # Every method is asked for before any is waited for, so that no worker idles between them.
     asked = {
         method.name: explanations_ask(
             classifier=work.classifier,
-            items=plan.explained,
+            items=[item.example() for item in items],
             outputs=work.outputs,
             method=method,
             owner=plan.study.file.slug,
         )
-        for method in plan.methods_for(conditions)
+        for method in plan.methods(drawn, conditions)
     }
     explanations, failures = {}, []
     for name, request in asked.items():

@@ -5,19 +5,55 @@ from typing import Any
 
 import numpy as np
 
-from ml.data.examples import Example
+from ml.data.examples import TextRow
+from ml.models.mrd import MRD
+from ml.models.mrd.selections import collapse_warnings
+from ml.pages.phrases import Phrases
+from ml.study.cards import ModelResults
+from ml.study.plan import Plan
+
+from .work import ModelWork
 
 _SUSPICIOUS_GAIN = 0.2
 _COMPARABLE_GAP = 0.05
 
 
-def class_cautions(outputs: Mapping[int, int], items: Sequence[Example], classes: int) -> list[str]:
-    """Whether the model's outputs would fit the gold labels far better in another order."""
+def study_cautions(
+    plan: Plan, say: Phrases, work: ModelWork, own: Mapping[str, ModelWork]
+) -> list[str]:
+    study, items = plan.study, plan.study.items
+    contents = [
+        explanation.content
+        for each in (work, *own.values())
+        for by_row in each.explanations.values()
+        for explanation in by_row.values()
+    ]
+    cautions = []
+    if study.file.items.label is not None and not study.file.items.options:
+        cautions += class_cautions(work.outputs, items, len(study.labels))
+    cautions += explanation_cautions(contents) + plan.protocol.cautions(plan.conditions)
+    selections = [content["scores"] for content in contents if content["method"] == "mrd"]
+    if selections and isinstance(kind := study.own_models.get("mrd", study.model), MRD):
+        cautions += collapse_warnings(selections, kind.sparsity)
+    for name, each in own.items():
+        accuracy, shared = (ModelResults(of.outputs).accuracy(items) for of in (each, work))
+        if accuracy is not None and shared is not None:
+            cautions += own_model_cautions(name, accuracy, shared, is_ours=bool(each.classifier))
+    if "+" in say["reading_signs"]:
+        cautions.append(
+            "phrases.reading_signs speaks of +, but shaded words have no signs: only a solid or a "
+            "dashed line, which is thicker for a stronger score. Reword it."
+        )
+    return cautions
+
+
+def class_cautions(outputs: Mapping[int, int], items: Sequence[TextRow], classes: int) -> list[str]:
+    """Warn if the model's outputs would fit the gold labels far better in another order."""
     from scipy.optimize import linear_sum_assignment
 
     confusion = np.zeros((classes, classes))
     for item in items:
-        confusion[outputs[item.row], item.label] += 1 / len(items)
+        confusion[outputs[item.row], item.label or 0] += 1 / len(items)
     best = confusion[linear_sum_assignment(confusion, maximize=True)].sum()
     if best - confusion.trace() < _SUSPICIOUS_GAIN:
         return []
@@ -27,19 +63,23 @@ def class_cautions(outputs: Mapping[int, int], items: Sequence[Example], classes
     ]
 
 
-def own_model_cautions(condition: str, accuracy: float, studys: float) -> list[str]:
-    """Whether a condition's own model is too unlike the study's for their scores to compare."""
-    if abs(accuracy - studys) <= _COMPARABLE_GAP:
+def own_model_cautions(
+    condition: str, accuracy: float, shared: float, *, is_ours: bool
+) -> list[str]:
+    """Warn if a condition's own model is too unlike the study's for their scores to compare."""
+    if abs(accuracy - shared) <= _COMPARABLE_GAP:
         return []
     return [
         f"The condition {condition!r} explains a model of its own, which is right on "
-        f"{accuracy:.0%} of the rows where the study's is on {studys:.0%}. That alone can move its "
-        f"score. To bring them closer, change {condition}.backbone or {condition}.finetune."
+        f"{accuracy:.0%} of the rows where the study's is on {shared:.0%}. That alone can move its "
+        "score."
+        + f" To bring them closer, change {condition}.backbone or {condition}.finetune."
+        * is_ours
     ]
 
 
 def explanation_cautions(explanations: Iterable[Mapping[str, Any]]) -> list[str]:
-    """What the methods recorded about falling short, each said once."""
+    """Return a warning for each way in which a method recorded that it fell short."""
     cautions = []
     for explanation in explanations:
         settings = explanation["settings"]

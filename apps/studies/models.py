@@ -8,11 +8,15 @@ from django.urls import reverse
 from apps.accounts.models import Project
 from apps.classifiers.models import Classifier, Explanation
 from apps.jobs.models import Job
+from ml.pages.blocks.base import Block, parse_blocks
+from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
+from ml.pages.phrases import complete_phrases
 from ml.study.design import Design
-from ml.study.fieldwork import Checks, Pages, Recruiting
-from ml.study.phrases import PHRASES
+from ml.study.documents import restored_document, sorted_without_nulls
+from ml.study.fieldwork import Checks, PageSettings, Recruiting
 from ml.study.protocols.base import Protocol
-from ml.study.workload import Workload, mean_words, workload_of
+from ml.study.schema import StudyFile
+from ml.study.workload import ShownItem, Workload, built_workload
 
 # No vowels, so no words, and nothing that is easily misread.
 _CODE_ALPHABET = "BCDFGHJKMNPQRTVWX346789"
@@ -27,7 +31,7 @@ def new_code() -> str:
 
 
 class Study(models.Model):
-    """Written whole in one transaction. What it shows never changes once it is open."""
+    """A study is written whole in one transaction. What it shows never changes once it is open."""
 
     class Admission(models.TextChoices):
         OPEN = "open"
@@ -38,6 +42,8 @@ class Study(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     fingerprint = models.CharField(max_length=64)
+    page_format = models.PositiveSmallIntegerField(default=PAGE_FORMAT)
+    """The generation of marks and wording that the study was built with."""
     document = models.JSONField()
     """The study file, with its defaults filled in."""
     labels = models.JSONField()
@@ -45,10 +51,11 @@ class Study(models.Model):
     consent = models.JSONField()
     """The consent page's parts, in Markdown."""
     classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
-    model_accuracy = models.FloatField()
+    model_accuracy = models.FloatField(null=True)
+    """The share of `evaluated_rows` that the model gets right, if they have gold labels."""
     evaluated_rows = models.PositiveIntegerField()
     cautions = models.JSONField(default=list)
-    """What the researcher should know before opening it."""
+    """Warnings for the researcher to read before opening the study."""
     provenance = models.JSONField(default=dict)
     """The `versions` of the software that built it, and `hashes` of its data."""
     join_code = models.CharField(max_length=40, unique=True, default=new_join_code)
@@ -57,9 +64,9 @@ class Study(models.Model):
     admission = models.CharField(max_length=10, choices=Admission, default=Admission.OPEN)
     """Whether newcomers are let in, once it has been opened."""
     completion_code = models.CharField(max_length=80, default="")
-    """For everyone. If it is empty, each person has their own."""
+    """The code that everyone gets. If it is empty, each person has their own."""
     return_code = models.CharField(max_length=80, default="")
-    """For those who cannot finish, once the platform knows of it."""
+    """The code for those who cannot finish, once the platform knows of it."""
 
     def __str__(self) -> str:
         return self.slug
@@ -80,39 +87,51 @@ class Study(models.Model):
     def draft(self) -> "Draft | None":
         return Draft.objects.filter(project=self.project_id, slug=self.slug).first()
 
+    def is_built_from(self, fingerprint: str) -> bool:
+        """Return whether building again would change nothing that can still be changed."""
+        is_current = self.opened_at is not None or self.page_format == PAGE_FORMAT
+        return self.fingerprint == fingerprint and is_current
+
     @cached_property
     def design(self) -> Design:
-        return Design.model_validate(self._given("design"))
+        return Design.model_validate(self._table("design"))
 
     @cached_property
     def protocol(self) -> Protocol:
         return self.design.laid_out(seed=self.document["seed"])
 
-    @property
+    @cached_property
     def workload(self) -> Workload:
-        items = list(self.items.values_list("texts", "is_practice"))
-        texts, practice = zip(*items, strict=True)
-        return workload_of(self.protocol, sum(practice), mean_words(texts))
+        items = [
+            ShownItem(
+                item.texts,
+                item.options,
+                item.is_learning,
+                {card.condition: card.blocks for card in item.cards.all()},
+            )
+            for item in self.items.prefetch_related("cards")
+        ]
+        file = StudyFile.model_validate(restored_document(self.document))
+        return built_workload(file, self.protocol, items)
 
     @cached_property
-    def pages(self) -> Pages:
-        return Pages.model_validate(self._given("pages"))
+    def pages(self) -> PageSettings:
+        return PageSettings.model_validate(self._table("pages"))
 
     @cached_property
     def checks(self) -> Checks:
-        return Checks.model_validate(self._given("checks"))
+        return Checks.model_validate(self._table("checks"))
 
     @cached_property
     def recruiting(self) -> Recruiting:
-        return Recruiting.model_validate(self._given("recruiting"))
+        return Recruiting.model_validate(self._table("recruiting"))
 
     @cached_property
     def phrases(self) -> dict[str, str]:
-        return PHRASES | self._given("phrases")
+        return complete_phrases(self._table("phrases"))
 
-    def _given(self, table: str) -> dict[str, Any]:
-        values = self.document.get(table, {})
-        return {key: value for key, value in values.items() if value is not None}
+    def _table(self, name: str) -> dict[str, Any]:
+        return sorted_without_nulls(self.document.get(name) or {})
 
 
 class Draft(models.Model):
@@ -123,9 +142,9 @@ class Draft(models.Model):
     title = models.CharField(max_length=300)
     text = models.TextField()
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    """Its latest build."""
+    """The job of the draft's latest build."""
     notes = models.JSONField(default=list)
-    """What that guessed or skipped while reading."""
+    """Warnings from reading the files in the last build."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -141,7 +160,7 @@ class Draft(models.Model):
 
     @property
     def is_built(self) -> bool:
-        """As it now stands."""
+        """Whether the draft's present text has been built."""
         job = self.job
         return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
 
@@ -153,7 +172,7 @@ class ImportedStudy(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     bundle = models.BinaryField()
-    """As it came. It never changes."""
+    """The bundle as it was imported. It never changes."""
     digest = models.CharField(max_length=64)
     is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -169,29 +188,31 @@ class OwnModel(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="own_models")
     condition = models.CharField(max_length=40)
-    classifier = models.ForeignKey(Classifier, models.PROTECT)
-    accuracy = models.FloatField()
+    classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
+    """The stored model, or None if its predictions came in a column."""
+    accuracy = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "condition"], name="one_own_model")]
 
     def __str__(self) -> str:
-        return f"{self.classifier} for {self.condition}"
+        return f"the model for {self.condition}"
 
 
 class Item(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="items")
     row = models.PositiveIntegerField()
     texts = models.JSONField()
+    options = models.JSONField(default=list)
+    """The item's own answer options, by class. An option that it lacks is empty."""
     gold = models.PositiveIntegerField(null=True)
-    """No one has labelled a language model's edit."""
     model_output = models.PositiveIntegerField()
-    """Of the study's model. Answers are scored against their card's."""
+    """The output of the study's model. Answers are scored against their card's."""
     is_practice = models.BooleanField(default=False)
     is_learning = models.BooleanField(default=False)
-    """It is studied with its answers, and never judged."""
+    """Whether the item is studied with its answers, and never judged."""
     original = models.JSONField(null=True)
-    """If it is an edited copy, the `texts`, `gold` and `model_output` of the row itself."""
+    """For an edited copy, the `texts`, `gold` and `model_output` of the row itself."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "row"], name="one_item_a_row")]
@@ -207,9 +228,10 @@ class Card(models.Model):
     condition = models.CharField(max_length=40)
     explanation = models.ForeignKey(Explanation, models.PROTECT, null=True)
     model_output = models.PositiveIntegerField()
-    """Of the model that this condition explains."""
+    """The output of the model that this condition explains."""
+    confidence = models.FloatField(null=True)
     content = models.JSONField()
-    """All that the page is given about the item. `cards.make_card` keeps it blind."""
+    """The `blocks`, as JSON. `ml.study.cards` keeps them blind."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "condition"], name="one_card_each")]
@@ -217,22 +239,18 @@ class Card(models.Model):
     def __str__(self) -> str:
         return f"{self.item} in {self.condition}"
 
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return parse_blocks(self.content)
+
 
 class Questionnaire(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="questionnaires")
     question = models.CharField(max_length=40)
     condition = models.CharField(max_length=40)
-    """Or `all`, if each of its seats has every one."""
-    wording = models.JSONField()
-    parts = models.JSONField(default=list)
-    """Each stretch of a seat's cards as a protocol's `Part`, with the `guide` that opens it.
-
-    With none, a seat's cards are judged in one stretch.
-    """
-    comprehension = models.JSONField(default=list)
-    """Each check's `question`, `choices` and `expected` choice."""
-    practice = models.JSONField(default=list)
-    """Each practice item's `card`, `expected` class and `feedback`."""
+    """The name of a condition, or `all` if each seat has every one."""
+    content = models.JSONField(default=dict)
+    """The `instructions`, as JSON."""
 
     class Meta:
         ordering = ["pk"]
@@ -243,16 +261,39 @@ class Questionnaire(models.Model):
     def __str__(self) -> str:
         return f"{self.question}, {self.condition}"
 
+    @cached_property
+    def instructions(self) -> Instructions:
+        return Instructions.model_validate(self.content)
+
+
+class Page(models.Model):
+    """One of the pages that a questionnaire's seats are made of. `PlannedPage` has its fields."""
+
+    questionnaire = models.ForeignKey(Questionnaire, models.CASCADE, related_name="pages")
+    kind = models.CharField(max_length=20)
+    part = models.PositiveSmallIntegerField(null=True)
+    card = models.ForeignKey(Card, models.CASCADE, null=True, related_name="pages")
+    expected = models.PositiveIntegerField(null=True)
+    phase = models.CharField(max_length=10, default="")
+    number = models.PositiveIntegerField(default=0)
+    count = models.PositiveIntegerField(default=0)
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{self.kind} page {self.pk}"
+
+    @cached_property
+    def parsed(self) -> PageContent:
+        return PageContent.model_validate(self.content)
+
 
 class Seat(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="seats")
     questionnaire = models.ForeignKey(Questionnaire, models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
     """Among equally filled questionnaires, seats are taken in this order."""
-    card_ids = models.JSONField()
-    """What its annotator sees, in order."""
-    attention = models.JSONField(default=list)
-    """For each attention check, how many items come before it and the class that it asks for."""
+    pages = models.JSONField(default=list)
+    """A `SeatPage` for each page that the seat's annotator goes through, in order."""
 
     class Meta:
         ordering = ["number"]

@@ -1,32 +1,34 @@
-"""Making seats."""
+"""Making seats, each with the list of pages that its annotator will go through."""
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from django.db import transaction
 
 from ml.data.limits import MOST_ANNOTATORS
 from ml.errors import InputError
+from ml.pages.page import PageKind, SeatPage
 from ml.study.protocols.base import PlannedSeat
 
-from .models import Card, Seat, Study
+from .models import Card, Page, Seat, Study
+
+_BEFORE_PARTS = (PageKind.START, PageKind.COMPREHENSION, PageKind.PRACTICE, PageKind.FEEDBACK)
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
-    questionnaires = {(q.question, q.condition): q for q in study.questionnaires.all()}
-    cards = defaultdict(list)
-    scored = Card.objects.filter(item__study=study, item__is_practice=False).order_by("item_id")
-    for condition, card_id in scored.values_list("condition", "pk"):
-        cards[condition].append(card_id)
+    """Seats are made of the study's stored pages, so one added later shows what the others do."""
+    questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
+    sequencer = _PageSequencer(study)
     Seat.objects.bulk_create(
         (
             Seat(
                 study=study,
-                questionnaire=questionnaires[seat.question, seat.condition],
+                questionnaire_id=(own := questionnaires[seat.question, seat.condition]),
                 number=number,
-                card_ids=[cards[trial.condition][trial.item] for trial in seat.trials],
-                attention=_attention(study, number, study.protocol.answers),
+                pages=list(sequencer.pages(own, seat, number)),
             )
             for number, seat in enumerate(seats, first)
         ),
@@ -35,7 +37,7 @@ def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> N
 
 
 def seats_each(study: Study) -> int:
-    """For each questionnaire, and so for each question and condition."""
+    """Return the number of seats in each questionnaire, and so in each question and condition."""
     return study.seats.count() // study.questionnaires.count()
 
 
@@ -56,10 +58,82 @@ def seats_raise(study: Study, each: int) -> int:
     return len(planned) - existing
 
 
-def _attention(study: Study, number: int, items: int) -> list[list[int]]:
-    """One check at a random place in each of equal stretches, and never first."""
-    rng, count = random.Random(f"{study.document['seed']} {number}"), study.checks.attention
-    return [
-        [1 + int((check + rng.random()) * items / count), rng.randrange(len(study.labels))]
-        for check in range(count)
-    ]
+class _PageSequencer:
+    """Puts a study's pages into each seat's order."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._parts = study, study.protocol.parts
+        self._answers = study.protocol.answers
+        self._cards, self._choice_counts = defaultdict(list), {}
+        cards = Card.objects.filter(item__study=study).order_by("item_id")
+        for pk, condition, row, options in cards.values_list(
+            "pk", "condition", "item__row", "item__options"
+        ):
+            # Practice items come last, so a planned trial's position is an index into this list.
+            self._cards[condition].append(pk)
+            self._choice_counts[pk] = (row, sum(map(bool, options)) or len(study.labels))
+        self._opening: dict[int, list[tuple[SeatPage, int | None]]] = defaultdict(list)
+        self._ids: dict[tuple[Any, ...], int] = {}
+        columns = ("pk", "questionnaire", "kind", "part", "card", "expected", "number", "count")
+        pages = Page.objects.filter(questionnaire__study=study).order_by("pk")
+        for pk, owner, kind, part, card, expected, number, count in pages.values_list(*columns):
+            if kind in _BEFORE_PARTS:
+                asked_about = card if kind == PageKind.PRACTICE else None
+                self._opening[owner].append((SeatPage(pk, number, count), asked_about))
+            else:
+                self._ids[owner, kind, part, card, expected] = pk
+
+    def pages(self, questionnaire: int, seat: PlannedSeat, number: int) -> Iterator[SeatPage]:
+        def page(
+            kind: PageKind,
+            part: int | None = None,
+            card: int | None = None,
+            expected: int | None = None,
+        ) -> list[SeatPage]:
+            """Return the page as a list, which is empty if the questionnaire has no such page."""
+            found = self._ids.get((questionnaire, kind, part, card, expected))
+            order = self._choice_order(number, card if kind == PageKind.ITEM else None)
+            return [SeatPage(found, choice_order=order)] if found else []
+
+        for entry, card in self._opening[questionnaire]:
+            yield entry._replace(choice_order=self._choice_order(number, card))
+        cards = (self._cards[trial.condition][trial.item] for trial in seat.trials)
+        attention, judged = self._attention(number), 0
+        for index, part in enumerate(self._parts):
+            counted, halfway = list[SeatPage](), None
+            for card in islice(cards, part.count):
+                counted += page(PageKind.EXAMPLE if part.is_studied else PageKind.ITEM, index, card)
+                if not part.is_studied:
+                    judged += 1
+                    for expected in attention[judged]:
+                        counted += page(PageKind.ATTENTION, index, expected=expected)
+                    halfway = len(counted) if judged == self._answers // 2 else halfway
+            yield from page(PageKind.PART, index)
+            for place, entry in enumerate(counted, 1):
+                yield SeatPage(entry.page_id, place, len(counted), entry.choice_order)
+                if place == halfway:
+                    yield from page(PageKind.MIDDLE)
+        yield from page(PageKind.CLOSING)
+
+    def _choice_order(self, seat_number: int, card: int | None) -> Sequence[int]:
+        """An item that a person judges twice has the same order both times."""
+        if card is None or not self._study.design.shuffle_options:
+            return ()
+        row, count = self._choice_counts[card]
+        rng = random.Random(f"{self._study.document['seed']} options {seat_number} {row}")
+        return rng.sample(range(count), count)
+
+    def _attention(self, seat_number: int) -> defaultdict[int, list[int]]:
+        """Return the classes that attention checks ask for, by the number of items before them.
+
+        There is one check at a random place in each of equal stretches, and none comes first.
+        """
+        study, checks = self._study, defaultdict(list)
+        rng, count = (
+            random.Random(f"{study.document['seed']} {seat_number}"),
+            study.checks.attention,
+        )
+        for check in range(count):
+            place = 1 + int((check + rng.random()) * self._answers / count)
+            checks[place].append(rng.randrange(len(study.labels)))
+        return checks

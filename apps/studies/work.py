@@ -1,24 +1,27 @@
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from apps.classifiers.models import Classifier, Explanation
-from ml.data.examples import Example, accuracy
+from ml.explain.stored import parse_explanation
+from ml.study.cards import ModelResults
 
 
 @dataclass(frozen=True)
 class ModelWork:
-    """What a model contributes to a study."""
+    """The results of a model's jobs, with the stored rows that they came from."""
 
     classifier: Classifier | None
+    """The stored model, or None if it ran elsewhere."""
     outputs: dict[int, int]
     """By row, for all of `[items]`."""
-    explanations: dict[str, dict[int, Explanation]]
-    """By method, then by row."""
+    confidences: dict[int, float] = field(default_factory=dict)
     edit_outputs: dict[int, int] = field(default_factory=dict)
-    """By its original's row, for each of the plan's edits."""
+    """The output for each drawn edit, by its original's row."""
+    explanations: dict[str, dict[int, Explanation]] = field(default_factory=dict)
+    """By method, and then by row."""
 
-    def accuracy(self, items: Sequence[Example]) -> float:
-        return accuracy([self.outputs[item.row] for item in items], items)
-
-    def judged_output(self, row: int) -> int:
-        return self.edit_outputs.get(row, self.outputs[row])
+    def results(self) -> ModelResults:
+        explanations = {
+            method: {row: parse_explanation(stored.content) for row, stored in by_row.items()}
+            for method, by_row in self.explanations.items()
+        }
+        return ModelResults(self.outputs, self.confidences, self.edit_outputs, explanations)

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from ..errors import InputError, quoted
 from .labels import Labels
@@ -14,7 +15,7 @@ from .words import Texts, text_key
 @dataclass(frozen=True)
 class Example:
     row: int
-    """Its number among the file's rows of data, from 1."""
+    """The example's number among the file's rows of data, from 1."""
     texts: Texts
     label: int
     output: int | None = None
@@ -23,29 +24,46 @@ class Example:
     """For each word, whether it is known to explain the label."""
 
 
-def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
-    def class_of(entry: Entry, value: str, what: str) -> int:
-        if (index := labels.find(value)) is None:
-            raise InputError(
-                f"{entry.place}: unknown {what} {quoted([value])}. "
-                f"The labels are {quoted(labels.values)}."
-            )
-        return index
+class TextRow(Protocol):
+    """What sampling needs of an example, or of a study's item, whose label may be unknown."""
 
+    @property
+    def row(self) -> int: ...
+    @property
+    def texts(self) -> Texts: ...
+    @property
+    def label(self) -> int | None: ...
+
+
+R = TypeVar("R", bound=TextRow)
+
+
+def class_of(place: str, value: str, labels: Labels, what: str) -> int:
+    """Return the class that a cell names. `what` is the cell's meaning, for the error."""
+    if (index := labels.find(value)) is None:
+        raise InputError(
+            f"{place}: unknown {what} {quoted([value])}. The labels are {quoted(labels.values)}."
+        )
+    return index
+
+
+def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
     return [
         Example(
             row=row,
             texts=entry.texts,
-            label=class_of(entry, entry.label or "", "label"),
-            output=None if entry.output is None else class_of(entry, entry.output, "output"),
+            label=class_of(entry.place, entry.label or "", labels, "label"),
+            output=None
+            if entry.output is None
+            else class_of(entry.place, entry.output, labels, "output"),
             rationale=entry.rationale,
         )
         for row, entry in enumerate(entries, 1)
     ]
 
 
-def stratified_sample(examples: Sequence[Example], size: int, seed: int) -> list[Example]:
-    """`size` examples in their first order, with each class near its share of the whole."""
+def stratified_sample(examples: Sequence[R], size: int, seed: int) -> list[R]:
+    """Return `size` examples in their first order, with each class near its share of the whole."""
     rng = random.Random(seed)
     by_class = defaultdict(list)
     for example in examples:
@@ -59,8 +77,8 @@ def stratified_sample(examples: Sequence[Example], size: int, seed: int) -> list
     return sorted((example for *_, example in sorted(ranked)[:size]), key=lambda e: e.row)
 
 
-def seen_in(train: Sequence[Example], items: Sequence[Example]) -> list[Example]:
-    """The items whose text is also in the training data."""
+def seen_in(train: Sequence[TextRow], items: Sequence[R]) -> list[R]:
+    """Return the items whose text is also in the training data."""
     seen = {text_key(example.texts) for example in train}
     return [item for item in items if text_key(item.texts) in seen]
 

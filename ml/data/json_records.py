@@ -3,11 +3,11 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, suggestion
 from .files import format_of
 from .limits import DEEPEST, MOST_CELLS, MOST_ROWS, check_table
 from .table import Row, Table, cell_text, plain_text
@@ -15,24 +15,28 @@ from .table import Row, Table, cell_text, plain_text
 _TOO_DEEP = f"the JSON is nested too deeply: the limit is {DEEPEST} levels."
 _SPACE = re.compile(r"\s*")
 
-Record = tuple[str, Any]
-"""A record after its place in the file."""
+PlacedRecord = tuple[str, Any]
+"""A record's place in the file, and the record."""
 
 
-def parse_json(path: Path, text: str) -> Table:
-    """Read one JSON document, or several one after another."""
+def parse_json(path: Path, text: str, names: Sequence[str] = ()) -> Table:
+    """Read one JSON document, or several one after another.
+
+    Each of `names` that is a path into the records, such as `data.text`, becomes a column too.
+    """
     # Numbers stay as they were written, so that a long id or "1.10" is not changed.
     documents = json_documents(path, text, str)
     is_lines = format_of(path) in {".jsonl", ".ndjson"}
     records = None
     if len(documents) == 1 and not (is_lines and isinstance(documents[0][1], dict)):
         records = _records(path, documents[0][1])
-    return _table(path, documents if records is None else records)
+    records = documents if records is None else records
+    return _table(path, records, [name for name in dict.fromkeys(names) if "." in name])
 
 
 def json_documents(
     path: Path, text: str, number: Callable[[str], Any] | None = None
-) -> list[Record]:
+) -> list[PlacedRecord]:
     """`number` reads numbers. NaN, which Python writes though JSON lacks it, is then null."""
     # Counted within strings too, which is quick and errs only far above real use.
     if text.count(",") > MOST_CELLS or text.count("[") + text.count("{") > 3 * MOST_ROWS:
@@ -86,7 +90,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _records(path: Path, document: Any) -> list[Record] | None:
+def _records(path: Path, document: Any) -> list[PlacedRecord] | None:
     """The records within a document, or None if it is a single record itself."""
     if isinstance(document, list | dict):
         check_table(path, len(document), 1)
@@ -110,7 +114,7 @@ def _records(path: Path, document: Any) -> list[Record] | None:
     return None
 
 
-def _from_columns(path: Path, columns: dict[str, dict[Any, Any]]) -> list[Record]:
+def _from_columns(path: Path, columns: dict[str, dict[Any, Any]]) -> list[PlacedRecord]:
     keys = dict.fromkeys(key for column in columns.values() for key in column)
     check_table(path, len(keys), len(columns))
     return [
@@ -119,13 +123,45 @@ def _from_columns(path: Path, columns: dict[str, dict[Any, Any]]) -> list[Record
     ]
 
 
-def _table(path: Path, records: list[Record]) -> Table:
+def _nested(value: Any, name: str) -> Any:
+    """Follow a dotted path. A list's members are numbered from 0, and a key may hold dots."""
+    if isinstance(value, list):
+        value = {str(index): member for index, member in enumerate(value)}
+    if not isinstance(value, dict):
+        return None
+    if name in value:
+        return value[name]
+    steps = (key for key in value if name.startswith(f"{key}."))
+    found = (_nested(value[key], name[len(key) + 1 :]) for key in steps)
+    return next((each for each in found if each is not None), None)
+
+
+def _paths(record: dict[Any, Any]) -> Iterator[str]:
+    """Yield the dotted path of each plain value in a record."""
+    for key, value in record.items():
+        if isinstance(value, list):
+            value = {str(index): member for index, member in enumerate(value[:10])}
+        if isinstance(value, dict):
+            yield from (f"{key}.{rest}" for rest in _paths(value))
+        else:
+            yield key
+
+
+def _table(path: Path, records: list[PlacedRecord], nested: Sequence[str]) -> Table:
     shape = list if records and isinstance(records[0][1], list) else dict
     for place, record in records:
         if not isinstance(record, shape):
             raise InputError(f'{path}, {place}: expected a record such as {{"text": "…"}}.')
     fields = [(place, dict(enumerate(r)) if shape is list else r) for place, r in records]
     keys: list[Any] = list(dict.fromkeys(key for _, record in fields for key in record))
+    for name in nested if shape is dict else ():
+        if name not in keys and any(name.startswith(f"{key}.") for key in keys):
+            values = [_nested(record, name) for _, record in fields]
+            if all(value is None for value in values):
+                hint = suggestion(name, _paths(fields[0][1]))
+                raise InputError(f"{path}: no record has a value at {name!r}. {hint}")
+            fields = [(at, r and r | {name: v}) for (at, r), v in zip(fields, values, strict=True)]
+            keys.append(name)
     check_table(path, len(fields), len(keys))
     if shape is dict:
         cell_text(path, "a key", "".join(keys))

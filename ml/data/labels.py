@@ -17,7 +17,7 @@ def as_number(value: str) -> Decimal | None:
 
 
 def label_key(value: str) -> str:
-    """One spelling for `1` and `1.0`, and for `positive` and ` Positive`."""
+    """Return one spelling for `1` and `1.0`, and for `positive` and ` Positive`."""
     value = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
     number = as_number(value)
     return value if number is None else format(number.normalize() + 0, "f")
@@ -32,7 +32,7 @@ class Labels:
 
     @classmethod
     def found_in(cls, values: Iterable[str]) -> "Labels":
-        """The distinct values, sorted, each in its commonest spelling."""
+        """Make labels of the distinct values, sorted, each in its commonest spelling."""
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         for value, count in Counter(values).items():
             spellings[label_key(value)][value] += count
@@ -48,14 +48,14 @@ class Labels:
         return cls(values, names)
 
     def pairs(self) -> list[list[str]]:
-        """For JSON, in which the keys of an object may lose their order."""
+        """Return [value, name] pairs, since the keys of a JSON object may lose their order."""
         return [list(pair) for pair in zip(self.values, self.names, strict=True)]
 
     def __len__(self) -> int:
         return len(self.values)
 
     def find(self, value: str) -> int | None:
-        """The class with this value, or failing that with this name."""
+        """Return the class with this value, or failing that with this name."""
         return self._indices.get(label_key(value))
 
     @cached_property

@@ -17,6 +17,8 @@ DEEPEST = 100
 MOST_ANNOTATORS = 10_000
 """For each questionnaire."""
 MOST_CONDITIONS = 50
+MOST_FIELDS = 50
+"""The most named fields, or answer options, that an item may have."""
 
 
 def check_bytes(path: Path, size: int, *, most: int = MOST_BYTES, unpacked: bool = False) -> None:

@@ -1,18 +1,40 @@
 """Texts cut into pieces, with a mark on some of their words."""
 
+import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate
 
 from .words import split_words
 
 _MOST_ATTENDED = 4
+_SHADING_LEVELS = 3
+# Scores below this share of the item's strongest are noise to a reader.
+_FAINTEST = 0.1
+_EXCERPT_OPENING = 20
+_EXCERPT_CONTEXT = 5
 
-Pieces = list[list[str]]
-"""A text as [string, mark] pieces. A mark is a class in the stylesheet, or empty."""
+Pieces = Sequence[tuple[str, str]]
+"""A text as (string, mark) pieces. A mark is a class in the stylesheet, or empty."""
 
 
 def plain(texts: Sequence[str]) -> list[Pieces]:
-    return [[[text, ""]] for text in texts]
+    return [[(text, "")] for text in texts]
+
+
+def shading_marks(scores: Sequence[float | None]) -> list[str]:
+    """Return each word's mark, by its score's sign and its size beside the item's strongest."""
+    strongest = max((abs(score) for score in scores if score is not None), default=0.0)
+
+    def mark(score: float | None) -> str:
+        if score is None:
+            return "unread"
+        if abs(score) <= _FAINTEST * strongest:
+            return ""
+        level = math.ceil(abs(score) / strongest * _SHADING_LEVELS)
+        return f"{'for' if score > 0 else 'against'}-{level}"
+
+    return [mark(score) for score in scores]
 
 
 def attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[Pieces]:
@@ -38,27 +60,46 @@ def spanned(texts: Sequence[str], selection: Sequence[float | None]) -> list[Pie
 
 def marked(texts: Sequence[str], marks: Sequence[str], joined: str | None = None) -> list[Pieces]:
     """Give each word its mark. Neighbours with the mark `joined` share a piece."""
-    pieces: list[Pieces] = [[] for _ in texts]
+    pieces: list[list[tuple[str, str]]] = [[] for _ in texts]
     ends = [0] * len(texts)
     for word, mark in zip(split_words(texts), marks, strict=True):
         if mark:
-            done, before = (
-                pieces[word.segment],
-                texts[word.segment][ends[word.segment] : word.start],
-            )
-            if done and done[-1][1] == mark == joined and not before.strip():
-                done[-1][0] += before + word.text
+            done, gap = pieces[word.segment], texts[word.segment][ends[word.segment] : word.start]
+            if done and done[-1][1] == mark == joined and not gap.strip():
+                done[-1] = (done[-1][0] + gap + word.text, mark)
             else:
-                done += [[before, ""], [word.text, mark]]
+                done += [(gap, ""), (word.text, mark)]
             ends[word.segment] = word.end
     return [
-        [piece for piece in [*done, [text[end:], ""]] if piece[0]]
+        [piece for piece in [*done, (text[end:], "")] if piece[0]]
         for done, text, end in zip(pieces, texts, ends, strict=True)
     ]
 
 
+def excerpt(pieces: Pieces) -> Pieces:
+    """Shorten a text to its opening and the words around each attended one, with … in the gaps."""
+    text = "".join(string for string, _ in pieces)
+    starts = accumulate((len(string) for string, _ in pieces), initial=0)
+    mark_at = {start: mark for start, (_, mark) in zip(starts, pieces, strict=False)}
+    words, kept = split_words([text]), set(range(_EXCERPT_OPENING))
+    for position, word in enumerate(words):
+        if mark_at.get(word.start) == "attended":
+            kept.update(range(position - _EXCERPT_CONTEXT, position + _EXCERPT_CONTEXT + 1))
+    shortened, marks = "", []
+    for position, word in enumerate(words):
+        follows_a_kept_word = position - 1 in kept and position > 0
+        if position in kept:
+            gap = text[words[position - 1].end : word.start] if follows_a_kept_word else ""
+            shortened += gap + word.text
+            marks.append(mark_at.get(word.start, ""))
+        elif follows_a_kept_word:
+            shortened += " … "
+            marks.append("")
+    return marked([shortened.strip()], marks)[0]
+
+
 def differences(before: Sequence[str], after: Sequence[str]) -> list[Pieces]:
-    """The later texts with their new words marked, and with the removed ones where they stood."""
+    """Return the later texts with new words marked, and the removed ones where they stood."""
     return [_differences(*pair) for pair in zip(before, after, strict=True)]
 
 
@@ -70,10 +111,10 @@ def _differences(before: str, after: str) -> Pieces:
         if kind == "equal":
             continue
         start = new[first_new].start if first_new < len(new) else len(after)
-        pieces.append([after[end:start], ""])
+        pieces.append((after[end:start], ""))
         if past_old > first_old:
-            removed = [before[old[first_old].start : old[past_old - 1].end], "removed"]
-            pieces += [removed, [" ", ""]] if start < len(after) else [[" ", ""], removed]
+            removed = (before[old[first_old].start : old[past_old - 1].end], "removed")
+            pieces += [removed, (" ", "")] if start < len(after) else [(" ", ""), removed]
         end = new[past_new - 1].end if past_new > first_new else start
-        pieces.append([after[start:end], "added"])
-    return [piece for piece in [*pieces, [after[end:], ""]] if piece[0]]
+        pieces.append((after[start:end], "added"))
+    return [piece for piece in [*pieces, (after[end:], "")] if piece[0]]

@@ -30,11 +30,16 @@ class Entry:
     output: str | None
     rationale: tuple[bool, ...] | None = None
     pair: str | None = None
-    """What it shares with its original, or with its edits."""
+    """The value that it shares with its original, or with its edits."""
+    others: tuple[str, ...] = ()
+    """Its cells in the other columns that were asked for. They may be empty."""
 
 
 def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
-    """Read any format, going by the contents. What had to be guessed is added to `notes`."""
+    """Read any format, going by the contents. `names` are columns that the caller expects.
+
+    Whatever had to be guessed is added to `notes`.
+    """
     path, data = opened(file)
     try:
         if data.startswith(b"PK\x03\x04"):
@@ -45,7 +50,10 @@ def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
             text = decoded(path, data, notes)
             del data
             is_json = format_of(path) in _JSON or re.match(r'\s*+(\[\s*+)?\{\s*+"', text)
-            table = parse_json(path, text) if is_json else parse_delimited(path, text, names, notes)
+            if is_json:
+                table = parse_json(path, text, names)
+            else:
+                table = parse_delimited(path, text, names, notes)
     except MemoryError:
         raise InputError(f"{path}: is too large for this machine's memory.") from None
     if not table.rows:
@@ -57,15 +65,20 @@ def read_entries(
     file: File,
     *,
     text: Sequence[Column] = (),
+    fields: Sequence[Column] = (),
     label: Column | None = None,
     output: Column | None = None,
     rationale: Column | None = None,
     pair: Column | None = None,
+    others: Sequence[Column] = (),
     find_label: bool = False,
     notes: list[str],
 ) -> list[Entry]:
-    """Read the named columns. Texts are guessed if none is named; the label if asked to."""
-    named = [*text, label, output, rationale, pair]
+    """Read the named columns. Texts are guessed if none is named, and the label if asked to.
+
+    `fields` stand in for `text`. There may be any number of them, and a row may leave some empty.
+    """
+    named = [*text, *fields, label, output, rationale, pair, *others]
     names = [c for c in named if isinstance(c, str) and not c.isdecimal()]
     path = (table := read_table(file, names=names, notes=notes)).path
     if len(text) > 2:
@@ -74,8 +87,9 @@ def read_entries(
         None if column is None else table.index(column) for column in (label, output, pair)
     )
     taken = [index for index in (label_at, output_at) if index is not None]
-    texts_at = [table.index(column) for column in text] or guess_texts(table, besides=taken)
-    if not text:
+    others_at = [table.index(column) for column in others]
+    if not (texts_at := [table.index(column) for column in text or fields]):
+        texts_at = guess_texts(table, besides=taken)
         notes.append(f"{path}: the text is {' and '.join(map(table.describe, texts_at))}.")
     if both := set(texts_at) & set(taken):
         raise InputError(f"{path}: {table.describe(both.pop())} is named as both text and label.")
@@ -88,10 +102,15 @@ def read_entries(
     entries = [
         Entry(
             place=f"{path}, {row.place}",
-            texts=tuple(_cell(table, row, index) for index in texts_at),
+            texts=(
+                _fields(table, row, texts_at)
+                if fields
+                else tuple(_cell(table, row, index) for index in texts_at)
+            ),
             label=None if label_at is None else _cell(table, row, label_at),
             output=None if output_at is None else _cell(table, row, output_at),
             pair=None if pair_at is None else _cell(table, row, pair_at),
+            others=_optional_cells(table, row, others_at) if others_at else (),
         )
         for row in table.rows
     ]
@@ -104,7 +123,7 @@ def read_entries(
 
 
 def _with_rationale(entry: Entry, row: Row, index: int) -> Entry:
-    """An empty cell means that no one marked this text."""
+    """Add the row's rationale. An empty cell means that no one marked this text."""
     cell = row.lists.get(index, row.cells[index])
     try:
         if cell is None:
@@ -115,10 +134,20 @@ def _with_rationale(entry: Entry, row: Row, index: int) -> Entry:
 
 
 def cell_fault(cell: str | None) -> str | None:
-    """Why it can be neither a text nor a label."""
+    """Return why the cell can be neither a text nor a label, or None if it can be."""
     if not cell:
         return "holds a list or an object, not a text" if cell is None else "is empty"
     return f"is over the limit of {LONGEST_TEXT:,} characters" if len(cell) > LONGEST_TEXT else None
+
+
+def _optional_cells(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:
+    return tuple("" if row.cells[index] == "" else _cell(table, row, index) for index in indices)
+
+
+def _fields(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:
+    if not any(cells := _optional_cells(table, row, indices)):
+        raise InputError(f"{table.path}, {row.place}: every one of its fields is empty.")
+    return cells
 
 
 def _cell(table: Table, row: Row, index: int) -> str:

@@ -1,12 +1,13 @@
 """People's answers, wherever they were gathered."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 Phase = Literal["", "before", "after"]
-"""Where an item is judged twice: before explanations are studied, and after."""
+"""When an answer was given, if items are judged both before and after explanations."""
 Effect = Literal["score", "change"]
-"""What conditions are compared by. A change is each person's, from before to after."""
+"""The measure by which conditions are compared. A change is each person's, from before to after."""
 
 
 class Response(NamedTuple):
@@ -23,15 +24,33 @@ class Response(NamedTuple):
     seconds: float | None = None
     excluded: bool = False
     exclusion: str = ""
-    """The reason."""
+    """The reason for which the answer is excluded."""
     complete: bool = True
     """Whether its annotator finished."""
     ratings: Mapping[str, float] = {}
-    """By a scale's name, what else they said of this item, or at the end of the whole study."""
+    """By the question's name, the person's ratings of this item and their closing ratings."""
     phase: Phase = ""
     simulated: bool = False
     """Whether a script gave it."""
+    abstained: bool = False
+    """Whether the person declined to choose. `answer` is then the text of that choice."""
+    option_order: str = ""
+    """The classes in the order shown, if that was shuffled."""
 
 
-COLUMNS = tuple(name for name in Response._fields if name != "ratings")
-"""Of responses.csv."""
+COLUMNS = tuple(n for n in Response._fields if n not in ("ratings", "abstained", "option_order"))
+"""The columns that every responses.csv has."""
+
+
+def person_level_ratings(responses: Sequence[Response]) -> list[str]:
+    """Return the ratings that span a person's conditions, but never vary within any person.
+
+    Such a rating was given once, and repeated on each row. It belongs to no one condition.
+    """
+    values, conditions = defaultdict(set), defaultdict(set)
+    for response in responses:
+        for name, value in response.ratings.items():
+            values[name, response.annotator].add(value)
+            conditions[name, response.annotator].add(response.condition)
+    spanning = {name for (name, _), seen in conditions.items() if len(seen) > 1}
+    return sorted(spanning - {name for (name, _), seen in values.items() if len(seen) > 1})

@@ -1,29 +1,47 @@
 """A file of predictions or explanations that were made elsewhere, matched to the items' rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from ..data.decoding import decoded
-from ..data.examples import Example
+from ..data.examples import TextRow
 from ..data.files import File, opened
 from ..data.json_records import json_documents
 from ..data.labels import Labels
-from ..errors import InputError
+from ..errors import InputError, quoted
 from .lines import Line
+from .shapes import Result
 
 
 @dataclass(frozen=True)
-class Given:
-    """Everything is by the row of the items' file."""
+class ExplanationFile:
+    """The contents of a file. Each dictionary is by the row of the items' file."""
 
     path: Path
     shape: str | None
-    """None if it has only predictions."""
+    """The shape of its explanations, or None if it has only predictions."""
     places: dict[int, str]
     outputs: dict[int, int]
-    explanations: dict[int, dict[str, Any]]
+    explanations: dict[int, Result]
+    confidences: dict[int, Any]
+    """The values of "confidence", unchecked."""
+
+    @property
+    def title(self) -> str:
+        return str(self.path)
+
+    @property
+    def rows(self) -> Collection[int]:
+        return self.places.keys()
+
+    def plain_explanations(self) -> dict[int, dict[str, Any]]:
+        """Return the explanations as JSON values, without the class that they explain."""
+        return {
+            row: {k: v for k, v in asdict(result).items() if k not in ("target", "reached")}
+            for row, result in self.explanations.items()
+        }
 
     def check_outputs(self, outputs: Mapping[int, int], labels: Labels, source: str) -> None:
         """An explanation of one decision must not be scored against another."""
@@ -36,8 +54,19 @@ class Given:
                 )
 
 
-def read_given(file: File, items: Sequence[Example], labels: Labels, notes: list[str]) -> Given:
-    """`items` are all the rows of their file, in order."""
+def read_explanation_file(
+    file: File,
+    items: Sequence[TextRow],
+    labels: Labels,
+    notes: list[str],
+    *,
+    may_end_early: bool = False,
+    shows_confidence: bool = False,
+) -> ExplanationFile:
+    """`items` are all the rows of their file, in order.
+
+    With `may_end_early`, lines that are not numbered need not reach the last row.
+    """
     path, data = opened(file)
     records = json_documents(path, decoded(path, data, notes))
     if len(records) == 1 and isinstance(records[0][1], list):
@@ -45,6 +74,7 @@ def read_given(file: File, items: Sequence[Example], labels: Labels, notes: list
     if not records:
         raise InputError(f"{path}: has no rows.")
     places, outputs, explanations = dict[int, str](), {}, {}
+    confidences, unused = {}, dict[str, str]()
     first: Line | None = None
     for position, (place, record) in enumerate(records, 1):
         where = f"{path}, {place}"
@@ -59,18 +89,33 @@ def read_given(file: File, items: Sequence[Example], labels: Labels, notes: list
             if (output := line.predicted(labels)) is not None:
                 outputs[row] = output
             if result := line.result(items[row - 1].texts, output or 0, labels):
-                fields = asdict(result).items()
-                explanations[row] = {k: v for k, v in fields if k not in ("target", "reached")}
+                explanations[row] = result
+            if line.confidence is not None:
+                confidences[row] = line.confidence
+            for key in line.unused_keys(record):
+                unused.setdefault(key, place)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-    if first and first.row is None and len(places) < len(items):
+    if first and first.row is None and len(places) < len(items) and not may_end_early:
         raise InputError(
             f"{path}: has nothing for row {len(places) + 1} of the {len(items):,} items. To give "
             'only some, number each line with "row", from 1.'
         )
     if first and not (first.texts or first.words):
         notes.append(f'{path}: has no "text" or "words", so we trust each line to be for its row.')
-    return Given(path, first.found_shape() if first else None, places, outputs, explanations)
+    if unused:
+        notes.append(
+            f"{path}, {next(iter(unused.values()))}: the key(s) {quoted(unused)} will not be "
+            "shown. A file gives one explanation of each item. To show another, put it in a file "
+            "of its own, and list both in the condition's `show`."
+        )
+    if confidences and not shows_confidence:
+        notes.append(
+            f"{path}, {places[next(iter(confidences))]}: the key 'confidence' will not be shown. "
+            'It is used where the condition\'s `show` lists "confidence", and no column gives it.'
+        )
+    shape = first.found_shape() if first else None
+    return ExplanationFile(path, shape, places, outputs, explanations, confidences)
 
 
 def _check_alike(line: Line, first: Line) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
 
 from ..data.labels import Labels, as_number
-from ..data.limits import LONGEST_TEXT
+from ..data.limits import LONGEST_TEXT, MOST_FIELDS
 from ..data.storable import UNSTORABLE, is_storable
 from ..data.table import plain_text
 from ..data.words import Texts, split_words
@@ -20,6 +20,18 @@ from .regrouping import letters, regrouped
 from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
 
 _MOST_EXAMPLES = 50
+_KEYS_OF_ANY_LINE = {
+    *("row", "text", "texts", "target", "output", "prediction", "model_output", "shape"),
+    "confidence",
+}
+_KEYS_BY_SHAPE = {
+    "words": {"words", "tokens", "scores"},
+    "spans": {"words", "tokens", "scores", "spans"},
+    "examples": {"examples"},
+    "text": {"explanation", "rationale"},
+}
+_KEYS_OF_OUR_LINES = {"method", "settings", "model_hash", "faithfulness"}
+_KEYS_OF_AN_EXAMPLE = {"text", "texts", "label", "attention", "words"}
 
 
 def _storable(text: str) -> str:
@@ -33,7 +45,7 @@ def _storable(text: str) -> str:
 _Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(_storable)]
 _Texts = Annotated[
     list[_Text],
-    Field(min_length=1, max_length=2),
+    Field(min_length=1, max_length=MOST_FIELDS),
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 _Score = Annotated[float, Field(gt=-1e100, lt=1e100)] | None
@@ -64,8 +76,10 @@ class Line(_Lenient):
     explanation: _Text | None = Field(
         None, validation_alias=AliasChoices("explanation", "rationale")
     )
+    confidence: Any = None
+    """It is checked only if a condition shows it."""
     model_hash: Any = None
-    """Only our own lines have it."""
+    """Only the lines that `secondguess explain` writes have a hash."""
 
     @classmethod
     def parse(cls, value: Any) -> "Line":
@@ -76,16 +90,29 @@ class Line(_Lenient):
         return parse_settings(cls, value)
 
     def found_shape(self) -> str | None:
-        """None for a bare prediction."""
+        """Return the explanation's shape, or None for a bare prediction."""
         held = {"examples": self.examples, "text": self.explanation, "spans": self.spans}
         shapes = [shape for shape, value in held.items() if value is not None]
         shapes += ["words"] * (self.scores is not None and self.spans is None)
         if self.shape is None and len(shapes) > 1:
-            raise InputError(f'could be of the shapes {quoted(shapes)}. Say which in "shape".')
+            raise InputError(
+                f'could be of the shapes {quoted(shapes)}. Say which in "shape". To show several, '
+                "give each a file of its own, and list those in the condition's `show`."
+            )
         if self.shape and self.shape not in shapes and (self.shape, shapes) != ("spans", ["words"]):
             key = {"words": "scores", "text": "explanation"}.get(self.shape, self.shape)
             raise InputError(f"the shape {self.shape!r} needs the key {key!r}.")
         return self.shape or next(iter(shapes), None)
+
+    def unused_keys(self, record: Mapping[str, Any]) -> list[str]:
+        """Return the keys of this line's record that play no part in what people see."""
+        used = _KEYS_OF_ANY_LINE | _KEYS_BY_SHAPE.get(self.found_shape() or "", set())
+        used = used | _KEYS_OF_OUR_LINES if self.model_hash else used
+        unused = [key for key, value in record.items() if key not in used and value is not None]
+        examples = record["examples"] if self.found_shape() == "examples" else ()
+        return unused + [
+            f"examples.{key}" for each in examples for key in each if key not in _KEYS_OF_AN_EXAMPLE
+        ]
 
     def predicted(self, labels: Labels) -> int | None:
         if self.target is not None and self.target not in range(len(labels)):
@@ -101,7 +128,7 @@ class Line(_Lenient):
         return output
 
     def result(self, texts: Texts, target: int, labels: Labels) -> Result | None:
-        """Checked against the texts that it is meant to explain."""
+        """Return the explanation, checked against the texts that it is meant to explain."""
         if self.texts and letters("".join(self.texts)) != letters("".join(texts)):
             raise InputError(
                 f"its text is {quoted(self.texts)}, but the item's is {quoted(texts)}."

@@ -8,7 +8,7 @@ from ..conditions import condition_title
 from ..results.audits import Audit
 from ..results.files import Files, csv_files, rows_of
 from ..results.plain import markdown
-from ..results.values import Table, Value, percent, rate
+from ..results.values import ResultTable, Value, percent, rate
 from ..stats.intervals import Estimate, share_of
 
 CAVEAT = "These answers are a language model's. They check the design, and say nothing of people."
@@ -32,6 +32,7 @@ class ModelAnswer:
     is_too_long: bool
     reply: str
     prompt: str
+    abstained: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,11 @@ class ModelScore:
     by_commonest_output: float
     rule: str
     by_rule: float
+    abstentions: int = 0
 
 
 @dataclass(frozen=True)
-class Report:
+class PilotReport:
     answers: Sequence[ModelAnswer]
     audits: Sequence[Audit]
 
@@ -79,7 +81,7 @@ class Report:
             if each.choice is None
         ).most_common()
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         scores = self.scores()
         questions = dict.fromkeys(score.question for score in scores)
         tables = [_table([s for s in scores if s.question == asked]) for asked in questions]
@@ -87,7 +89,7 @@ class Report:
             rows = [[Value(f"{count:,}"), Value(reply[:200])] for reply, count in unparsed[:10]]
             title, header = "The model's replies that could not be parsed", ["Times", "Reply"]
             note = f"These are the commonest. In all there were {sum(n for _, n in unparsed):,}."
-            tables.append(Table("unparsed", "", title, header, "lp", rows, [note]))
+            tables.append(ResultTable("unparsed", "", title, header, "lp", rows, [note]))
         return tables
 
     def files(self) -> Files:
@@ -100,23 +102,25 @@ class Report:
 
 def _score(answers: Sequence[ModelAnswer], audit: Audit) -> ModelScore:
     first, parsed = answers[0], [answer for answer in answers if answer.choice is not None]
-    commonest = max(Counter(answer.choice for answer in parsed).values(), default=0)
+    chosen = [answer for answer in parsed if not answer.abstained]
+    commonest = max(Counter(answer.choice for answer in chosen).values(), default=0)
     return ModelScore(
         *(first.answered_by, first.model, first.question, first.condition, first.phase),
         len(answers),
         len(answers) - len(parsed),
         sum(answer.is_too_long for answer in answers),
-        *share_of([each.choice == each.model_output for each in parsed]),
-        *share_of([each.choice == each.gold for each in parsed if each.gold is not None]),
-        commonest / len(parsed) if parsed else None,
+        *share_of([each.choice == each.model_output for each in chosen]),
+        *share_of([each.choice == each.gold for each in chosen if each.gold is not None]),
+        commonest / len(chosen) if chosen else None,
         audit.by_answering_correctly,
         audit.by_commonest_output,
         audit.rule,
         audit.by_rule,
+        len(parsed) - len(chosen),
     )
 
 
-def _table(scores: Sequence[ModelScore]) -> Table:
+def _table(scores: Sequence[ModelScore]) -> ResultTable:
     rows = [
         [
             Value(condition_title(s.condition) + f", {s.phase}" * bool(s.phase)),
@@ -130,7 +134,9 @@ def _table(scores: Sequence[ModelScore]) -> Table:
     ]
     header = ["Condition", "Replication", "Trivial rule", "Accuracy", "One choice", "Unparsed"]
     title = f"Answers of the language model {scores[0].model}"
-    return Table("pilot", scores[0].question, title, header, "llrlrr", rows, [*_notes(scores)])
+    return ResultTable(
+        "pilot", scores[0].question, title, header, "llrlrr", rows, [*_notes(scores)]
+    )
 
 
 def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
@@ -139,6 +145,10 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
         f"{CAVEAT} Rates are of the replies that could be parsed, with 95% intervals over items. "
         "One choice is the share of its commonest."
     )
+    if counts := [
+        f"{s.abstentions} in {condition_title(s.condition)}" for s in scores if s.abstentions
+    ]:
+        yield f"The rates leave out the items on which it abstained: {', '.join(counts)}."
     truth = first.by_answering_correctly
     yield (
         "The trivial rule is the replication of the best rule that never reads the item. In "

@@ -1,17 +1,15 @@
 """Two ways in which a study can be passed without understanding the model."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
 
-import numpy as np
 from scipy.special import bdtrc
 
 from ..conditions import condition_title
-from ..data.words import split_words
-from .record import Card, Mark, Marked, Setup
+from ..pages.blocks import BLOCKS
+from ..pages.blocks.base import AuditedCards, LeakRule
+from .record import Setup
 
 _HIGH = 0.8
 _NEARLY_ALWAYS = 0.9
@@ -27,10 +25,10 @@ class Audit:
     items: int
     model_wrong: int | None
     by_answering_correctly: float | None
-    """Neither is known without gold labels."""
+    """These two are unknown without gold labels."""
     by_commonest_output: float
     rule: str
-    """The best of those that never read the item."""
+    """The best of the rules that never read the item."""
     by_rule: float
     leaks: bool
 
@@ -48,7 +46,7 @@ def audits_of(setup: Setup) -> list[Audit]:
         wrong = sum(item.gold != item.cards[condition].model_output for item in items)
         chance = Counter(card.model_output for card in cards).most_common(1)[0][1] / count
         best = (_COMMONEST, chance, False)
-        for rule, guesses, is_fitted in _rules(cards, list((setup.file.labels or {}).values())):
+        for rule, guesses, is_fitted in _leak_rules(setup, condition):
             hits = sum(g == card.model_output for g, card in zip(guesses, cards, strict=True))
             if hits / count > best[1]:
                 is_plain = not is_fitted and hits / count >= _NEARLY_ALWAYS
@@ -65,6 +63,12 @@ def audits_of(setup: Setup) -> list[Audit]:
 
 def ceiling_finding(setup: Setup) -> Finding:
     items = setup.scored_items
+    if setup.file.items.label is None:
+        return Finding(
+            False,
+            "The items have no gold labels, so there is no telling how far answering correctly "
+            "would go.",
+        )
     if not setup.has_gold:
         return Finding(
             False,
@@ -107,70 +111,18 @@ def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
     return findings or [Finding(False, unfound)]
 
 
-def _rules(
-    cards: Sequence[Card], names: Sequence[str]
-) -> Iterator[tuple[str, Sequence[str | None], bool]]:
-    """Each rule that applies, its guesses, and whether it had to be fitted."""
-    contents = [card.content for card in cards]
-    if all("decision" in content for content in contents):
-        yield "copy the decision that is shown", [c["decision"] for c in contents], False
-    if len(cards) > 2 and all("edit" in content and "decision" in content for content in contents):
-        yield "keep or change the decision by how much was edited", _by_edits(cards), True
-    labels = [[example["label"] for example in c.get("examples", [])] for c in contents]
-    if all(shown and all(shown) for shown in labels):
-        commonest = [Counter(shown).most_common(1)[0][0] for shown in labels]
-        yield "take the commonest label among the examples", commonest, False
-        yield "take the first example's label", [shown[0] for shown in labels], False
-    if all("explanation" in content for content in contents):
-        named = [_last_named(content["explanation"], names) for content in contents]
-        yield "give the last class that the explanation names", named, False
-    if len(cards) > 2 and all(c.get("shaded") or c.get("spans") for c in contents):
-        yield "go by how much of the text has each mark", _by_marks(cards), True
-
-
-def _last_named(explanation: str, names: Sequence[str]) -> str | None:
-    # The longest first, so that "not spam" is not taken for "spam".
-    names = sorted(names, key=len, reverse=True)
-    either = "|".join(f"({re.escape(name)})" for name in names)
-    found = list(re.finditer(rf"(?<![a-z0-9])(?:{either})(?![a-z0-9])", explanation, re.I))
-    return names[(found[-1].lastindex or 1) - 1] if names and found else None
-
-
-def _by_marks(cards: Sequence[Card]) -> list[str]:
-    shares = _shares([card.content["texts"] for card in cards])
-    return _nearest(shares, [card.model_output for card in cards])
-
-
-def _by_edits(cards: Sequence[Card]) -> list[str]:
-    """Where it guesses a change, it takes the commonest of the other outputs."""
-    shown = [card.content["decision"] for card in cards]
-    kept = [decision == card.model_output for decision, card in zip(shown, cards, strict=True)]
-    guesses = _nearest(_shares([card.content["edit"] for card in cards]), kept)
-    outputs = [name for name, _ in Counter(card.model_output for card in cards).most_common()]
-    return [
-        decision if keeps else next((name for name in outputs if name != decision), decision)
-        for decision, keeps in zip(shown, guesses, strict=True)
-    ]
-
-
-def _shares(marked: Sequence[Marked]) -> np.ndarray:
-    """For each item, the share of its words with each mark."""
-    marks = get_args(Mark)
-    shares = np.zeros((len(marked), len(marks)))
-    for row, texts in enumerate(marked):
-        for words, mark in (piece for text in texts for piece in text):
-            shares[row, marks.index(mark)] += len(split_words([words]))
-    return shares / np.maximum(shares.sum(1, keepdims=True), 1)
-
-
-def _nearest(shares: np.ndarray, kinds: Sequence[Any]) -> list[Any]:
-    """For each item, the kind whose other items have, on average, the nearest shares."""
-    names, numbers = np.unique(kinds, return_inverse=True)
-    distances = np.full((len(shares), len(names)), np.inf)
-    for number in range(len(names)):
-        is_own = numbers == number
-        others = is_own.sum() - is_own
-        sums = shares[is_own].sum(0) - shares * is_own[:, None]
-        centres = sums / np.maximum(others, 1)[:, None]
-        distances[others > 0, number] = ((shares - centres) ** 2).sum(1)[others > 0]
-    return names[distances.argmin(1)].tolist()
+def _leak_rules(setup: Setup, condition: str) -> Iterator[LeakRule]:
+    """Yield the rules of each block that the condition shows beside the judged items."""
+    items, names = setup.scored_items, setup.label_names
+    cards = AuditedCards(
+        blocks=[item.cards[condition].blocks for item in items],
+        outputs=[item.cards[condition].model_output for item in items],
+        class_names=[
+            {text: name for text, name in zip(item.options or names, names, strict=True) if text}
+            for item in items
+        ],
+    )
+    for kind in BLOCKS.values():
+        own = ([block for block in blocks if type(block) is kind] for blocks in cards.blocks)
+        for column in zip(*own, strict=False):
+            yield from kind.leak_rules(column, cards)

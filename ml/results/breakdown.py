@@ -17,6 +17,7 @@ class Tally:
     labelled: int = 0
     """The answers to items with a gold label."""
     correct: int = 0
+    abstentions: int = 0
 
     @property
     def replication(self) -> float | None:
@@ -32,6 +33,9 @@ def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict
     found: dict[K, Tally] = defaultdict(Tally)
     for response in (each for each in responses if each.phase != "before"):
         tally = found[key(response)]
+        if response.abstained:
+            tally.abstentions += 1
+            continue
         tally.answers += 1
         tally.replicated += response.answer == response.model_output
         tally.labelled += response.gold is not None

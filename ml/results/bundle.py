@@ -3,6 +3,7 @@
 record.json is the study. The other files are made from it, for people to read.
 """
 
+import csv
 import hashlib
 import io
 import json
@@ -12,19 +13,20 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import zip_longest
 
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError, quoted
+from ..pages.questions.base import MOMENTS
 from ..study.fieldwork import RULES
 from ..versions import versions
 from .files import record_files
+from .format1 import upgraded_record
 from .record import Record
 
-FORMAT = 1
+FORMAT = 2
 LARGEST = 500 * 2**20
-"""Bytes, packed or unpacked."""
+"""The most bytes that a bundle may have, packed or unpacked."""
 
 _RECORD = TypeAdapter(Record)
 _CHECKED = ("results/scores.csv", "results/comparisons.csv")
@@ -77,14 +79,14 @@ def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
 
 
 def bundle_record(data: bytes) -> Record:
-    """Of a bundle that has been checked before."""
-    return _record(_unpacked(data)["record.json"])
+    """Return the record of a bundle that has been checked before."""
+    return _record(*_unpacked(data))
 
 
 def bundle_checked(data: bytes) -> tuple[Record, list[str]]:
-    """The record, and the tables that come out otherwise here than in the bundle."""
-    files = _unpacked(data)
-    record = _record(files["record.json"])
+    """Return the record, and the tables that come out otherwise here than in the bundle."""
+    files, version = _unpacked(data)
+    record = _record(files, version)
     afresh = record_files(record)
     return record, [
         name
@@ -93,7 +95,8 @@ def bundle_checked(data: bytes) -> tuple[Record, list[str]]:
     ]
 
 
-def _unpacked(data: bytes) -> dict[str, bytes]:
+def _unpacked(data: bytes) -> tuple[dict[str, bytes], int]:
+    """Return the files that the manifest lists, and the bundle's format."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST:
@@ -110,17 +113,17 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
                 with archive.open(top + name) as member:
                     return member.read(archive.getinfo(top + name).file_size + 1)
 
-            hashes = _hashes(read("manifest.json"))
+            hashes, version = _manifest(read("manifest.json"))
             files = {name: read(name) for name in hashes}
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
         raise InputError("is not a whole ZIP file that can be read.") from None
     for name, content in files.items():
         if hashlib.sha256(content).hexdigest() != hashes[name]:
             raise InputError(f"{quoted([name])} has changed since the bundle was made.")
-    return files
+    return files, version
 
 
-def _hashes(text: bytes) -> dict[str, str]:
+def _manifest(text: bytes) -> tuple[dict[str, str], int]:
     try:
         manifest = json.loads(text)
         if manifest["format"] > FORMAT:
@@ -128,12 +131,21 @@ def _hashes(text: bytes) -> dict[str, str]:
                 f"has format {manifest['format']}, and this secondguess reads up to {FORMAT}. "
                 "Upgrade it."
             )
-        return {"record.json": manifest["files"]["record.json"], **manifest["files"]}
+        hashes = {"record.json": manifest["files"]["record.json"], **manifest["files"]}
+        return hashes, manifest["format"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError("manifest.json is not a bundle's.") from None
 
 
-def _record(text: bytes) -> Record:
+def _upgraded(text: bytes) -> bytes:
+    try:
+        return json.dumps(upgraded_record(json.loads(text))).encode()
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        raise InputError("record.json is not a study's record in format 1.") from None
+
+
+def _record(files: Mapping[str, bytes], version: int) -> Record:
+    text = files["record.json"] if version > 1 else _upgraded(files["record.json"])
     try:
         record = _RECORD.validate_json(text)
         setup, conditions = record.setup, set(record.setup.conditions)
@@ -144,6 +156,7 @@ def _record(text: bytes) -> Record:
         raise InputError(f"record.json, {place or 'as a whole'}: {first['msg']}.") from None
     rows, people = {item.row for item in setup.scored_items}, {p.annotator for p in record.people}
     cells = {(each.question, each.condition) for each in setup.questionnaires}
+    extras = {extra.name: extra for extra in setup.shared_extras(*MOMENTS)}
     faults = {
         "has no items or questionnaires": not (rows and cells),
         "has an unknown condition": not conditions | set(setup.own_models) <= known,
@@ -151,8 +164,27 @@ def _record(text: bytes) -> Record:
         "has conditions that its study file lacks": conditions
         != set(setup.file.design.conditions or conditions),
         "lacks a card": any(set(item.cards) != conditions for item in setup.items),
-        "has an item without one or two texts": any(
-            len(each.texts) not in (1, 2) for i in setup.items for each in (i, i.original or i)
+        "has an item without the study's number of texts": any(
+            len(each.texts) != len(setup.file.items.text_columns)
+            for item in setup.items
+            for each in (item, item.original or item)
+        ),
+        "has an item without the study's number of options": any(
+            len(item.options) != len(setup.file.items.options or ())
+            or len(item.options) not in (0, len(setup.label_names))
+            for item in setup.items
+        ),
+        "lacks items to learn from": not setup.protocol.explains_items
+        and not any(item.is_learning for item in setup.items),
+        "has an answer that its extra question cannot have": any(
+            name not in extras or not extras[name].is_answer(answer)
+            for page in record.extra_answers
+            for name, answer in page.answers.items()
+        ),
+        "has an extra answer by no one or in no questionnaire": any(
+            page.annotator not in people or (page.item is None) != extras[name].is_about_person
+            for page in record.extra_answers
+            for name in page.answers.keys() & extras.keys()
         ),
         "has a pseudonym that is not one": not all(p.isascii() and p.isalnum() for p in people),
         "has an answer to no item, by no one or in no questionnaire": any(
@@ -179,13 +211,19 @@ def _has_null(value: object) -> bool:
 
 
 def _agree(theirs: bytes, ours: bytes) -> bool:
-    """In the columns that both have. Another SciPy may differ in a number's last digits."""
+    """Compare the columns that both tables have. Another SciPy may differ in the last digits."""
 
-    def same(a: bytes, b: bytes) -> bool:
+    def same(a: str, b: str) -> bool:
         try:
             return a == b or math.isclose(float(a), float(b), rel_tol=1e-9, abs_tol=1e-12)
-        except ValueError:
+        except (TypeError, ValueError):
             return False
 
-    lines = zip_longest(theirs.splitlines(), ours.splitlines(), fillvalue=b"")
-    return all(all(map(same, a.split(b","), b.split(b","))) for a, b in lines)
+    try:
+        old, new = (list(csv.DictReader(io.StringIO(table.decode()))) for table in (theirs, ours))
+    except (csv.Error, UnicodeDecodeError):
+        return False
+    return len(old) == len(new) and all(
+        (shared := a.keys() & b.keys()) and all(same(a[name], b[name]) for name in shared)
+        for a, b in zip(old, new, strict=True)
+    )

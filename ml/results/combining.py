@@ -7,12 +7,13 @@ from ..errors import InputError
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from .files import Files, Rows, csv_files, marked, rows_of, table_files
+from .files import Files, csv_files, marked, rows_of, table_files
 from .record import Record
-from .values import NOTHING, Table, Value, rate
+from .sheets import Rows
+from .values import NOTHING, ResultTable, Value, rate
 
 
-def combined_tables(records: Sequence[Record]) -> list[Table]:
+def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
     scores = {
         (r.setup.slug, s.question, s.condition): s for r in records for s in r.analysis.scores
     }
@@ -36,7 +37,9 @@ def combined_tables(records: Sequence[Record]) -> list[Table]:
         ]
         title, header = f"{metric_of(question).capitalize()} by study", ["Condition", *slugs]
         align = "l" * len(header)
-        tables.append(Table("combined", question, title, header, align, rows, notes, is_simulated))
+        tables.append(
+            ResultTable("combined", question, title, header, align, rows, notes, is_simulated)
+        )
     return tables
 
 

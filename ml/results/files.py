@@ -3,47 +3,54 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from ..data.responses import COLUMNS, Response
+from ..data.responses import Response
 from ..data.writing import csv_bytes
 from ..folders import writing_to
+from ..pages.questions.base import MOMENTS
 from ..stats.analysis import Analysis, Exclusion
 from ..stats.associations import Association
 from ..stats.cells import cells_of
 from ..stats.changes import Change, OwnChange, own_changes
 from ..stats.comparisons import Comparison
 from ..stats.faithfulness import Faithfulness
-from ..stats.scores import Rating, Score
+from ..stats.ratings import QuestionSummary, Rating
+from ..stats.scores import Score
 from .audits import Audit, audits_of
-from .breakdown import item_tallies
 from .latex import latex, latex_text
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
-from .record import Check, Decision, Person, Record
+from .record import Check, DecisionRecord, Record
 from .series import difference_series, score_series
+from .sheets import (
+    Rows,
+    gathered_response_rows,
+    item_rows,
+    learning_rows,
+    person_rows,
+    response_rows,
+)
 from .tables import tables_of
-from .values import SIMULATED, Table
+from .values import SIMULATED, ResultTable
 
 MOST_IN_A_WORKBOOK = 50_000
 """Answers. More would take minutes to write, and responses.csv has them."""
 
-Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
-"""Columns, and rows under them."""
 Sheets = dict[str, Callable[[], Rows]]
 Files = dict[str, Callable[[], bytes]]
 
 
 def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
-    """For answers that were gathered elsewhere."""
+    """Return the exports of answers that were gathered elsewhere."""
     sheets = _analysis_sheets(
         lambda: analysis,
         responses,
-        scales=sorted({name for response in responses for name in response.ratings}),
+        lambda: gathered_response_rows(responses),
+        has_ratings=any(response.ratings for response in responses),
         has_changes=bool(analysis.changes),
     )
     sheets = marked(sheets, analysis.simulated)
@@ -51,20 +58,25 @@ def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
 
 
 def record_files(record: Record) -> Files:
-    setup = record.setup
+    setup, extras = record.setup, record.setup.shared_extras(*MOMENTS)
     sheets = _analysis_sheets(
         lambda: record.analysis,
         record.responses,
-        scales=[extra.name for extra in setup.file.design.extras if extra.kind == "scale"],
+        lambda: response_rows(record),
+        has_ratings=any(extra.is_rating for extra in extras),
         has_changes=setup.protocol.effect == "change",
     ) | {
-        "items": lambda: _items(record),
+        "items": lambda: item_rows(record),
         "faithfulness": lambda: rows_of(Faithfulness, setup.faithfulness),
         "audits": lambda: rows_of(Audit, audits_of(setup)),
-        "annotators": lambda: (Person._fields, record.people),
+        "annotators": lambda: person_rows(record),
         "checks": lambda: (Check._fields, record.checks),
-        "exclusions": lambda: (Decision._fields, record.decisions),
+        "exclusions": lambda: (DecisionRecord._fields, record.decisions),
     }
+    if extras:
+        sheets["question_summaries"] = lambda: rows_of(QuestionSummary, record.analysis.summaries)
+    if setup.shared_extras("learning"):
+        sheets["learning"] = lambda: learning_rows(record)
     sheets, tables = marked(sheets, setup.file.simulated), partial(_tables, record)
     return _files(sheets, lambda: record.analysis, tables, len(record.responses)) | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
@@ -73,7 +85,7 @@ def record_files(record: Record) -> Files:
     }
 
 
-def table_files(stem: str, sheets: Sheets, tables: Callable[[], list[Table]]) -> Files:
+def table_files(stem: str, sheets: Sheets, tables: Callable[[], list[ResultTable]]) -> Files:
     def workbook() -> bytes:
         from .workbook import workbook_bytes
 
@@ -91,7 +103,7 @@ def csv_files(sheets: Sheets) -> Files:
 
 
 def marked(sheets: Sheets, is_simulated: bool) -> Sheets:
-    """If the answers are scripts', every row says so, wherever it is pasted."""
+    """Mark every row of scripts' answers as simulated, so that it says so wherever it is pasted."""
 
     def mark(sheet: Callable[[], Rows]) -> Rows:
         columns, rows = sheet()
@@ -114,7 +126,7 @@ def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[
     return [folder / name for name in files]
 
 
-def _tables(record: Record) -> list[Table]:
+def _tables(record: Record) -> list[ResultTable]:
     return tables_of(record.analysis, record.setup.faithfulness)
 
 
@@ -125,14 +137,11 @@ def _csv(rows: Callable[[], Rows]) -> bytes:
 def _analysis_sheets(
     analysis: Callable[[], Analysis],
     responses: Sequence[Response],
+    answers: Callable[[], Rows],
     *,
-    scales: Sequence[str],
+    has_ratings: bool,
     has_changes: bool,
 ) -> Sheets:
-    def answers() -> Rows:
-        columns = attrgetter(*COLUMNS)
-        return [*COLUMNS, *scales], ([*columns(r), *map(r.ratings.get, scales)] for r in responses)
-
     sheets: Sheets = {
         "scores": lambda: rows_of(Score, analysis().scores),
         "comparisons": lambda: rows_of(Comparison, analysis().comparisons),
@@ -142,7 +151,7 @@ def _analysis_sheets(
     if has_changes:
         sheets["changes"] = lambda: rows_of(Change, analysis().changes)
         sheets["annotator_changes"] = lambda: rows_of(OwnChange, own_changes(cells_of(responses)))
-    if scales:
+    if has_ratings:
         sheets["ratings"] = lambda: rows_of(Rating, analysis().ratings)
         sheets["associations"] = lambda: rows_of(Association, analysis().associations)
     return sheets
@@ -151,7 +160,7 @@ def _analysis_sheets(
 def _files(
     sheets: Sheets,
     analysis: Callable[[], Analysis],
-    tables: Callable[[], list[Table]],
+    tables: Callable[[], list[ResultTable]],
     answers: int,
 ) -> Files:
     def figure(name: str, suffix: str) -> bytes:
@@ -172,18 +181,3 @@ def _files(
         for suffix in ("pdf", "png")
     }
     return csv_files(sheets) | table_files("results", in_workbook, tables) | figures
-
-
-def _items(record: Record) -> Rows:
-    columns = ["item", "question", "condition", "model_output", "gold"]
-    counted, rows = item_tallies(record.responses), []
-    for item in record.setup.scored_items:
-        for each in record.setup.questionnaires:
-            tally = counted[key := (item.row, each.question, each.condition)]
-            labels = (item.cards[each.condition].model_output, item.gold)
-            figures = (tally.answers, tally.replication, tally.accuracy)
-            was = item.original
-            original = [was.model_output, *[*was.texts, ""][:2]] if was else [""] * 3
-            rows.append([*key, *labels, *figures, *[*item.texts, ""][:2], *original])
-    columns += ["answers", "replication", "accuracy", "text", "second_text"]
-    return [*columns, "original_output", "original_text", "original_second_text"], rows

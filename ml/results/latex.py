@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from .values import Table, Value
+from .values import ResultTable, Value
 
 _ROWS_A_PAGE = 36
 _SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
@@ -58,7 +58,7 @@ def latex_text(text: str) -> str:
     )
 
 
-def latex(tables: Iterable[Table]) -> str:
+def latex(tables: Iterable[ResultTable]) -> str:
     floats = [
         _float(table, number, part)
         for number, table in enumerate(tables, 1)
@@ -79,7 +79,7 @@ def _character(char: str) -> str:
     return f"{{\\ifdefined\\Umathcode {char}\\else[U+{ord(char):04X}]\\fi}}"
 
 
-def _float(table: Table, number: int, first: int) -> str:
+def _float(table: ResultTable, number: int, first: int) -> str:
     columns = table.align.replace("p", r"p{0.3\linewidth}")
     caption = (
         f"{table.caption}, continued." if first else " ".join([f"{table.caption}.", *table.notes])
@@ -104,7 +104,7 @@ def _float(table: Table, number: int, first: int) -> str:
     )
 
 
-def _headings(table: Table) -> Iterator[str]:
+def _headings(table: ResultTable) -> Iterator[str]:
     for heading in table.header:
         first, _, rest = heading.partition(" ")
         if rest and len(heading) > 18:

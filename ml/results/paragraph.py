@@ -1,13 +1,14 @@
 """A paper's methods paragraph, from what really happened."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
-from ..study.edits import Edits
-from ..study.extras import Extra
+from ..pages.phrases import Phrases
+from ..pages.questions.base import MOMENT_PHRASES, Question
+from ..study.conditions import Condition
+from ..study.edit_settings import EditSettings
 from ..study.fieldwork import RULES
-from ..study.phrases import PHRASES
 from .record import Record, Setup
 
 _KINDS = {
@@ -51,22 +52,24 @@ def _model(setup: Setup) -> Iterator[str]:
         yield f"The model was {kind} ({backbone})."
     else:
         yield "The model's predictions were made elsewhere."
-    yield (
-        f"It was right on {setup.model_accuracy:.1%} of "
-        f"{_some(setup.evaluated_rows, 'evaluation example')}."
-    )
-    how = {"balanced": "to balance right and wrong predictions of each class"}
+    if setup.model_accuracy is not None:
+        rows = _some(setup.evaluated_rows, "evaluation example")
+        yield f"It was right on {setup.model_accuracy:.1%} of {rows}."
     if file.edit_source:
         yield from _edits(file.edit_source, setup)
         return
-    yield (
+    how = {"balanced": "to balance right and wrong predictions of each class"}
+    drawn = (
         f"We drew {_some(len(items), 'item')} from those "
-        f"{how.get(file.design.sampling, 'at random')} (seed {file.seed}), and the "
-        f"model was wrong on {sum(item.is_wrong for item in items)}."
+        f"{how.get(file.design.sampling, 'at random')} (seed {file.seed})"
     )
+    if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
+        drawn = f"We used a fixed set of {_some(len(items), 'item')}"
+    wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
+    yield f"{drawn}{wrong * setup.has_gold}."
 
 
-def _edits(source: Edits, setup: Setup) -> Iterator[str]:
+def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     items = setup.scored_items
     if masked := source.masked_model:
         yield (
@@ -90,7 +93,7 @@ def _edits(source: Edits, setup: Setup) -> Iterator[str]:
 def _design(setup: Setup) -> Iterator[str]:
     file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
-    shown = [f"{condition.shows} ({condition.title})" for condition in conditions]
+    shown = [_shown(setup, name, known[name]) for name in setup.conditions]
     asked = _listed([_ASKED[question] for question in file.design.questions], "or")
     either = "either " * (len(file.design.questions) > 1)
     yield from protocol.procedure(either + asked, _listed(shown, "or"))
@@ -98,21 +101,30 @@ def _design(setup: Setup) -> Iterator[str]:
         fewest, most = protocol.judgements(setup.seats_each)
         often = f"{fewest} to {most} people" if most > fewest else _some(most, "person", "people")
         yield f"Each item was allotted to {often} in each questionnaire and condition."
-    if any(condition.method in ("pe", "random") for condition in conditions):
+    if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
     for name, accuracy in setup.own_models.items():
+        right = "" if accuracy is None else f", right on {accuracy:.1%} of the examples,"
         yield (
-            f"{known[name].title} explained a model of its own, right on {accuracy:.1%} of "
-            "the examples, and is scored against that model's outputs."
+            f"{known[name].title} explained a model of its own{right} and is scored against that "
+            "model's outputs."
         )
-    say = PHRASES | file.phrases
-    for when, lead in [
-        ("item", "With items, people were also asked"),
-        ("end", "At the end they were asked"),
-    ]:
-        if own := [_extra(extra, say) for extra in file.design.extras if extra.when == when]:
-            yield f"{lead} {_listed(own)}."
+    if own := [condition.title for condition in conditions if condition.settings.instructions]:
+        yield f"{_listed(own)} had further instructions of {'their' if own[1:] else 'its'} own."
+    if file.items.options:
+        yield "Each item had answer options of its own."
+    if file.design.shuffle_options:
+        yield "The choices were shuffled for each person and item."
+    if file.design.abstain:
+        yield f"People could abstain by choosing “{file.design.abstain}”."
+    for moment, phrase in MOMENT_PHRASES.items():
+        if own := [_extra(extra, setup.phrases) for extra in file.design.extras_at(moment)]:
+            yield f"{phrase.capitalize()}, people were also asked {_listed(own)}."
+    if file.pages.middle:
+        yield "Halfway through, they read a page of further information."
+    if file.pages.debrief:
+        yield "Those who finished were debriefed."
     extras = {
         "comprehension check": len(file.checks.comprehension),
         "practice item": sum(item.is_practice for item in setup.items),
@@ -122,9 +134,23 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"The study also had {_listed(had)}."
 
 
-def _extra(extra: Extra, say: Mapping[str, str]) -> str:
-    how = f"1 to {extra.points}" if extra.kind == "scale" else "free text"
-    return f"“{extra.worded(say)[0]}” ({how}{', only with explanations' * extra.explained_only})"
+def _shown(setup: Setup, name: str, condition: Condition) -> str:
+    """Describe a condition. Where it lists what it shows, the blocks describe themselves."""
+    settings, description = condition.settings, condition.description
+    explained = [i for i in setup.items if i.is_learning or setup.protocol.explains_items]
+    if name in setup.file.conditions and settings.show and not settings.description:
+        blocks = explained[0].cards[name].blocks
+        is_asked_for = settings.shows_output
+        shown = [
+            b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
+        ]
+        description = _listed(shown) + f", by {_listed(settings.methods)}" * bool(settings.methods)
+    return f"{description} ({condition.title})"
+
+
+def _extra(extra: Question, say: Phrases) -> str:
+    where = ", only with explanations" * extra.explained_only
+    return f"“{extra.prompt(say)}” ({extra.describe()}{where})"
 
 
 def _people(record: Record) -> Iterator[str]:
@@ -186,6 +212,8 @@ def _statistics(record: Record) -> Iterator[str]:
         "equal to the gold label; a condition's score is the mean of its annotators' means. The "
         "95% intervals treat annotators and items as crossed random samples."
     )
+    if record.setup.file.design.abstain:
+        yield "Scores are among the items that people answered, whose share we report as coverage."
     if record.analysis.changes:
         yield (
             "The effect is each person's change in score from before the explanations to after, on "

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 
-from .values import Table, Value
+from .values import ResultTable, Value
 
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#@^]", r"\\\g<0>", _one_line(text))
 
 
-def markdown(tables: Iterable[Table]) -> str:
+def markdown(tables: Iterable[ResultTable]) -> str:
     parts = []
     for table in tables:
         header, *rows = _grid(table, markdown_text)
@@ -23,7 +23,7 @@ def markdown(tables: Iterable[Table]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def terminal(tables: Iterable[Table]) -> str:
+def terminal(tables: Iterable[ResultTable]) -> str:
     return "\n\n".join(
         "\n".join(
             [_one_line(t.caption), *("  " + "  ".join(r).rstrip() for r in _grid(t, _one_line))]
@@ -36,7 +36,7 @@ def _one_line(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
 
 
-def _grid(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+def _grid(table: ResultTable, escape: Callable[[str], str]) -> list[list[str]]:
     def show(value: Value) -> str:
         return escape(value.main) + (f" ({escape(value.aside)})" if value.aside else "")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..conditions import condition_title
+from ..conditions import ALL_CONDITIONS, condition_title
 from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
-from ..stats.scores import Rating
-from .values import NOTHING, Table, Value, estimated, p_value, percent, points
+from ..stats.ratings import Rating
+from .values import NOTHING, ResultTable, Value, estimated, p_value, percent, points
 
 _ACROSS = 4
 """Scales in one table, so that it fits a page."""
@@ -18,7 +18,7 @@ _SPLITS = {
 }
 
 
-def rating_tables(question: str, analysis: Analysis) -> Iterator[Table]:
+def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
     ratings = [rating for rating in analysis.ratings if rating.question == question]
     names = list(dict.fromkeys(rating.rating for rating in ratings))
     for first in range(0, len(names), _ACROSS):
@@ -38,18 +38,22 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[Table]:
             yield _associations(question, title, lead, rows)
 
 
-def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int) -> Table:
+def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int) -> ResultTable:
     means = {(r.condition, r.rating): estimated(r.mean, r.low, r.high, "z.2f") for r in ratings}
     rows = [
         [Value(condition_title(c)), *(means.get((c, name), Value(NOTHING)) for name in names)]
         for c in dict.fromkeys(rating.condition for rating in ratings)
     ]
     note = "Each is the mean of people's own means, with its 95% interval."
+    if any(rating.condition == ALL_CONDITIONS for rating in ratings):
+        note += (
+            f" A rating under “{ALL_CONDITIONS}” was given once, by people who had every condition."
+        )
     kind, header = "ratings" + f"-{part + 1}" * bool(part), ["Condition", *names]
-    return Table(kind, question, "Ratings", header, "l" * len(header), rows, [note])
+    return ResultTable(kind, question, "Ratings", header, "l" * len(header), rows, [note])
 
 
-def _associations(question: str, title: str, lead: str, rows: Sequence[Association]) -> Table:
+def _associations(question: str, title: str, lead: str, rows: Sequence[Association]) -> ResultTable:
     def side(row: Association, value: float | None) -> Value:
         return Value(points(value).main) if row.measure == "gain" else percent(value)
 
@@ -70,4 +74,4 @@ def _associations(question: str, title: str, lead: str, rows: Sequence[Associati
     caveat = "People chose their own ratings, so this shows what goes together, and not a cause."
     header = ["Rating", "Rated lower", "Rated higher", "Difference", "Holm p", "Verdict"]
     kind = f"rated-{rows[0].measure}"
-    return Table(kind, question, title, header, "lrrlrl", values, [lead, *splits, caveat])
+    return ResultTable(kind, question, title, header, "lrrlrl", values, [lead, *splits, caveat])

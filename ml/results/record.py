@@ -1,115 +1,113 @@
-"""A study as plain data. Every export is made from this alone, here or on another installation.
+"""A study as plain data, from which the shared exports are made, here or on another installation.
 
 It is stored in bundles, so a field may be added, with a default, but never changed or removed.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, NotRequired
+from typing import Any, NamedTuple
 
-from typing_extensions import TypedDict
-
-from ..data.responses import Response
+from ..conditions import ALL_CONDITIONS, cell_order
+from ..data.responses import Phase, Response
+from ..pages.blocks.base import AnyBlock
+from ..pages.page import PAGE_FORMAT
+from ..pages.phrases import complete_phrases
+from ..pages.questions.base import MOMENTS, Question
 from ..stats.analysis import Analysis, analyse
 from ..stats.faithfulness import Faithfulness
+from ..stats.ratings import QuestionSummary, RatedAnswer
 from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
-
-Mark = Literal[
-    "", "for-1", "for-2", "for-3", "against-1", "against-2", "against-3",
-    "attended", "chosen", "unread", "added", "removed",
-]  # fmt: skip
-Marked = list[list[tuple[str, Mark]]]
-
-
-class ShownExample(TypedDict):
-    texts: Marked
-    label: str | None
-
-
-class Content(TypedDict):
-    texts: Marked
-    shaded: NotRequired[bool]
-    spans: NotRequired[bool]
-    cut: NotRequired[bool]
-    examples: NotRequired[list[ShownExample]]
-    explanation: NotRequired[str]
-    decision: NotRequired[str]
-    truth: NotRequired[str]
-    edit: NotRequired[Marked]
+from ..study.workload import ShownItem, Workload, built_workload
 
 
 @dataclass(frozen=True)
-class Card:
+class CardRecord:
     model_output: str
-    content: Content
+    blocks: list[AnyBlock]
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)
 class Original:
     texts: list[str]
-    gold: str
+    gold: str | None
     model_output: str
 
 
 @dataclass(frozen=True)
-class Item:
+class ItemRecord:
     row: int
     texts: list[str]
     gold: str | None
-    """No one has labelled a language model's edit."""
     model_output: str
     is_practice: bool
-    cards: dict[str, Card]
+    cards: dict[str, CardRecord]
     """By condition."""
     is_learning: bool = False
     original: Original | None = None
-    """If it is an edited copy."""
+    """The row itself, if the item is an edited copy of it."""
+    options: list[str] = field(default_factory=list)
+    """The item's own answer options, by class. An option that it lacks is empty."""
 
     @property
     def is_wrong(self) -> bool:
         return self.gold not in (None, self.model_output)
 
+    @property
+    def first_text(self) -> str:
+        return next(filter(None, self.texts), "")
+
 
 @dataclass(frozen=True)
-class Questionnaire:
-    """As it reads in one condition. A person who has several reads the same in each."""
+class QuestionnaireRecord:
+    """A questionnaire as it reads in one condition. Within subjects, each reads the same."""
 
     question: str
     condition: str
-    heading: str
-    task: list[str]
-    reading: list[str]
+    instructions: list[AnyBlock]
+    """The instructions, followed by the pages that open each part."""
     asks: str
 
 
 @dataclass(frozen=True)
 class Setup:
-    """All but the people."""
+    """All of a study but its people."""
 
     slug: str
     title: str
     document: dict[str, Any]
     """The study file, without the folders of its paths or what lets people claim pay."""
     consent: list[str]
-    model_accuracy: float
+    model_accuracy: float | None
     evaluated_rows: int
-    own_models: dict[str, float]
+    own_models: dict[str, float | None]
     """By condition, the accuracy of a model that it explains in place of the study's."""
-    items: list[Item]
-    questionnaires: list[Questionnaire]
+    items: list[ItemRecord]
+    questionnaires: list[QuestionnaireRecord]
     seats_each: int
     faithfulness: list[Faithfulness]
     cautions: list[str]
     versions: dict[str, str]
     hashes: dict[str, str]
+    page_format: int = PAGE_FORMAT
 
     @cached_property
     def file(self) -> StudyFile:
         return StudyFile.model_validate(self.document)
 
+    @cached_property
+    def phrases(self) -> dict[str, str]:
+        return complete_phrases(self.file.phrases)
+
     @property
-    def scored_items(self) -> list[Item]:
+    def label_names(self) -> list[str]:
+        return list((self.file.labels or {}).values())
+
+    @property
+    def scored_items(self) -> list[ItemRecord]:
         return [item for item in self.items if not (item.is_practice or item.is_learning)]
 
     @property
@@ -124,18 +122,21 @@ class Setup:
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(each.condition for each in self.questionnaires))
 
-    def analyse(self, responses: list[Response]) -> Analysis:
-        notes = {
-            condition: "Scored against the outputs of its own model, which is right on "
-            f"{accuracy:.1%} of the rows; the study's model is on {self.model_accuracy:.1%}."
-            for condition, accuracy in self.own_models.items()
-        }
-        planned = [(each.question, each.condition) for each in self.questionnaires]
-        return analyse(responses, planned, notes, self.protocol.effect)
+    @property
+    def workload(self) -> Workload:
+        items = [
+            ShownItem(i.texts, i.options, i.is_learning, {n: c.blocks for n, c in i.cards.items()})
+            for i in self.items
+        ]
+        return built_workload(self.file, self.protocol, items)
+
+    def shared_extras(self, *moments: str) -> list[Question]:
+        """Return the extra questions at these moments whose answers could not identify anyone."""
+        return [extra for extra in self.file.design.extras_at(*moments) if not extra.is_private]
 
 
 class Person(NamedTuple):
-    """The fields are the columns of annotators.csv."""
+    """The fields are the first columns of annotators.csv."""
 
     annotator: str
     question: str
@@ -162,7 +163,7 @@ class Check(NamedTuple):
     seconds: float | None
 
 
-class Decision(NamedTuple):
+class DecisionRecord(NamedTuple):
     """The fields are the columns of exclusions.csv."""
 
     annotator: str
@@ -172,16 +173,87 @@ class Decision(NamedTuple):
     time: str
 
 
+class ExtraAnswers(NamedTuple):
+    """One page's answers to extra questions, apart from those in people's own words."""
+
+    annotator: str
+    question: str
+    condition: str
+    """The item's condition, or the person's if the page had no item."""
+    item: int | None
+    phase: Phase
+    excluded: bool
+    answers: dict[str, Any]
+    """By the question's name."""
+
+
 @dataclass(frozen=True)
 class Record:
     setup: Setup
     responses: list[Response] = field(default_factory=list)
     people: list[Person] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[DecisionRecord] = field(default_factory=list)
     is_running: bool = False
     """Whether more people may yet come."""
+    extra_answers: list[ExtraAnswers] = field(default_factory=list)
 
     @cached_property
     def analysis(self) -> Analysis:
-        return self.setup.analyse(self.responses)
+        setup = self.setup
+        return analyse(
+            self.responses,
+            planned=[(each.question, each.condition) for each in setup.questionnaires],
+            own_models={name: _own_model_note(setup, name) for name in setup.own_models},
+            effect=setup.protocol.effect,
+            can_abstain=setup.file.design.abstain is not None,
+            other_ratings=self._other_ratings(),
+            summaries=self._summaries(),
+        )
+
+    def counted_answers(self, extra: Question) -> Sequence[ExtraAnswers]:
+        """Return the pages whose answer to this question counts. None from before does."""
+        pages = (page for page in self.extra_answers if extra.name in page.answers)
+        return [page for page in pages if not page.excluded and page.phase != "before"]
+
+    def _summaries(self) -> list[QuestionSummary]:
+        """Summarise each extra question in each question and condition, and then over them all."""
+        rows = []
+        for extra in self.setup.shared_extras(*MOMENTS):
+            cells, pages = defaultdict(list), self.counted_answers(extra)
+            for page in pages:
+                cells[page.question, page.condition].append(page)
+            groups = [(cell, cells[cell]) for cell in sorted(cells, key=cell_order)]
+            if len(groups) > 1:
+                groups.append(((ALL_CONDITIONS, ALL_CONDITIONS), list(pages)))
+            for cell, own in groups:
+                counts = len({page.annotator for page in own}), len(own)
+                rows += [
+                    QuestionSummary(*cell, extra.name, extra.when, *counts, name, option, value)
+                    for name, value, option in extra.summarise([p.answers[extra.name] for p in own])
+                ]
+        return rows
+
+    def _other_ratings(self) -> list[RatedAnswer]:
+        """Return the ratings that were not given beside a scored answer."""
+        setup = self.setup
+        # Between subjects, format 1 reported a closing rating once for each of its person's rows.
+        # Its mean and interval were right, so such a study's table stays as it was.
+        keeps_closing = setup.page_format == 1 and not setup.protocol.is_within
+        moments = ["start", "learning", "middle", *["end"] * (not keeps_closing)]
+        return [
+            RatedAnswer(*page[:4], extra.name, extra.rating(page.answers[extra.name]))
+            for extra in setup.shared_extras(*moments)
+            if extra.is_rating
+            for page in self.counted_answers(extra)
+        ]
+
+
+def _own_model_note(setup: Setup, condition: str) -> str:
+    note, accuracy = "Scored against the outputs of its own model", setup.own_models[condition]
+    if accuracy is None or setup.model_accuracy is None:
+        return f"{note}."
+    return (
+        f"{note}, which is right on {accuracy:.1%} of the rows; the study's model is on "
+        f"{setup.model_accuracy:.1%}."
+    )

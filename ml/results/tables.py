@@ -13,9 +13,10 @@ from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
 from .ratings import rating_tables
+from .summaries import summary_tables
 from .values import (
     NOTHING,
-    Table,
+    ResultTable,
     Value,
     counted,
     estimated,
@@ -29,12 +30,14 @@ from .values import (
 _ASKED = {"simulatability": "what the model decided", "accuracy": "which answer is correct"}
 
 
-def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[Table]:
-    tables: list[Table] = []
+def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[ResultTable]:
+    tables: list[ResultTable] = []
     for question in dict.fromkeys(score.question for score in analysis.scores):
         scores = [score for score in analysis.scores if score.question == question]
         tables.append(_scores(question, scores, is_after=bool(analysis.changes)))
-        if answered := {score.condition for score in scores if score.answers}:
+        if any(score.coverage is not None for score in scores):
+            tables.append(_coverage(question, scores))
+        if answered := {score.condition for score in scores if score.answers or score.abstentions}:
             tables += _changes(question, analysis.changes)
             pairs = [pair for pair in analysis.comparisons if {pair.a, pair.b} <= answered]
             tables += _comparisons(question, pairs)
@@ -42,6 +45,7 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
                 tables.append(_split(question, scores))
             tables.append(_agreement(question, scores))
             tables += rating_tables(question, analysis)
+    tables += summary_tables(analysis.summaries)
     if faithfulness:
         tables.append(_faithfulness(analysis.scores, faithfulness))
     if analysis.excluded:
@@ -53,7 +57,7 @@ def _name(score: Score) -> Value:
     return Value(condition_title(score.condition) + "\N{NO-BREAK SPACE}†" * bool(score.note))
 
 
-def _scores(question: str, scores: Sequence[Score], *, is_after: bool) -> Table:
+def _scores(question: str, scores: Sequence[Score], *, is_after: bool) -> ResultTable:
     asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
     rows = [
         [
@@ -68,13 +72,26 @@ def _scores(question: str, scores: Sequence[Score], *, is_after: bool) -> Table:
         "the share that equal the gold label. Each is the mean of people's own means. Its 95% "
         "interval allows for the sampling of both people and items, and needs two of each.",
         *["These are the answers from after the explanations were studied."] * is_after,
+        *["Both are among the items that people answered, and did not abstain on."]
+        * any(s.coverage is not None for s in scores),
         *(f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note),
     ]
     header = ["Condition", "Replication", "Accuracy", "People", "Answers"]
-    return Table("scores", question, "Scores", header, "lllrr", rows, notes)
+    return ResultTable("scores", question, "Scores", header, "lllrr", rows, notes)
 
 
-def _changes(question: str, changes: Sequence[Change]) -> Iterator[Table]:
+def _coverage(question: str, scores: Sequence[Score]) -> ResultTable:
+    rows = [[_name(s), rate(s.rate("coverage")), counted(s.abstentions)] for s in scores]
+    note = (
+        "Coverage is the share of items that people answered, as the mean of their own means. "
+        "People chose where to abstain, so a higher score with lower coverage may only mean that "
+        "they skipped the harder items."
+    )
+    header = ["Condition", "Coverage", "Abstentions"]
+    return ResultTable("coverage", question, "Coverage", header, "llr", rows, [note])
+
+
+def _changes(question: str, changes: Sequence[Change]) -> Iterator[ResultTable]:
     metric = metric_of(question)
     rows = [
         [
@@ -94,10 +111,12 @@ def _changes(question: str, changes: Sequence[Change]) -> Iterator[Table]:
     )
     header = ["Condition", "Before", "After", "Change", "Holm p", "Verdict"]
     if rows:
-        yield Table("changes", question, f"Change in {metric}", header, "lrrlrl", rows, [note])
+        yield ResultTable(
+            "changes", question, f"Change in {metric}", header, "lrrlrl", rows, [note]
+        )
 
 
-def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[Table]:
+def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[ResultTable]:
     own = [row for row in comparisons if row.question == question]
     for metric in sorted({row.metric for row in own}, key=lambda m: m != metric_of(question)):
         rows = [row for row in own if row.metric == metric]
@@ -113,7 +132,7 @@ def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[T
             notes.append("The test is paired for people who had both conditions.")
         if any("different models" in row.note for row in rows):
             notes.append("† The two conditions explain different models.")
-        yield Table(
+        yield ResultTable(
             "differences" if metric == metric_of(question) else "other-differences",
             question,
             f"Differences in {'the change in ' * (rows[0].effect == 'change')}{metric}",
@@ -138,9 +157,9 @@ def _comparison(row: Comparison) -> list[Value]:
     ]
 
 
-def _split(question: str, scores: Sequence[Score]) -> Table:
+def _split(question: str, scores: Sequence[Score]) -> ResultTable:
     names = ("replication_model_right", "replication_model_wrong", "accuracy_model_wrong")
-    return Table(
+    return ResultTable(
         "split",
         question,
         "By whether the model was right",
@@ -164,8 +183,8 @@ def _split(question: str, scores: Sequence[Score]) -> Table:
     )
 
 
-def _agreement(question: str, scores: Sequence[Score]) -> Table:
-    return Table(
+def _agreement(question: str, scores: Sequence[Score]) -> ResultTable:
+    return ResultTable(
         "agreement",
         question,
         "Agreement and time",
@@ -183,7 +202,7 @@ def _agreement(question: str, scores: Sequence[Score]) -> Table:
     )
 
 
-def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness]) -> Table:
+def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness]) -> ResultTable:
     people = {s.condition: s.rate("replication") for s in scores if s.question == "simulatability"}
     by_condition = defaultdict(list)
     for row in faithfulness:
@@ -197,7 +216,7 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
         for condition, its in by_condition.items()
     ]
     chance = [estimated(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
-    return Table(
+    return ResultTable(
         "faithfulness",
         "",
         "People's scores beside faithfulness",
@@ -213,7 +232,7 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
     )
 
 
-def _excluded(excluded: Iterable[Exclusion]) -> Table:
+def _excluded(excluded: Iterable[Exclusion]) -> ResultTable:
     rows = [
         [
             Value(each.annotator),
@@ -224,4 +243,4 @@ def _excluded(excluded: Iterable[Exclusion]) -> Table:
         for each in excluded
     ]
     header = ["Annotator", "Questionnaire", "Answers", "Reason"]
-    return Table("excluded", "", "Left out of the scores", header, "llrp", rows)
+    return ResultTable("excluded", "", "Left out of the scores", header, "llrp", rows)

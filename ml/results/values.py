@@ -18,7 +18,7 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     kind: str
     question: str
     title: str

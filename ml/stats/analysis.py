@@ -4,13 +4,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..conditions import cell_order
+from ..conditions import ALL_CONDITIONS, cell_order
 from ..data.responses import Effect, Response
 from .associations import Association, associations_of
 from .cells import METRICS, Cell, Key, cells_of
 from .changes import Change, changes_of
 from .comparisons import Comparison, compare
-from .scores import Rating, Score, ratings_of, score_of
+from .ratings import (
+    QuestionSummary,
+    RatedAnswer,
+    Rating,
+    item_ratings,
+    other_ratings_of,
+    ratings_repeated_across_conditions,
+)
+from .scores import Score, score_of
 from .variance import Sample
 
 
@@ -34,6 +42,7 @@ class Analysis:
     changes: list[Change] = field(default_factory=list)
     associations: list[Association] = field(default_factory=list)
     simulated: bool = False
+    summaries: list[QuestionSummary] = field(default_factory=list)
 
 
 def analyse(
@@ -41,12 +50,22 @@ def analyse(
     planned: Sequence[Key] = (),
     own_models: Mapping[str, str] | None = None,
     effect: Effect | None = None,
+    *,
+    can_abstain: bool = False,
+    other_ratings: Sequence[RatedAnswer] | None = None,
+    summaries: Sequence[QuestionSummary] = (),
 ) -> Analysis:
     """`own_models` has a note for each condition that is scored against another model.
 
-    Unless it is given, the effect is the change if any answer is from before.
+    Unless it is given, the effect is the change if any answer is from before. `other_ratings` are
+    those that go with no scored answer. Unless they are given, they are looked for in `responses`.
     """
-    cells, notes = cells_of(responses, planned), own_models or {}
+    can_abstain = can_abstain or any(response.abstained for response in responses)
+    cells, notes = cells_of(responses, planned, can_abstain=can_abstain), own_models or {}
+    if other_ratings is None:
+        other_ratings = ratings_repeated_across_conditions(responses)
+    not_of_items = {rating.name for rating in other_ratings}
+    of_no_condition = {r.name for r in other_ratings if r.condition == ALL_CONDITIONS}
     effect = effect or ("change" if any(r.phase == "before" for r in responses) else "score")
     left_out = Counter(
         (r.annotator, r.question, r.condition, r.exclusion) for r in responses if r.excluded
@@ -58,7 +77,9 @@ def analyse(
             samples = {name: _sample(cell, metric, effect) for name, cell in own.items()}
             comparisons += compare(question, metric, samples, effect)
             changes += changes_of(question, metric, own) if effect == "change" else []
-        associations += associations_of(question, own, effect)
+        if can_abstain:
+            comparisons += compare(question, "coverage", {n: c.coverage for n, c in own.items()})
+        associations += associations_of(question, own, effect, besides=of_no_condition)
     return Analysis(
         scores=[score_of(key, cell, notes.get(key[1], "")) for key, cell in cells.items()],
         comparisons=[
@@ -67,11 +88,15 @@ def analyse(
             else row
             for row in comparisons
         ],
-        ratings=[rating for key, cell in cells.items() for rating in ratings_of(key, cell)],
+        ratings=[
+            *(row for key, cell in cells.items() for row in item_ratings(key, cell, not_of_items)),
+            *other_ratings_of(other_ratings),
+        ],
         excluded=[Exclusion(*who, answers) for who, answers in left_out.items()],
         changes=changes,
         associations=associations,
         simulated=any(response.simulated for response in responses),
+        summaries=list(summaries),
     )
 
 
@@ -80,7 +105,7 @@ def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:
 
 
 def _by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:
-    """In a fixed order, so that a difference has one sign however the answers were listed."""
+    """Group cells in a fixed order, so that a difference's sign never depends on the file's."""
     found: dict[str, dict[str, Cell]] = {}
     for question, condition in sorted(cells, key=cell_order):
         found.setdefault(question, {})[condition] = cells[question, condition]

@@ -1,6 +1,6 @@
 """Whether people did better where they gave higher ratings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,9 +35,14 @@ class Association:
     verdict: str = CANNOT_TELL
 
 
-def associations_of(question: str, cells: Mapping[str, Cell], effect: Effect) -> list[Association]:
-    """`cells` are by condition. Each measure's rows are one family for Holm's correction."""
-    rows = list(_rows(question, cells, effect))
+def associations_of(
+    question: str, cells: Mapping[str, Cell], effect: Effect, besides: Collection[str] = ()
+) -> list[Association]:
+    """`cells` are by condition. Each measure's rows are one family for Holm's correction.
+
+    The ratings named in `besides` are left out.
+    """
+    rows = [row for row in _rows(question, cells, effect) if row.rating not in besides]
     return [
         row
         for measure in MEASURES

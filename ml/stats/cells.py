@@ -18,7 +18,9 @@ Key = tuple[str, str]
 """A question and a condition."""
 
 
-class _Numbering:
+class Numbering:
+    """Gives each distinct name a number, which it keeps across calls."""
+
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = defaultdict(count().__next__)
 
@@ -28,7 +30,7 @@ class _Numbering:
 
 @dataclass
 class Cell:
-    """Where items are judged twice, it has the answers from after."""
+    """The answers in one question and condition, without abstentions or answers from before."""
 
     responses: Sequence[Response]
     annotators: np.ndarray
@@ -40,6 +42,9 @@ class Cell:
     """The same person's answer from before, or -1."""
     excluded: set[str] = field(default_factory=set)
     """The people with answers that are left out."""
+    abstentions: int = 0
+    coverage: Sample | None = None
+    """For each item put to a person, 1 if they answered and 0 if they abstained."""
 
     def sample(self, values: np.ndarray, where: np.ndarray | slice = slice(None)) -> Sample | None:
         chosen = values[where]
@@ -49,7 +54,7 @@ class Cell:
         return self.sample(values, ~np.isnan(values))
 
     def hits(self, metric: str, *, before: bool = False) -> np.ndarray:
-        """For each answer 1 or 0, or NaN if that cannot be told."""
+        """Return 1 or 0 for each answer, or NaN where that cannot be told."""
         answers = self.earlier if before else self.answers
         if (truths := self.outputs if metric == "replication" else self.golds) is None:
             return np.full(len(answers), np.nan)
@@ -60,23 +65,25 @@ class Cell:
 
     @cached_property
     def samples(self) -> dict[str, Sample | None]:
-        """By metric."""
+        """The hits under each metric."""
         return {metric: self.known(self.hits(metric)) for metric in METRICS}
 
     @cached_property
     def ratings(self) -> dict[str, np.ndarray]:
-        """By the scale's name. What was not rated is NaN."""
+        """The ratings beside the answers, by the question's name. A missing one is NaN."""
         names = sorted({name for response in self.responses for name in response.ratings})
         return {n: np.array([r.ratings.get(n, np.nan) for r in self.responses]) for n in names}
 
 
 def metric_of(question: str) -> str:
-    """What a questionnaire is meant to measure."""
+    """Return the metric that a questionnaire is meant to measure."""
     return "accuracy" if question == "accuracy" else "replication"
 
 
-def cells_of(responses: Iterable[Response], planned: Sequence[Key] = ()) -> dict[Key, Cell]:
-    """First the `planned`, answered or not, and then any others."""
+def cells_of(
+    responses: Iterable[Response], planned: Sequence[Key] = (), *, can_abstain: bool = False
+) -> dict[Key, Cell]:
+    """Return first the `planned` cells, answered or not, and then any others."""
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
     earlier: dict[Key, dict[tuple[object, ...], str]] = defaultdict(dict)
     for response in responses:
@@ -84,14 +91,16 @@ def cells_of(responses: Iterable[Response], planned: Sequence[Key] = ()) -> dict
         if response.excluded:
             excluded[key].add(response.annotator)
         elif response.phase == "before":
-            earlier[key][response[:2]] = response.answer
+            if not response.abstained:
+                earlier[key][response[:2]] = response.answer
         else:
             kept[key].append(response)
-    people, items, labels = _Numbering(), _Numbering(), _Numbering()
+    people, items, labels = Numbering(), Numbering(), Numbering()
     cells = {}
     for key in dict.fromkeys([*planned, *sorted({*kept, *excluded, *earlier}, key=cell_order)]):
-        own, before = kept[key], np.full(len(kept[key]), -1)
-        golds = [response.gold for response in own]
+        asked = kept[key]
+        own = [response for response in asked if not response.abstained]
+        before, golds = np.full(len(own), -1), [response.gold for response in own]
         if given := earlier[key]:
             twice = [place for place, response in enumerate(own) if response[:2] in given]
             before[twice] = labels(given[own[place][:2]] for place in twice)
@@ -104,5 +113,10 @@ def cells_of(responses: Iterable[Response], planned: Sequence[Key] = ()) -> dict
             None if None in golds else labels(golds),
             before,
             excluded[key],
+            len(asked) - len(own),
         )
+        if can_abstain and asked:
+            answered = np.array([not response.abstained for response in asked], float)
+            codes = people(r.annotator for r in asked), items(r.item for r in asked)
+            cells[key].coverage = Sample(*codes, answered)
     return cells

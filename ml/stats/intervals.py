@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from scipy.special import stdtrit
 
 from .variance import Sample, mean_covariance
@@ -45,6 +46,13 @@ def mean_of(sample: Sample) -> Estimate:
     if margin < 1e-9:
         return Estimate(sample.mean)
     return Estimate(sample.mean, sample.mean - margin, sample.mean + margin)
+
+
+def mean_of_people(values: np.ndarray) -> Estimate:
+    """Return the mean and Student's t interval of one value from each person."""
+    mean, count = float(values.mean()), len(values)
+    margin = math.sqrt(_t_squared(count - 1) * values.var(ddof=1) / count) if count > 1 else 0.0
+    return Estimate(mean) if margin < 1e-9 else Estimate(mean, mean - margin, mean + margin)
 
 
 def _squared_margin(sample: Sample) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .agreement import fleiss_kappa, krippendorff_alpha, votes_of
 from .cells import METRICS, Cell, Key
-from .intervals import Estimate, mean_of, rate_of
+from .intervals import Estimate, rate_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Score:
     accuracy_low: float | None = None
     accuracy_high: float | None = None
     note: str = ""
-    """What sets this row apart from the others."""
+    """A remark on what sets this row apart from the others."""
     answers_model_wrong: int | None = None
     replication_model_right: float | None = None
     replication_model_right_low: float | None = None
@@ -44,27 +44,21 @@ class Score:
     krippendorff_alpha: float | None = None
     median_seconds: float | None = None
     excluded_annotators: int = 0
+    abstentions: int | None = None
+    coverage: float | None = None
+    """The share of items that people answered, if they could abstain. Other rates are of those."""
+    coverage_low: float | None = None
+    coverage_high: float | None = None
 
     def rate(self, name: str) -> Estimate:
         return Estimate(*(getattr(self, column) for column in _with_bounds(name)))
 
 
-@dataclass(frozen=True)
-class Rating:
-    """The fields are the columns of ratings.csv."""
-
-    question: str
-    condition: str
-    rating: str
-    annotators: int
-    answers: int
-    mean: float | None
-    low: float | None
-    high: float | None
-
-
 def score_of(key: Key, cell: Cell, note: str = "") -> Score:
     figures: dict[str, Any] = {"note": note, "excluded_annotators": len(cell.excluded)}
+    if cell.coverage:
+        figures["abstentions"] = cell.abstentions
+        figures |= zip(_with_bounds("coverage"), rate_of(cell.coverage), strict=True)
     if (everyone := cell.samples["replication"]) is None:
         return Score(*key, **figures)
     rates = {metric: rate_of(cell.samples[metric]) for metric in METRICS}
@@ -93,14 +87,6 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
         median_seconds=round(float(np.median(seconds)), 3) if seconds else None,
         **figures,
     )
-
-
-def ratings_of(key: Key, cell: Cell) -> list[Rating]:
-    return [
-        Rating(*key, name, sample.people, sample.answers, *mean_of(sample))
-        for name, values in cell.ratings.items()
-        if (sample := cell.known(values))
-    ]
 
 
 def _with_bounds(name: str) -> tuple[str, str, str]:

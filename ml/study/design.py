@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ..conditions import QUESTIONS
 from ..data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
+from ..pages.questions.base import ChoiceText, Question
 from ..settings import Count, Settings
-from .extras import Extra
-from .fields import DISTINCT, LIST, distinct, one_of
+from ..validators import DISTINCT, LIST, distinct, one_of
+from .extras import Extra, check_columns, with_demographics_spelt_out
 from .protocols import PROTOCOLS
 from .protocols.base import Protocol
 from .protocols.within import ORDERS
@@ -28,13 +29,20 @@ class Design(Settings):
     sampling: Annotated[str, one_of(SAMPLINGS)] = "random"
     pool: Count | None = None
     judgements: Count | None = None
-    extras: Annotated[list[Extra], Field(max_length=20), LIST] = []
+    extras: Annotated[
+        list[Extra], Field(max_length=100), BeforeValidator(with_demographics_spelt_out)
+    ] = []
     learning_items: Count | None = None
     showings: Count | None = None
     order: Annotated[str, one_of(ORDERS)] | None = None
+    abstain: ChoiceText | None = None
+    shuffle_options: bool = False
+
+    def extras_at(self, *moments: str) -> list[Question]:
+        return [extra for extra in self.extras if extra.when in moments]
 
     def laid_out(self, conditions: Sequence[str] | None = None, seed: int = 0) -> Protocol:
-        """`conditions` are for a design that names none."""
+        """Return the design's protocol. `conditions` are for a design that names none."""
         return PROTOCOLS[self.protocol](self, list(self.conditions or conditions or ()), seed)
 
     @model_validator(mode="before")
@@ -53,9 +61,15 @@ class Design(Settings):
                     raise ValueError(f"{key} is for the protocol {name!r}, not {self.protocol!r}.")
         return self
 
+    @model_validator(mode="after")
+    def _has_a_column_for_each_answer(self) -> Self:
+        reserved = ["abstained"] * bool(self.abstain) + ["option_order"] * self.shuffle_options
+        check_columns(self.extras, reserved)
+        return self
+
     @field_validator("extras")
     @classmethod
-    def _can_be_told_apart(cls, extras: list[Extra]) -> list[Extra]:
+    def _can_be_told_apart(cls, extras: list[Question]) -> list[Question]:
         if extras:
             distinct([extra.name for extra in extras])
         return extras

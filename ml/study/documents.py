@@ -46,6 +46,31 @@ def checked(document: dict[str, Any]) -> StudyFile:
     return file
 
 
+def storable_document(file: StudyFile) -> dict[str, Any]:
+    """Return a file's values for a database, which may reorder the keys of a table."""
+    document = file.model_dump()
+    document["labels"] = file.labels and list(map(list, file.labels.items()))
+    document["items"]["fields"] = file.items.fields and list(map(list, file.items.fields.items()))
+    return document
+
+
+def restored_document(stored: dict[str, Any]) -> dict[str, Any]:
+    """Undo `storable_document`, giving values that TOML can hold in an order that is fixed."""
+    document = sorted_without_nulls(stored)
+    for table, key in [(document, "labels"), (document["items"], "fields")]:
+        if key in table:
+            table[key] = dict(table[key])
+    return document
+
+
+def sorted_without_nulls(value: Any) -> Any:
+    """TOML has no null, and each database keeps keys in an order of its own."""
+    if isinstance(value, dict):
+        keys = sorted(key for key in value if value[key] is not None)
+        return {key: sorted_without_nulls(value[key]) for key in keys}
+    return list(map(sorted_without_nulls, value)) if isinstance(value, list) else value
+
+
 def _check(value: Any, key: str, depth: int) -> None:
     if depth > DEEPEST:
         raise InputError(_TOO_DEEP)

@@ -1,41 +1,13 @@
-"""Edited copies of the items: the `[edits]` table, and pairs in the items' file."""
+"""Edited copies of the items: finding the pairs in the items' file."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
 
-from pydantic import Field, model_validator
-
-from ..data.examples import Example
 from ..data.reading import Entry
 from ..data.words import Texts
 from ..errors import InputError
-from ..models.base import BackboneKind
-from ..settings import Settings
-from .fields import ColumnName
-
-MASKED_MODEL = "distilbert/distilbert-base-uncased"
-
-
-class Edits(Settings):
-    pair: ColumnName | None = None
-    backbone: str | None = None
-    words: Annotated[int, Field(ge=1, le=10)] = 2
-    tries: Annotated[int, Field(ge=1, le=500)] = 20
-
-    @property
-    def masked_model(self) -> BackboneKind | None:
-        """What makes the edits, unless the items' file has them."""
-        if self.pair is not None:
-            return None
-        return BackboneKind(kind="masked", backbone=self.backbone or MASKED_MODEL)
-
-    @model_validator(mode="after")
-    def _have_one_source(self) -> Self:
-        if self.pair is not None and self.backbone is not None:
-            raise ValueError("give pair or backbone, not both.")
-        return self
+from .items import StudyItem
 
 
 @dataclass(frozen=True)
@@ -44,8 +16,10 @@ class Edit:
     """The original's row."""
     texts: Texts
     label: int | None = None
-    """No one has labelled a model's edit."""
+    """The gold label, which a masked language model's edit does not have."""
     output: int | None = None
+    row: int | None = None
+    """The edit's own row, if it is in the items' file."""
 
 
 def by_original(edits: Iterable[Edit]) -> dict[int, list[Edit]]:
@@ -56,7 +30,7 @@ def by_original(edits: Iterable[Edit]) -> dict[int, list[Edit]]:
 
 
 def originals_of(entries: Sequence[Entry], path: str, notes: list[str]) -> dict[int, int]:
-    """For each row that is an edit, its original's: the first with the same value in `pair`."""
+    """Map each edit's row to its original's, which is the first with the same value in `pair`."""
     firsts: dict[str | None, int] = {}
     originals, unchanged = {}, []
     for row, entry in enumerate(entries, 1):
@@ -82,12 +56,12 @@ def originals_of(entries: Sequence[Entry], path: str, notes: list[str]) -> dict[
 
 
 def paired(
-    examples: Sequence[Example], originals: dict[int, int]
-) -> tuple[list[Example], list[Edit]]:
-    """The originals that have an edit among these examples, and those edits."""
+    examples: Sequence[StudyItem], originals: dict[int, int]
+) -> tuple[list[StudyItem], list[Edit]]:
+    """Return the originals that have an edit among these rows, and those edits."""
     rows = {example.row for example in examples}
     edits = [
-        Edit(originals[e.row], e.texts, e.label, e.output)
+        Edit(originals[e.row], e.texts, e.label, e.output, e.row)
         for e in examples
         if originals.get(e.row) in rows
     ]

@@ -1,16 +1,14 @@
-"""Questions besides the main one, with each item or at the end."""
+"""The questions in `design.extras`, which are asked besides the main one."""
 
-import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator
 
 from ..data.responses import COLUMNS
 from ..data.table import name_key
 from ..errors import suggestion
-from ..settings import Settings
-from .fields import one_of
+from ..pages.questions.base import AnyQuestion, Question
 
 READY_MADE: dict[str, dict[str, Any]] = {
     "confidence": {},
@@ -18,54 +16,94 @@ READY_MADE: dict[str, dict[str, Any]] = {
     "helpful_overall": {"explained_only": True, "when": "end"},
     "strategy": {"kind": "text", "when": "end"},
 }
-"""Their words are among the phrases."""
-
-_Words = Annotated[str, Field(min_length=1, max_length=1000)]
+"""Questions whose words are among the phrases."""
 
 
-class Extra(Settings):
-    name: str
-    question: _Words | None = None
-    kind: Annotated[str, one_of(("scale", "text"))] = "scale"
-    when: Annotated[str, one_of(("item", "end"))] = "item"
-    points: Annotated[int, Field(ge=2, le=10)] = 5
-    low: _Words | None = None
-    high: _Words | None = None
-    required: bool = True
-    explained_only: bool = False
+def _demographic(question: str, *choices: str) -> dict[str, Any]:
+    offered = [*choices, "I prefer not to say"]
+    return {"kind": "choice", "when": "end", "question": question, "choices": offered}
 
-    def worded(self, say: Mapping[str, str]) -> tuple[str, str, str]:
-        """The question, and what the ends of its scale mean."""
-        return (
-            self.question or say[f"extra_{self.name}"],
-            self.low or say["scale_low"],
-            self.high or say["scale_high"],
+
+DEMOGRAPHICS = {
+    "age": _demographic(
+        "How old are you?",
+        "18 to 24",
+        "25 to 34",
+        "35 to 44",
+        "45 to 54",
+        "55 to 64",
+        "65 or older",
+    ),
+    "gender": _demographic("What is your gender?", "Woman", "Man", "Non-binary", "Another gender"),
+    "education": _demographic(
+        "What is the highest level of education that you have completed?",
+        "Less than secondary (high) school",
+        "Secondary (high) school",
+        "Vocational training",
+        "A bachelor's degree",
+        "A master's degree or a doctorate",
+    ),
+    "english": _demographic(
+        "How well do you read English?",
+        "It is my first language",
+        "Easily, though it is not my first language",
+        "With some effort",
+        "With much effort",
+    ),
+    "ai_experience": _demographic(
+        "How much do you know about artificial intelligence (AI)?",
+        "Little or nothing",
+        "I use AI tools, but have not studied how they work",
+        "I have studied how they work",
+        "I build or research them",
+    ),
+}
+"""Ready-made questions about the person. A table with a `question` of its own is not one."""
+
+
+def _with_ready_made_keys(given: Any) -> Any:
+    values = {"name": given} if isinstance(given, str) else given
+    if not isinstance(values, dict):
+        return values
+    name = str(values.get("name"))
+    demographic = {} if values.get("question") else DEMOGRAPHICS.get(name, {})
+    return READY_MADE.get(name, demographic) | values
+
+
+def _checked(extra: Question) -> Question:
+    if not extra.is_extra:
+        raise ValueError(f"the kind {extra.kind!r} is the main question's. Use 'choice'.")
+    if name_key(extra.name) in map(name_key, COLUMNS):
+        raise ValueError(f"{extra.name!r} is a column of responses.csv already. Choose another.")
+    if not (extra.question or "").strip() and extra.name not in READY_MADE:
+        hint = suggestion(extra.name, [*READY_MADE, *DEMOGRAPHICS, "demographics"])
+        raise ValueError(f"{extra.name!r} is not one of ours, so it needs a question. {hint}")
+    if extra.needs_item and extra.is_about_person:
+        raise ValueError(
+            f"{extra.name!r} is about an item, so its `when` cannot be {extra.when!r}."
         )
+    if extra.explained_only and extra.when == "start":
+        raise ValueError(f"{extra.name!r} is about explanations, and none is seen by the start.")
+    return extra
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_defaults(cls, given: Any) -> Any:
-        values = {"name": given} if isinstance(given, str) else given
-        if not isinstance(values, dict):
-            return values
-        values = READY_MADE.get(str(values.get("name")), {}) | values
-        return {"required": values.get("kind") != "text"} | values
 
-    @field_validator("name")
-    @classmethod
-    def _can_head_a_column(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
-            raise ValueError(
-                f"use up to 40 letters, digits and '_', beginning with a letter (it is "
-                f"{name[:50]!r})."
-            )
-        if name_key(name) in map(name_key, COLUMNS):
-            raise ValueError(f"{name!r} is a column of responses.csv already. Choose another.")
-        return name
+Extra = Annotated[AnyQuestion, BeforeValidator(_with_ready_made_keys), AfterValidator(_checked)]
 
-    @model_validator(mode="after")
-    def _asks_something(self) -> Self:
-        if not (self.question or "").strip() and self.name not in READY_MADE:
-            hint = suggestion(self.name, READY_MADE)
-            raise ValueError(f"{self.name!r} is not one of ours, so it needs a question. {hint}")
-        return self
+
+def with_demographics_spelt_out(extras: Any) -> Any:
+    """Put all the demographic questions in the place of the name "demographics"."""
+    listed = extras if isinstance(extras, list) else [extras]
+    return [new for old in listed for new in (DEMOGRAPHICS if old == "demographics" else [old])]
+
+
+def check_columns(extras: Sequence[Question], reserved: Sequence[str]) -> None:
+    """Refuse two questions that would share an input's name or an export's column."""
+    owners = dict.fromkeys(reserved, "responses.csv")
+    for extra in extras:
+        for column in extra.columns():
+            if column in owners:
+                raise ValueError(
+                    f"extras: {extra.name!r} needs the column {column!r}, which {owners[column]} "
+                    "has already. Rename it."
+                )
+            owners[column] = repr(extra.name)

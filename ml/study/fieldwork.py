@@ -4,26 +4,17 @@ import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PlainValidator, field_validator, model_validator
+from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from ..conditions import QUESTIONS
 from ..errors import suggestion
 from ..settings import Count, Settings
-from .fields import DISTINCT, LIST, distinct, one_of
+from ..validators import DISTINCT, LIST, MarkdownSource, distinct, matching, one_of
 
 FLAGS = ("attention", "speeding", "one_answer")
 RULES = "the study's rules"
-"""Who excludes someone for a flag."""
+"""The name under which an exclusion for a flag is recorded."""
 PLATFORMS = ("link", "personal", "prolific")
-
-
-def _matching(pattern: str, rule: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(f"{rule} (it is {value[:40]!r}).")
-        return value
-
-    return AfterValidator(check)
 
 
 def _count_or_rows(value: Any) -> int | list[int]:
@@ -34,26 +25,32 @@ def _count_or_rows(value: Any) -> int | list[int]:
     raise ValueError(f"should be a number of items, or a list of row numbers (it is {value!r}).")
 
 
-_Text = Annotated[str, Field(max_length=50_000), _matching(r"\s*\S[\s\S]*", "should not be blank")]
 _Question = Annotated[str, one_of(QUESTIONS)]
 _Language = Annotated[
-    str, _matching(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", "should be a tag such as 'de' or 'pt-BR'")
+    str, matching(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", "should be a tag such as 'de' or 'pt-BR'")
 ]
-_Name = Annotated[str, _matching(r"[A-Za-z0-9_-]{1,80}", "use letters, digits, '-' and '_'")]
+_Name = Annotated[str, matching(r"[A-Za-z0-9_-]{1,80}", "use letters, digits, '-' and '_'")]
 
 
-class Pages(Settings):
-    consent: _Text | None = None
-    instructions: _Text | None = None
+class PageSettings(Settings):
+    consent: MarkdownSource | None = None
+    instructions: MarkdownSource | None = None
     comments: bool = False
     language: _Language = "en"
     text_language: _Language | None = None
+    middle: MarkdownSource | None = None
+    debrief: MarkdownSource | None = None
+    contact: MarkdownSource | None = None
+
+    @property
+    def is_english(self) -> bool:
+        return self.language.lower().partition("-")[0] == "en"
 
 
 class Practice(Settings):
     items: Annotated[Any, PlainValidator(_count_or_rows)] = 0
-    feedback: dict[str, _Text] = {}
-    """By row."""
+    feedback: dict[str, MarkdownSource] = {}
+    """The researcher's remark on a practice item, by its row."""
 
     @model_validator(mode="after")
     def _feedback_is_for_its_rows(self) -> Self:
@@ -64,8 +61,8 @@ class Practice(Settings):
 
 
 class Comprehension(Settings):
-    question: _Text
-    choices: Annotated[list[_Text], Field(min_length=2, max_length=20), DISTINCT]
+    question: MarkdownSource
+    choices: Annotated[list[MarkdownSource], Field(min_length=2, max_length=20), DISTINCT]
     answer: str
     only: _Question | None = None
 

@@ -1,29 +1,32 @@
 """From a study file to its checked settings and data."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.examples import Example, make_examples, seen_in, stratified_sample
-from ..data.labels import Labels
+from ..data.examples import Example, R, make_examples, seen_in, stratified_sample
+from ..data.labels import Labels, label_key
 from ..data.reading import Entry, read_entries
-from ..data.table import Column
 from ..errors import InputError, about, quoted, settings_of, suggestion
 from ..explain.base import Method
-from ..explain.given import Given
 from ..explain.registry import METHODS, method_names, parse_method
 from ..models.base import ModelKind
 from ..models.external import External
 from ..models.mrd import MRD
 from ..models.registry import parse_model
 from ..models.runs import Task
+from ..pages.phrases import PHRASES
 from ..settings import parse_settings
+from .conditions import nameable_blocks
 from .documents import checked, parse_document, read_document
 from .edits import Edit, originals_of, paired
-from .elsewhere import with_given
-from .phrases import PHRASES
-from .places import Folder, Place
-from .schema import Source, StudyFile
+from .item_reading import make_items, option_labels, read_item_entries
+from .items import StudyItem
+from .resolvers import FileResolver, FolderResolver
+from .roles import with_role_counts
+from .schema import StudyFile
+from .supplied import SuppliedCondition, SupplyReader
 
 
 @dataclass(frozen=True)
@@ -32,111 +35,163 @@ class LoadedStudy:
     file: StudyFile
     model: ModelKind
     own_models: dict[str, ModelKind]
-    """By condition, for one that explains a model of its own."""
+    """By condition, a model that we run and that the condition explains in place of `model`."""
     methods: dict[str, Method]
     labels: Labels
     train: list[Example]
-    """Empty if no model is trained."""
-    items: list[Example]
+    """The training rows, of which there are none if no model is trained."""
+    items: list[StudyItem]
     notes: list[str]
-    """What was guessed or skipped while reading."""
-    given: dict[str, Given]
-    """By condition, explanations that were made elsewhere."""
+    """Warnings about what was guessed or skipped while reading."""
+    supplied: dict[str, SuppliedCondition]
+    """By condition, whatever the researcher's files give for it."""
+    confidences: dict[int, float]
+    """By row, the confidence of a model that ran elsewhere."""
     edits: list[Edit]
-    """Those in the items' file. `items` then has only their originals."""
+    """The edits in the items' file. `items` then has only their originals."""
     masked_model: ModelKind | None
-    """What is to make the edits instead."""
+    """The model that is to make the edits, if the items' file has none."""
+
+    def labelled_examples(self) -> list[Example]:
+        """Return the items, to evaluate a model on."""
+        if self.file.items.label is None:
+            raise InputError(f"{self.path}: evaluating a model needs items.label, the gold labels.")
+        return [item.example() for item in self.items]
 
     def task(self) -> Task:
-        """Training and evaluating the study's model."""
-        return Task(self.file.slug, self.model, self.labels, self.train, self.items, self.file.seed)
+        """Return the task of training and evaluating the study's model."""
+        file, items = self.file, self.labelled_examples()
+        return Task(file.slug, self.model, self.labels, self.train, items, file.seed)
+
+    def substitution_settings(self) -> dict[str, object]:
+        """Return all that decides a masked language model's edits, if it is to make any."""
+        if self.masked_model is None or self.file.edit_source is None:
+            return {}
+        settings = self.file.edit_source.model_dump(include={"words", "tries"})
+        return self.masked_model.identity() | settings
 
 
 def load_study(path: Path) -> LoadedStudy:
     notes: list[str] = []
-    return load_text(read_document(path, notes), path, Folder(path.parent), notes)
+    return load_text(read_document(path, notes), path, FolderResolver(path.parent), notes)
 
 
-def load_text(text: str, path: Path, place: Place, notes: list[str]) -> LoadedStudy:
-    """`path` is only for messages."""
+def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -> LoadedStudy:
+    """Load a study from its file's text. `path` is only for messages."""
     with about(path):
-        file = checked(parse_document(text))
-        model = place.located(parse_model(file.model))
-        own_models = _own_models(file, model, place)
+        file = checked(document := parse_document(text))
+        model = resolver.located(parse_model(file.model))
+        own_models = _own_models(file, model, resolver)
         methods = _methods(file)
-        masked_model = _masked_model(file, place)
+        masked_model = _masked_model(file, resolver)
         _check_tables(file, model)
         trained = [kind for kind in (model, *own_models.values()) if kind.trains]
         for kind in trained:
             _check_training_table(file, kind)
-    source = file.train if trained else None
-    train_entries = _entries(place, source, notes) if source else []
-    pair = file.edits.pair if file.edits else None
-    item_entries = _entries(place, file.items, notes, pair)
-    originals = originals_of(item_entries, file.items.file, notes) if pair else {}
+
+    source, train_entries = file.train if trained else None, []
+    if source:
+        train_file = resolver.file(source.file)
+        train_entries = read_entries(train_file, text=source.text, label=source.label, notes=notes)
+    entries, learning_entries = read_item_entries(file, resolver, notes)
+    has_pairs = file.edits and file.edits.pair
+    originals = originals_of(entries, file.items.file, notes) if has_pairs else {}
     with about(path):
-        labels = _labels(file, train_entries or item_entries)
-    train, items = make_examples(train_entries, labels), make_examples(item_entries, labels)
-    covered, given = with_given(file, model, place, items, labels, notes, originals)
-    edits: list[Edit] = []
+        labels = _labels(file, train_entries or entries + learning_entries)
+    train = make_examples(train_entries, labels)
+    rows = make_items(file, entries, learning_entries, labels)
+    supplied = SupplyReader(file, resolver, rows, labels, notes, originals).read(model)
+    usable, edits = supplied.items, list[Edit]()
     if originals:
-        items, (covered, edits) = paired(items, originals)[0], paired(covered, originals)
+        rows, (usable, edits) = paired(rows, originals)[0], paired(usable, originals)
+
     with about(path):
         # Drawn from all the rows, so that adding a condition never changes what is trained on.
-        sampled = {item.row: item for item in _sample(items, file.items, "items", file.seed)}
-        if not (items := [item for item in covered if item.row in sampled]):
+        sampled = {item.row: item for item in _sample(rows, file.items.rows, "items", file.seed)}
+        if not (items := [item for item in usable if item.row in sampled]):
             raise InputError("items.rows: the sample has no row that the explanations cover.")
+        if file.items.has_roles:
+            file = checked(with_role_counts(document, file, items, notes))
         if source and source.without_items:
             among_items = {example.row for example in seen_in(list(sampled.values()), train)}
             train = [example for example in train if example.row not in among_items]
         if source:
-            train = _sample(train, source, "train", file.seed)
+            train = _sample(train, source.rows, "train", file.seed)
         for kind in trained:
             kind.check(labels, train)
-    if file.mrd is not None and not own_models:
-        notes.append(f"{path}: [mrd] is not used, since design.conditions leaves out 'mrd'.")
-    if file.pages.language[:2].lower() != "en" and (left := len(PHRASES) - len(file.phrases)):
-        notes.append(
-            f"{path}: pages.language is {file.pages.language!r}, but [phrases] leaves {left} in "
+        _check_abstaining(file, labels, items)
+    study = LoadedStudy(
+        path=path,
+        file=file,
+        model=model,
+        own_models=own_models,
+        methods=methods,
+        labels=labels,
+        train=train,
+        items=items,
+        notes=notes,
+        supplied=supplied.conditions,
+        confidences=supplied.confidences,
+        edits=[edit for edit in edits if edit.of in sampled],
+        masked_model=masked_model,
+    )
+    notes += [f"{path}: {note}" for note in _notes_on(study)]
+    return study
+
+
+def _notes_on(study: LoadedStudy) -> Iterator[str]:
+    file, labels = study.file, study.labels
+    if file.mrd is not None and not study.own_models:
+        yield "[mrd] is not used, since design.conditions leaves out 'mrd'."
+    if not file.pages.is_english and (left := len(PHRASES) - len(file.phrases)):
+        yield (
+            f"pages.language is {file.pages.language!r}, but [phrases] leaves {left} in "
             "English. `secondguess study phrases` lists them all."
         )
-    if file.labels is None:
-        counts = Counter(example.label for example in train or items)
+    if file.labels is None and not file.items.options:
+        rows = study.train or study.items
+        counts = Counter(row.output if row.label is None else row.label for row in rows)
         found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))
-        notes.append(f"{path}: has no [labels], so the {len(labels)} classes are {found}.")
-    if shared := len(seen_in(train, items)):
-        notes.append(
-            f"{path}: [items] shares {shared} row(s) with [train], which flatters the model."
-        )
-    edits = [edit for edit in edits if edit.of in sampled]
-    parts = (own_models, methods, labels, train, items, notes, given, edits, masked_model)
-    return LoadedStudy(path, file, model, *parts)
+        yield f"has no [labels], so the {len(labels)} classes are {found}."
+    if shared := len(seen_in(study.train, study.items)):
+        yield f"[items] shares {shared} row(s) with [train], which flatters the model."
 
 
-def _masked_model(file: StudyFile, place: Place) -> ModelKind | None:
+def _check_abstaining(file: StudyFile, labels: Labels, items: list[StudyItem]) -> None:
+    if file.design.abstain is None:
+        return
+    choices = {*labels.names, *(option for item in items for option in item.options)}
+    if label_key(file.design.abstain) in map(label_key, choices):
+        raise InputError(f"design.abstain: {file.design.abstain!r} is one of the choices already.")
+
+
+def _masked_model(file: StudyFile, resolver: FileResolver) -> ModelKind | None:
     kind = file.edit_source.masked_model if file.edit_source else None
     with settings_of("edits"):
-        return place.located(kind) if kind else None
+        return resolver.located(kind) if kind else None
 
 
 def _methods(file: StudyFile) -> dict[str, Method]:
-    """Ours, and only those of other packages that the file uses, since loading one imports it."""
+    """Return our methods, and only the plug-ins that the file uses, since loading imports one."""
     known = file.known_conditions()
     for name, own in file.conditions.items():
-        if own.method and own.method not in method_names():
-            hint = suggestion(own.method, method_names())
-            raise InputError(f"conditions.{name}.method: {own.method!r} is not installed. {hint}")
-    used = [known[name].method for name in file.design.conditions or file.conditions]
+        for method in own.methods:
+            if method not in method_names():
+                key, blocks = ("method", []) if own.method else ("show", nameable_blocks())
+                hint = suggestion(method, [*blocks, *method_names()])
+                raise InputError(f"conditions.{name}.{key}: {method!r} is not installed. {hint}")
+    asked = file.design.conditions or file.conditions
+    used = [method for name in asked for method in known[name].settings.methods]
     return {
         name: parse_method(
             name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
         )
-        for name in [*METHODS, *file.explain, *filter(None, used)]
+        for name in [*METHODS, *file.explain, *used]
     }
 
 
-def _own_models(file: StudyFile, model: ModelKind, place: Place) -> dict[str, ModelKind]:
-    """Beside any other model, the `mrd` condition brings its own."""
+def _own_models(file: StudyFile, model: ModelKind, resolver: FileResolver) -> dict[str, ModelKind]:
+    """Return the `mrd` condition's own model, which it needs beside a model of any other kind."""
     if isinstance(model, MRD):
         if file.mrd is not None:
             raise InputError("[mrd] is for a study of another model. Move its keys to [model].")
@@ -152,65 +207,66 @@ def _own_models(file: StudyFile, model: ModelKind, place: Place) -> dict[str, Mo
             "the condition 'mrd' trains a model of its own, and needs a [train] table."
         )
     with settings_of("mrd"):
-        return {"mrd": place.located(own)}
+        return {"mrd": resolver.located(own)}
 
 
 def _check_training_table(file: StudyFile, model: ModelKind) -> None:
     if file.train is None:
         raise InputError(f"a model of kind {model.kind!r} needs a [train] table.")
-    if len(file.train.text) != len(file.items.text):
+    if len(file.train.text) != len(file.items.text_columns):
         raise InputError("train.text and items.text must both name one column, or both two.")
 
 
 def _check_tables(file: StudyFile, model: ModelKind) -> None:
-    asked = file.design.conditions or file.conditions
-    has_files = any(own.file for name, own in file.conditions.items() if name in asked)
-    if isinstance(model, External) and not (file.items.output or model.predictions or has_files):
+    own = file.own_conditions_in_use().values()
+    has_outputs = (
+        file.items.output
+        or file.each_condition_has_its_own_model
+        or any(
+            entry.file and not entry.column for c in own if c.output is None for entry in c.entries
+        )
+    )
+    if isinstance(model, External) and not (has_outputs or model.predictions):
         raise InputError(
             "an 'external' model needs items.output, the column of its predictions, or "
             "model.predictions, a file of them."
         )
-    if not isinstance(model, External) and file.items.output is not None:
-        raise InputError(
-            f"items.output gives predictions made elsewhere, but a {model.kind!r} model makes its "
-            "own. Remove the key, or set model.kind to 'external'."
-        )
-
-
-def _entries(
-    place: Place, source: Source, notes: list[str], pair: Column | None = None
-) -> list[Entry]:
-    return read_entries(
-        place.file(source.file),
-        text=source.text,
-        label=source.label,
-        output=getattr(source, "output", None),
-        rationale=getattr(source, "rationale", None),
-        pair=pair,
-        notes=notes,
-    )
+    if isinstance(model, External):
+        return
+    for key in ("output", "confidence"):
+        if getattr(file.items, key) is not None:
+            raise InputError(
+                f"items.{key} gives predictions made elsewhere, but a {model.kind!r} model makes "
+                "its own. Remove the key, or set model.kind to 'external'."
+            )
+    if (count := len(file.items.text_columns)) > 2:
+        raise InputError(f"items.fields: a {model.kind!r} model reads one or two, and not {count}.")
 
 
 def _labels(file: StudyFile, entries: list[Entry]) -> Labels:
+    if file.items.options:
+        return option_labels(file.items, file.labels)
     if file.labels:
         return Labels.from_pairs(file.labels.items())
-    labels = Labels.found_in(entry.label or "" for entry in entries)
+    if not all(values := [entry.label or entry.output or "" for entry in entries]):
+        raise InputError(
+            "with neither items.label nor items.output, [labels] must list the classes."
+        )
+    labels = Labels.found_in(values)
     if len(labels) < 2:
         raise InputError(f"the data has only the label {quoted(labels.values)}. Add [labels].")
-    first, *rest = (labels.find(entry.label or "") for entry in entries)
+    first, *rest = map(labels.find, values)
     if first not in rest and len(rest) >= 5 * len(labels):
         raise InputError(
-            f"the label {quoted([entries[0].label])} is only in {entries[0].place}. If that is a "
+            f"the label {quoted(values[:1])} is only in {entries[0].place}. If that is a "
             "header, give the columns by name; if it is a class, add [labels]."
         )
     return labels
 
 
-def _sample(examples: list[Example], source: Source, table: str, seed: int) -> list[Example]:
-    if source.rows is None:
-        return examples
-    if source.rows > len(examples):
-        raise InputError(
-            f"{table}.rows: {source.rows} asked for, but the file has {len(examples)}."
-        )
-    return stratified_sample(examples, source.rows, seed)
+def _sample(rows: list[R], count: int | None, table: str, seed: int) -> list[R]:
+    if count is None:
+        return rows
+    if count > len(rows):
+        raise InputError(f"{table}.rows: {count} asked for, but the file has {len(rows)}.")
+    return stratified_sample(rows, count, seed)

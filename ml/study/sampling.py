@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from ..data.examples import Example
 from ..data.labels import Labels
-from ..data.words import text_key
 from ..errors import InputError
+from .items import StudyItem
 
 SAMPLINGS = ("random", "balanced")
 
@@ -16,8 +15,8 @@ T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
-def random_sample(rows: Sequence[Example], count: int, seed: int) -> list[Example]:
-    """It repeats a text only if there are too few distinct ones."""
+def random_sample(rows: Sequence[StudyItem], count: int, seed: int) -> list[StudyItem]:
+    """Draw items at random, repeating a text only if there are too few distinct ones."""
     firsts, repeats = _distinct(rows)
     rng = random.Random(seed)
     drawn = rng.sample(firsts, min(count, len(firsts)))
@@ -25,7 +24,7 @@ def random_sample(rows: Sequence[Example], count: int, seed: int) -> list[Exampl
 
 
 def balanced_sample(
-    rows: Sequence[Example],
+    rows: Sequence[StudyItem],
     count: int,
     seed: int,
     outputs: Mapping[int, int],
@@ -33,10 +32,11 @@ def balanced_sample(
     *,
     key: str = "design.items",
     besides: int = 0,
-) -> list[Example]:
-    """Equally many of each output, and in each as many right as wrong, to within one.
+) -> list[StudyItem]:
+    """Draw equally many of each output, and in each as many right as wrong, to within one.
 
-    So is any stretch of the result. For the advice, `key` asks for all of `count` but `besides`.
+    Any stretch of the result is balanced too. For the error message, `key` is the setting that
+    asks for the items, and `besides` is the number of them that are to learn from.
     """
     strata = defaultdict(list)
     for row in without_repeats(rows):
@@ -56,26 +56,26 @@ def balanced_sample(
             + " [items] more rows, or sample at random."
         )
     rng = random.Random(seed)
-    return in_turn([rng.sample(strata[kind], needed[kind]) for kind in kinds])
+    return interleaved([rng.sample(strata[kind], needed[kind]) for kind in kinds])
 
 
 def shares_of(count: int, kinds: Sequence[K]) -> dict[K, int]:
-    """What each gets when so many are dealt in turn."""
+    """Return how many each kind gets when `count` are dealt in turn."""
     return {kind: len(range(place, count, len(kinds))) for place, kind in enumerate(kinds)}
 
 
-def in_turn(piles: Sequence[Sequence[T]]) -> list[T]:
-    """One from each pile, and so on until all are used up."""
+def interleaved(piles: Sequence[Sequence[T]]) -> list[T]:
+    """Take one from each pile in turn, until all are used up."""
     tallest = max(map(len, piles), default=0)
     return [pile[place] for place in range(tallest) for pile in piles if place < len(pile)]
 
 
-def without_repeats(rows: Sequence[Example]) -> list[Example]:
+def without_repeats(rows: Sequence[StudyItem]) -> list[StudyItem]:
     return _distinct(rows)[0]
 
 
-def _distinct(rows: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """The first row with each text, and the rest."""
-    firsts: dict[object, Example] = {}
-    repeats = [row for row in rows if firsts.setdefault(text_key(row.texts), row) is not row]
+def _distinct(rows: Sequence[StudyItem]) -> tuple[list[StudyItem], list[StudyItem]]:
+    """Return the first row with each text, and then the other rows."""
+    firsts: dict[object, StudyItem] = {}
+    repeats = [row for row in rows if firsts.setdefault(row.key, row) is not row]
     return list(firsts.values()), repeats

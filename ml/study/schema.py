@@ -5,67 +5,78 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ..conditions import CONDITIONS, Condition, condition_title
+from ..conditions import CONDITIONS
 from ..data.labels import label_key
-from ..data.limits import MOST_CONDITIONS
+from ..data.limits import MOST_CONDITIONS, MOST_FIELDS
+from ..data.table import Column
 from ..errors import suggestion
 from ..explain.plugins import installed
+from ..pages.phrases import check_phrases
 from ..settings import Count, Seed, Settings
+from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, distinct
+from .conditions import Condition, ConditionSettings, check_condition_name
 from .design import Design
-from .edits import Edits
-from .fields import DISTINCT, LIST, ColumnName, distinct
-from .fieldwork import Checks, Pages, Practice, Recruiting
-from .phrases import check_phrases
+from .edit_settings import EditSettings
+from .fieldwork import Checks, PageSettings, Practice, Recruiting
 from .protocols import PROTOCOLS
 
+_TextColumns = Annotated[list[ColumnName], Field(max_length=2), LIST, DISTINCT]
+_Heading = Annotated[str, Field(max_length=300), NOT_BLANK]
 
-class Source(Settings):
+
+class TrainSource(Settings):
     file: str
-    text: Annotated[list[ColumnName], Field(max_length=2), LIST, DISTINCT]
+    text: _TextColumns
     label: ColumnName
     rows: Count | None = None
-
-
-class TrainSource(Source):
     without_items: bool = False
     """Leave out the rows whose text is among `[items]`, so that one file can serve for both."""
 
 
-class ItemSource(Source):
+class ItemSource(Settings):
+    file: str
+    text: _TextColumns | None = None
+    label: ColumnName | None = None
+    rows: Count | None = None
     output: ColumnName | None = None
     rationale: ColumnName | None = None
+    fields: (
+        Annotated[dict[_Heading, ColumnName], Field(min_length=1, max_length=MOST_FIELDS)] | None
+    ) = None
+    """The column under each heading, in the order shown."""
+    options: (
+        Annotated[list[ColumnName], Field(min_length=2, max_length=MOST_FIELDS), DISTINCT] | None
+    ) = None
+    confidence: ColumnName | None = None
+    role: ColumnName | None = None
+    learning_file: str | None = None
 
+    @property
+    def text_columns(self) -> list[Column]:
+        return self.text or list((self.fields or {}).values())
 
-class OwnCondition(Settings):
-    file: str | None = None
-    method: str | None = None
-    show_output: bool = False
-    description: Annotated[str, Field(min_length=1, max_length=300)] | None = None
-    """What people saw, for the methods paragraph."""
+    @property
+    def headings(self) -> list[str]:
+        return list(self.fields or ())
+
+    @property
+    def has_roles(self) -> bool:
+        return self.role is not None or self.learning_file is not None
 
     @model_validator(mode="after")
-    def _shows_one_thing(self) -> Self:
-        if self.file and self.method:
-            raise ValueError("give a file or a method, not both.")
-        if not (self.file or self.method or self.show_output):
-            raise ValueError("give a file, a method, or show_output = true.")
+    def _names_each_column_once(self) -> Self:
+        if (self.text is None) == (self.fields is None):
+            raise ValueError("give either text or fields, which names the columns to show.")
+        if self.role is not None and self.learning_file is not None:
+            raise ValueError("give role or learning_file, not both.")
+        if self.has_roles and self.rows:
+            raise ValueError("rows draws a sample, but items with roles are used as given.")
+        shown = [*self.text_columns, *(self.options or ())]
+        for key in ("label", "output"):
+            if getattr(self, key) in (self.options or ()):
+                raise ValueError(f"the {key}'s column cannot be one of the options.")
+        distinct(shown)
         return self
-
-    def named(self, name: str) -> Condition:
-        shown = ["explanations made elsewhere"] if self.file else []
-        shown += [f"explanations by the method “{self.method}”"] if self.method else []
-        shows = self.description or " and ".join(shown + ["the output"] * self.show_output)
-        return Condition(condition_title(name), shows, self.method, self.show_output, self.file)
-
-
-def check_condition_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
-        raise ValueError(
-            f"{name[:50]!r} cannot name a condition. Use up to 40 letters, digits, '-' and '_', "
-            "beginning with a letter."
-        )
-    if name.lower() == "ne":
-        raise ValueError(f"{name!r} is the condition with no explanation. Choose another name.")
 
 
 def check_labels(labels: dict[str, str]) -> None:
@@ -86,29 +97,42 @@ class StudyFile(Settings):
     train: TrainSource | None = None
     items: ItemSource
     model: dict[str, Any]
-    """Checked against its kind's own settings."""
+    """The model's settings, which are checked against those of its kind."""
     mrd: dict[str, Any] | None = None
     """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
     explain: dict[str, dict[str, Any]] = {}
-    """Checked against each method's own settings."""
-    conditions: Annotated[dict[str, OwnCondition], Field(max_length=MOST_CONDITIONS)] = {}
+    """Each method's settings, which are checked against that method's own."""
+    conditions: Annotated[dict[str, ConditionSettings], Field(max_length=MOST_CONDITIONS)] = {}
     design: Design = Design()
-    edits: Edits | None = None
-    pages: Pages = Pages()
+    edits: EditSettings | None = None
+    pages: PageSettings = PageSettings()
     phrases: dict[str, str] = {}
     practice: Practice = Practice()
     checks: Checks = Checks()
     recruiting: Recruiting = Recruiting()
 
     def known_conditions(self) -> dict[str, Condition]:
-        """Ours, one for each method of another package, and the file's own."""
-        own = {n: OwnCondition(method=n) for n in sorted(installed()) if n not in CONDITIONS}
-        return CONDITIONS | {n: each.named(n) for n, each in (own | self.conditions).items()}
+        """Return the built-in conditions, one for each installed plug-in, and the file's own."""
+        plugins = [name for name in sorted(installed()) if name not in CONDITIONS]
+        own = {name: ConditionSettings(method=name) for name in plugins} | self.conditions
+        built_in = {name: Condition.built_in(each) for name, each in CONDITIONS.items()}
+        return built_in | {name: Condition.named(name, each) for name, each in own.items()}
+
+    def own_conditions_in_use(self) -> dict[str, ConditionSettings]:
+        used = self.design.conditions or self.conditions
+        return {name: each for name, each in self.conditions.items() if name in used}
 
     @property
-    def edit_source(self) -> Edits | None:
+    def each_condition_has_its_own_model(self) -> bool:
+        own = [self.conditions.get(name) for name in self.design.conditions or ["ne"]]
+        return all(each and each.output is not None for each in own)
+
+    @property
+    def edit_source(self) -> EditSettings | None:
         """Where the edits come from, if the protocol shows any."""
-        return (self.edits or Edits()) if PROTOCOLS[self.design.protocol].shows_edits else None
+        return (
+            (self.edits or EditSettings()) if PROTOCOLS[self.design.protocol].shows_edits else None
+        )
 
     @property
     def practice_count(self) -> int:
@@ -130,6 +154,34 @@ class StudyFile(Settings):
                     "design.questions: no one has labelled a language model's edits, so there is "
                     "no correct answer. Ask only 'simulatability', or set edits.pair."
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _has_gold_labels_where_needed(self) -> Self:
+        needs = {
+            "the question 'accuracy'. Name its column, or ask only 'simulatability' in "
+            "design.questions": "accuracy" in self.design.questions,
+            "a balanced sample": self.design.sampling == "balanced",
+        }
+        for what, is_needed in needs.items():
+            if is_needed and self.items.label is None:
+                raise ValueError(f"the key 'items.label' is missing, and is needed for {what}.")
+        return self
+
+    @model_validator(mode="after")
+    def _can_use_its_options(self) -> Self:
+        if not self.items.options:
+            return self
+        if self.model.get("kind") != "external" or self.mrd is not None:
+            raise ValueError(
+                "items.options: a classifier has fixed classes, so it cannot choose among an "
+                "item's own options. Set model.kind to 'external', and give its outputs."
+            )
+        if self.edit_source:
+            raise ValueError("items.options: edited copies cannot have options of their own.")
+        for name, condition in self.own_conditions_in_use().items():
+            if condition.colour == "class":
+                raise ValueError(f"conditions.{name}.colour: options have no classes to colour by.")
         return self
 
     @model_validator(mode="after")
@@ -155,7 +207,9 @@ class StudyFile(Settings):
 
     @field_validator("conditions")
     @classmethod
-    def _have_usable_names(cls, conditions: dict[str, OwnCondition]) -> dict[str, OwnCondition]:
+    def _have_usable_names(
+        cls, conditions: dict[str, ConditionSettings]
+    ) -> dict[str, ConditionSettings]:
         for name in conditions:
             check_condition_name(name)
         return conditions

@@ -1,36 +1,106 @@
-"""How much a study asks of each person."""
+"""How much a study asks of each person. Pay is the same for all, so the longest seat counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from ..data.words import split_words
+from ..explain.given import ExplanationFile
+from ..explain.stored import words_added
+from ..pages.blocks.base import Block
+from ..pages.questions.base import SECONDS_PER_WORD
+from .plan import Plan
 from .protocols.base import Protocol
+from .schema import StudyFile
 
 _SECONDS_PER_PAGE = 18
-_SECONDS_PER_WORD = 0.3
-_SECONDS_PER_EXTRA = {"scale": 4, "text": 30}
 
 
 @dataclass(frozen=True)
 class Workload:
     texts: int
-    """Each time that one is shown, practice included."""
+    """The number of pages that annotators see counted as texts or examples."""
     minutes: int
 
 
-def workload_of(protocol: Protocol, practice: int, words: float) -> Workload:
-    """`words` are those of a typical item."""
-    texts = sum(part.count for part in protocol.parts) + practice
-    read = texts * words * (2 if protocol.shows_edits else 1)
-    extras = sum(
-        _SECONDS_PER_EXTRA[extra.kind] * (protocol.answers if extra.when == "item" else 1)
-        for extra in protocol.design.extras
+class ShownItem(NamedTuple):
+    """What an estimate needs of an item that has been built."""
+
+    texts: Sequence[str]
+    options: Sequence[str]
+    is_learning: bool
+    cards: Mapping[str, Sequence[Block]]
+    """The blocks of each condition."""
+
+
+def counted_texts(protocol: Protocol, attention_checks: int) -> int:
+    """Return the number of texts that the consent page and the instructions announce."""
+    return sum(part.count for part in protocol.parts) + attention_checks
+
+
+def estimate_workload(
+    file: StudyFile, protocol: Protocol, item_words: float, added_words: Callable[[str], float]
+) -> Workload:
+    """`item_words` are those of a typical item, and `added_words` those that a condition adds."""
+    parts, practice = protocol.parts, file.practice_count
+    pages = sum(part.count for part in parts) + practice
+    explained = sum(part.count for part in parts if part.is_explained)
+    explained += practice * protocol.explains_items
+    added = max(fmean(map(added_words, names)) for names in protocol.groups.values())
+    own_pages = [file.pages.instructions, file.pages.middle, file.pages.debrief]
+    own_pages.append(
+        max((c.instructions or "" for c in file.conditions.values()), key=len, default="")
     )
-    seconds = texts * _SECONDS_PER_PAGE + read * _SECONDS_PER_WORD + extras
-    return Workload(texts, max(2, math.ceil(round(seconds / 60, 6))))
+    words = pages * item_words * (2 if protocol.shows_edits else 1) + explained * added
+    words += count_words(text for text in own_pages if text)
+    times_asked = {"item": protocol.answers, "learning": pages - practice - protocol.answers}
+    questions = sum(e.seconds() * times_asked.get(e.when, 1) for e in file.design.extras)
+    seconds = pages * _SECONDS_PER_PAGE + words * SECONDS_PER_WORD + questions
+    minutes = max(2, math.ceil(round(seconds / 60, 6)))
+    return Workload(counted_texts(protocol, file.checks.attention), minutes)
 
 
-def mean_words(items: Sequence[Sequence[str]]) -> float:
-    return fmean(len(split_words(texts)) for texts in items)
+def built_workload(file: StudyFile, protocol: Protocol, items: Sequence[ShownItem]) -> Workload:
+    """Estimate from the cards that people will see."""
+    explained = [item for item in items if item.is_learning or protocol.explains_items]
+    copies = 2 if protocol.shows_edits else 1
+
+    def added_words(condition: str) -> float:
+        return fmean(
+            max(
+                0,
+                sum(b.word_count() for b in item.cards[condition])
+                - copies * count_words(item.texts),
+            )
+            for item in explained
+        )
+
+    item_words = fmean(count_words([*item.texts, *item.options]) for item in items)
+    return estimate_workload(file, protocol, item_words, added_words)
+
+
+def planned_workload(plan: Plan) -> Workload:
+    """Estimate before the model has run. A prototype is taken to be a typical training text."""
+    study, shown = plan.study, plan.provisional.shown
+    example_words = fmean([count_words(example.texts) for example in study.train[:1000]] or [0])
+
+    def added_words(condition: str) -> float:
+        methods = plan.conditions[condition].settings.methods
+        words = sum(getattr(study.methods[name], "count", 0) * example_words for name in methods)
+        for source in (
+            study.supplied[condition].sources.values() if condition in study.supplied else ()
+        ):
+            if isinstance(source, ExplanationFile):
+                words += fmean(map(words_added, source.explanations.values()))
+            else:
+                words += source.mean_words
+        return words
+
+    item_words = fmean(count_words([*item.texts, *item.options]) for item in shown)
+    return estimate_workload(study.file, plan.protocol, item_words, added_words)
+
+
+def count_words(texts: Iterable[str]) -> int:
+    return len(split_words(list(texts)))

@@ -18,7 +18,7 @@ from django.db import connection
 from django.utils import timezone
 
 from apps.annotate.models import Annotator, Trial
-from apps.annotate.selectors import cells_of
+from apps.annotate.selectors import progress_of
 from tests.support.commands import run
 from tests.support.installation import free_port, on_the_tests_database, query, wait_until
 from tests.support.racing import at_once
@@ -76,7 +76,7 @@ def test_of_100_people_at_once_42_are_seated_evenly_and_the_rest_are_told(launch
 
     assert Counter(page.heading == FULL for page in pages) == {False: 42, True: 58}
     assert all("<form" not in page.source for page in pages if page.heading == FULL)
-    assert [(cell.answering, cell.free) for cell in cells_of(study)] == [(3, 0)] * 14
+    assert [(cell.answering, cell.free) for cell in progress_of(study)] == [(3, 0)] * 14
     assert Annotator.objects.values("seat").distinct().count() == Annotator.objects.count() == 42
     cells = list(Annotator.objects.order_by("pk").values_list("seat__questionnaire", flat=True))
     assert [len(set(cells[first : first + 14])) for first in (0, 14, 28)] == [14] * 3
@@ -86,16 +86,16 @@ def test_of_100_people_at_once_42_are_seated_evenly_and_the_rest_are_told(launch
 def test_previews_crawlers_and_readers_take_no_seat(launch):
     study = launch(design={"annotators": 2})
     first_text(study.link)
-    before = cells_of(study)
+    before = progress_of(study)
     visits = [
         Request(f"{study.link}?id=p{number}", method=method, headers={"User-Agent": agent})
         for number, agent in enumerate(["Slackbot-LinkExpanding", "Googlebot", "Mozilla/5.0"] * 5)
         for method in ("GET", "HEAD")
     ]
     assert sum("I agree" in page.source for page in at_once(Page, visits)) == 15
-    assert cells_of(study) == before
+    assert progress_of(study) == before
     first_text(study.link)
-    assert [cell.answering for cell in cells_of(study)] == [1, 1]
+    assert [cell.answering for cell in progress_of(study)] == [1, 1]
 
 
 def test_a_leavers_seat_returns_in_its_cell_and_they_can_still_finish(launch, tmp_path):

@@ -6,13 +6,13 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from apps.annotate.arrivals import Refused, is_an_id, person_from
 from apps.annotate.forms import sent_in
 from apps.annotate.prose import markdown
 from apps.annotate.script import Step
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apps.annotate.arrivals import Refused, is_an_id, visitor_from
 from apps.console.options import aims, answers, numbers
 from apps.corpora.uploads import file_name
 from apps.recruiting.money import minor_units
@@ -22,11 +22,11 @@ from ml.data.answers import FIELDS
 from ml.data.labels import label_key
 from ml.data.rationales import parse_rationale
 from ml.data.storable import is_storable
+from ml.pages.phrases import PHRASES, bracketed, check_phrases, filled
 from ml.pilot.parsing import choice_in
 from ml.study.documents import parse_document
 from ml.study.extras import Extra
 from ml.study.fieldwork import PLATFORMS, Recruiting
-from ml.study.phrases import PHRASES, bracketed, check_phrases, filled
 from tests.support.anything import or_a_clear_error, promptly, texts
 
 NUMBERS = texts("0", "1", "9", ".", ",", "%", "-", "e", "£", "$", "inf")
@@ -132,7 +132,7 @@ def test_an_uploads_name(text):
 def test_an_annotators_link(platform, query):
     study = SimpleNamespace(recruiting=Recruiting(platform=platform), join_code="code")
     with or_a_clear_error("unknown", Refused):
-        assert all(is_an_id(part) for part in person_from(query, study) if part)
+        assert all(is_an_id(part) for part in visitor_from(query, study) if part)
         assert platform != "personal"
 
 

@@ -28,6 +28,7 @@ from ml.models.registry import KINDS
 from ml.models.reports.blocks import Table
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs, with_rival
+from ml.pages.phrases import PHRASES
 from ml.pilot.report import ModelAnswer, ModelScore
 from ml.progress import unreported
 from ml.results.bundle import bundle_record
@@ -35,7 +36,6 @@ from ml.results.combining import combined_files
 from ml.results.files import record_files
 from ml.settings import Settings
 from ml.study.extras import READY_MADE
-from ml.study.phrases import PHRASES
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 from tests.release.stored import RELEASES, unpacked

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from django import forms
+from pydantic import TypeAdapter
 
-from ml.study.extras import READY_MADE, Extra
-from ml.study.phrases import PHRASES
+from ml.pages.phrases import PHRASES
+from ml.pages.questions.base import MOMENT_PHRASES, Question
+from ml.study.extras import DEMOGRAPHICS, READY_MADE, Extra, with_demographics_spelt_out
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 
@@ -14,12 +16,12 @@ from .parts import count_field, described, offer
 
 _SHARED_KEYS = ("pool", "judgements")
 _OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
-_WHEN = {"item": "With each item", "end": "At the end"}
+_EXTRA = TypeAdapter[Question](Extra)
 
 
-def _offered(extra: Extra) -> tuple[str, str]:
-    how = f"from 1 to {extra.points}" if extra.kind == "scale" else "in their own words"
-    return extra.name, described(extra.worded(PHRASES)[0], f"{_WHEN[extra.when]}, {how}")
+def _offered(extra: Question) -> tuple[str, str]:
+    when = MOMENT_PHRASES[extra.when].capitalize()
+    return extra.name, described(extra.prompt(PHRASES), f"{when}, {extra.describe()}")
 
 
 class ProtocolForm(forms.Form):
@@ -58,7 +60,7 @@ class ProtocolForm(forms.Form):
         joining = dict.fromkeys([*columns, *([str(self._pair)] if self._pair else [])])
         paired = [(name, f"In the file, paired by {name}") for name in joining]
         offer(self, "pair", [("", "Made by a language model"), *paired])
-        extras = {name: Extra.model_validate(name) for name in READY_MADE}
+        extras = {name: _EXTRA.validate_python(name) for name in (*READY_MADE, *DEMOGRAPHICS)}
         offer(self, "extras", map(_offered, (extras | {e.name: e for e in design.extras}).values()))
 
     def protocols(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
@@ -76,11 +78,12 @@ class ProtocolForm(forms.Form):
                 design[key] = given[key]
         if given["judgements"]:
             del design["annotators"]
-        written = design.pop("extras", [])
-        tables = written if isinstance(written, list) else [written]
-        by_name = {Extra.model_validate(each).name: each for each in tables}
+        tables = with_demographics_spelt_out(design.pop("extras", []))
+        by_name = {_EXTRA.validate_python(each).name: each for each in tables}
         if given["extras"]:
-            design["extras"] = [by_name.get(name, name) for name in given["extras"]]
+            # The file's own questions keep their order, which is the order in which they are asked.
+            kept = [table for name, table in by_name.items() if name in given["extras"]]
+            design["extras"] = kept + [name for name in given["extras"] if name not in by_name]
         edits = {key: value for key, value in document.pop("edits", {}).items() if key != "pair"}
         if given["pair"]:
             edits = {"pair": self._pair if given["pair"] == str(self._pair) else given["pair"]}

@@ -8,14 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import project_or_404
 from apps.accounts.pages import bound, download, errors_on, page, read_only
-from apps.annotate.marks import card_shown
+from apps.annotate.rendering import Wording
 from apps.corpora import uploads
 from apps.corpora.columns import columns_confirm
 from apps.corpora.models import Upload
 from apps.jobs.pages import watching
-from apps.studies.cards import make_card
+from ml.data.labels import Labels
 from ml.errors import InputError
-from ml.study.phrases import PHRASES
+from ml.explain.stored import parse_explanation
+from ml.pages.blocks import BLOCKS
+from ml.pages.blocks.base import BlockSource
+from ml.pages.phrases import PHRASES
+from ml.study.cards import with_item_texts
 
 from ..choices import SHAPES
 from ..forms.data import ColumnsForm, CompanionForm, HubForm, UploadForm
@@ -62,7 +66,9 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
                 return _to(uploads.upload_create(project=found.project, about=found, **given))
     elif found.summary:
         context |= {"shape": SHAPES.get(found.summary["shape"]), "samples": _samples(found)}
-    return watching(request, found.job, "builder/upload.html", context | {"say": PHRASES})
+    return watching(
+        request, found.job, "builder/upload.html", context | {"wording": Wording(PHRASES)}
+    )
 
 
 @read_only
@@ -79,10 +85,16 @@ def _to(upload: Upload) -> HttpResponse:
 
 
 def _samples(upload: Upload) -> list[dict[str, Any]]:
-    names = [name for _, name in (upload.about.columns or {})["labels"]] if upload.about else []
+    labels = (
+        Labels.from_pairs((upload.about.columns or {})["labels"])
+        if upload.about
+        else Labels((), ())
+    )
 
     def shown(sample: dict[str, Any]) -> dict[str, Any]:
-        card = make_card(sample["texts"], sample["explanation"], example_labels=names)
-        return sample | {"card": card_shown(card, PHRASES, "en")}
+        explanation = sample["explanation"] and parse_explanation(sample["explanation"])
+        source = BlockSource(tuple(sample["texts"]), labels, explanation=explanation)
+        blocks = [BLOCKS[explanation.shape].from_source(source)] if explanation else []
+        return sample | {"blocks": with_item_texts(blocks, source)}
 
     return list(map(shown, (upload.summary or {})["samples"]))

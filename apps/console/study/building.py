@@ -58,6 +58,7 @@ def build(command: Command, path: Path, project: str | None = None) -> Study:
             slug = plan.study.file.slug
             command.say(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
         raise
+    command.say_notes(notes)
     command.say_warnings(study.cautions)
     return study
 

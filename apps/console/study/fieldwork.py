@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.annotate.quality import annotator_exclude, annotator_include
-from apps.annotate.selectors import Cell, annotator_get, cells_of
+from apps.annotate.selectors import QuestionnaireProgress, annotator_get, progress_of
 from apps.fieldwork.services import admission_change, seats_change
 from apps.recruiting.links import MOST_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
@@ -62,12 +62,15 @@ def act(action: str, study: Study, options: dict[str, Any]) -> Outcome:
 
 
 def _status(study: Study) -> dict[str, Any]:
-    cells = [asdict(cell) for cell in cells_of(study)]
+    cells = [asdict(cell) for cell in progress_of(study)]
     return {"slug": study.slug, "state": study.state, "cells": cells}
 
 
 def _table(study: Study) -> str:
-    rows = [[field.name for field in fields(Cell)], *map(astuple, cells_of(study))]
+    rows = [
+        [field.name for field in fields(QuestionnaireProgress)],
+        *map(astuple, progress_of(study)),
+    ]
     width = max(len(row[1]) for row in rows)
     lines = (f"{a:16}{b:{width}}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
     return "\n".join([f"{study.slug} is {study.state}.", *lines])

@@ -9,9 +9,9 @@ from django.urls import reverse
 from apps.accounts.access import origin, permit
 from apps.accounts.models import Role
 from apps.accounts.pages import number_in, page, reporting
-from apps.annotate.models import Annotator, Trial
+from apps.annotate.models import Annotator
 from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_include
-from apps.annotate.selectors import annotators_of, cells_of, written_in
+from apps.annotate.selectors import annotators_of, progress_of, written_answers
 from apps.annotate.tokens import token_for
 from apps.recruiting.links import entry_link
 from apps.studies.access import study_or_404
@@ -19,6 +19,7 @@ from apps.studies.models import Study
 from apps.studies.services import study_open
 from ml.data.limits import MOST_ANNOTATORS
 from ml.errors import InputError
+from ml.pages.page import PageKind
 
 from ..services import ADMISSIONS, admission_change, seats_change
 
@@ -38,7 +39,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         people = people.filter(
             Q(pseudonym=name) | Q(person_key=name.lower()) | Q(completion_code__iexact=name)
         )
-    cells = cells_of(study)
+    cells = progress_of(study)
     context = {
         "study": study,
         "cells": cells,
@@ -60,13 +61,13 @@ def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
     annotator = get_object_or_404(annotators_of(study), pseudonym=pseudonym)
     if request.method == "POST":
         return reporting(request, lambda: _decide(request, annotator))
-    trials = annotator.trials.exclude(answer=None).exclude(kind=Trial.Kind.FEEDBACK)
+    trials = annotator.trials.filter(answers__isnull=False).exclude(kind=PageKind.FEEDBACK)
     context = {
         "study": study,
         "person": annotator,
         "link": origin(request) + reverse("annotate:current", args=[token_for(pseudonym)]),
         "trials": trials,
-        "written": written_in(trials),
+        "written": written_answers(study, trials),
         "longest_reason": LONGEST_REASON,
     }
     return render(request, "fieldwork/person.html", context)

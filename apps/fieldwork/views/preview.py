@@ -9,33 +9,31 @@ from django.views.decorators.csrf import csrf_exempt
 
 from apps.accounts.models import Role
 from apps.accounts.pages import read_only
-from apps.annotate.forms import Sent, choice_in, sent_in
-from apps.annotate.marks import card_shown
-from apps.annotate.models import Trial
-from apps.annotate.pages import Pages
-from apps.annotate.script import Script, script_of
+from apps.annotate.pages import PageRenderer, submission_in
+from apps.annotate.rendering import Wording
+from apps.annotate.seat_pages import SeatPages, pages_of
 from apps.studies.access import study_or_404
-from apps.studies.models import Card
 from ml.conditions import condition_title
+from ml.pages.page import Submission
+from ml.pages.questions.label import ANSWER
 
-_BEFORE_STEPS = 2
-"""Consent and instructions. Pages count from 1."""
+Stop = int | str
+"""A position among the seat's pages, or the name of a page that every seat shares."""
 
 
 @read_only
 def previews(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
-    cells = study.questionnaires.values("question", "condition")
     items = Paginator(study.items.filter(is_practice=False).order_by("-is_learning", "pk"), 1)
-    shown, pages = items.get_page(request.GET.get("page")), study.pages
-    cards = [
-        (
-            card.condition,
-            card_shown(card.content, study.phrases, pages.text_language or pages.language),
-        )
-        for card in shown[0].cards.order_by("pk")
-    ]
-    context = {"study": study, "cells": cells, "rows": shown, "cards": cards, "say": study.phrases}
+    shown = items.get_page(request.GET.get("page"))
+    context = {
+        "study": study,
+        "cells": study.questionnaires.values("question", "condition"),
+        "rows": shown,
+        "cards": shown[0].cards.order_by("pk"),
+        "options": list(zip(study.labels, shown[0].options, strict=False)),
+        "wording": Wording.of(study.phrases, study.pages),
+    }
     return render(request, "fieldwork/previews.html", context)
 
 
@@ -46,55 +44,73 @@ def previews(request: HttpRequest, slug: str) -> HttpResponse:
 def page(request: HttpRequest, slug: str, question: str, condition: str, page: int) -> HttpResponse:
     study = study_or_404(request, slug, Role.VIEWER)
     cell = get_object_or_404(study.questionnaires, question=question, condition=condition)
-    script = script_of(cell.seats.all()[0])
-    position, last = page - _BEFORE_STEPS, _BEFORE_STEPS + len(script.steps) + 1
-    last += study.pages.comments
-    if not 1 <= page <= last:
+    seat = pages_of(cell.seats.all()[0])
+    if not 1 <= page <= len(stops := _stops(seat)):
         raise Http404
 
     def address(ahead: int) -> str:
         return reverse("fieldwork:preview", args=[slug, question, condition, page + ahead])
 
-    step = script.at(position)
+    stop = stops[page - 1]
+    placed = seat.at(stop) if isinstance(stop, int) else None
+    tries_left = placed.content.tries_left if placed else None
     banner = {
         "cell": f"{question}, {condition_title(condition)}",
-        "next": address(1 + (step.tries_left if step else 0)) if page < last else "",
+        "next": "" if stop == "done" else address(1 + (tries_left or 0)),
         "back": reverse("fieldwork:previews", args=[slug]),
     }
-    pages = Pages(study, preview=banner)
-    if request.method != "POST" or page == last:
-        return _show(request, pages, script, position, is_last=page == last)
-    if step is None:
+    pages = PageRenderer(study, preview=banner)
+    if request.method != "POST" or stop == "done":
+        return _show(request, pages, seat, stop, address(-1))
+    if placed is None:
         return HttpResponseRedirect(address(1))
-    if (sent := sent_in(request.POST, step)).faults:
-        return _show(request, pages, script, position, sent=sent)
-    if step.kind == Trial.Kind.COMPREHENSION and sent.choice != step.expected:
-        if not step.tries_left:
-            return pages.notice("screened", give_back=False)
+    if (submission := submission_in(request.POST, placed.content)).faults:
+        return _show(request, pages, seat, stop, address(-1), submission)
+    answer = submission.answers.get(ANSWER, "")
+    if tries_left is not None and answer != placed.page.expected:
+        if not tries_left:
+            return pages.dead_end("screened", give_back=False)
         return HttpResponseRedirect(address(1))
-    return HttpResponseRedirect(f"{banner['next']}?answer={sent.choice}")
+    return HttpResponseRedirect(f"{banner['next']}?answer={answer}")
+
+
+def _stops(seat: SeatPages) -> list[Stop]:
+    positions, first, pages = (
+        range(1, len(seat.pages) + 1),
+        seat.before_instructions,
+        seat.study.pages,
+    )
+    ending = [*["comment"] * pages.comments, *["debrief"] * bool(pages.debrief), "done"]
+    return ["consent", *positions[:first], "instructions", *positions[first:], *ending]
 
 
 def _show(
     request: HttpRequest,
-    pages: Pages,
-    script: Script,
-    position: int,
-    *,
-    is_last: bool = False,
-    sent: Sent | None = None,
+    pages: PageRenderer,
+    seat: SeatPages,
+    stop: Stop,
+    previous_address: str,
+    submission: Submission | None = None,
 ) -> HttpResponse:
-    if position < 0:
-        return pages.consent(request.path, "")
-    if position == 0:
-        return pages.instructions(script, request.path)
-    if (step := script.at(position)) is None:
-        return pages.done("PREVIEW", "") if is_last else pages.comment(request.path)
-    return pages.step(
-        script,
-        position,
-        Card.objects.get(pk=step.card_id).content if step.card_id else None,
+    if isinstance(stop, str):
+        shared = {
+            "consent": lambda: pages.consent(request.path, ""),
+            "instructions": lambda: pages.instructions(seat, request.path),
+            "comment": lambda: pages.comment(request.path),
+            "debrief": lambda: pages.debrief(request.path),
+            "done": lambda: pages.done("PREVIEW", ""),
+        }
+        return shared[stop]()
+    previous = seat.at(stop - 1)
+    asked = previous.content.main_question if previous else None
+    offered = {str(answer): answer for answer in (asked.offered if asked else ())}
+    return pages.page(
+        seat,
+        stop,
         action=request.path,
-        given=choice_in(request.GET, len(step.choices)) or 0,
-        sent=sent,
+        previous_answer=lambda: offered.get(
+            request.GET.get("answer", ""), next(iter(offered.values()), None)
+        ),
+        previous_address=previous_address,
+        submission=submission,
     )

@@ -6,10 +6,10 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Q
 
-from apps.annotate.selectors import cells_of
+from apps.annotate.selectors import progress_of
 from apps.studies.models import Study, new_code
 from ml.errors import InputError
-from ml.study.phrases import filled
+from ml.pages.phrases import filled
 
 from ..links import entry_link
 from ..models import Listing
@@ -103,7 +103,7 @@ def raising_places(study: Study) -> Spending:
     wanted = _places_wanted(study)
     if (more := wanted - listing.places) <= 0:
         enough = f"Its {listing.places} places are enough to fill every seat."
-        is_stalled = listing.status == "AWAITING REVIEW" and any(c.free for c in cells_of(study))
+        is_stalled = listing.status == "AWAITING REVIEW" and any(c.free for c in progress_of(study))
         resume = (
             f"Prolific offers freed ones again only after: secondguess study resume {study.slug}"
         )
@@ -180,7 +180,7 @@ def _places_wanted(study: Study) -> int:
 
 
 def _description(study: Study, minutes: int) -> str:
-    count = study.workload.texts + study.checks.attention
+    count = study.workload.texts
     return filled(study.phrases["consent_task"], count=count, minutes=minutes)
 
 

@@ -3,8 +3,9 @@ from typing import Any
 from django import template
 
 from ml.conditions import condition_title
+from ml.pages.questions.base import MOMENT_PHRASES
 from ml.results.series import Series
-from ml.results.values import Table, Value, rate
+from ml.results.values import ResultTable, Value, rate
 
 register = template.Library()
 register.filter(condition_title)
@@ -16,12 +17,17 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def moment_phrase(moment: str) -> str:
+    return MOMENT_PHRASES[moment]
+
+
+@register.filter
 def flag_title(name: str) -> str:
     return {"attention": "inattentive", "one_answer": "one answer"}.get(name, name)
 
 
 @register.inclusion_tag("results/_table.html")
-def result_table(table: Table, slug: str = "") -> dict[str, Any]:
+def result_table(table: ResultTable, slug: str = "") -> dict[str, Any]:
     """`slug` is the study whose annotators the first column links to, if it names any."""
 
     def aligned(cells: Any) -> list[tuple[Value | str, str]]:

@@ -9,7 +9,7 @@ from ml.conditions import cell_order
 from ml.results.breakdown import item_tallies, tallies
 
 from ..access import source_or_404
-from ..exports import as_seen
+from ..exports import named_options, wording_of
 from ..records import record_of
 
 _ON_A_PAGE = 100
@@ -42,16 +42,16 @@ def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
     answers.sort(
         key=lambda answer: (cell_order(answer[2:4]), answer.phase != "before", answer.answer)
     )
-    conditions = [
-        (
-            name,
-            card,
-            as_seen(record.setup, found[0], name),
-            [a for a in answers if a.condition == name],
-        )
-        for name, card in found[0].cards.items()
-    ]
-    context = {"study": source, "item": found[0], "conditions": conditions}
+    context = {
+        "study": source,
+        "item": found[0],
+        "options": named_options(record.setup, found[0]),
+        "wording": wording_of(record.setup),
+        "conditions": [
+            (name, card, [answer for answer in answers if answer.condition == name])
+            for name, card in found[0].cards.items()
+        ],
+    }
     return render(request, "results/item.html", context)
 
 

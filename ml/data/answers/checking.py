@@ -10,7 +10,7 @@ from typing import Any
 
 from ...errors import InputError, quoted
 from ..labels import Labels, as_number, label_key
-from ..responses import Response
+from ..responses import Response, person_level_ratings
 from ..writing import unguarded
 from .columns import PHASES, REQUIRED, Format, Sheet
 
@@ -43,7 +43,9 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     if "phase" in cells:
         _refuse(problems, cells["phase"], counted, _phase_fault)
         cells["phase"] = _each(cells["phase"], lambda cell: PHASES.get(label_key(cell), ""))
-    _match_labels(sheet, cells, counted, form.labels, problems, notes)
+    abstained = _abstained(sheet, cells, problems)
+    answered = [index for index in counted if not abstained[index]] if any(abstained) else counted
+    _match_labels(sheet, cells, answered, form.labels, problems, notes)
     _find_duplicates(sheet, cells, counted, problems)
     numbers = {
         name: _numbers(sheet, name, column, problems, notes)
@@ -65,8 +67,16 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         _ratings({name: numbers[name] for name in sheet.ratings}),
         cells.get("phase", repeat("")),
         repeat(_are_simulated(sheet, cells.get("simulated", []))),
+        abstained,
+        repeat(""),
     ]
-    return list(map(Response._make, zip(*columns, strict=False)))
+    responses = list(map(Response._make, zip(*columns, strict=False)))
+    if sheet.ratings and (names := person_level_ratings(responses)):
+        notes.append(
+            f"{sheet.files[0]}: {quoted(names)} never varies within a person, so it counts once "
+            "for each, and not for each of their conditions."
+        )
+    return responses
 
 
 def _each(column: list[str], change: Callable[[str], Any]) -> list[Any]:
@@ -116,15 +126,25 @@ def _one_spelling(column: list[str]) -> list[str]:
     return _each(column, lambda cell: commonest[label_key(cell)])
 
 
-def _excluded(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) -> list[bool]:
+def _booleans(name: str, column: list[str], problems: Problems) -> list[bool]:
     def fault(cell: str) -> str | None:
         is_known = label_key(cell) in _TRUTHS
-        return None if is_known else f"excluded is {quoted([cell])}, and should be true or false."
+        return None if is_known else f"{name} is {quoted([cell])}, and should be true or false."
 
+    _refuse(problems, column, range(len(column)), fault)
+    return _each(column, lambda cell: _TRUTHS.get(label_key(cell), False))
+
+
+def _excluded(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) -> list[bool]:
     if "excluded" not in cells:
         return [bool(reason) for reason in cells.get("exclusion", [""] * len(sheet.places))]
-    _refuse(problems, cells["excluded"], range(len(sheet.places)), fault)
-    return _each(cells["excluded"], lambda cell: _TRUTHS.get(label_key(cell), False))
+    return _booleans("excluded", cells["excluded"], problems)
+
+
+def _abstained(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) -> list[bool]:
+    if "abstained" not in cells:
+        return [False] * len(sheet.places)
+    return _booleans("abstained", cells["abstained"], problems)
 
 
 def _are_simulated(sheet: Sheet, column: list[str]) -> bool:

@@ -11,7 +11,10 @@ from ..responses import COLUMNS
 from ..table import Table, name_key
 
 REQUIRED = ("annotator", "item", "condition", "answer", "model_output")
-FIELDS = (*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion", "phase", "simulated")
+FIELDS = (
+    *(*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion", "phase", "simulated"),
+    "abstained",
+)
 PHASES = {"": "", "before": "before", "pre": "before", "after": "after", "post": "after"}
 
 # MTurk's prefixes, for what the requester uploaded and what the worker filled in.

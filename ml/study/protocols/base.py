@@ -1,4 +1,4 @@
-"""What the rest of the project may ask of a protocol."""
+"""The interface of a protocol, which decides the order of a seat's pages."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from ...conditions import Condition
-from ...data.examples import Example
 from ...data.labels import Labels
 from ...data.limits import MOST_ANNOTATORS
 from ...data.responses import Effect, Phase
 from ...errors import InputError
+from ..conditions import Condition
 from ..edits import Edit
+from ..items import StudyItem
 from ..sampling import balanced_sample, random_sample
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class PlannedTrial(NamedTuple):
     item: int
-    """A position among the study's items, which its learning items follow."""
+    """A position among the judged items, followed by the learning items."""
     condition: str
 
 
@@ -30,7 +30,7 @@ class PlannedSeat:
     question: str
     condition: str
     trials: list[PlannedTrial]
-    """Those of each part in turn."""
+    """The trials of each part in turn."""
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,29 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Material:
-    """What items are drawn from. The outputs, by row, are not known until the model has run."""
+class Candidates:
+    """The rows that items are drawn from. The outputs are not known until the model has run."""
 
-    rows: Sequence[Example]
+    rows: Sequence[StudyItem]
     labels: Labels
     outputs: Mapping[int, int] | None = None
     edits: Mapping[int, Sequence[Edit]] | None = None
+    learning: Sequence[StudyItem] = ()
+    """The rows whose role is to be learned from. They are not among `rows`."""
 
 
 @dataclass(frozen=True)
-class Drawn:
-    items: list[Example]
-    """In an order of which any stretch is as balanced as the whole."""
-    learning: list[Example] = field(default_factory=list)
+class DrawnItems:
+    items: list[StudyItem]
+    """The judged items, in an order of which any stretch is as balanced as the whole."""
+    learning: list[StudyItem] = field(default_factory=list)
     edits: dict[int, Edit] = field(default_factory=dict)
     """By row, the copy that is judged in place of an item."""
+    practice: list[StudyItem] = field(default_factory=list)
+
+    @property
+    def shown(self) -> list[StudyItem]:
+        return self.items + self.learning + self.practice
 
 
 @dataclass(frozen=True)
@@ -74,24 +81,24 @@ class Protocol(ABC):
     title: ClassVar[str]
     summary: ClassVar[str]
     effect: ClassVar[Effect] = "score"
-    """What conditions are compared by."""
+    """The measure by which conditions are compared."""
     own_keys: ClassVar[dict[str, Any]] = {}
     """The keys of `[design]` that no other protocol takes, and their defaults."""
     defaults: ClassVar[dict[str, Any]] = {}
-    """Of the keys that all take, where it departs from the usual."""
+    """The protocol's own defaults for keys of `[design]` that all protocols take."""
     shows_edits: ClassVar[bool] = False
     is_within: ClassVar[bool] = False
 
     @abstractmethod
     def seats(self, each: int) -> list[PlannedSeat]:
-        """`each` for every questionnaire, in the order in which they are to be filled.
+        """Return `each` seats for every questionnaire, in the order in which to fill them.
 
         Any first few are as balanced as they can be, and asking for more only adds to the end.
         """
 
     @abstractmethod
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
-        """For a paper's methods, given what people are asked and what the conditions show."""
+        """Yield sentences for the methods paragraph, given what is asked and what is shown."""
 
     @property
     def parts(self) -> list[Part]:
@@ -99,17 +106,17 @@ class Protocol(ABC):
 
     @property
     def groups(self) -> dict[str, list[str]]:
-        """By what a seat's `condition` may be, those that it shows."""
+        """For each value of a seat's `condition`, the conditions that the seat shows."""
         return {name: [name] for name in self.conditions}
 
     @property
-    def block(self) -> tuple[int, int]:
-        """So many people share their items, and judge each so often in each condition."""
+    def rotation(self) -> tuple[int, int]:
+        """The number of people who share their items, and their judgements of each a condition."""
         return 1, 1
 
     @property
     def pool(self) -> int:
-        """The items that are judged, by anyone."""
+        """The number of items that are judged, by anyone."""
         return self.design.pool or self.design.items
 
     @property
@@ -122,15 +129,15 @@ class Protocol(ABC):
 
     @property
     def annotators(self) -> int:
-        """For each questionnaire."""
+        """The number of seats in each questionnaire."""
         if not self.design.judgements:
             return self.design.annotators
-        people, each = self.block
+        people, each = self.rotation
         return people * self.pool * self.design.judgements // (self.design.items * each)
 
     @property
     def answers(self) -> int:
-        """That each person gives."""
+        """The number of answers from each participant."""
         return sum(part.count for part in self.parts if not part.is_studied)
 
     @property
@@ -144,18 +151,18 @@ class Protocol(ABC):
         return any(part.is_explained and not part.is_studied for part in self.parts)
 
     def judgements(self, annotators: int) -> tuple[int, int]:
-        """The fewest and the most that an item gets in a question and condition."""
-        (people, each), items = self.block, self.design.items
+        """Return the fewest and the most judgements of an item in a question and condition."""
+        (people, each), items = self.rotation, self.design.items
         fewest = annotators // people * items // self.pool
         return each * fewest, each * math.ceil(math.ceil(annotators / people) * items / self.pool)
 
-    def hand(self, number: int) -> list[int]:
-        """A block's items. They are dealt round the pool, so none is ever two ahead of another."""
+    def item_set(self, number: int) -> list[int]:
+        """Return a rotation's items. They are dealt round the pool, so all are used evenly."""
         items = self.design.items
         return [(number * items + place) % self.pool for place in range(items)]
 
-    def draw(self, material: Material) -> Drawn:
-        return Drawn(self._sample(material))
+    def draw(self, candidates: Candidates) -> DrawnItems:
+        return DrawnItems(self._sample(candidates, self.pool))
 
     def check(self, conditions: Mapping[str, Condition]) -> None:
         """Refuse a design that cannot be laid out."""
@@ -168,33 +175,40 @@ class Protocol(ABC):
         if design.judgements:
             self._check_judgements(design.judgements)
         elif pool > design.items and not self.judgements(design.annotators)[0]:
-            needed = self.block[0] * math.ceil(pool / design.items)
+            needed = self.rotation[0] * math.ceil(pool / design.items)
             raise InputError(
                 f"design.pool: {design.annotators} annotator(s) with {design.items} items each "
                 f"cannot judge all {pool} in every condition. Set design.annotators to {needed} or "
                 "more, or set design.judgements in its place."
             )
         for extra in design.extras:
+            if extra.when == "learning" and not any(part.is_studied for part in self.parts):
+                raise InputError(
+                    f"design.extras: {extra.name!r} is asked while learning, but the protocol "
+                    f'{design.protocol!r} has no learning. Give it when = "item".'
+                )
+            if extra.when == "middle" and self.answers < 2:
+                raise InputError(f"design.extras: with one item, {extra.name!r} has no halfway.")
             if extra.explained_only and extra.when == "item" and not self.explains_items:
                 raise InputError(
                     f"design.extras: {extra.name!r} is asked beside an explanation, and no judged "
-                    'item has one. Use "helpful_overall", or give it when = "end".'
+                    'item has one. Use "helpful_overall", or give it when = "learning" or "end".'
                 )
 
     def cautions(self, conditions: Mapping[str, Condition]) -> list[str]:
-        """What can be laid out, but may not be meant."""
+        """Return warnings about a design that can be laid out, but may not be meant."""
         if self.explains_items and not self.shows_edits:
             return []
-        firsts: dict[tuple[str | None, str | None], str] = {}
+        firsts: dict[str, str] = {}
         return [
             f"This protocol always shows the model's decision, so {first!r} and {name!r} look "
             "the same. Leave one of them out."
             for name, each in conditions.items()
-            if (first := firsts.setdefault((each.method, each.file), name)) != name
+            if (first := firsts.setdefault(each.settings.look_without_output(), name)) != name
         ]
 
     def _check_judgements(self, asked: int) -> None:
-        design, pool, each = self.design, self.pool, self.block[1]
+        design, pool, each = self.design, self.pool, self.rotation[1]
         if asked % (step := each * design.items // math.gcd(pool, design.items)):
             multiple = math.ceil(pool / design.items) * design.items
             raise InputError(
@@ -215,15 +229,15 @@ class Protocol(ABC):
                 "Leave one of the two out."
             )
 
-    def _sample(self, material: Material) -> list[Example]:
-        rows, count = material.rows, self.rows_needed
-        if self.design.sampling == "balanced" and material.outputs is not None:
+    def _sample(self, candidates: Candidates, count: int) -> list[StudyItem]:
+        rows = candidates.rows
+        if self.design.sampling == "balanced" and candidates.outputs is not None:
             return balanced_sample(
                 rows,
                 count,
                 self.seed,
-                material.outputs,
-                material.labels,
+                candidates.outputs,
+                candidates.labels,
                 key=self.pool_key,
                 besides=count - self.pool,
             )

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...data.examples import Example
 from ...errors import InputError
 from ..edits import Edit
-from ..sampling import in_turn, random_sample, shares_of, without_repeats
-from .base import Drawn, Material
+from ..items import StudyItem
+from ..sampling import interleaved, random_sample, shares_of, without_repeats
+from .base import Candidates, DrawnItems
 from .forward import Forward
 
 _Stratum = tuple[bool, bool | None]
@@ -22,27 +22,27 @@ class Counterfactual(Forward):
     defaults = {"items": 32, "questions": ["simulatability"]}
     shows_edits = True
 
-    def draw(self, material: Material) -> Drawn:
-        """As many edits that change the output as edits that do not, each of another item."""
-        if material.outputs is None or material.edits is None:
-            return Drawn(random_sample(material.rows, self.pool, self.seed))
+    def draw(self, candidates: Candidates) -> DrawnItems:
+        """Draw as many edits that change the output as edits that do not, each of another item."""
+        if candidates.outputs is None or candidates.edits is None:
+            return DrawnItems(random_sample(candidates.rows, self.pool, self.seed))
         strata: list[_Stratum] = [(True, None), (False, None)]
         if self.design.sampling == "balanced":
             strata = [(True, True), (False, False), (False, True), (True, False)]
         needed = shares_of(self.pool, strata)
-        choice = _Choice(material.outputs, material.edits, random.Random(self.seed))
-        chosen: dict[_Stratum, list[tuple[Example, Edit]]] = {}
+        chooser = _EditChooser(candidates.outputs, candidates.edits, random.Random(self.seed))
+        chosen: dict[_Stratum, list[tuple[StudyItem, Edit]]] = {}
         for is_right in dict.fromkeys(truth for _, truth in strata):
             rows = [
                 row
-                for row in without_repeats(material.rows)
-                if is_right in (None, material.outputs[row.row] == row.label)
+                for row in without_repeats(candidates.rows)
+                if is_right in (None, candidates.outputs[row.row] == row.label)
             ]
             counts = needed[True, is_right], needed[False, is_right]
-            self._check_enough(choice, rows, counts, is_right, len(strata))
-            chosen[True, is_right], chosen[False, is_right] = choice.split(rows, *counts)
-        pairs = in_turn([chosen[stratum] for stratum in strata])
-        return Drawn([row for row, _ in pairs], edits={row.row: edit for row, edit in pairs})
+            self._check_enough(chooser, rows, counts, is_right, len(strata))
+            chosen[True, is_right], chosen[False, is_right] = chooser.split(rows, *counts)
+        pairs = interleaved([chosen[stratum] for stratum in strata])
+        return DrawnItems([row for row, _ in pairs], edits={row.row: edit for row, edit in pairs})
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
         yield (
@@ -57,18 +57,18 @@ class Counterfactual(Forward):
 
     def _check_enough(
         self,
-        choice: "_Choice",
-        rows: list[Example],
+        chooser: "_EditChooser",
+        rows: list[StudyItem],
         counts: tuple[int, int],
         is_right: bool | None,
         strata: int,
     ) -> None:
-        changing, keeping = (len(choice.able(rows, changes)) for changes in (True, False))
+        changing, keeping = (len(chooser.eligible(rows, changes)) for changes in (True, False))
         if changing >= counts[0] and keeping >= counts[1] and len(rows) >= sum(counts):
             return
         most = strata * min(changing, keeping, len(rows) // 2)
         which = {None: "", True: " that the model gets right", False: " that the model gets wrong"}
-        is_made = any(edits[0].label is None for edits in choice.edits.values())
+        is_made = any(edits[0].label is None for edits in chooser.edits.values())
         advice = [
             *[f"set {self.pool_key} to {most} or fewer"] * bool(most),
             *["sample at random"] * (is_right is not None),
@@ -83,20 +83,22 @@ class Counterfactual(Forward):
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _EditChooser:
+    """Chooses originals, and an edit of each, by whether the edit changes the output."""
+
     outputs: Mapping[int, int]
     edits: Mapping[int, Sequence[Edit]]
     rng: random.Random
 
-    def able(self, rows: Sequence[Example], changes: bool) -> list[Example]:
+    def eligible(self, rows: Sequence[StudyItem], changes: bool) -> list[StudyItem]:
         return [row for row in rows if self._edits(row, changes)]
 
     def split(
-        self, rows: Sequence[Example], changing: int, keeping: int
-    ) -> tuple[list[tuple[Example, Edit]], list[tuple[Example, Edit]]]:
-        can_keep = {row.row: row for row in self.able(rows, False)}
-        changed: list[Example] = []
-        for row in self._shuffled(self.able(rows, True)):
+        self, rows: Sequence[StudyItem], changing: int, keeping: int
+    ) -> tuple[list[tuple[StudyItem, Edit]], list[tuple[StudyItem, Edit]]]:
+        can_keep = {row.row: row for row in self.eligible(rows, False)}
+        changed: list[StudyItem] = []
+        for row in self._shuffled(self.eligible(rows, True)):
             is_needed_to_keep = row.row in can_keep and len(can_keep) <= keeping
             if len(changed) < changing and not is_needed_to_keep:
                 changed.append(row)
@@ -107,12 +109,12 @@ class _Choice:
             [(row, self.rng.choice(self._edits(row, False))) for row in kept],
         )
 
-    def _edits(self, row: Example, changes: bool) -> list[Edit]:
+    def _edits(self, row: StudyItem, changes: bool) -> list[Edit]:
         return [e for e in self.edits[row.row] if (e.output != self.outputs[row.row]) == changes]
 
-    def _shuffled(self, rows: list[Example]) -> list[Example]:
-        """With the outputs in turn, so that the one that is shown says little of a change."""
+    def _shuffled(self, rows: list[StudyItem]) -> list[StudyItem]:
+        """Shuffle rows with the outputs in turn, so that the one shown says little of a change."""
         by_output = defaultdict(list)
         for row in self.rng.sample(rows, len(rows)):
             by_output[self.outputs[row.row]].append(row)
-        return in_turn(list(by_output.values()))
+        return interleaved(list(by_output.values()))

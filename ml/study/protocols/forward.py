@@ -8,26 +8,26 @@ from .base import PlannedSeat, PlannedTrial, Protocol
 
 
 class Forward(Protocol):
-    title = "Beside the text"
+    title = "Forward simulation"
     summary = "People judge each text with its explanation in view, which may give the answer away."
 
     def seats(self, each: int) -> list[PlannedSeat]:
-        """In shuffled blocks that hold each cell once, so the least-filled cell comes next."""
+        """Seats come in shuffled blocks that hold each cell once (block randomisation)."""
         rng = random.Random(self.seed)
         cells = list(itertools.product(self.design.questions, self.conditions))
         return [
             PlannedSeat(
                 question,
                 condition,
-                [PlannedTrial(item, condition) for item in self.order(self.hand(block), rng)],
+                [PlannedTrial(item, condition) for item in self.order(self.item_set(block), rng)],
             )
             for block in range(each)
             for question, condition in rng.sample(cells, len(cells))
         ]
 
-    def order(self, hand: list[int], rng: random.Random) -> list[int]:
-        """One person's items, through all the parts."""
-        return rng.sample(hand, len(hand))
+    def order(self, item_set: list[int], rng: random.Random) -> list[int]:
+        """Return one person's items in order, through all the parts."""
+        return rng.sample(item_set, len(item_set))
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
         yield f"With each item, people saw {shown}."

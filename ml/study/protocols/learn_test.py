@@ -3,9 +3,9 @@
 import random
 from collections.abc import Iterator
 
-from ...data.words import text_key
 from ...errors import InputError
-from .base import Drawn, Material, Part
+from ..sampling import random_sample
+from .base import Candidates, DrawnItems, Part
 from .forward import Forward
 
 
@@ -27,26 +27,29 @@ class LearnThenTest(Forward):
     @property
     def parts(self) -> list[Part]:
         return [
-            Part(self.learning, "part_learn", is_studied=True, is_explained=False),
+            Part(self.learning, "part_learn", "before", is_studied=True, is_explained=False),
             Part(self.design.items, "part_before", "before", is_explained=False),
-            Part(self.learning, "part_relearn", is_studied=True),
+            Part(self.learning, "part_relearn", "after", is_studied=True),
             Part(self.design.items, "part_after", "after", is_explained=False),
         ]
 
-    def order(self, hand: list[int], rng: random.Random) -> list[int]:
+    def order(self, item_set: list[int], rng: random.Random) -> list[int]:
         learning = list(range(self.pool, self.rows_needed))
-        return [item for part in [learning, hand] * 2 for item in rng.sample(part, len(part))]
+        return [item for part in [learning, item_set] * 2 for item in rng.sample(part, len(part))]
 
-    def draw(self, material: Material) -> Drawn:
+    def draw(self, candidates: Candidates) -> DrawnItems:
+        if candidates.learning:
+            learning = random_sample(candidates.learning, self.learning, self.seed)
+            return DrawnItems(self._sample(candidates, self.pool), learning)
         # A text that is both studied and judged would be given away.
-        if (texts := len({text_key(row.texts) for row in material.rows})) < self.rows_needed:
+        if (texts := len({row.key for row in candidates.rows})) < self.rows_needed:
             raise InputError(
                 f"design.learning_items: {self.learning} to learn from and {self.pool} to test on "
                 f"need {self.rows_needed} different texts, but [items] has {texts}. Lower it or "
                 f"{self.pool_key} by {self.rows_needed - texts}, or give [items] more rows."
             )
-        drawn = self._sample(material)
-        return Drawn(drawn[: self.pool], drawn[self.pool :])
+        drawn = self._sample(candidates, self.rows_needed)
+        return DrawnItems(drawn[: self.pool], drawn[self.pool :])
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
         yield (

@@ -4,12 +4,11 @@ import math
 import random
 from collections.abc import Iterator, Mapping
 
-from ...conditions import Condition
+from ...conditions import ALL_CONDITIONS
 from ...errors import InputError
+from ..conditions import Condition
 from .base import Part, PlannedSeat, PlannedTrial, Protocol
 
-ALL = "all"
-"""In place of a condition, for a seat that has every one."""
 ORDERS = ("mixed", "blocks")
 
 
@@ -29,38 +28,38 @@ class Within(Protocol):
 
     @property
     def groups(self) -> dict[str, list[str]]:
-        return {ALL: list(self.conditions)}
+        return {ALL_CONDITIONS: list(self.conditions)}
 
     @property
-    def block(self) -> tuple[int, int]:
+    def rotation(self) -> tuple[int, int]:
         shared = math.gcd(len(self.conditions), self.showings)
         return len(self.conditions) // shared, self.showings // shared
 
     def seats(self, each: int) -> list[PlannedSeat]:
         rng, questions = random.Random(self.seed), self.design.questions
         return [
-            PlannedSeat(question, ALL, list(self._trials(person, rng)))
+            PlannedSeat(question, ALL_CONDITIONS, list(self._trials(person, rng)))
             for person in range(each)
             for question in rng.sample(questions, len(questions))
         ]
 
     def _trials(self, person: int, rng: random.Random) -> Iterator[PlannedTrial]:
-        """A block's items are cut into a set for each condition, and the sets move on by one."""
-        block, turn = divmod(person, self.block[0])
-        hand, count = self.hand(block), len(self.conditions)
+        """Cut a rotation's items into a set for each condition, which moves on by one each time."""
+        block, turn = divmod(person, self.rotation[0])
+        item_set, count = self.item_set(block), len(self.conditions)
         names = random.Random(f"{self.seed} sets {block}").sample(self.conditions, count)
-        size = len(hand) // count
+        size = len(item_set) // count
         for showing in range(self.showings):
             shift = turn * self.showings + showing
             sets = {
-                names[(number + shift) % count]: rng.sample(hand[number * size :][:size], size)
+                names[(number + shift) % count]: rng.sample(item_set[number * size :][:size], size)
                 for number in range(count)
             }
             for condition in self._order(person, showing, size):
                 yield PlannedTrial(sets[condition].pop(), condition)
 
     def _order(self, person: int, showing: int, size: int) -> Iterator[str]:
-        """By a Williams square, in which each condition has each place and follows each other."""
+        """Order conditions by a Williams square: each has each place, and follows each other."""
         count = len(self.conditions)
         # With an odd number of conditions, that takes the square and its mirror image.
         square, row = divmod(person, count * (1 + count % 2))
@@ -79,8 +78,10 @@ class Within(Protocol):
                 "design.conditions: within subjects needs two or more, and there is 1. Add one, or "
                 'set design.protocol to "forward".'
             )
-        if ALL in conditions:
-            raise InputError(f"design.conditions: here {ALL!r} stands for every one. Rename it.")
+        if ALL_CONDITIONS in conditions:
+            raise InputError(
+                f"design.conditions: here {ALL_CONDITIONS!r} stands for every one. Rename it."
+            )
         if items % count or items < 2 * count:
             near = sorted({max(2, whole(items / count)) * count for whole in (int, math.ceil)})
             raise InputError(
@@ -92,7 +93,9 @@ class Within(Protocol):
                 f"design.showings: an item cannot be shown in {self.showings} of {count} "
                 f"conditions. Set it to {count} or fewer."
             )
-        if self.showings > 1 and (telling := [n for n, c in conditions.items() if c.shows_output]):
+        if self.showings > 1 and (
+            telling := [n for n, c in conditions.items() if c.settings.shows_output]
+        ):
             raise InputError(
                 f"design.showings: {telling[0]!r} shows an item's output, which would give away "
                 f"its {self.showings - 1} other showing(s). Set it to 1, or leave that one out."
@@ -100,7 +103,7 @@ class Within(Protocol):
         super().check(conditions)
 
     def cautions(self, conditions: Mapping[str, Condition]) -> list[str]:
-        people, cautions = self.block[0], []
+        people, cautions = self.rotation[0], []
         if self.annotators % people:
             cautions.append(
                 f"With {self.annotators} people, an item is not judged equally often in each "

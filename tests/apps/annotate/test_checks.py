@@ -7,7 +7,7 @@ import pytest
 from django.db.models import F
 
 from apps.annotate.models import Annotator, Trial
-from apps.annotate.selectors import cells_of
+from apps.annotate.selectors import progress_of
 from ml.errors import InputError
 from tests.support import tiny
 
@@ -82,7 +82,7 @@ def test_running_out_of_tries_ends_with_no_code_and_frees_the_seat(client, build
     again = client.get(study.join_path + "?PROLIFIC_PID=p1", follow=True).text
     assert "cc=BACK" in again
     assert "DONE" not in again
-    assert [(cell.free, cell.left) for cell in cells_of(study)] == [(1, 1)]
+    assert [(cell.free, cell.left) for cell in progress_of(study)] == [(1, 1)]
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ import tomllib
 from io import StringIO
 
 import pytest
+from apps.annotate.marks import marked_text
+from apps.annotate.prose import markdown
 from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.annotate.marks import marked_text
-from apps.annotate.prose import markdown
 from apps.studies.services import study_set_admission
-from ml.study.phrases import PHRASES
+from ml.pages.phrases import PHRASES
 
 
 @pytest.mark.django_db

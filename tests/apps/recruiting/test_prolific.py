@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from apps.annotate.selectors import cells_of
+from apps.annotate.selectors import progress_of
 from apps.recruiting.models import Listing
 from apps.recruiting.prolific.listings import raising_places
 from ml.errors import InputError
@@ -95,7 +95,7 @@ def test_returned_and_timed_out_places_free_their_seats_over_several_pages(
     assert prolific.calls.count("GET /submissions/") == 3
     freed = published.annotators.filter(is_released=True).values_list("submission_id", flat=True)
     assert set(freed) == {people[1]["id"], people[3]["id"]}
-    assert sum(cell.free for cell in cells_of(published)) == 2
+    assert sum(cell.free for cell in progress_of(published)) == 2
 
 
 def test_a_replacement_is_seated_without_anyone_syncing(prolific, published, client, begin):

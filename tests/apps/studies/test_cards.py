@@ -1,8 +1,8 @@
 import pytest
+from apps.studies.cards import make_card
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.studies.cards import make_card
 from ml.data.words import split_words
 
 

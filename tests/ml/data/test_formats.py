@@ -11,6 +11,7 @@ import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ml.study.places import Folder
 from openpyxl import Workbook
 from pyarrow import parquet
 
@@ -19,7 +20,6 @@ from ml.data.files import Held
 from ml.data.reading import read_entries, read_table
 from ml.errors import InputError
 from ml.study.documents import parse_document
-from ml.study.places import Folder
 from tests.support.installation import ROOT
 
 ROWS = [('She said "no"; café’s shut', "0"), ("Two\nlines", "1"), ("雪", "1"), ("12", "0")]

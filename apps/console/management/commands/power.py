@@ -17,6 +17,7 @@ from ml.results.forecast import Dimensions, forecast
 from ml.stats.power import Spread
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
+from ml.study.workload import planned_workload
 
 _COUNTS = {
     "annotators": (MOST_ANNOTATORS, "people in each condition"),
@@ -92,4 +93,4 @@ def _design(study: str) -> Dimensions:
         prepare_database()
         return dimensions_of(setup_of(source_get(study)))
     plan = make_plan(load_study(Path(study)))
-    return Dimensions.of(plan.protocol, plan.workload.minutes)
+    return Dimensions.of(plan.protocol, planned_workload(plan).minutes)

@@ -13,7 +13,7 @@ from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
 from apps.studies.models import Study
 from apps.studies.services import study_get, study_open
-from ml.study.phrases import PHRASES
+from ml.pages.phrases import PHRASES
 
 
 class Command(base.Command):
@@ -76,9 +76,13 @@ def _describe(study: Study, *, opening: bool) -> Outcome:
         "open": "It is open. `secondguess serve` serves it.",
         "unopened": f"It is not open yet. To open it, run: secondguess study open {slug}",
     }
+    accuracy = ""
+    if study.model_accuracy is not None:
+        accuracy = (
+            f" The model is right on {study.model_accuracy:.1%} of {study.evaluated_rows:,} rows."
+        )
     lines = [
-        f"{slug}: {facts['seats']} seats. The model is right on {study.model_accuracy:.1%} of "
-        f"{study.evaluated_rows:,} rows.",
+        f"{slug}: {facts['seats']} seats.{accuracy}",
         f"Annotator link: {link}"
         if link
         else f"For its links, run: secondguess study links {slug}",

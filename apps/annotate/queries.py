@@ -1,0 +1,59 @@
+"""The queries behind every answer, in SQL that SQLite and Postgres share.
+
+Building them through the ORM took half of an answer's time. Each goes by a unique index.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.utils import timezone
+
+from .models import Annotator
+
+
+class UnansweredTrial(NamedTuple):
+    position: int
+    is_shown: bool
+
+
+def annotator_named(pseudonym: str) -> Annotator | None:
+    sql = "SELECT * FROM annotate_annotator WHERE pseudonym = %s"
+    return next(iter(Annotator.objects.raw(sql, [pseudonym])), None)
+
+
+def first_unanswered(annotator: Annotator) -> UnansweredTrial | None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT position, shown_at IS NOT NULL FROM annotate_trial"
+            " WHERE annotator_id = %s AND answers IS NULL ORDER BY position LIMIT 1",
+            [annotator.pk],
+        )
+        row = cursor.fetchone()
+    return UnansweredTrial(row[0], bool(row[1])) if row else None
+
+
+def clock_start(annotator: Annotator, position: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE annotate_trial SET shown_at = %s"
+            " WHERE annotator_id = %s AND position = %s AND shown_at IS NULL",
+            [_now(), annotator.pk, position],
+        )
+
+
+def answers_store(annotator: Annotator, position: int, answers: Mapping[str, Any]) -> bool:
+    """The check and the write are one statement, so of two racing submits only one can win."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE annotate_trial SET answers = %s, answered_at = %s"
+            " WHERE annotator_id = %s AND position = %s"
+            " AND answers IS NULL AND shown_at IS NOT NULL",
+            [json.dumps(answers), _now(), annotator.pk, position],
+        )
+        return bool(cursor.rowcount)
+
+
+def _now() -> Any:
+    return connection.ops.adapt_datetimefield_value(timezone.now())

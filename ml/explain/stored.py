@@ -1,0 +1,31 @@
+"""Explanations that were stored as JSON, as typed values again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..data.words import split_words
+from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
+
+
+def parse_explanation(content: Mapping[str, Any]) -> Result:
+    """`content` is what `Method.explain` returns."""
+    target = content.get("target", 0)
+    match content["shape"]:
+        case "words":
+            return WordScores(target, content["words"], content["scores"])
+        case "spans":
+            return Spans(target, content["words"], content["scores"], content["spans"])
+        case "examples":
+            examples = [
+                ShownExample(each["texts"], each["label"], each["words"], each["attention"])
+                for each in content["examples"]
+            ]
+            return Examples(target, examples)
+    return FreeText(target, content["explanation"])
+
+
+def words_added(explanation: Result) -> int:
+    """Return the number of words that an explanation adds to its item."""
+    if isinstance(explanation, Examples):
+        return sum(len(example.words) for example in explanation.examples)
+    return len(split_words([explanation.explanation])) if isinstance(explanation, FreeText) else 0

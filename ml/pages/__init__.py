@@ -1,0 +1,1 @@
+"""What an annotator's page is made of: blocks, which are shown, and questions, which are asked."""

@@ -1,0 +1,41 @@
+"""Blocks. Each module has one kind, and `templates/blocks` has its template."""
+
+from .base import Block
+from .class_shading import ClassShading
+from .confidence import Confidence
+from .edited_copy import EditedCopy
+from .examples import ExampleList
+from .feedback import Feedback
+from .free_text import TextExplanation
+from .gold_label import GoldLabel
+from .instructions import Heading, LabelList, MarkdownText, Notice, Paragraph, WorkedExample
+from .item_texts import ItemTexts
+from .option_reasons import OptionReasons
+from .output import ModelOutput
+from .spans import HighlightedSpans
+from .word_shading import WordShading
+
+# Where two rules of the leakage audit do equally well, that of the earlier block is reported.
+BLOCKS: dict[str, type[Block]] = {
+    block.kind: block
+    for block in (
+        ItemTexts,
+        ModelOutput,
+        EditedCopy,
+        ExampleList,
+        TextExplanation,
+        OptionReasons,
+        WordShading,
+        ClassShading,
+        HighlightedSpans,
+        Confidence,
+        GoldLabel,
+        Feedback,
+        Heading,
+        Paragraph,
+        MarkdownText,
+        Notice,
+        LabelList,
+        WorkedExample,
+    )
+}

@@ -1,0 +1,18 @@
+"""Whether the answer on the page before was right, and what the right one is."""
+
+from ..phrases import Phrases
+from .base import Block
+
+
+class Feedback(Block):
+    lead: str
+    """The words that introduce the right answer."""
+    expected: str
+    note: str = ""
+    """The researcher's remark, in Markdown."""
+
+    kind = "feedback"
+    needs_previous_answer = True
+
+    def plain_text(self, say: Phrases) -> str:
+        return f"{self.lead} {self.expected}\n{self.note}".strip()

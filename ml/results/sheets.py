@@ -1,0 +1,123 @@
+"""The rows of the exports that have a column for each of a study's own questions or fields."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from ..data.responses import COLUMNS, Response
+from ..pages.questions.base import PERSON_MOMENTS, Question
+from .breakdown import item_tallies
+from .record import Person, Record
+
+Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
+"""The names of columns, and the rows under them."""
+
+
+def is_repeated_on_responses(extra: Question) -> bool:
+    """Return whether a person's answer also stands on each of their rows in responses.csv."""
+    return extra.when == "end" and extra.kind == "scale"
+
+
+def gathered_response_rows(responses: Sequence[Response]) -> Rows:
+    """Return responses.csv for answers that were gathered elsewhere."""
+    scales = sorted({name for response in responses for name in response.ratings})
+    own = [*COLUMNS, *["abstained"] * any(response.abstained for response in responses)]
+    cells = attrgetter(*own)
+    return [*own, *scales], ([*cells(r), *map(r.ratings.get, scales)] for r in responses)
+
+
+def response_rows(record: Record) -> Rows:
+    design = record.setup.file.design
+    own = [
+        *COLUMNS,
+        *["abstained"] * bool(design.abstain),
+        *["option_order"] * design.shuffle_options,
+    ]
+    extras = record.setup.shared_extras("item", "end")
+    extras = [extra for extra in extras if extra.when == "item" or is_repeated_on_responses(extra)]
+    cells, of_people = attrgetter(*own), _answers_by_person(record)
+    of_items: dict[tuple[object, ...], dict[str, Any]] = {
+        (p.annotator, p.item, p.condition, p.phase): p.answers for p in record.extra_answers
+    }
+
+    def row(r: Response) -> list[Any]:
+        answers = of_items.get((r.annotator, r.item, r.condition, r.phase), {})
+        return [*cells(r), *_cells(extras, answers | of_people[r.annotator])]
+
+    return [*own, *_columns(extras)], map(row if extras else cells, record.responses)
+
+
+def person_rows(record: Record) -> Rows:
+    extras, answers = record.setup.shared_extras(*PERSON_MOMENTS), _answers_by_person(record)
+    taken = set(Person._fields)
+    columns = [f"{column}_answer" if column in taken else column for column in _columns(extras)]
+    rows = ([*person, *_cells(extras, answers[person.annotator])] for person in record.people)
+    return [*Person._fields, *columns], rows
+
+
+def learning_rows(record: Record) -> Rows:
+    extras = record.setup.shared_extras("learning")
+    learning = {item.row for item in record.setup.items if item.is_learning}
+    own = ["annotator", "item", "question", "condition", "phase", "excluded"]
+    pages = (page for page in record.extra_answers if page.item in learning)
+    return [*own, *_columns(extras)], (
+        [*attrgetter(*own)(p), *_cells(extras, p.answers)] for p in pages
+    )
+
+
+def item_rows(record: Record) -> Rows:
+    setup, counted, rows = record.setup, item_tallies(record.responses), []
+    headings, items = setup.file.items.headings, setup.scored_items
+    has_confidence = any(c.confidence is not None for i in items for c in i.cards.values())
+    can_abstain = setup.file.design.abstain is not None
+    for item in items:
+        for each in setup.questionnaires:
+            tally = counted[key := (item.row, each.question, each.condition)]
+            card, was = item.cards[each.condition], item.original
+            rows.append(
+                [
+                    *(*key, card.model_output, item.gold),
+                    *(tally.answers, tally.replication, tally.accuracy),
+                    *[*item.texts, ""][:2],
+                    *([was.model_output, *[*was.texts, ""][:2]] if was else [""] * 3),
+                    *[tally.abstentions] * can_abstain,
+                    *[card.confidence] * has_confidence,
+                    *item.texts[: len(headings)],
+                    *item.options,
+                ]
+            )
+    columns = [
+        *("item", "question", "condition", "model_output", "gold"),
+        *("answers", "replication", "accuracy", "text", "second_text"),
+        *("original_output", "original_text", "original_second_text"),
+        *["abstentions"] * can_abstain,
+        *["model_confidence"] * has_confidence,
+        *(f"field_{heading}" for heading in headings),
+        *(f"option_{name}" for name in setup.label_names if setup.file.items.options),
+    ]
+    return columns, rows
+
+
+def _answers_by_person(record: Record) -> defaultdict[str, dict[str, Any]]:
+    answers = defaultdict[str, dict[str, Any]](dict)
+    for page in record.extra_answers:
+        if page.item is None:
+            answers[page.annotator] |= page.answers
+    return answers
+
+
+def _columns(extras: Sequence[Question]) -> list[str]:
+    return [column for extra in extras for column in extra.columns()]
+
+
+def _cells(extras: Sequence[Question], answers: Mapping[str, Any]) -> list[Any]:
+    return [
+        cell
+        for extra in extras
+        for cell in (
+            extra.cells(answers[extra.name])
+            if extra.name in answers
+            else [None] * len(extra.columns())
+        )
+    ]

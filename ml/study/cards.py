@@ -1,0 +1,145 @@
+"""From an item and its explanations to the blocks that one condition shows of it.
+
+This is where blinding happens. A block is made from a `BlockSource`, which has no gold label and
+names no method or condition. The output and the gold label are shown only where this module adds
+them, or where the condition's `show` lists the output.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..data.marking import differences
+from ..explain.given import ExplanationFile
+from ..explain.shapes import Result
+from ..pages.blocks import BLOCKS
+from ..pages.blocks.base import Block, BlockSource
+from ..pages.blocks.edited_copy import EditedCopy
+from ..pages.blocks.gold_label import GoldLabel
+from ..pages.blocks.instructions import Heading, Notice
+from ..pages.blocks.item_texts import ItemTexts
+from ..pages.blocks.output import ModelOutput
+from ..pages.phrases import Phrases
+from .items import StudyItem
+from .plan import Plan
+from .protocols.base import DrawnItems
+from .supplied import ColumnValues, SuppliedCondition
+
+
+@dataclass(frozen=True)
+class ModelResults:
+    """What one model contributes to a study. Everything is by the row of `[items]`."""
+
+    outputs: Mapping[int, int]
+    confidences: Mapping[int, float] = field(default_factory=dict)
+    edit_outputs: Mapping[int, int] = field(default_factory=dict)
+    """The output for each drawn edit, by its original's row."""
+    explanations: Mapping[str, Mapping[int, Result]] = field(default_factory=dict)
+    """By method, and then by row."""
+
+    def accuracy(self, items: Sequence[StudyItem]) -> float | None:
+        if any(item.label is None for item in items):
+            return None
+        return sum(self.outputs[item.row] == item.label for item in items) / len(items)
+
+    def judged_output(self, row: int) -> int:
+        """Return the output that answers about this row are scored against."""
+        return self.edit_outputs.get(row, self.outputs[row])
+
+
+@dataclass(frozen=True)
+class PlannedCard:
+    """An item as one condition shows it."""
+
+    item: StudyItem
+    condition: str
+    model_output: int
+    confidence: float | None
+    blocks: list[Block]
+    unexplained: list[Block]
+    """The blocks for a part of the protocol that shows nothing of the condition."""
+
+    @property
+    def is_explained(self) -> bool:
+        return any(block.is_explanation for block in self.blocks)
+
+
+def make_cards(
+    plan: Plan, drawn: DrawnItems, condition: str, model: ModelResults, say: Phrases
+) -> list[PlannedCard]:
+    """Return a card for each of `drawn.shown`. `model` is the one that the condition explains."""
+    study, settings = plan.study, plan.conditions[condition].settings
+    supplied = study.supplied.get(condition, SuppliedCondition())
+    learning_rows, cards = {item.row for item in drawn.learning}, []
+    for item in drawn.shown:
+        source = BlockSource(
+            texts=item.texts,
+            labels=study.labels,
+            output=model.outputs[item.row],
+            confidence=(supplied.confidences or model.confidences).get(item.row),
+            headings=study.file.items.headings,
+            options=item.options,
+            is_markdown=settings.format == "markdown",
+            colours_by_class=settings.colour == "class",
+            shows_example_labels=study.file.design.show_labels,
+            shuffles_options=study.file.design.shuffle_options,
+        )
+        is_learning, edit = item.row in learning_rows, drawn.edits.get(item.row)
+        frame = _Frame(source, say, is_learning, item.label, edit.texts if edit else None)
+        blocks = unexplained = frame.around([])
+        if is_learning or plan.protocol.explains_items:
+            blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model))
+        if settings.instructions and plan.protocol.is_within:
+            # A person has every condition, so each one's instructions go with its own items.
+            blocks = [Notice(text=settings.instructions), *blocks]
+        output, confidence = model.judged_output(item.row), None if edit else source.confidence
+        cards.append(PlannedCard(item, condition, output, confidence, blocks, unexplained))
+    return cards
+
+
+def with_item_texts(blocks: Sequence[Block], source: BlockSource) -> list[Block]:
+    """Put the item's plain texts first, unless one of the blocks shows them already."""
+    is_shown = any(block.shows_item for block in blocks)
+    return list(blocks) if is_shown else [ItemTexts.from_source(source), *blocks]
+
+
+def _shown_blocks(
+    plan: Plan, condition: str, row: int, source: BlockSource, model: ModelResults
+) -> list[Block]:
+    """Return a block for each entry of the condition's `show`."""
+    supplied, blocks = plan.study.supplied.get(condition, SuppliedCondition()), []
+    for position, entry in enumerate(plan.conditions[condition].settings.entries):
+        own = replace(source, heading=entry.heading, only_output=entry.only_output)
+        match supplied.sources.get(position):
+            case ColumnValues(cells=cells):
+                own = replace(own, cells=cells[row])
+            case ExplanationFile(explanations=explanations):
+                own = replace(own, explanation=explanations[row])
+            case None if entry.method:
+                own = replace(own, explanation=model.explanations[entry.method][row])
+        kind = BLOCKS[own.explanation.shape] if own.explanation else entry.block_type
+        assert kind
+        blocks.append(kind.from_source(own))
+    return blocks
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """What the protocol shows of an item, whatever the condition is."""
+
+    source: BlockSource
+    say: Phrases
+    is_learning: bool
+    gold: int | None
+    edit: Sequence[str] | None
+
+    def around(self, shown: list[Block]) -> list[Block]:
+        source, blocks = self.source, with_item_texts(shown, self.source)
+        if (self.is_learning or self.edit) and not any(block.states_output for block in blocks):
+            blocks.append(ModelOutput.from_source(source))
+        if self.is_learning and self.gold is not None:
+            blocks.append(GoldLabel(choice=source.choice_texts[self.gold]))
+        if self.edit:
+            copy = differences(source.texts, self.edit)
+            blocks.insert(0, Heading(text=self.say["original"], style="label"))
+            blocks.append(EditedCopy(texts=copy, headings=list(source.headings)))
+        return blocks

@@ -1,0 +1,169 @@
+"""The study file's `[conditions.NAME]` tables, which say what stands beside each item."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from ..conditions import BuiltInCondition, condition_title
+from ..data.limits import MOST_FIELDS
+from ..errors import suggestion
+from ..pages.blocks import BLOCKS
+from ..pages.blocks.base import Block
+from ..settings import Settings
+from ..validators import LIST, ColumnName, MarkdownSource, one_of
+
+_Heading = Annotated[str, Field(min_length=1, max_length=300)]
+
+
+class ShowEntry(Settings):
+    """One entry of `show`: where a block comes from. A string stands for one of the first three."""
+
+    block: str | None = None
+    method: str | None = None
+    file: str | None = None
+    column: Annotated[list[ColumnName], Field(max_length=MOST_FIELDS), LIST] = []
+    """Columns of the items' file, or of `file` if that is given."""
+    heading: _Heading | None = None
+    only_output: bool = False
+
+    @property
+    def block_type(self) -> type[Block] | None:
+        """The kind of block, or None where an explanation's shape decides it."""
+        return BLOCKS[self.block or "text"] if self.block or self.column else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return {"block" if value in BLOCKS else "file" if "." in value else "method": value}
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.block is not None and self.block not in (known := nameable_blocks()):
+            raise ValueError(
+                f"{self.block!r} is not a block to name. {suggestion(self.block, known)}"
+            )
+        if self.method and (self.block or self.file or self.column):
+            raise ValueError("a method cannot have a block, file or column beside it.")
+        if (kind := self.block_type) is None:
+            if not (self.method or self.file):
+                raise ValueError("give a block, a method, a file or a column.")
+        elif kind.reads == "item" and (self.file or self.column or self.heading):
+            raise ValueError(f"the block {kind.kind!r} takes no file, column or heading.")
+        elif kind.reads == "column" and len(self.column) != 1:
+            example = f'{{ block = "{kind.kind}", column = "…" }}'
+            raise ValueError(f"the block {kind.kind!r} takes one column, as in {example}.")
+        elif kind.reads == "option_columns" and len(self.column) < 2:
+            raise ValueError(
+                f"the block {kind.kind!r} takes a list of columns, one for each choice."
+            )
+        return self
+
+
+def nameable_blocks() -> list[str]:
+    return [kind for kind, block in BLOCKS.items() if block.reads]
+
+
+class ConditionSettings(Settings):
+    file: str | None = None
+    method: str | None = None
+    show_output: bool = False
+    """These three keys are shorthand for `show`."""
+    description: Annotated[str, Field(min_length=1, max_length=300)] | None = None
+    """What people saw, for the methods paragraph."""
+    show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = None
+    format: Annotated[str, one_of(("plain", "markdown"))] = "plain"
+    colour: Annotated[str, one_of(("decision", "class"))] = "decision"
+    instructions: MarkdownSource | None = None
+    output: ColumnName | None = None
+    confidence: ColumnName | None = None
+    """These two are the columns of a model that only this condition explains."""
+
+    @cached_property
+    def entries(self) -> list[ShowEntry]:
+        """What the condition shows, in order, with the shorthand keys spelt out."""
+        if self.show is not None:
+            return self.show
+        explanation = (
+            [ShowEntry(file=self.file, method=self.method)] if self.file or self.method else []
+        )
+        return explanation + [ShowEntry(block="output")] * self.show_output
+
+    @property
+    def methods(self) -> list[str]:
+        return [entry.method for entry in self.entries if entry.method]
+
+    @property
+    def files(self) -> list[str]:
+        return [entry.file for entry in self.entries if entry.file]
+
+    @property
+    def shows_output(self) -> bool:
+        return any(e.block_type and e.block_type.states_output for e in self.entries)
+
+    @property
+    def shows_confidence(self) -> bool:
+        return any(e.block_type and e.block_type.needs_confidence for e in self.entries)
+
+    def look_without_output(self) -> str:
+        """Return a value that is equal for conditions which differ only in showing the output."""
+        entries = [entry for entry in self.entries if entry.block != "output"]
+        return repr([entries, self.format, self.colour, self.instructions, self.output])
+
+    @model_validator(mode="after")
+    def _says_what_it_shows(self) -> Self:
+        has_shorthand = self.file or self.method or self.show_output
+        if self.file and self.method:
+            raise ValueError("give a file or a method, not both. For several things, use show.")
+        if has_shorthand and self.show is not None:
+            raise ValueError("give show, or file, method and show_output, but not both.")
+        if not (has_shorthand or self.show is not None or self.instructions or self.output):
+            raise ValueError("give a file, a method, or show_output = true, or list them in show.")
+        if any(entry in self.entries[:at] for at, entry in enumerate(self.entries)):
+            raise ValueError("show lists the same thing twice.")
+        if self.output and self.methods:
+            raise ValueError(
+                f"output names another model's predictions, but the method {self.methods[0]!r} "
+                "explains the study's model."
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Condition:
+    title: str
+    description: str
+    """What people see, as a phrase for the methods paragraph."""
+    settings: ConditionSettings
+
+    @classmethod
+    def built_in(cls, condition: BuiltInCondition) -> Self:
+        settings = ConditionSettings.model_validate({"show": list(condition.show)})
+        return cls(condition.title, condition.description, settings)
+
+    @classmethod
+    def named(cls, name: str, settings: ConditionSettings) -> Self:
+        shown = " and ".join(map(describe_entry, settings.entries)) or "no explanation"
+        return cls(condition_title(name), settings.description or shown, settings)
+
+
+def describe_entry(entry: ShowEntry) -> str:
+    if entry.block_type:
+        return entry.block_type.description
+    if entry.method:
+        return f"explanations by the method “{entry.method}”"
+    return "explanations made elsewhere"
+
+
+def check_condition_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise ValueError(
+            f"{name[:50]!r} cannot name a condition. Use up to 40 letters, digits, '-' and '_', "
+            "beginning with a letter."
+        )
+    if name.lower() == "ne":
+        raise ValueError(f"{name!r} is the condition with no explanation. Choose another name.")

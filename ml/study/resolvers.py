@@ -1,0 +1,32 @@
+"""Finding the files and models that a study file names."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ..data import hub
+from ..data.files import File, Held
+from ..models.base import ModelKind
+
+
+class FileResolver(Protocol):
+    def file(self, name: str) -> File: ...
+
+    def located(self, kind: ModelKind) -> ModelKind:
+        """Return the model's settings, with a backbone that is a Hub name or an absolute path."""
+
+
+@dataclass(frozen=True)
+class FolderResolver:
+    """Resolves names against the study file's folder. A path may lead anywhere."""
+
+    path: Path
+
+    def file(self, name: str) -> File:
+        if name.startswith(hub.PREFIX):
+            return Held(name, lambda: hub.as_parquet(name, self.path))
+        return self.path / os.path.expanduser(name)
+
+    def located(self, kind: ModelKind) -> ModelKind:
+        return kind.located(self.path)

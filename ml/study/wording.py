@@ -1,0 +1,142 @@
+"""What annotators are told before they begin. It is stored when the study is built.
+
+The wording follows from a card's blocks, and never from the method that made them. So Random reads
+exactly as PE does, and LIME, IG and GB as each other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..data.marking import differences
+from ..pages.blocks.base import Block, Guide
+from ..pages.blocks.edited_copy import EditedCopy
+from ..pages.blocks.instructions import Heading, LabelList, MarkdownText, Paragraph, WorkedExample
+from ..pages.blocks.item_texts import ItemTexts
+from ..pages.blocks.marked import unmarked
+from ..pages.blocks.output import ModelOutput
+from ..pages.format1 import without_retired_phrases
+from ..pages.phrases import Phrases, bracketed, complete_phrases, filled
+from .cards import PlannedCard
+from .plan import Plan
+from .schema import StudyFile
+from .workload import Workload
+
+
+def study_phrases(file: StudyFile) -> dict[str, str]:
+    given = without_retired_phrases(file.phrases)
+    return complete_phrases(given, avoid_ours=not file.pages.is_english)
+
+
+def consent_wording(file: StudyFile, say: Phrases, workload: Workload) -> list[str]:
+    if file.pages.consent:
+        return [file.pages.consent]
+    task = filled(say["consent_task"], count=workload.texts, minutes=workload.minutes)
+    return [task, say["consent_data"], say["consent_choice"]]
+
+
+@dataclass(frozen=True)
+class InstructionWriter:
+    """Writes the instructions of one questionnaire."""
+
+    plan: Plan
+    say: Phrases
+    question: str
+    """The main question: `simulatability` or `accuracy`."""
+
+    @property
+    def heading(self) -> str:
+        return self.say[f"{self._task_key}_heading"]
+
+    @property
+    def prompt(self) -> str:
+        return self.say[f"{self.question}{'_edit' * self.plan.protocol.shows_edits}_question"]
+
+    def task(self) -> list[Block]:
+        """Return the researcher's instructions, our own and the choices."""
+        file, say = self.plan.study.file, self.say
+        texts = [file.pages.instructions, say[f"{self._task_key}_task"]]
+        blocks: list[Block] = [MarkdownText(text=text) for text in texts if text]
+        if not file.items.options:
+            blocks.append(LabelList(names=list(self.plan.study.labels.names)))
+        if file.design.abstain:
+            blocks.append(Paragraph(text=filled(say["may_abstain"], label=file.design.abstain)))
+        return blocks
+
+    def reading(self, conditions: Sequence[Sequence[PlannedCard]]) -> list[Block]:
+        """Return what people will see, given the judged cards of each of their conditions."""
+        say, source = self.say, self.plan.study.file.items
+        blocks: list[Block] = [Heading(text=say["reading"])]
+        # Sorted by their words, so that their order says nothing of the conditions.
+        guides = {repr(guide): guide for guide in map(self.guide, conditions)}
+        ordered = [guides[key] for key in sorted(guides, key=lambda key: (len(key), key))]
+        if len(self.plan.protocol.parts) > 1:
+            # Each part introduces its own explanations, so all before it is alike for everyone.
+            blocks.append(Paragraph(text=say["reading_parts"]))
+        elif len(ordered) == 1:
+            blocks += ordered[0]
+        else:
+            blocks.append(Paragraph(text=say["reading_mixed"]))
+            for number, guide in enumerate(ordered, 1):
+                heading = filled(say["kind_count"], number=number, count=len(ordered))
+                blocks += [Heading(text=heading, style="subsection"), *guide]
+        if len(source.text or ()) == 2:
+            blocks.insert(1, Paragraph(text=say["reading_pairs"]))
+        return blocks
+
+    def guide(self, cards: Sequence[PlannedCard], *, is_learning: bool = False) -> list[Block]:
+        """Return how to read one condition's cards, with a worked example of each explanation."""
+        say, protocol = self.say, self.plan.protocol
+        always_shows_output = is_learning or protocol.shows_edits
+        output_is_shown = any(block.states_output for block in cards[0].blocks)
+        guides = [
+            type(column[0]).guide(column, say, output_is_shown=output_is_shown)
+            for column in zip(*(card.blocks for card in cards), strict=True)
+            if not (always_shows_output and column[0].states_output)
+        ]
+        sentences = [say["reading_edit"]] * protocol.shows_edits
+        sentences += [sentence for guide in guides for sentence in guide.sentences]
+        if not sentences and not is_learning:
+            sentences = [say["reading_plain"]]
+        samples = list({guide.caption_key: guide for guide in guides if guide.sample}.values())
+        if protocol.shows_edits and not samples and say["sample_edit"]:
+            samples = [Guide(caption_key="sample_plain")]
+        instructions = self.plan.conditions[cards[0].condition].settings.instructions
+        return [
+            *([MarkdownText(text=instructions)] if instructions and not protocol.is_within else []),
+            *(Paragraph(text=sentence) for sentence in dict.fromkeys(sentences)),
+            *(self._worked_example(guide, output_is_shown) for guide in samples),
+        ]
+
+    def before_starting(self, texts: int, *, has_checks: bool, has_practice: bool) -> list[Block]:
+        say, tries = self.say, self.plan.study.file.checks.tries
+        sentences = [
+            filled(say["before_count"], count=texts),
+            *[filled(say["before_check"], tries=tries)] * has_checks,
+            *[say["before_practice"]] * has_practice,
+            say["before_break"],
+        ]
+        return [Heading(text=say["before"]), *(Paragraph(text=text) for text in sentences)]
+
+    @property
+    def _task_key(self) -> str:
+        return self.question + "_options" * bool(self.plan.study.file.items.options)
+
+    def _worked_example(self, guide: Guide, output_is_shown: bool) -> WorkedExample:
+        """The example teaches guessing the model only where that is the task."""
+        say, blocks = self.say, list(guide.sample)
+        is_guess = self.question == "simulatability" and not output_is_shown
+        caption = [say[guide.caption_key + "_shown" * (not is_guess)]]
+        text = unmarked(bracketed(say["sample_text"], "", ""))
+        if not any(block.shows_item for block in blocks):
+            blocks.insert(0, ItemTexts(texts=[[(text, "")]]))
+        if self.plan.protocol.shows_edits and say["sample_edit"]:
+            caption.append(say["sample_edit"])
+            blocks = [
+                Heading(text=say["original"], style="label"),
+                *blocks,
+                ModelOutput(choice=say["sample_wet"]),
+                EditedCopy(texts=differences([text], [say["sample_edited_text"]])),
+            ]
+        if self.question == "accuracy":
+            caption.append(say["sample_accuracy"])
+        return WorkedExample(caption=" ".join(caption).strip(), blocks=blocks)

@@ -1,0 +1,50 @@
+"""Validators that several of the study file's keys share."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
+
+from .data.table import Column
+from .errors import suggestion
+
+
+def one_of(known: Collection[str]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in known:
+            raise ValueError(f"{value!r} is unknown. {suggestion(value, known)}")
+        return value
+
+    return AfterValidator(check)
+
+
+def matching(pattern: str, rule: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"{rule} (it is {value[:40]!r}).")
+        return value
+
+    return AfterValidator(check)
+
+
+def distinct(values: list[Any]) -> list[Any]:
+    if not values:
+        raise ValueError("the list is empty.")
+    if repeated := [value for value, count in Counter(values).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice.")
+    return values
+
+
+def _column(value: Any) -> Column:
+    if (isinstance(value, str) and value.strip()) or (type(value) is int and value >= 1):
+        return value
+    raise ValueError(f"a column is a name, or a number from 1 (it is {value!r}).")
+
+
+ColumnName = Annotated[Column, PlainValidator(_column)]
+LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+DISTINCT = AfterValidator(distinct)
+NOT_BLANK = matching(r"\s*\S[\s\S]*", "should not be blank")
+MarkdownSource = Annotated[str, Field(max_length=50_000), NOT_BLANK]

@@ -1,0 +1,126 @@
+// Conveniences for annotators. Every page works without this script.
+const form = document.querySelector("main form");
+
+// Storage throws in some embedded browsers.
+function withStorage(action) {
+  try {
+    action(sessionStorage);
+  } catch {}
+}
+
+// Each digit answers one question and moves on to the next, so "3" then "8" answers two.
+function enableNumberKeys(toggle) {
+  const groups = [...form.querySelectorAll("[data-number-keys]")];
+  const inputsOf = (group) => [...group.querySelectorAll("input")];
+  // Among more than ten choices, "1" then "2" could be one answer or two.
+  if (groups.some((group) => inputsOf(group).length > 10)) return;
+  let active = groups[0];
+  // After "1" on ten choices, a "0" still belongs to the same question.
+  let awaitingZero = null;
+
+  function activate(group) {
+    active?.classList.remove("takes-keys");
+    active = group;
+    active?.classList.add("takes-keys");
+  }
+
+  function controlAfter(group) {
+    const controls = [...form.querySelectorAll("input:not([hidden], [type=range]), textarea")];
+    return controls[controls.indexOf(inputsOf(group).at(-1)) + 1];
+  }
+
+  function choose(group, number) {
+    const input = inputsOf(group)[number - 1];
+    input.checked = true;
+    (controlAfter(group) ?? input).focus();
+  }
+
+  for (const group of groups) {
+    if (group.matches(".scale:not(.labelled)")) continue;
+    inputsOf(group).forEach((input, index) => {
+      const key = Object.assign(document.createElement("kbd"), { textContent: index + 1 });
+      key.setAttribute("aria-hidden", "true");
+      input.parentElement.append(key);
+    });
+  }
+  const show = () => document.body.classList.toggle("with-keys", toggle.checked);
+  withStorage((storage) => (toggle.checked = !storage.getItem("no keys")));
+  toggle.parentElement.hidden = false;
+  toggle.addEventListener("change", () => {
+    withStorage((storage) => storage.setItem("no keys", toggle.checked ? "" : "yes"));
+    show();
+  });
+  show();
+  activate(active);
+
+  form.addEventListener("focusin", ({ target }) => {
+    if (target.matches("input, textarea")) activate(target.closest("[data-number-keys]"));
+  });
+  form.addEventListener("pointerdown", () => (awaitingZero = null));
+  // Once the main answer has been clicked, a digit must not change it.
+  groups[0].addEventListener("change", () => {
+    const next = controlAfter(groups[0]);
+    if (next) activate(next.closest("[data-number-keys]"));
+  });
+
+  document.addEventListener("keydown", (event) => {
+    if (!toggle.checked || event.altKey || event.ctrlKey || event.metaKey) return;
+    // By the key's place too, since some layouts need Shift for digits or have other digits.
+    const digit = /^\d$/.test(event.key) ? event.key : /^Digit(\d)$/.exec(event.code)?.[1];
+    if (digit === undefined) {
+      if (event.key !== "Shift") awaitingZero = null;
+      return;
+    }
+    const group = digit === "0" ? awaitingZero : active;
+    const number = Number(digit) || 10;
+    awaitingZero = null;
+    if (!group || number > inputsOf(group).length) return;
+    event.preventDefault();
+    if (event.repeat) return;
+    choose(group, number);
+    if (number === 1 && inputsOf(group).length === 10) awaitingZero = group;
+  });
+}
+
+// Enter goes on from a page that asks nothing. A key that is held down goes on only once.
+function enableEnter() {
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.target.closest("a, summary, textarea")) return;
+    if (event.repeat) event.preventDefault();
+    else if (!event.target.closest("button, input") && form.querySelector(".guarded")) {
+      form.requestSubmit();
+    }
+  });
+}
+
+// A slider fills in the box beside it. Until it is moved, the box stays empty.
+function enableSlider(slider) {
+  const box = document.getElementById(slider.dataset.slides);
+  const follow = () => {
+    slider.classList.toggle("untouched", box.value === "");
+    if (box.value !== "") slider.value = box.value;
+  };
+  for (const name of ["input", "click"]) {
+    slider.addEventListener(name, () => {
+      box.value = slider.value;
+      follow();
+    });
+  }
+  box.addEventListener("input", follow);
+  slider.hidden = false;
+  follow();
+}
+
+// The stylesheet needs a long text's height to keep only its end in view.
+function measurePinnedText(panel) {
+  new ResizeObserver(() => panel.style.setProperty("--height", `${panel.offsetHeight}px`)).observe(panel);
+  panel.dataset.pinned = "measured";
+}
+
+if (form) {
+  const toggle = document.getElementById("keys");
+  if (toggle) enableNumberKeys(toggle);
+  enableEnter();
+  document.querySelectorAll("[data-slides]").forEach(enableSlider);
+  document.querySelectorAll("[data-pinned]").forEach(measurePinnedText);
+}
