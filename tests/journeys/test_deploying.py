@@ -9,9 +9,9 @@ from django.core.management import call_command
 from django.test import Client
 
 from apps.accounts.keys import token_create
+from apps.backups import backup
 from apps.builder.drafts import draft_create
 from apps.builder.training import model_create
-from apps.console.backups import backup
 from apps.corpora.uploads import upload_create
 from apps.studies.models import Study
 from ml.errors import InputError

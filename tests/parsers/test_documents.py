@@ -12,7 +12,7 @@ import tomli_w
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from apps.console.backups.manifest import manifest_of
+from apps.backups.manifest import manifest_of
 from apps.recruiting.amounts import amounts_read
 from apps.recruiting.prolific.client import Client
 from ml.api import explain, load_model

@@ -39,9 +39,9 @@ from django.utils import timezone
 
 from apps.accounts.keys import token_create
 from apps.accounts.projects import project_get
+from apps.backups.tables import our_apps
 from apps.builder.drafts import draft_create
 from apps.builder.training import model_create
-from apps.console.backups.tables import our_apps
 from apps.corpora.uploads import upload_create
 from apps.jobs.models import Job
 from apps.results.exports import files_of

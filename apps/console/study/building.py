@@ -12,6 +12,7 @@ from django.db import OperationalError
 from apps.accounts.projects import project_get
 from apps.classifiers.storage import check_storage
 from apps.jobs.waiting import JobCancelled, JobFailed
+from apps.server.database import prepare_database
 from apps.studies.building import study_build
 from apps.studies.models import Study
 from ml.errors import first_line
@@ -20,7 +21,6 @@ from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
 from ..base import Command
-from ..database import prepare_database
 from ..stages import stage
 
 

@@ -6,7 +6,7 @@ from apps.accounts.models import Role
 from apps.accounts.projects import project_get
 from apps.accounts.services import researcher_get, reset_path
 from apps.console import base
-from apps.console.database import prepare_database
+from apps.server.database import prepare_database
 
 
 class Command(base.Command):

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from apps.backups import backup
 from apps.console import base
-from apps.console.backups import backup
-from apps.console.database import prepare_database
 from apps.console.stages import stage
+from apps.server.database import prepare_database
 
 
 class Command(base.Command):

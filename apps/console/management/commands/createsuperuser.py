@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.auth.management.commands import createsuperuser
 
-from apps.console.database import prepare_database
+from apps.server.database import prepare_database
 
 
 class Command(createsuperuser.Command):

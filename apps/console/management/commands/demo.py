@@ -8,9 +8,9 @@ from django.urls import reverse
 
 from apps.accounts.services import DEMO_USERNAME, demo_researcher_ensure
 from apps.console import base
-from apps.console.database import prepare_database
-from apps.console.processes.serving import listen
 from apps.console.study.building import build, summary
+from apps.server.database import prepare_database
+from apps.server.web import listen
 from apps.studies.models import Study
 from apps.studies.services import study_open
 

@@ -3,8 +3,8 @@ from dataclasses import asdict
 from typing import Any
 
 from apps.console import base
-from apps.console.database import prepare_database
 from apps.jobs.selectors import Standing, standings
+from apps.server.database import prepare_database
 from ml.progress import duration
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.database import prepare_database
 from apps.console.options.aims import add_aim, aim_of, amount
 from apps.console.options.answers import add_format, format_of
 from apps.console.options.numbers import share, whole
 from apps.results.advice import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
+from apps.server.database import prepare_database
 from ml.data.answers import read_responses
 from ml.data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
 from ml.errors import about

@@ -8,7 +8,6 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from apps.console import base
-from apps.console.database import prepare_database
 from apps.console.options.numbers import whole
 from apps.recruiting.amounts import amounts_read
 from apps.recruiting.money import SIGNS, minor_units
@@ -16,6 +15,7 @@ from apps.recruiting.prolific import approvals, bonuses, listings, standing
 from apps.recruiting.prolific.client import ProlificError
 from apps.recruiting.prolific.spending import Spending
 from apps.recruiting.prolific.syncing import listing_of
+from apps.server.database import prepare_database
 from apps.studies.models import Study
 from apps.studies.services import study_get
 

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from apps.backups import restore
 from apps.console import base
-from apps.console.backups import restore
 from apps.console.stages import stage
 
 

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from apps.console import base
-from apps.console.database import prepare_database
 from apps.console.options.numbers import whole
-from apps.console.processes.serving import LOOPBACK, default_processes, serve
+from apps.server.database import prepare_database
+from apps.server.web import LOOPBACK, default_processes, serve
 
 
 class Command(base.Command):

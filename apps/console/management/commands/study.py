@@ -5,12 +5,12 @@ from typing import Any
 
 from apps.console import base
 from apps.console.base import Outcome
-from apps.console.database import prepare_database
 from apps.console.options.aims import add_aim
 from apps.console.study import fieldwork, pilots, results
 from apps.console.study.building import build, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
+from apps.server.database import prepare_database
 from apps.studies.models import Study
 from apps.studies.services import study_get, study_open
 from ml.study.phrases import PHRASES

@@ -8,11 +8,11 @@ from django.conf import settings
 
 from apps.classifiers.storage import check_storage
 from apps.console import base
-from apps.console.database import prepare_database
 from apps.console.options.numbers import whole
-from apps.console.processes.supervising import supervise
 from apps.jobs.models import Queue
 from apps.jobs.workers import run_celery_worker
+from apps.server.database import prepare_database
+from apps.server.supervisor import supervise
 from ml.errors import InputError, suggestion
 from ml.folders import check_writable
 

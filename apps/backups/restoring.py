@@ -13,10 +13,10 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from apps.server.database import turn_to_migrate
 from ml.errors import InputError, first_line
 from ml.progress import Progress
 
-from ..database import turn_to_migrate
 from . import tables
 from .manifest import KEY, Manifest, manifest_of
 

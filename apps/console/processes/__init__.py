@@ -1,1 +1,0 @@
-"""The web server and the processes that do jobs."""
