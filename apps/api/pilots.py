@@ -18,14 +18,14 @@ from .schemas import Slug
 router = Router(tags=["Model pilots"])
 
 
-@router.get("/studies/{slug}/pilots", response=list[schemas.Pilot])
+@router.get("/studies/{slug}/pilots", response=list[schemas.PilotSchema])
 def list_pilots(request: HttpRequest, slug: Slug) -> Any:
     """Their answers are a language model's, and are in no other route's results."""
     return [_shown(pilot) for pilot in study_or_404(request, slug).pilots.all()]
 
 
-@router.post("/studies/{slug}/pilots", response={202: schemas.Pilot})
-def start_pilot(request: HttpRequest, slug: Slug, body: schemas.NewPilot) -> Any:
+@router.post("/studies/{slug}/pilots", response={202: schemas.PilotSchema})
+def start_pilot(request: HttpRequest, slug: Slug, body: schemas.NewPilotSchema) -> Any:
     """Asking again for the same model resumes it, or gives its scores."""
     study, name = study_or_404(request, slug), body.model or DEFAULT_MODEL
     return Status(202, _shown(pilot_start(study, name, at_endpoint=body.at_endpoint)))

@@ -19,23 +19,23 @@ from .schemas import Slug
 router = Router()
 
 
-@router.get("/projects", response=list[schemas.Project], tags=["Projects"])
+@router.get("/projects", response=list[schemas.ProjectSchema], tags=["Projects"])
 def list_projects(request: HttpRequest) -> Any:
     return projects_of(researcher_of(request))
 
 
-@router.post("/projects", response={201: schemas.Project}, tags=["Projects"])
-def create_project(request: HttpRequest, body: schemas.NewProject) -> Any:
+@router.post("/projects", response={201: schemas.ProjectSchema}, tags=["Projects"])
+def create_project(request: HttpRequest, body: schemas.NewProjectSchema) -> Any:
     """You become its owner."""
     return Status(201, project_create(name=body.name, owner=researcher_of(request)))
 
 
-@router.get("/projects/{project}/files", response=list[schemas.File], tags=["Files"])
+@router.get("/projects/{project}/files", response=list[schemas.FileSchema], tags=["Files"])
 def list_files(request: HttpRequest, project: Slug) -> Any:
     return project_or_404(request, project).uploads.select_related("job")
 
 
-@router.post("/projects/{project}/files", response={202: schemas.File}, tags=["Files"])
+@router.post("/projects/{project}/files", response={202: schemas.FileSchema}, tags=["Files"])
 def upload_file(
     request: HttpRequest,
     project: Slug,
@@ -51,19 +51,21 @@ def upload_file(
     return Status(202, made)
 
 
-@router.post("/projects/{project}/hub", response={202: schemas.File}, tags=["Files"])
-def fetch_from_the_hub(request: HttpRequest, project: Slug, body: schemas.HubName) -> Any:
+@router.post("/projects/{project}/hub", response={202: schemas.FileSchema}, tags=["Files"])
+def fetch_from_the_hub(request: HttpRequest, project: Slug, body: schemas.HubNameSchema) -> Any:
     made = uploads.upload_from_hub(project=project_or_404(request, project), name=body.name)
     return Status(202, made)
 
 
-@router.get("/projects/{project}/files/{id}", response=schemas.File, tags=["Files"])
+@router.get("/projects/{project}/files/{id}", response=schemas.FileSchema, tags=["Files"])
 def get_file(request: HttpRequest, project: Slug, id: int) -> Any:
     return get_object_or_404(project_or_404(request, project).uploads, pk=id)
 
 
-@router.put("/projects/{project}/files/{id}/columns", response=schemas.File, tags=["Files"])
-def confirm_columns(request: HttpRequest, project: Slug, id: int, body: schemas.Columns) -> Any:
+@router.put("/projects/{project}/files/{id}/columns", response=schemas.FileSchema, tags=["Files"])
+def confirm_columns(
+    request: HttpRequest, project: Slug, id: int, body: schemas.ColumnsSchema
+) -> Any:
     """Only the pages need this: a study file names its own columns."""
     upload = get_file(request, project, id)
     columns_confirm(
@@ -82,19 +84,23 @@ def delete_file(request: HttpRequest, project: Slug, id: int) -> Any:
     return Status(204, None)
 
 
-@router.get("/projects/{project}/models", response=list[schemas.Model], tags=["Models"])
+@router.get(
+    "/projects/{project}/models", response=list[schemas.ProjectModelSchema], tags=["Models"]
+)
 def list_models(request: HttpRequest, project: Slug) -> Any:
     return project_or_404(request, project).project_models.defer("report", "report_files")
 
 
-@router.post("/projects/{project}/models", response={202: schemas.Model}, tags=["Models"])
-def train_model(request: HttpRequest, project: Slug, body: schemas.NewModel) -> Any:
+@router.post(
+    "/projects/{project}/models", response={202: schemas.ProjectModelSchema}, tags=["Models"]
+)
+def train_model(request: HttpRequest, project: Slug, body: schemas.NewModelSchema) -> Any:
     """Train and evaluate a study file's model. A study with the same settings then reuses it."""
     found = project_or_404(request, project)
     return Status(202, model_create(project=found, name=body.name, text=body.text()))
 
 
-@router.get("/projects/{project}/models/{id}", response=schemas.Model, tags=["Models"])
+@router.get("/projects/{project}/models/{id}", response=schemas.ProjectModelSchema, tags=["Models"])
 def get_model(request: HttpRequest, project: Slug, id: int) -> Any:
     return get_object_or_404(list_models(request, project), pk=id)
 

@@ -6,43 +6,43 @@ from ninja import Field, Schema
 
 from apps.builder.documents import text_of
 from apps.jobs.models import Job
-from apps.jobs.selectors import work_of
+from apps.jobs.selectors import job_progress
 
 Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")]
 Words = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
 
 
-class Step(Schema):
+class ProgressStepSchema(Schema):
     title: str
     done: int
     total: int
     detail: str
 
 
-class Work(Schema):
+class WorkSchema(Schema):
     state: Literal["working", "done", "failed", "cancelled"]
     error: str
-    steps: list[Step]
+    steps: list[ProgressStepSchema]
 
 
 def work_in(job: Job | None) -> Any:
-    return work_of(job) if job else None
+    return job_progress(job) if job else None
 
 
-class NewProject(Schema):
+class NewProjectSchema(Schema):
     name: Words
 
 
-class Project(Schema):
+class ProjectSchema(Schema):
     slug: str
     name: str
 
 
-class HubName(Schema):
+class HubNameSchema(Schema):
     name: str = Field(max_length=200, description="Such as stanfordnlp/sst2:validation.")
 
 
-class Columns(Schema):
+class ColumnsSchema(Schema):
     text: list[str | int] = Field(
         min_length=1, max_length=2, description="Names, or numbers from 1."
     )
@@ -51,10 +51,10 @@ class Columns(Schema):
     names: dict[str, Words] = Field({}, description="What annotators see for each label's value.")
 
 
-class File(Schema):
+class FileSchema(Schema):
     id: int
     name: str = Field(description="What a study file calls it.")
-    work: Work | None
+    work: WorkSchema | None
     summary: dict[str, Any] | None = Field(description="Its rows, columns and guesses, once read.")
     notes: list[str]
     columns: dict[str, Any] | None
@@ -64,30 +64,30 @@ class File(Schema):
         return work_in(upload.job)
 
 
-class StudyFile(Schema):
+class StudyFileSchema(Schema):
     study: str | dict[str, Any] = Field(description="A study file, as TOML or as an object.")
 
     def text(self) -> str:
         return self.study if isinstance(self.study, str) else text_of(self.study)
 
 
-class NewModel(StudyFile):
+class NewModelSchema(StudyFileSchema):
     name: Words
 
 
-class Model(Schema):
+class ProjectModelSchema(Schema):
     id: int
     name: str
     kind: str
     accuracy: float | None
-    work: Work | None
+    work: WorkSchema | None
 
     @staticmethod
     def resolve_work(model: Any) -> Any:
         return work_in(model.job)
 
 
-class ListedStudy(Schema):
+class ListedStudySchema(Schema):
     slug: str
     title: str
     state: Literal[
@@ -97,15 +97,15 @@ class ListedStudy(Schema):
     seats: int
 
 
-class Study(ListedStudy):
+class StudySchema(ListedStudySchema):
     project: str
-    work: Work | None = Field(description="Its latest build.")
+    work: WorkSchema | None = Field(description="Its latest build.")
     link: str | None = Field(description="For annotators. Only editors get it.")
     model_accuracy: float | None
     cautions: list[str]
 
 
-class Forecast(Schema):
+class ForecastSchema(Schema):
     seats: int
     minutes: float
     cost: float
@@ -114,13 +114,13 @@ class Forecast(Schema):
     annotators_needed: int | None
 
 
-class Item(Schema):
+class PreviewItemSchema(Schema):
     row: int
     cards: dict[str, dict[str, Any]] = Field(description="By condition, all that people see.")
     is_learning: bool = Field(description="Whether it is studied, and not judged.")
 
 
-class Results(Schema):
+class ResultsSchema(Schema):
     scores: list[dict[str, Any]] = Field(description="The rows of scores.csv.")
     comparisons: list[dict[str, Any]] = Field(description="The rows of comparisons.csv.")
     changes: list[dict[str, Any]] = Field(description="The rows of changes.csv.")
@@ -130,14 +130,14 @@ class Results(Schema):
     files: list[str] = Field(description="The names that can be downloaded.")
 
 
-class NewPilot(Schema):
+class NewPilotSchema(Schema):
     model: Words | None = Field(None, description="From the Hub, or the server's library.")
     at_endpoint: bool = Field(False, description="Ask the server's endpoint and its model instead.")
 
 
-class Pilot(Schema):
+class PilotSchema(Schema):
     id: int
     answered_by: str
     model: str
-    work: Work | None
+    work: WorkSchema | None
     scores: list[dict[str, Any]] | None = Field(description="model_pilot_scores.csv, once done.")

@@ -30,19 +30,19 @@ from .schemas import Slug
 router = Router(tags=["Studies"])
 
 
-@router.get("/projects/{project}/studies", response=list[schemas.ListedStudy])
+@router.get("/projects/{project}/studies", response=list[schemas.ListedStudySchema])
 def list_studies(request: HttpRequest, project: Slug) -> Any:
     return studies_in(project_or_404(request, project))
 
 
-@router.post("/projects/{project}/studies", response={201: schemas.Study})
-def create_study(request: HttpRequest, project: Slug, body: schemas.StudyFile) -> Any:
+@router.post("/projects/{project}/studies", response={201: schemas.StudySchema})
+def create_study(request: HttpRequest, project: Slug, body: schemas.StudyFileSchema) -> Any:
     """A slug that is taken gets a number, so go on with the one that comes back."""
     draft = drafts.draft_create(project=project_or_404(request, project), text=body.text())
     return Status(201, get_study(request, draft.slug))
 
 
-@router.get("/studies/{slug}", response=schemas.Study)
+@router.get("/studies/{slug}", response=schemas.StudySchema)
 def get_study(request: HttpRequest, slug: Slug) -> Any:
     """Ask again while its state is `building`."""
     found = any_study_or_404(request, slug)
@@ -58,19 +58,19 @@ def get_study(request: HttpRequest, slug: Slug) -> Any:
     }
 
 
-@router.get("/studies/{slug}/file", response=schemas.StudyFile)
+@router.get("/studies/{slug}/file", response=schemas.StudyFileSchema)
 def get_study_file(request: HttpRequest, slug: Slug) -> Any:
     return {"study": drafts.text_for(any_study_or_404(request, slug, Role.EDITOR))}
 
 
-@router.put("/studies/{slug}/file", response=schemas.Study)
-def replace_study_file(request: HttpRequest, slug: Slug, body: schemas.StudyFile) -> Any:
+@router.put("/studies/{slug}/file", response=schemas.StudySchema)
+def replace_study_file(request: HttpRequest, slug: Slug, body: schemas.StudyFileSchema) -> Any:
     """Until it opens. Then build it again."""
     drafts.draft_save(draft_or_404(request, slug), body.text())
     return get_study(request, slug)
 
 
-@router.get("/studies/{slug}/forecast", response=schemas.Forecast)
+@router.get("/studies/{slug}/forecast", response=schemas.ForecastSchema)
 def forecast_cost_and_power(
     request: HttpRequest,
     slug: Slug,
@@ -86,24 +86,24 @@ def forecast_cost_and_power(
     return figures | (prospect if design.comparisons else dict.fromkeys(prospect))
 
 
-@router.post("/studies/{slug}/build", response={202: schemas.Study})
+@router.post("/studies/{slug}/build", response={202: schemas.StudySchema})
 def build_study(request: HttpRequest, slug: Slug) -> Any:
     drafts.draft_build(draft_or_404(request, slug))
     return Status(202, get_study(request, slug))
 
 
-@router.post("/studies/{slug}/cancel", response=schemas.Study)
+@router.post("/studies/{slug}/cancel", response=schemas.StudySchema)
 def cancel_build(request: HttpRequest, slug: Slug) -> Any:
     drafts.draft_cancel(draft_or_404(request, slug))
     return get_study(request, slug)
 
 
-@router.post("/studies/{slug}/copy", response={201: schemas.Study})
+@router.post("/studies/{slug}/copy", response={201: schemas.StudySchema})
 def copy_study(request: HttpRequest, slug: Slug) -> Any:
     return Status(201, get_study(request, drafts.draft_copy(any_study_or_404(request, slug)).slug))
 
 
-@router.get("/studies/{slug}/preview", response=list[schemas.Item])
+@router.get("/studies/{slug}/preview", response=list[schemas.PreviewItemSchema])
 def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
     return [
         {
@@ -116,7 +116,7 @@ def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
     ]
 
 
-@router.get("/studies/{slug}/results", response=schemas.Results)
+@router.get("/studies/{slug}/results", response=schemas.ResultsSchema)
 def get_results(request: HttpRequest, slug: Slug) -> Any:
     record = record_of(source := source_or_404(request, slug))
     return asdict(record.analysis) | {"files": sorted(files_of(source, record))}
@@ -128,7 +128,7 @@ def download_export(request: HttpRequest, slug: Slug, name: str) -> Any:
     return file_or_404(files_of(source_or_404(request, slug)), name)
 
 
-@router.post("/studies/{slug}/{action}", response=schemas.Study)
+@router.post("/studies/{slug}/{action}", response=schemas.StudySchema)
 def open_pause_resume_or_close(
     request: HttpRequest, slug: Slug, action: Literal["open", "pause", "resume", "close"]
 ) -> Any:

@@ -17,7 +17,7 @@ from . import pilots, projects, studies
 from .reference import reference
 
 
-class Token(HttpBearer):
+class BearerTokenAuth(HttpBearer):
     """The only way in: a session counts for nothing here, so no other site can act through one."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
@@ -27,7 +27,9 @@ class Token(HttpBearer):
         return researcher
 
 
-api = NinjaAPI(title="secondguess", version="1", auth=Token(), docs_url=None, urls_namespace="api")
+api = NinjaAPI(
+    title="secondguess", version="1", auth=BearerTokenAuth(), docs_url=None, urls_namespace="api"
+)
 api.add_router("", projects.router)
 # Before the studies', whose last route takes any action.
 api.add_router("", pilots.router)

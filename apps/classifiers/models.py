@@ -3,7 +3,7 @@ from django.db import models
 from apps.corpora.models import Corpus
 
 
-class Classifier(models.Model):
+class StoredModel(models.Model):
     """A saved model. The row is written only once all its files are stored."""
 
     key = models.CharField(max_length=64, unique=True)
@@ -23,7 +23,7 @@ class Classifier(models.Model):
 
 
 class Predictions(models.Model):
-    classifier = models.ForeignKey(Classifier, models.CASCADE)
+    classifier = models.ForeignKey(StoredModel, models.CASCADE)
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     outputs = models.JSONField()
     """A class for each example, in the order of their rows."""
@@ -37,8 +37,8 @@ class Predictions(models.Model):
         return f"{self.classifier} on {self.corpus}"
 
 
-class Evaluation(models.Model):
-    classifier = models.ForeignKey(Classifier, models.CASCADE)
+class StoredEvaluation(models.Model):
+    classifier = models.ForeignKey(StoredModel, models.CASCADE)
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     content = models.TextField()
     """The kind's evaluation as JSON, in a text so that its keys keep their order."""
@@ -55,7 +55,7 @@ class Evaluation(models.Model):
 class Explanation(models.Model):
     key = models.CharField(max_length=64, unique=True)
     """A digest of the model's hash, the method, its settings and seed, the texts and the class."""
-    classifier = models.ForeignKey(Classifier, models.CASCADE)
+    classifier = models.ForeignKey(StoredModel, models.CASCADE)
     texts = models.JSONField()
     content = models.JSONField()
     """As `Method.explain` returns it, with the method, settings, seed and model's hash."""

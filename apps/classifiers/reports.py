@@ -9,19 +9,21 @@ from django.template.loader import render_to_string
 from ml.data.writing import csv_bytes
 from ml.errors import InputError, quoted
 from ml.folders import writing_to
-from ml.models.reports.blocks import Figure, Report, Table
+from ml.models.reports.elements import ModelReport, ReportFigure, ReportTable
 
 _PAGE = "report.html"
 
 
-def report_files(report: Report) -> dict[str, bytes]:
+def report_files(report: ModelReport) -> dict[str, bytes]:
     """The page first."""
     files: dict[str, bytes] = {}
-    for block in report.blocks():
-        if isinstance(block, Table) and block.name:
-            files[f"{block.name}.csv"] = csv_bytes([c.key for c in block.columns], block.rows)
-        if isinstance(block, Figure):
-            files |= {f"{block.name}.{suffix}": block.render(suffix) for suffix in ("png", "pdf")}
+    for element in report.elements():
+        if isinstance(element, ReportTable) and element.name:
+            files[f"{element.name}.csv"] = csv_bytes([c.key for c in element.columns], element.rows)
+        if isinstance(element, ReportFigure):
+            files |= {
+                f"{element.name}.{suffix}": element.render(suffix) for suffix in ("png", "pdf")
+            }
     context = {
         "report": report,
         "files": list(files),
@@ -31,7 +33,7 @@ def report_files(report: Report) -> dict[str, bytes]:
     return {_PAGE: render_to_string("reports/report.html", context).encode()} | files
 
 
-def report_write(report: Report, folder: Path) -> list[Path]:
+def report_write(report: ModelReport, folder: Path) -> list[Path]:
     files = report_files(report)
     with writing_to(folder):
         earlier = _earlier_files(folder)

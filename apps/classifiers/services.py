@@ -18,7 +18,7 @@ from ml.models.base import ModelKind
 from ml.progress import Progress
 from ml.study.edits import Edit
 
-from .models import Classifier, Evaluation, Explanation, Predictions, Substitutions
+from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Substitutions
 
 
 def classifier_obtain(
@@ -29,9 +29,9 @@ def classifier_obtain(
     seed: int,
     owner: str,
     progress: Progress,
-) -> Classifier:
+) -> StoredModel:
     key = digest(kind.identity(), labels.pairs(), (train.digest, seed) if train else None)
-    if not Classifier.objects.filter(key=key).exists():
+    if not StoredModel.objects.filter(key=key).exists():
         job = job_enqueue(
             "train",
             title=f"{'Training' if kind.trains else 'Loading'} the {kind.title} model",
@@ -43,11 +43,11 @@ def classifier_obtain(
             seed=seed,
         )
         jobs_wait([job], progress, owner=owner)
-    return Classifier.objects.get(key=key)
+    return StoredModel.objects.get(key=key)
 
 
 def predictions_obtain(
-    *, classifier: Classifier, corpus: Corpus, owner: str, progress: Progress
+    *, classifier: StoredModel, corpus: Corpus, owner: str, progress: Progress
 ) -> list[int]:
     stored = Predictions.objects.filter(classifier=classifier, corpus=corpus)
     if not stored.exists():
@@ -82,9 +82,9 @@ def substitutions_obtain(
 
 
 def evaluation_obtain(
-    *, classifier: Classifier, train: Corpus | None, corpus: Corpus, owner: str, progress: Progress
+    *, classifier: StoredModel, train: Corpus | None, corpus: Corpus, owner: str, progress: Progress
 ) -> base.Evaluation:
-    stored = Evaluation.objects.filter(classifier=classifier, corpus=corpus)
+    stored = StoredEvaluation.objects.filter(classifier=classifier, corpus=corpus)
     if not stored.exists():
         job = job_enqueue(
             "evaluate",
@@ -116,7 +116,7 @@ class AskedExplanations:
 
 def explanations_ask(
     *,
-    classifier: Classifier,
+    classifier: StoredModel,
     items: Sequence[Example],
     outputs: Mapping[int, int],
     method: Method,

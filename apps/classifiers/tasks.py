@@ -16,7 +16,7 @@ from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.registry import parse_model
 
-from .models import Classifier, Evaluation, Explanation, Predictions, Substitutions
+from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Substitutions
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -38,7 +38,7 @@ def train(
     row = {"settings": settings, "model_hash": model.hash, "history": history}
     with model_stored(model, kind) as (folder, files_digest):
         row |= {"folder": folder, "files_digest": files_digest}
-        lease.finish(lambda: Classifier.objects.get_or_create(key=key, defaults=row))
+        lease.finish(lambda: StoredModel.objects.get_or_create(key=key, defaults=row))
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
@@ -65,11 +65,11 @@ def substitute(lease: Lease, *, key: str, source: str, corpus_id: int, **setting
 
 @task("evaluate", Queue.GPU)
 def evaluate(lease: Lease, *, classifier_id: int, train_id: int | None, corpus_id: int) -> None:
-    kind = parse_model(Classifier.objects.get(pk=classifier_id).settings)
+    kind = parse_model(StoredModel.objects.get(pk=classifier_id).settings)
     train, items = corpus_examples(train_id) if train_id else [], corpus_examples(corpus_id)
     content = json.dumps(asdict(kind.evaluate(_model(classifier_id), train, items, lease.progress)))
     lease.finish(
-        lambda: Evaluation.objects.get_or_create(
+        lambda: StoredEvaluation.objects.get_or_create(
             classifier_id=classifier_id, corpus_id=corpus_id, defaults={"content": content}
         )
     )
@@ -125,5 +125,5 @@ def explain(
 
 
 def _model(classifier_id: int) -> base.Classifier:
-    classifier = Classifier.objects.get(pk=classifier_id)
+    classifier = StoredModel.objects.get(pk=classifier_id)
     return model_open(classifier.folder, classifier.files_digest)

@@ -11,7 +11,7 @@ from django.core.management.base import BaseCommand
 DEFAULT_PORT = 8000
 
 
-class Command(BaseCommand):
+class ConsoleCommand(BaseCommand):
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version",

@@ -69,7 +69,7 @@ class Corpus(models.Model):
         return self.digest[:12]
 
 
-class Example(models.Model):
+class CorpusRow(models.Model):
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="examples")
     row = models.PositiveIntegerField()
     texts = models.JSONField()

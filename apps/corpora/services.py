@@ -1,15 +1,15 @@
 from collections.abc import Sequence
 
-from ml.data import examples as plain
+from ml.data.examples import Example
 from ml.data.labels import Labels
 from ml.hashing import digest
 
-from .models import Corpus, Example
+from .models import Corpus, CorpusRow
 
 _TOGETHER = 2000
 
 
-def corpus_store(*, examples: Sequence[plain.Example], labels: Labels) -> Corpus:
+def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
     """Store examples, or find or finish the corpus that holds exactly these."""
     corpus, _ = Corpus.objects.get_or_create(
         digest=digest(labels.pairs(), [(e.row, e.texts, e.label) for e in examples]),
@@ -19,11 +19,11 @@ def corpus_store(*, examples: Sequence[plain.Example], labels: Labels) -> Corpus
         # In short transactions: on SQLite, one long one would hold up every annotator's answer.
         for start in range(0, len(examples), _TOGETHER):
             part = examples[start : start + _TOGETHER]
-            rows = [Example(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in part]
-            Example.objects.bulk_create(rows, ignore_conflicts=True)
+            rows = [CorpusRow(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in part]
+            CorpusRow.objects.bulk_create(rows, ignore_conflicts=True)
     return corpus
 
 
-def corpus_examples(corpus_id: int) -> list[plain.Example]:
-    rows = Example.objects.filter(corpus=corpus_id).values_list("row", "texts", "label")
-    return [plain.Example(row, tuple(texts), label) for row, texts, label in rows]
+def corpus_examples(corpus_id: int) -> list[Example]:
+    rows = CorpusRow.objects.filter(corpus=corpus_id).values_list("row", "texts", "label")
+    return [Example(row, tuple(texts), label) for row, texts, label in rows]

@@ -5,14 +5,14 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from .models import Job
-from .selectors import work_of
+from .selectors import job_progress
 
 
 def watching(
     request: HttpRequest, job: Job | None, template: str, context: dict[str, Any]
 ) -> HttpResponse:
     """A page that shows a job's progress, and loads afresh when that ends."""
-    work = work_of(job) if job else None
+    work = job_progress(job) if job else None
     if request.headers.get("HX-Trigger") == "work" and not (work and work.state == "working"):
         return HttpResponseClientRefresh()
     return render(request, template, context | {"work": work})

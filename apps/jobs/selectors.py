@@ -16,7 +16,7 @@ from .running import failure_of
 
 
 @dataclass(frozen=True)
-class Standing:
+class JobGroupStatus:
     """One study's jobs of one title."""
 
     study: str
@@ -31,7 +31,7 @@ class Standing:
     errors: list[str]
 
 
-def standings() -> list[Standing]:
+def job_group_statuses() -> list[JobGroupStatus]:
     """The builds that have not ended well, and any other job that is unfinished or has failed."""
     groups: dict[tuple[str, str], list[Job]] = defaultdict(list)
     for order in Order.objects.select_related("job").order_by("owner", "job__created_at"):
@@ -41,11 +41,11 @@ def standings() -> list[Standing]:
     for job in Job.objects.filter(orders=None, state__in=states, is_bad_input=False):
         groups["", job.title].append(job)
     busy = Counter(Job.objects.filter(state=Job.State.RUNNING).values_list("queue", flat=True))
-    return [_standing(*key, jobs, busy[jobs[0].queue]) for key, jobs in groups.items()]
+    return [_group_status(*key, jobs, busy[jobs[0].queue]) for key, jobs in groups.items()]
 
 
 @dataclass(frozen=True)
-class Step:
+class ProgressStep:
     title: str
     done: int
     total: int
@@ -54,42 +54,44 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Work:
+class JobProgress:
     """A job that a page asked for, with those that it asked for in turn."""
 
     state: str
     """One of working, done, failed and cancelled."""
     error: str
-    steps: list[Step]
+    steps: list[ProgressStep]
     lacks_a_worker: bool
 
 
-def work_of(job: Job) -> Work:
+def job_progress(job: Job) -> JobProgress:
     if job.state not in Job.UNFINISHED:
         error = job.error if job.is_bad_input else failure_of(job)
-        return Work(job.state, error if job.state == Job.State.FAILED else "", [], False)
+        return JobProgress(job.state, error if job.state == Job.State.FAILED else "", [], False)
     groups: dict[str, list[Job]] = defaultdict(list)
     for each in Job.objects.filter(orders__owner=job.awaits).defer("payload"):
         groups[each.title].append(each)
-    steps = [_step(title, jobs) for title, jobs in groups.items()]
+    steps = [_progress_step(title, jobs) for title, jobs in groups.items()]
     if job.state != Job.State.WAITING:
-        steps.append(Step(job.title, 0, 0, job.activity if job.state == Job.State.RUNNING else ""))
+        steps.append(
+            ProgressStep(job.title, 0, 0, job.activity if job.state == Job.State.RUNNING else "")
+        )
     recent = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
     lively = Job.objects.filter(Q(leased_until__gt=recent) | Q(created_at__gt=recent))
-    return Work("working", "", steps, not lively.exists())
+    return JobProgress("working", "", steps, not lively.exists())
 
 
-def _step(title: str, jobs: list[Job]) -> Step:
-    standing = _standing("", title, jobs, sum(job.state == Job.State.RUNNING for job in jobs))
-    left = "" if standing.seconds_left is None else f"about {duration(standing.seconds_left)} left"
-    if len(jobs) == standing.running == 1:
+def _progress_step(title: str, jobs: list[Job]) -> ProgressStep:
+    status = _group_status("", title, jobs, sum(job.state == Job.State.RUNNING for job in jobs))
+    left = "" if status.seconds_left is None else f"about {duration(status.seconds_left)} left"
+    if len(jobs) == status.running == 1:
         detail = ", ".join(filter(None, [jobs[0].activity, left]))
-        return Step(title, jobs[0].steps_done, jobs[0].steps, detail)
-    waits = standing.queued and not standing.running
-    return Step(title, standing.done, len(jobs), "waiting its turn" if waits else left)
+        return ProgressStep(title, jobs[0].steps_done, jobs[0].steps, detail)
+    waits = status.queued and not status.running
+    return ProgressStep(title, status.done, len(jobs), "waiting its turn" if waits else left)
 
 
-def _standing(study: str, title: str, jobs: list[Job], workers: int) -> Standing:
+def _group_status(study: str, title: str, jobs: list[Job], workers: int) -> JobGroupStatus:
     queued, running, done, failed = (
         [job for job in jobs if job.state == state]
         for state in (Job.State.QUEUED, Job.State.RUNNING, Job.State.DONE, Job.State.FAILED)
@@ -104,7 +106,7 @@ def _standing(study: str, title: str, jobs: list[Job], workers: int) -> Standing
         left = fmean(took) * (len(queued) + len(running) / 2) / workers
     elif running and not queued:
         left = running[0].seconds_left
-    return Standing(
+    return JobGroupStatus(
         study,
         title,
         queued=len(queued),

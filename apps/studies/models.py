@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import Project
-from apps.classifiers.models import Classifier, Explanation
+from apps.classifiers.models import Explanation, StoredModel
 from apps.jobs.models import Job
 from ml.study.design import Design
 from ml.study.fieldwork import Checks, Pages, Recruiting
@@ -44,7 +44,7 @@ class Study(models.Model):
     """The name shown for each class, in order."""
     consent = models.JSONField()
     """The consent page's parts, in Markdown."""
-    classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
+    classifier = models.ForeignKey(StoredModel, models.PROTECT, null=True)
     model_accuracy = models.FloatField()
     evaluated_rows = models.PositiveIntegerField()
     cautions = models.JSONField(default=list)
@@ -169,7 +169,7 @@ class OwnModel(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="own_models")
     condition = models.CharField(max_length=40)
-    classifier = models.ForeignKey(Classifier, models.PROTECT)
+    classifier = models.ForeignKey(StoredModel, models.PROTECT)
     accuracy = models.FloatField()
 
     class Meta:

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from apps.classifiers.models import Classifier, Explanation
+from apps.classifiers.models import Explanation, StoredModel
 from ml.data.examples import Example, accuracy
 
 
@@ -9,7 +9,7 @@ from ml.data.examples import Example, accuracy
 class ModelWork:
     """What a model contributes to a study."""
 
-    classifier: Classifier | None
+    classifier: StoredModel | None
     outputs: dict[int, int]
     """By row, for all of `[items]`."""
     explanations: dict[str, dict[int, Explanation]]

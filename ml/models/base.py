@@ -19,7 +19,7 @@ from ..progress import Progress, silent
 from ..settings import Count, Settings
 
 if TYPE_CHECKING:
-    from .reports.blocks import Section
+    from .reports.elements import ReportSection
     from .runs import Run
 
 
@@ -163,7 +163,7 @@ class ModelKind(Settings):
         """The name and settings of a model that the report shows beside this one."""
         return None
 
-    def sections(self, runs: "Sequence[Run]") -> "list[Section]":
+    def sections(self, runs: "Sequence[Run]") -> "list[ReportSection]":
         """This kind's part of a report, on one run or on those of several seeds."""
         return []
 

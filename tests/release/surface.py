@@ -25,7 +25,7 @@ from ml.explain.registry import METHODS
 from ml.models.base import Classifier
 from ml.models.protolm.sweep import Result
 from ml.models.registry import KINDS
-from ml.models.reports.blocks import Table
+from ml.models.reports.elements import ReportTable
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs, with_rival
 from ml.pilot.report import ModelAnswer, ModelScore
@@ -190,9 +190,9 @@ def _reports(release):
     with tempfile.TemporaryDirectory() as scratch:
         for folder in sorted(unpacked(release / "models.zip", Path(scratch)).iterdir()):
             runs = [with_rival(run, unreported) for run in read_runs(folder)]
-            for block in model_report(runs).blocks():
-                if isinstance(block, Table) and block.name:
-                    columns[block.name] |= dict.fromkeys(column.key for column in block.columns)
+            for element in model_report(runs).elements():
+                if isinstance(element, ReportTable) and element.name:
+                    columns[element.name] |= dict.fromkeys(column.key for column in element.columns)
     for name, keys in sorted(columns.items()):
         # The others are named for a class or a prototype.
         yield f"report/{name}.csv", [key for key in keys if re.fullmatch("[a-z_]+", key)]

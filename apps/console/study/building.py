@@ -20,11 +20,11 @@ from ml.progress import Progress
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-from ..base import Command
+from ..base import ConsoleCommand
 from ..stages import stage
 
 
-def build(command: Command, path: Path, project: str | None = None) -> Study:
+def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
     plan = make_plan(load_study(path))
     prepare_database()
     has_jobs = plan.study.model.abilities or plan.study.own_models

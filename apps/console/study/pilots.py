@@ -20,7 +20,7 @@ from ml.pilot.report import ANSWERED_BY
 from ml.results.files import write_files
 from ml.results.plain import terminal
 
-from ..base import Command, Outcome
+from ..base import ConsoleCommand, Outcome
 from ..stages import stage
 
 
@@ -35,7 +35,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="write its scores and replies too")
 
 
-def act(command: Command, study: Study, options: dict[str, Any]) -> Outcome:
+def act(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> Outcome:
     at_endpoint, named, out = options["endpoint"], options["model"], options["out"]
     source = (named or settings.LLM_MODEL) if at_endpoint else _located(named or DEFAULT_MODEL)
     if out:
@@ -64,7 +64,7 @@ def _located(name: str) -> str:
     return name
 
 
-def _run(command: Command, pilot: Pilot) -> None:
+def _run(command: ConsoleCommand, pilot: Pilot) -> None:
     if settings.REDIS_URL and not pilot.is_done:
         from apps.jobs.broker import check_reachable
 

@@ -43,7 +43,7 @@ def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None
         base.add_json(action)
 
 
-def act(command: base.Command, action: str, options: dict[str, Any]) -> Outcome:
+def act(command: base.ConsoleCommand, action: str, options: dict[str, Any]) -> Outcome:
     if action == "import":
         return _import(options["file"], options["slug"], project_get(options["project"]))
     if action == "audit":

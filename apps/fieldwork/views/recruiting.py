@@ -9,7 +9,7 @@ from apps.accounts.models import Role
 from apps.accounts.pages import download, number_in, page, read_only, reporting
 from apps.recruiting.links import MOST_LINKS, entry_link, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
-from apps.recruiting.prolific.standing import standing_of, standing_refresh
+from apps.recruiting.prolific.status import listing_status, listing_status_refresh
 from apps.studies.access import study_or_404
 from apps.studies.models import Study
 from ml.errors import InputError
@@ -30,7 +30,7 @@ def recruiting(request: HttpRequest, slug: str) -> HttpResponseBase:
     context = {
         "study": study,
         "link": entry_link(study, origin(request)),
-        "standing": standing_of(study),
+        "standing": listing_status(study),
         "seats": study.seats.count(),
         "most_links": MOST_LINKS,
     }
@@ -43,5 +43,5 @@ def payments(request: HttpRequest, slug: str) -> FileResponse:
 
 
 def _sync(study: Study) -> str:
-    standing_refresh(study)
+    listing_status_refresh(study)
     return "This is up to date with Prolific."

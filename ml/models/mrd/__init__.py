@@ -20,7 +20,7 @@ from ..base import Ability, Classifier, Evaluation
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
-    from ..reports.blocks import Section
+    from ..reports.elements import ReportSection
     from ..runs import Run
     from .classifier import MrdClassifier
 
@@ -96,7 +96,7 @@ class MRD(TrainedKind):
 
         return evaluate(self, cast("MrdClassifier", model), items, progress)
 
-    def sections(self, runs: "Sequence[Run]") -> "list[Section]":
+    def sections(self, runs: "Sequence[Run]") -> "list[ReportSection]":
         from .report import sections
 
         return sections(runs)

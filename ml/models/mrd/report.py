@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, cast
 
 from ...data.marking import spanned
 from ...plots.bars import bar_plot
-from ..reports.blocks import (
-    Column,
-    Figure,
+from ..reports.elements import (
     Passage,
     Passages,
-    Section,
-    Table,
+    ReportColumn,
+    ReportFigure,
+    ReportSection,
+    ReportTable,
     figure_column,
     text_columns,
 )
@@ -25,7 +25,7 @@ _EXAMPLES = 12
 _PLOTTED = ("selected", "precision", "recall", "f1")
 
 
-def sections(runs: Sequence[Run]) -> list[Section]:
+def sections(runs: Sequence[Run]) -> list[ReportSection]:
     by_objective = {_objective(runs[0]): list(runs)}
     if rivals := [run.rival for run in runs if run.rival]:
         by_objective[_objective(rivals[0])] = rivals
@@ -37,7 +37,7 @@ def _objective(run: Run) -> str:
     return cast("MRD", run.task.kind).objective
 
 
-def _comparison(by_objective: dict[str, list[Run]]) -> Section:
+def _comparison(by_objective: dict[str, list[Run]]) -> ReportSection:
     means = {objective: mean_figures(runs) for objective, runs in by_objective.items()}
     names = list(means["mrd"])
     about = (
@@ -56,9 +56,12 @@ def _comparison(by_objective: dict[str, list[Run]]) -> Section:
         for objective, runs in by_objective.items()
     }
     drawn = bar_plot([figure_column(name).title for name in plotted], series)
-    side_by_side = Table(
+    side_by_side = ReportTable(
         None,
-        [Column("figure", "Figure"), *(Column(each, each.upper(), ".1%") for each in means)],
+        [
+            ReportColumn("figure", "Figure"),
+            *(ReportColumn(each, each.upper(), ".1%") for each in means),
+        ],
         [[figure_column(name).title, *(m[name] for m in means.values())] for name in names],
     )
     rows = [
@@ -66,13 +69,15 @@ def _comparison(by_objective: dict[str, list[Run]]) -> Section:
         for objective, runs in by_objective.items()
         for run in runs
     ]
-    columns = [Column("objective"), Column("seed"), *map(Column, names)]
-    figure = Figure("objectives", "A bar is the mean over seeds, and a dot is one seed.", drawn)
-    every_run = Table("objectives", columns, rows, shown=False)
-    return Section("MRD beside MMI", [about, side_by_side, overlap, figure, every_run])
+    columns = [ReportColumn("objective"), ReportColumn("seed"), *map(ReportColumn, names)]
+    figure = ReportFigure(
+        "objectives", "A bar is the mean over seeds, and a dot is one seed.", drawn
+    )
+    every_run = ReportTable("objectives", columns, rows, shown=False)
+    return ReportSection("MRD beside MMI", [about, side_by_side, overlap, figure, every_run])
 
 
-def _examples(by_objective: dict[str, list[Run]]) -> Section:
+def _examples(by_objective: dict[str, list[Run]]) -> ReportSection:
     firsts = {objective: runs[0] for objective, runs in by_objective.items()}
     run = next(iter(firsts.values()))
     items, names = run.task.items, run.task.labels.names
@@ -85,14 +90,14 @@ def _examples(by_objective: dict[str, list[Run]]) -> Section:
             versions.append(("Rationale", spanned(item.texts, item.rationale)))
         heading = f"Item {item.row}, predicted as {names[run.evaluation.outputs[p]]}"
         passages.append(Passage(heading, versions, names[item.label]))
-    columns = [Column("item"), *text_columns(len(items[0].texts)), *map(Column, marks)]
+    columns = [ReportColumn("item"), *text_columns(len(items[0].texts)), *map(ReportColumn, marks)]
     rows = [
         [item.row, *item.texts, *(_flags(each[p]) for each in marks.values())]
         for p, item in enumerate(items)
     ]
     about = "Items drawn at random, each with its gold label. The selected words are highlighted."
-    every_item = Table("selections", columns, rows, shown=False)
-    return Section("Examples", [about, Passages(passages), every_item])
+    every_item = ReportTable("selections", columns, rows, shown=False)
+    return ReportSection("Examples", [about, Passages(passages), every_item])
 
 
 def _flags(selection: Sequence[bool | None]) -> str:

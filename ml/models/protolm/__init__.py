@@ -23,7 +23,7 @@ from ..huggingface.classes import match_classes
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
-    from ..reports.blocks import Section
+    from ..reports.elements import ReportSection
     from ..runs import Run
     from .classifier import ProtoLMClassifier
 
@@ -119,7 +119,7 @@ class ProtoLM(TrainedKind):
 
         return evaluate(self, cast("ProtoLMClassifier", model), train, items, progress)
 
-    def sections(self, runs: "Sequence[Run]") -> "list[Section]":
+    def sections(self, runs: "Sequence[Run]") -> "list[ReportSection]":
         from .report import sections
 
         return sections(runs)

@@ -11,7 +11,16 @@ from ...data.marking import attended, plain
 from ...data.words import split_words, text_key
 from ...plots.lines import line_plot
 from ...plots.plane import plane_plot
-from ..reports.blocks import Block, Column, Figure, Passage, Passages, Section, Table, text_columns
+from ..reports.elements import (
+    Passage,
+    Passages,
+    ReportColumn,
+    ReportElement,
+    ReportFigure,
+    ReportSection,
+    ReportTable,
+    text_columns,
+)
 from ..runs import Run
 from .measures import PERCENTAGES
 
@@ -24,11 +33,11 @@ _MEASURES = {
 }
 
 
-def sections(runs: Sequence[Run]) -> list[Section]:
+def sections(runs: Sequence[Run]) -> list[ReportSection]:
     return [_prototypes(runs[0]), _space(runs[0]), _faithfulness(runs)]
 
 
-def _prototypes(run: Run) -> Section:
+def _prototypes(run: Run) -> ReportSection:
     prototypes, names = run.evaluation.details["prototypes"], run.task.labels.names
     uses = Counter(text_key(prototype["texts"]) for prototype in prototypes)
     passages, rows, weights = [], [], []
@@ -43,19 +52,19 @@ def _prototypes(run: Run) -> Section:
         words = zip(split_words(p["texts"]), p["attention"], strict=True)
         weights += [[index + 1, n, word.text, share] for n, (word, share) in enumerate(words, 1)]
     keys = ("prototype", "label", "train_row", "unique", "nearest_to")
-    columns = [*map(Column, keys), *text_columns(len(prototypes[0]["texts"]))]
+    columns = [*map(ReportColumn, keys), *text_columns(len(prototypes[0]["texts"]))]
     unique = sum(count == 1 for count in uses.values())
-    return Section(
+    return ReportSection(
         "Prototypes",
         [
             f"Each prototype is named by the nearest training text of its class. {unique:,} of "
             f"the {len(prototypes):,} ({unique / len(prototypes):.1%}) are unique: no other has "
             "their text. The most attended words are highlighted.",
             Passages(passages, searchable=True),
-            Table("prototypes", columns, rows, shown=False),
-            Table(
+            ReportTable("prototypes", columns, rows, shown=False),
+            ReportTable(
                 "attention",
-                [Column(key) for key in ("prototype", "position", "word", "attention")],
+                [ReportColumn(key) for key in ("prototype", "position", "word", "attention")],
                 weights,
                 shown=False,
             ),
@@ -70,18 +79,18 @@ def _prototype(run: Run, index: int, about: str = "") -> Passage:
     return Passage(heading, versions, run.task.labels.names[p["label"]])
 
 
-def _space(run: Run) -> Section:
-    blocks: list[Block] = [
+def _space(run: Run) -> ReportSection:
+    elements: list[ReportElement] = [
         "Each item is placed by its similarity to one prototype of each of two classes, scaled to "
         "run from 0 to 1, on square-root axes. Colour is its gold label, and a cross is a mistake. "
         "An axis is the prototype most similar to its class's items; the decision uses all of them."
     ]
     for number, plane in enumerate(run.evaluation.details["planes"], 1):
-        blocks += _plane(run, plane, "space" if number == 1 else f"space-{number}")
-    return Section("Prototype space", blocks)
+        elements += _plane(run, plane, "space" if number == 1 else f"space-{number}")
+    return ReportSection("Prototype space", elements)
 
 
-def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[Block]:
+def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[ReportElement]:
     names, points = run.task.labels.names, np.array(plane["points"])
     items = [run.task.items[position] for position in plane["positions"]]
     outputs = [run.evaluation.outputs[position] for position in plane["positions"]]
@@ -93,7 +102,7 @@ def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[Block]:
     tags = {int(mistakes[int(place)]): tag for place, tag in zip(places, _TAGS, strict=False)}
     numbers = [index + 1 for index in plane["prototypes"]]
     sides = (gold == plane["classes"][1]).astype(int)
-    yield Figure(
+    yield ReportFigure(
         name,
         f"{len(items):,} items of {classes[0]} and {classes[1]}, with {wrong.sum():,} mistakes.",
         plane_plot(points, sides, wrong, classes=classes, prototypes=numbers, tags=tags),
@@ -111,14 +120,14 @@ def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[Block]:
         [item.row, names[item.label], names[output], output != item.label, *point]
         for item, output, point in zip(items, outputs, plane["points"], strict=True)
     ]
-    yield Table(name, [Column(key) for key in keys], rows, shown=False)
+    yield ReportTable(name, [ReportColumn(key) for key in keys], rows, shown=False)
 
 
-def _faithfulness(runs: Sequence[Run]) -> Section:
+def _faithfulness(runs: Sequence[Run]) -> ReportSection:
     # For each end and percentage, the figures of every seed.
     cases = list(zip(*(run.evaluation.details["faithfulness"] for run in runs), strict=True))
-    columns = [Column("end", "End"), Column("percent", "%", "d")]
-    columns += [Column("prototypes", "Prototypes", ",")]
+    columns = [ReportColumn("end", "End"), ReportColumn("percent", "%", "d")]
+    columns += [ReportColumn("prototypes", "Prototypes", ",")]
     rows = [
         [
             *(seeds[0][column.key] for column in columns),
@@ -127,16 +136,16 @@ def _faithfulness(runs: Sequence[Run]) -> Section:
         for seeds in cases
     ]
 
-    def plot(key: str, how: str, description: str) -> Figure:
+    def plot(key: str, how: str, description: str) -> ReportFigure:
         series = {
             title: [[seed[key] for seed in seeds] for seeds in cases if seeds[0]["end"] == end]
             for end, title in [("top", "Most similar (top)"), ("bottom", "Least (bottom)")]
         }
         across, up = f"Prototypes {how}, %", f"{key.capitalize()}: fall in the logit"
         drawn = line_plot(PERCENTAGES, series, across=across, up=up, logarithmic=True)
-        return Figure(key, description, drawn)
+        return ReportFigure(key, description, drawn)
 
-    return Section(
+    return ReportSection(
         "Faithfulness",
         [
             "Comprehensiveness is the relative fall in the predicted class's logit when an item's "
@@ -145,9 +154,9 @@ def _faithfulness(runs: Sequence[Run]) -> Section:
             "up to 100%. The last two columns use the probability instead.",
             plot("comprehensiveness", "removed", "For the top prototypes, higher is better."),
             plot("sufficiency", "kept", "For the top prototypes, lower is better."),
-            Table(
+            ReportTable(
                 "faithfulness",
-                columns + [Column(key, title, ".1%") for key, title in _MEASURES.items()],
+                columns + [ReportColumn(key, title, ".1%") for key, title in _MEASURES.items()],
                 rows,
             ),
         ],

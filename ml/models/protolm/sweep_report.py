@@ -7,7 +7,15 @@ from statistics import fmean, stdev
 from typing import Any
 
 from ...plots.lines import line_plot
-from ..reports.blocks import Block, Column, Figure, Report, Section, Table, figure_column
+from ..reports.elements import (
+    ModelReport,
+    ReportColumn,
+    ReportElement,
+    ReportFigure,
+    ReportSection,
+    ReportTable,
+    figure_column,
+)
 from ..runs import Task
 from .sweep import Result
 
@@ -33,37 +41,37 @@ def summarised(results: Sequence[Result]) -> list[dict[str, Any]]:
     return rows
 
 
-def sweep_report(task: Task, results: Sequence[Result]) -> Report:
+def sweep_report(task: Task, results: Sequence[Result]) -> ModelReport:
     sections = [_section(list(own)) for _, own in groupby(results, lambda r: r.experiment)]
-    columns = [Column(field.name) for field in fields(Result)]
+    columns = [ReportColumn(field.name) for field in fields(Result)]
     advice = (
         "To choose settings, use the validation accuracy, which is on rows held out of [train]. "
         "Choosing by the accuracy on [items] would flatter the model chosen."
     )
-    runs = Table("runs", columns, [astuple(result) for result in results], shown=False)
+    runs = ReportTable("runs", columns, [astuple(result) for result in results], shown=False)
     summary = (
         f"Proto-lm with one setting varied at a time, trained on {len(task.train):,} rows and "
         f"evaluated on {len(task.items):,}. Figures are means over seeds, with their "
         "standard deviations. A band spans the lowest and the highest seed."
     )
-    closing = Section("Choosing settings", [advice, runs])
-    return Report(f"A sweep of {task.name}", summary, [*sections, closing])
+    closing = ReportSection("Choosing settings", [advice, runs])
+    return ModelReport(f"A sweep of {task.name}", summary, [*sections, closing])
 
 
-def _section(results: Sequence[Result]) -> Section:
+def _section(results: Sequence[Result]) -> ReportSection:
     experiment = results[0].experiment
     symbol, title, about = _EXPERIMENTS[experiment]
     by_value = {value: list(group) for value, group in groupby(results, lambda r: r.value)}
-    blocks: list[Block] = [about]
+    elements: list[ReportElement] = [about]
     for name in _FIGURES[:2]:
         up = figure_column(name).title
         series = {up: [[getattr(seed, name) for seed in seeds] for seeds in by_value.values()]}
         drawn = line_plot(
             list(by_value), series, across=symbol, up=up, logarithmic=experiment != "lambda0"
         )
-        blocks.append(Figure(f"{experiment}-{name}", f"{up} against {symbol}.", drawn))
-    columns = [Column("value", symbol, "g"), Column("seeds", "Seeds", "d")]
+        elements.append(ReportFigure(f"{experiment}-{name}", f"{up} against {symbol}.", drawn))
+    columns = [ReportColumn("value", symbol, "g"), ReportColumn("seeds", "Seeds", "d")]
     for name in _FIGURES:
-        columns += [figure_column(name), Column(f"{name}_sd", "SD", ".1%")]
+        columns += [figure_column(name), ReportColumn(f"{name}_sd", "SD", ".1%")]
     rows = [[row[column.key] for column in columns] for row in summarised(results)]
-    return Section(f"{title}, {symbol}", [*blocks, Table(experiment, columns, rows)])
+    return ReportSection(f"{title}, {symbol}", [*elements, ReportTable(experiment, columns, rows)])

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from statistics import stdev
 
 from ..runs import Run, mean_figures, run_warnings
-from .blocks import Column, Report, Section, Table, figure_column
+from .elements import ModelReport, ReportColumn, ReportSection, ReportTable, figure_column
 
 _HEADLINES = 5
 
 
-def model_report(runs: Sequence[Run]) -> Report:
+def model_report(runs: Sequence[Run]) -> ModelReport:
     task, means = runs[0].task, mean_figures(runs)
     seeds = ", ".join(str(run.task.seed) for run in runs)
     summary = f"The {task.kind.title} model, evaluated on {len(task.items):,} rows"
@@ -20,41 +20,45 @@ def model_report(runs: Sequence[Run]) -> Report:
         summary += f"training history are those of seed {task.seed}"
     sections = [_figures(runs), *task.kind.sections(runs), _classes(runs), _training(runs[0])]
     facts = [(figure_column(name).title, f"{mean:.1%}") for name, mean in means.items()]
-    return Report(task.name, f"{summary}.", sections, facts[:_HEADLINES], run_warnings(runs))
+    return ModelReport(task.name, f"{summary}.", sections, facts[:_HEADLINES], run_warnings(runs))
 
 
-def _figures(runs: Sequence[Run]) -> Section:
+def _figures(runs: Sequence[Run]) -> ReportSection:
     means = mean_figures(runs)
-    columns = [Column("figure", "Figure")]
-    columns += [Column(f"seed_{run.task.seed}", f"Seed {run.task.seed}", ".1%") for run in runs]
+    columns = [ReportColumn("figure", "Figure")]
+    columns += [
+        ReportColumn(f"seed_{run.task.seed}", f"Seed {run.task.seed}", ".1%") for run in runs
+    ]
     values = {name: [run.evaluation.figures[name] for run in runs] for name in means}
     if len(runs) > 1:
-        columns += [Column("mean", "Mean", ".1%"), Column("sd", "SD", ".1%")]
+        columns += [ReportColumn("mean", "Mean", ".1%"), ReportColumn("sd", "SD", ".1%")]
         values = {name: [*each, means[name], stdev(each)] for name, each in values.items()}
     titled = [[figure_column(name).title, *each] for name, each in values.items()]
     plain = [[run.task.seed, *run.evaluation.figures.values()] for run in runs]
-    return Section(
+    return ReportSection(
         "Figures",
         [
-            Table(None, columns, titled),
-            Table("figures", [Column("seed"), *map(figure_column, means)], plain, shown=False),
+            ReportTable(None, columns, titled),
+            ReportTable(
+                "figures", [ReportColumn("seed"), *map(figure_column, means)], plain, shown=False
+            ),
             *runs[0].evaluation.notes,
         ],
     )
 
 
-def _classes(runs: Sequence[Run]) -> Section:
+def _classes(runs: Sequence[Run]) -> ReportSection:
     task, names = runs[0].task, runs[0].task.labels.names
     golds = [item.label for item in task.items]
     counts = Counter(zip(golds, runs[0].evaluation.outputs, strict=True))
-    confusion = Table(
+    confusion = ReportTable(
         "confusion",
-        [Column("gold", "Gold label"), *(Column(name, name, ",") for name in names)],
+        [ReportColumn("gold", "Gold label"), *(ReportColumn(name, name, ",") for name in names)],
         [[name, *(counts[g, o] for o in range(len(names)))] for g, name in enumerate(names)],
     )
-    predictions = Table(
+    predictions = ReportTable(
         "predictions",
-        [Column(key) for key in ("seed", "item", "gold", "model_output")],
+        [ReportColumn(key) for key in ("seed", "item", "gold", "model_output")],
         [
             [run.task.seed, item.row, names[item.label], names[output]]
             for run in runs
@@ -62,7 +66,7 @@ def _classes(runs: Sequence[Run]) -> Section:
         ],
         shown=False,
     )
-    return Section(
+    return ReportSection(
         "Classes",
         [
             "Each column counts the items for which the model's output was that class.",
@@ -72,16 +76,22 @@ def _classes(runs: Sequence[Run]) -> Section:
     )
 
 
-def _training(run: Run) -> Section:
+def _training(run: Run) -> ReportSection:
     settings = {"seed": run.task.seed} | run.task.kind.model_dump(exclude_none=True)
     rows = [[key, json.dumps(value, ensure_ascii=False)] for key, value in settings.items()]
-    listing = Table("settings", [Column("key", "Setting"), Column("value", "Value")], rows)
+    listing = ReportTable(
+        "settings", [ReportColumn("key", "Setting"), ReportColumn("value", "Value")], rows
+    )
     if not run.history:
-        return Section("Settings", [listing])
+        return ReportSection("Settings", [listing])
     if "loss" not in run.history[0]:
-        return Section("Training", [f"{len(run.history)} epochs, with no rows held out.", listing])
+        return ReportSection(
+            "Training", [f"{len(run.history)} epochs, with no rows held out.", listing]
+        )
     styles = {"epoch": "", "loss": ".4f", "discrepancy": ".3f", "kept": ""}
-    columns = [Column(key, key.capitalize(), styles.get(key, ".1%")) for key in run.history[0]]
-    history = Table("history", columns, [list(epoch.values()) for epoch in run.history])
+    columns = [
+        ReportColumn(key, key.capitalize(), styles.get(key, ".1%")) for key in run.history[0]
+    ]
+    history = ReportTable("history", columns, [list(epoch.values()) for epoch in run.history])
     about = "After each epoch, on rows held out of [train]. The epoch with the least loss is kept."
-    return Section("Training", [about, history, listing])
+    return ReportSection("Training", [about, history, listing])

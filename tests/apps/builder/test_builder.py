@@ -9,7 +9,7 @@ import pytest
 from apps.accounts.projects import project_create
 from apps.builder.drafts import draft_create
 from apps.builder.models import ProjectModel
-from apps.classifiers.models import Classifier
+from apps.classifiers.models import StoredModel
 from apps.corpora.models import Upload
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import jobs_run_queued
@@ -300,7 +300,7 @@ def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload
     assert "flatters" not in model.report
     researcher.post(edit, DESIGN | {"conditions": ["ne", "mrd"]})
     do_jobs()
-    assert Study.objects.get().classifier == Classifier.objects.get()
+    assert Study.objects.get().classifier == StoredModel.objects.get()
     assert Study.objects.get().model_accuracy == model.accuracy
 
 
@@ -309,7 +309,7 @@ def test_a_build_holds_no_worker_and_can_be_cancelled_fail_and_resume(
 ):
     edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
     assert (
-        str(Classifier.objects.get().settings["backbone"]) not in ProjectModel.objects.get().report
+        str(StoredModel.objects.get().settings["backbone"]) not in ProjectModel.objects.get().report
     )
     build = researcher.post(edit, DESIGN | {"conditions": ["gb"]}).url
     jobs_run_queued(Queue.CPU)

@@ -9,7 +9,7 @@ from apps.corpora.models import Corpus
 from apps.jobs.leases import Lease, LeaseLost
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import job_run, jobs_sweep
-from apps.jobs.selectors import standings
+from apps.jobs.selectors import job_group_statuses
 from apps.jobs.services import job_enqueue, jobs_cancel, task
 from apps.jobs.waiting import JobCancelled, JobFailed, jobs_wait
 from ml.errors import InputError
@@ -120,12 +120,12 @@ def test_the_time_left_follows_from_the_jobs_done_and_the_workers_busy():
     jobs = [job_enqueue("test", title="Testing", owner="tiny", seconds=n) for n in range(7)]
     for job in jobs[:3]:
         Lease.claim(job.pk)
-    assert standings()[0].seconds_left is None
+    assert job_group_statuses()[0].seconds_left is None
     took = {"started_at": PAST, "finished_at": PAST + timedelta(seconds=10)}
     Job.objects.filter(pk=jobs[0].pk).update(state=Job.State.DONE, **took)
-    (standing,) = standings()
-    assert (standing.done, standing.running, standing.queued) == (1, 2, 4)
-    assert standing.seconds_left == 10 * (4 + 2 / 2) / 2
+    (status,) = job_group_statuses()
+    assert (status.done, status.running, status.queued) == (1, 2, 4)
+    assert status.seconds_left == 10 * (4 + 2 / 2) / 2
 
 
 def test_the_sweep_sends_once_and_again_only_if_the_message_was_lost(settings, redis_url):

@@ -3,7 +3,7 @@ from itertools import compress
 import pytest
 from django.conf import settings
 
-from apps.classifiers.models import Classifier, Explanation
+from apps.classifiers.models import Explanation, StoredModel
 from apps.jobs.models import Job
 from apps.jobs.waiting import JobFailed
 from apps.studies import writing
@@ -37,7 +37,7 @@ def test_an_existing_classifier_needs_no_training_data(build_study, backbone):
 def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(build_study):
     study = build_study("gru", model={"kind": "mrd"} | tiny.MRD)
     assert {q.condition for q in study.questionnaires.all()} == {"ne", "lime", "ig", "mrd"}
-    assert (Classifier.objects.count(), study.own_models.count(), study.cautions) == (1, 0, [])
+    assert (StoredModel.objects.count(), study.own_models.count(), study.cautions) == (1, 0, [])
     for card in Card.objects.filter(condition="mrd"):
         shown = " ".join(string for string, mark in card.content["texts"][0] if mark).split()
         content = card.explanation.content
@@ -86,7 +86,7 @@ def test_a_second_study_reuses_the_model_and_its_explanations(build_study, backb
     build_study(backbone)
     jobs = Job.objects.count()
     build_study(backbone, slug="second", design={"annotators": 2})
-    assert (Job.objects.count(), Classifier.objects.count()) == (jobs, 1)
+    assert (Job.objects.count(), StoredModel.objects.count()) == (jobs, 1)
 
 
 def test_an_explanation_is_computed_once_for_its_text_model_settings_and_seed(

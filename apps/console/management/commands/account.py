@@ -9,7 +9,7 @@ from apps.console import base
 from apps.server.database import prepare_database
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Print a link that invites a researcher, or lets one choose a new password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from apps.console.stages import stage
 from apps.server.database import prepare_database
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Write the database, the stored files and the secret key to one file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from ml.data.labels import Labels
 from ml.data.reading import read_entries
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Show how a data file is understood."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

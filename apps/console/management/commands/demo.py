@@ -15,7 +15,7 @@ from apps.studies.models import Study
 from apps.studies.services import study_open
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Build and open the bundled study, then serve it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

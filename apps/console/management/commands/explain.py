@@ -10,7 +10,7 @@ from ml.explain.registry import method_names, parse_method
 from ml.models.saving import load_model
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Explain every row of a file, as JSON Lines, without a database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -28,7 +28,7 @@ _SWEEP_SEEDS = 3
 _SEED_LIMIT = 2**32
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Train a study file's model and analyse it, without a database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

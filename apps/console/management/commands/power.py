@@ -27,7 +27,7 @@ _COUNTS = {
 _PARTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Show what a design can detect, how many people a gain needs, and what they cost."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

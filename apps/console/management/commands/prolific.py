@@ -11,7 +11,7 @@ from apps.console import base
 from apps.console.options.numbers import whole
 from apps.recruiting.amounts import amounts_read
 from apps.recruiting.money import SIGNS, minor_units
-from apps.recruiting.prolific import approvals, bonuses, listings, standing
+from apps.recruiting.prolific import approvals, bonuses, listings, status
 from apps.recruiting.prolific.client import ProlificError
 from apps.recruiting.prolific.spending import Spending
 from apps.recruiting.prolific.syncing import listing_of
@@ -20,7 +20,7 @@ from apps.studies.models import Study
 from apps.studies.services import study_get
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Recruit and pay people on Prolific. Whatever spends money asks first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -109,8 +109,8 @@ class Command(base.Command):
 
 
 def _sync(study: Study) -> tuple[str, Any]:
-    standing.standing_refresh(study)
-    now = standing.standing_of(study)
+    status.listing_status_refresh(study)
+    now = status.listing_status(study)
     assert now
     lines = [f"{now.id} is {now.status.lower()}, with {now.places} places at {now.reward}."]
     lines += [f"  {status.lower()}: {count}" for status, count in now.submissions.items()]

@@ -7,7 +7,7 @@ from apps.console import base
 from apps.console.stages import stage
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Fill an empty installation from a backup, on either kind of database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from ml.results.tables import tables_of
 from ml.stats.analysis import Analysis, analyse
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Score answers that were gathered anywhere, each file on its own."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from apps.server.database import prepare_database
 from apps.server.web import LOOPBACK, default_processes, serve
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Serve the annotators' and researchers' pages."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

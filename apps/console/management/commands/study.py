@@ -16,7 +16,7 @@ from apps.studies.services import study_get, study_open
 from ml.study.phrases import PHRASES
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Build a study from its file, run it, or export its results."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from ml.errors import InputError, suggestion
 from ml.folders import check_writable
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Run Celery workers: one process for each device."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -17,7 +17,7 @@ _REVIEW_WITHIN = timedelta(days=21)
 
 
 @dataclass(frozen=True)
-class Standing:
+class ListingStatus:
     id: str
     status: str
     places: int
@@ -27,13 +27,13 @@ class Standing:
     notes: list[str]
 
 
-def standing_refresh(study: Study) -> None:
+def listing_status_refresh(study: Study) -> None:
     listing, client = listing_of(study), Client()
     listing_refresh(listing, client)
     submissions_sync(listing, client)
 
 
-def standing_of(study: Study) -> Standing | None:
+def listing_status(study: Study) -> ListingStatus | None:
     if not (listing := Listing.objects.filter(study=study).first()):
         return None
     submissions = Submission.objects.filter(annotator__study=study)
@@ -47,7 +47,7 @@ def standing_of(study: Study) -> Standing | None:
         first and f"Review by {first + _REVIEW_WITHIN:%Y-%m-%d}, or Prolific approves for you.",
         doubts and f"{doubts} bonus(es) may or may not have been paid: see `prolific settle`.",
     ]
-    return Standing(
+    return ListingStatus(
         id=listing.remote_id,
         status=listing.status,
         places=listing.places,

@@ -18,7 +18,7 @@ _FIGURE_TITLES = {
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     key: str
     """Its name in the CSV file."""
     title: str = ""
@@ -35,34 +35,36 @@ class Column:
         )
 
 
-def figure_column(name: str) -> Column:
+def figure_column(name: str) -> ReportColumn:
     """For one of an evaluation's figures."""
-    return Column(name, _FIGURE_TITLES.get(name, name.replace("_", " ").capitalize()), ".1%")
+    return ReportColumn(name, _FIGURE_TITLES.get(name, name.replace("_", " ").capitalize()), ".1%")
 
 
-def text_columns(count: int) -> list[Column]:
-    return [Column("text")] if count == 1 else [Column("text_a"), Column("text_b")]
+def text_columns(count: int) -> list[ReportColumn]:
+    return (
+        [ReportColumn("text")] if count == 1 else [ReportColumn("text_a"), ReportColumn("text_b")]
+    )
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str | None
     """Of its CSV file, if it has one."""
-    columns: Sequence[Column]
+    columns: Sequence[ReportColumn]
     rows: Sequence[Sequence[Any]]
     shown: bool = True
     """Whether it is on the page too."""
 
     shape: ClassVar = "table"
 
-    def cells(self) -> list[list[tuple[Column, str]]]:
+    def cells(self) -> list[list[tuple[ReportColumn, str]]]:
         return [
             [(c, c.show(v)) for c, v in zip(self.columns, row, strict=True)] for row in self.rows
         ]
 
 
 @dataclass(frozen=True)
-class Figure:
+class ReportFigure:
     name: str
     """Of its files."""
     description: str
@@ -99,24 +101,24 @@ class Passages:
         return list(dict.fromkeys(passage.tag for passage in self.passages))
 
 
-Block = str | Table | Figure | Passages
+ReportElement = str | ReportTable | ReportFigure | Passages
 """A string is a paragraph."""
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
-    blocks: Sequence[Block]
+    elements: Sequence[ReportElement]
 
 
 @dataclass(frozen=True)
-class Report:
+class ModelReport:
     title: str
     summary: str
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     facts: Sequence[tuple[str, str]] = ()
     """The headline figures, each after its name."""
     warnings: Sequence[str] = ()
 
-    def blocks(self) -> list[Block]:
-        return [block for section in self.sections for block in section.blocks]
+    def elements(self) -> list[ReportElement]:
+        return [element for section in self.sections for element in section.elements]
