@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    # First on the path, so that a researcher's own `config.py` or `ml/` cannot shadow ours.
+    # This folder goes first, so that a researcher's own `config.py` or `ml/` cannot shadow ours.
     sys.path.insert(0, str(Path(__file__).resolve().parent))
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # Otherwise a command that has imported torch spends seconds collecting garbage as it exits.
@@ -30,7 +30,7 @@ def main() -> None:
             django.setup()
             print(overview())
         elif sys.argv[1:2] == ["score"]:
-            # It needs none of the apps, and loading them would take a third of its time.
+            # `score` needs none of the apps, and loading them would take a third of its time.
             load_command_class("apps.console", "score").run_from_argv(sys.argv)
         else:
             execute_from_command_line(sys.argv)
@@ -41,7 +41,7 @@ def main() -> None:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
     except BrokenPipeError:
-        # The reader has left, as `head` does. Without this, flushing at exit fails again.
+        # The pipe's reader has exited, as `head` does. Without this, flushing at exit fails again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
 

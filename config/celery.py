@@ -6,7 +6,7 @@ import os
 from celery import Celery
 from django.conf import settings
 
-# Celery takes these before its settings, and here they would be another project's.
+# Celery prefers these variables to its settings, and they would belong to another project.
 for _name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND"):
     os.environ.pop(f"CELERY_{_name}", None)
 
@@ -20,7 +20,8 @@ app.conf.update(
     task_acks_late=False,
     task_publish_retry=False,
     worker_prefetch_multiplier=1,
-    # This touches only tasks that are acknowledged late. Unset, it warns at each reconnection.
+    # This affects only tasks that are acknowledged late. If unset, Celery warns at each
+    # reconnection.
     worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_hijack_root_logger=False,
     broker_connection_retry_on_startup=True,

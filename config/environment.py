@@ -1,4 +1,4 @@
-"""The settings that come from the environment, checked."""
+"""Reading and validating the settings that come from environment variables."""
 
 import os
 import re
@@ -18,8 +18,8 @@ from ml.errors import InputError
 
 _SQLITE = "django.db.backends.sqlite3"
 _POSTGRES = "django.db.backends.postgresql"
-# Left to the system, a connection that goes silent would be waited on for up to two hours.
-_TIMEOUTS = {
+# With the system's defaults, a dead connection would go unnoticed for up to two hours.
+_POSTGRES_TIMEOUTS = {
     "connect_timeout": 10,
     "keepalives_idle": 30,
     "keepalives_interval": 10,
@@ -40,7 +40,7 @@ def home() -> Path:
 
 
 def secret_key(folder: Path) -> str:
-    """The key that signs annotators' links, made on first use."""
+    """Return the key that signs annotators' links, and create it on first use."""
     if key := os.environ.get("SECONDGUESS_SECRET_KEY"):
         return key
     path = folder / "secret_key"
@@ -63,11 +63,11 @@ def database(url: str | None, folder: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-            # So that the answers of someone who withdraws do not linger in free pages.
+            # Overwrite deleted rows, so that withdrawn answers do not linger in free pages.
             "PRAGMA secure_delete=ON",
         }
     else:
-        config["OPTIONS"] = _TIMEOUTS | config.get("OPTIONS", {})
+        config["OPTIONS"] = _POSTGRES_TIMEOUTS | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}
 
 
@@ -82,8 +82,8 @@ def _parse_database(url: str) -> dict[str, Any]:
     return config
 
 
-def address(name: str, schemes: tuple[str, ...], example: str) -> str | None:
-    """An environment variable that holds a URL, if it is set."""
+def url_variable(name: str, schemes: tuple[str, ...], example: str) -> str | None:
+    """Return the URL in an environment variable, or None if it is unset."""
     if not (url := os.environ.get(name, "").strip()):
         return None
     try:
@@ -95,10 +95,10 @@ def address(name: str, schemes: tuple[str, ...], example: str) -> str | None:
     raise InputError(f"{name}: should look like {example}.")
 
 
-def redis() -> str | None:
-    """As Celery takes it, which is with fewer options than Redis's own client."""
+def redis_url() -> str | None:
+    """Return REDIS_URL as Celery needs it. Celery accepts fewer options than Redis's own client."""
     example = "redis://localhost:6379/0"
-    if not (url := address("REDIS_URL", ("redis", "rediss"), example)):
+    if not (url := url_variable("REDIS_URL", ("redis", "rediss"), example)):
         return None
     parts = urlsplit(url)
     options = dict(parse_qsl(parts.query, keep_blank_values=True))
@@ -108,12 +108,12 @@ def redis() -> str | None:
             f"REDIS_URL: should look like {example}. Only rediss takes options: ssl_…."
         )
     if parts.scheme == "rediss":
-        # Celery would otherwise send the password to whoever answers.
+        # By default Celery does not verify the certificate before it sends the password.
         return parts._replace(query=urlencode({"ssl_cert_reqs": "required"} | options)).geturl()
     return url
 
 
-def seconds(name: str, default: int) -> int:
+def seconds_variable(name: str, default: int) -> int:
     value = os.environ.get(name, "").strip() or str(default)
     if not value.isdecimal() or len(value) > 5 or not 1 <= int(value) <= 86_400:
         raise InputError(f"{name}: should be a whole number of seconds, from 1 to 86,400.")
@@ -121,27 +121,27 @@ def seconds(name: str, default: int) -> int:
 
 
 def library(folder: Path) -> Path:
-    """Where the operator keeps models and data sets that the pages may name."""
+    """Return the folder where the operator keeps models and data sets that the pages may name."""
     named = os.environ.get("SECONDGUESS_LIBRARY", "").strip()
     return Path(os.path.expanduser(named)).resolve() if named else folder / "library"
 
 
 def mail() -> dict[str, Any]:
-    """Django's settings for sending it, or none."""
+    """Return Django's email settings from EMAIL_URL, or an empty dict if it is unset."""
     schemes, example = ("smtp", "smtp+tls", "smtp+ssl"), "smtp+tls://user:password@host:587"
-    url = address("EMAIL_URL", schemes, example)
+    url = url_variable("EMAIL_URL", schemes, example)
     return environ.Env.email_url_config(url) if url else {}
 
 
 def storage(folder: Path) -> dict[str, Any]:
-    """Where saved models and uploads are kept: a folder, or a bucket."""
-    place = os.environ.get("SECONDGUESS_STORAGE", "").strip() or str(folder / "files")
-    if "://" not in place:
+    """Return the storage settings for saved models and uploads: a folder or an S3 bucket."""
+    location = os.environ.get("SECONDGUESS_STORAGE", "").strip() or str(folder / "files")
+    if "://" not in location:
         return {
             "BACKEND": "django.core.files.storage.FileSystemStorage",
-            "OPTIONS": {"location": Path(os.path.expanduser(place)).resolve()},
+            "OPTIONS": {"location": Path(os.path.expanduser(location)).resolve()},
         }
-    scheme, _, rest = place.partition("://")
+    scheme, _, rest = location.partition("://")
     bucket, _, prefix = rest.partition("/")
     if scheme != "s3" or not bucket:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Whether this server can take an answer, for a container's or a proxy's health check."""
+"""The health check for containers and proxies."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error, connection
@@ -11,7 +11,10 @@ from django.views.decorators.http import require_safe
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """Answers need the database and nothing else, so Redis is not asked."""
+    """Report whether the database responds.
+
+    Recording answers needs no Redis, so that is skipped.
+    """
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1")

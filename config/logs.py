@@ -1,4 +1,4 @@
-"""Log lines without the keys in addresses, which would let a reader act in another's name."""
+"""A log formatter that redacts the tokens in URLs, which would let a reader impersonate someone."""
 
 import logging
 import re

@@ -9,16 +9,20 @@ from . import environment
 
 ROOT = Path(__file__).resolve().parent.parent
 HOME = environment.home()
-REDIS_URL = environment.redis()
-PUBLIC_URL = environment.address("SECONDGUESS_URL", ("http", "https"), "https://study.example.org")
+REDIS_URL = environment.redis_url()
+PUBLIC_URL = environment.url_variable(
+    "SECONDGUESS_URL", ("http", "https"), "https://study.example.org"
+)
 LIBRARY = environment.library(HOME)
-JOB_LEASE_SECONDS = environment.seconds("SECONDGUESS_LEASE_SECONDS", default=30)
+JOB_LEASE_SECONDS = environment.seconds_variable("SECONDGUESS_LEASE_SECONDS", default=30)
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
 _PROLIFIC = "https://api.prolific.com/api/v1"
 PROLIFIC_API_URL = (
-    environment.address("PROLIFIC_API_URL", ("http", "https"), _PROLIFIC) or _PROLIFIC
+    environment.url_variable("PROLIFIC_API_URL", ("http", "https"), _PROLIFIC) or _PROLIFIC
 )
-LLM_URL = environment.address("SECONDGUESS_LLM_URL", ("http", "https"), "http://localhost:8080/v1")
+LLM_URL = environment.url_variable(
+    "SECONDGUESS_LLM_URL", ("http", "https"), "http://localhost:8080/v1"
+)
 LLM_KEY = os.environ.get("SECONDGUESS_LLM_KEY", "").strip()
 LLM_MODEL = os.environ.get("SECONDGUESS_LLM_MODEL", "").strip()
 
@@ -33,7 +37,7 @@ if PUBLIC_URL:
 SECURE_SSL_REDIRECT = urlsplit(PUBLIC_URL or "").scheme == "https"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT
 SECURE_REDIRECT_EXEMPT = ["^health$"]
-# Under the year that browsers' preload lists ask for, since leaving those takes months.
+# This is under the year that browsers' preload lists require, since removal takes months.
 SECURE_HSTS_SECONDS = 180 * 86_400 if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -47,7 +51,7 @@ EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "").strip() or f"secondguess@{ALLOWED_HOSTS[-1]}"
 
 INSTALLED_APPS = [
-    # First, so that its commands replace Django's of the same name.
+    # The console app is first, so that its commands replace Django's of the same name.
     "apps.console",
     "apps.accounts",
     "apps.jobs",
@@ -122,7 +126,7 @@ LOGIN_REDIRECT_URL = "builder:home"
 PASSWORD_RESET_TIMEOUT = 86_400
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# Never by address alone, which behind a proxy is everyone's.
+# Lockouts are never by IP address alone, since behind a proxy everyone has the same one.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "apps.accounts.backends.username_tried"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True

@@ -1,1 +1,1 @@
-"""Researchers, their projects, and how they prove who they are."""
+"""Researchers' accounts, their projects and roles, and authentication."""

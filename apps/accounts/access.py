@@ -1,4 +1,4 @@
-"""Who may see or change a project's things. Every page and API route asks here."""
+"""Permission checks on projects. Every page and API route goes through them."""
 
 from typing import cast
 
@@ -16,7 +16,7 @@ def researcher_of(request: HttpRequest) -> Researcher:
 
 
 def projects_of(researcher: Researcher, role: Role = Role.VIEWER) -> QuerySet[Project]:
-    """Those in which they have at least this role."""
+    """Return the projects in which the researcher has at least this role."""
     if researcher.is_superuser:
         return Project.objects.all()
     return Project.objects.filter(memberships__researcher=researcher, memberships__role__gte=role)
@@ -29,10 +29,11 @@ def role_in(researcher: Researcher, project_id: int) -> Role | None:
     return Role(found.role) if found else None
 
 
-def permit(request: HttpRequest, project_id: int, needed: Role | None = None) -> None:
-    """By default, reading takes a viewer and anything else an editor.
+def require_role(request: HttpRequest, project_id: int, needed: Role | None = None) -> None:
+    """Refuse the request unless its researcher has the role `needed` in the project.
 
-    To an outsider, the project's things are not there at all.
+    By default GET and HEAD need a viewer, and other methods an editor. A non-member gets a 404, so
+    that they cannot tell that the project exists.
     """
     needed = needed or (Role.VIEWER if request.method in ("GET", "HEAD") else Role.EDITOR)
     if (role := role_in(researcher_of(request), project_id)) is None:
@@ -42,16 +43,16 @@ def permit(request: HttpRequest, project_id: int, needed: Role | None = None) ->
             f"This is for the project’s {needed.label.lower()}s, and your role is "
             f"{role.label.lower()}. An owner can change that."
         )
-    # For the templates, which hide what would be refused.
+    # Templates read these flags to hide the actions that would be refused.
     vars(request).update(may_edit=role >= Role.EDITOR, may_manage=role == Role.OWNER)
 
 
 def project_or_404(request: HttpRequest, slug: str, needed: Role | None = None) -> Project:
     project = get_object_or_404(Project, slug=slug)
-    permit(request, project.pk, needed)
+    require_role(request, project.pk, needed)
     return project
 
 
 def origin(request: HttpRequest) -> str:
-    """Where people reach the server."""
+    """Return the server's public scheme and host, for building absolute links."""
     return settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"

@@ -1,4 +1,4 @@
-"""Who may sign in, and from where."""
+"""The authentication backend, which limits the demo's account to the local machine."""
 
 import unicodedata
 from ipaddress import ip_address
@@ -14,13 +14,13 @@ from .models import Researcher
 class Backend(ModelBackend):
     def authenticate(self, request: HttpRequest | None, *args: Any, **given: Any) -> Any:
         researcher = super().authenticate(request, *args, **given)
-        return researcher if researcher and may_act(researcher, request) else None
+        return researcher if researcher and may_authenticate(researcher, request) else None
 
     def user_can_authenticate(self, user: Any) -> bool:
-        return may_act(user, None)
+        return may_authenticate(user, None)
 
 
-def may_act(researcher: Researcher, request: HttpRequest | None) -> bool:
+def may_authenticate(researcher: Researcher, request: HttpRequest | None) -> bool:
     if not researcher.is_demo:
         return researcher.is_active
     # Behind a proxy, every request seems to come from this machine.
@@ -31,6 +31,9 @@ def may_act(researcher: Researcher, request: HttpRequest | None) -> bool:
 
 
 def username_tried(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """As the form reads it, so that another spelling of a name does not get more tries."""
+    """Return the username that failed sign-ins are counted against.
+
+    It is normalised as the form does it, so that another spelling does not get more tries.
+    """
     given = (credentials or {}).get("username") or request.POST.get("username", "")
     return unicodedata.normalize("NFKC", given.strip()).replace("\0", "")[:150]

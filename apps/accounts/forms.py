@@ -21,10 +21,10 @@ class SignUpForm(UserCreationForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        plain_password_fields(self, "password1", "password2")
+        simplify_password_fields(self, "password1", "password2")
 
 
-def plain_password_fields(form: forms.BaseForm, first: str, second: str) -> None:
+def simplify_password_fields(form: forms.BaseForm, first: str, second: str) -> None:
     form.fields[first].help_text = "At least 8 characters, and not a common one."
     form.fields[second].label, form.fields[second].help_text = "The same again", ""
 

@@ -19,10 +19,10 @@ INVITATION_DAYS = 7
 def invitation_create(
     *, project: Project, role: Role, by: Researcher | None, email: str = ""
 ) -> str:
-    """Return its link's path."""
-    key, ends = secrets.token_hex(20), timezone.now() + timedelta(days=INVITATION_DAYS)
+    """Create an invitation, and return the path of its link."""
+    key, expiry = secrets.token_hex(20), timezone.now() + timedelta(days=INVITATION_DAYS)
     Invitation.objects.create(
-        project=project, role=role, by=by, email=email, digest=_digest(key), expires_at=ends
+        project=project, role=role, by=by, email=email, digest=_digest(key), expires_at=expiry
     )
     return reverse("accounts:invitation", args=[key])
 
@@ -32,12 +32,17 @@ def invitation_find(key: str) -> Invitation | None:
 
 
 @transaction.atomic
-def invitation_accept(invitation: Invitation, who: Callable[[], Researcher]) -> Researcher:
-    """`who` may make the account, which then exists only if the invitation was still unused."""
+def invitation_accept(
+    invitation: Invitation, get_researcher: Callable[[], Researcher]
+) -> Researcher:
+    """Use up an invitation, and add its researcher to the project.
+
+    `get_researcher` may create the account. It is called only if the invitation was still unused.
+    """
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise InputError("This invitation has just been used.")
     membership, _ = Membership.objects.get_or_create(
-        project=invitation.project, researcher=who(), defaults={"role": invitation.role}
+        project=invitation.project, researcher=get_researcher(), defaults={"role": invitation.role}
     )
     membership.role = max(membership.role, invitation.role)
     membership.save()
@@ -50,7 +55,7 @@ def token_create(researcher: Researcher, name: str) -> str:
     return key
 
 
-def token_holder(key: str) -> Researcher | None:
+def token_authenticate(key: str) -> Researcher | None:
     if (token := Token.objects.filter(digest=_digest(key)).first()) is None:
         return None
     if token.used_on != (today := timezone.now().date()):

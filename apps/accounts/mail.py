@@ -8,8 +8,12 @@ from django.core.mail import send_mail
 logger = logging.getLogger(__name__)
 
 
-def mail_later(to: str, subject: str, body: str) -> None:
-    """In a thread: a job would store the link, and waiting would tell which addresses are known."""
+def send_mail_in_background(to: str, subject: str, body: str) -> None:
+    """Send an email from a thread.
+
+    A job would store the secret link in the database. Sending within the request would reveal, by
+    its timing, which addresses have accounts.
+    """
 
     def send() -> None:
         try:

@@ -3,15 +3,18 @@ from django.db import models
 
 
 class Researcher(AbstractUser):
-    """Annotators have no account. A superuser has an owner's rights in every project."""
+    """A user who can sign in. Annotators have no account.
+
+    A superuser has an owner's rights in every project.
+    """
 
     is_demo = models.BooleanField(default=False)
-    """Its password is printed, so it works only on the machine itself."""
+    """Whether this is the demo's account, which can sign in only from the local machine."""
     reset_sent_at = models.DateTimeField(null=True, blank=True)
 
 
 class Role(models.IntegerChoices):
-    """Each may do all that those before it may."""
+    """A member's rights in a project. Each role includes the rights of the lower ones."""
 
     VIEWER = 1
     EDITOR = 2
@@ -44,15 +47,15 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """A link that works once. Using it deletes this."""
+    """A single-use link for joining a project. Accepting it deletes the row."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     role = models.PositiveSmallIntegerField(choices=Role)
     email = models.EmailField(default="")
     digest = models.CharField(max_length=64, unique=True)
-    """Of the link's key, which is not stored."""
+    """The SHA-256 digest of the link's key. The key itself is not stored."""
     by = models.ForeignKey(Researcher, models.CASCADE, null=True, related_name="invitations")
-    """None for the command line."""
+    """The researcher who sent the invitation, or None if the command line made it."""
     expires_at = models.DateTimeField()
 
     class Meta:
@@ -63,7 +66,7 @@ class Invitation(models.Model):
 
 
 class Token(models.Model):
-    """For the API, with its researcher's rights."""
+    """An API token, which has the same rights as its researcher."""
 
     researcher = models.ForeignKey(Researcher, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)

@@ -1,4 +1,4 @@
-"""What all of the researchers' views share."""
+"""Decorators and helpers for the researchers' views."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ F = TypeVar("F", bound=BaseForm)
 
 
 def page(view: V) -> V:
-    """With a form."""
+    """Decorate a view that has a form: it accepts GET, HEAD and POST, and is never cached."""
     return require_http_methods(["GET", "HEAD", "POST"])(never_cache(view))
 
 
@@ -26,8 +26,11 @@ def read_only(view: V) -> V:
     return require_safe(never_cache(view))
 
 
-def bound(request: HttpRequest, form: type[F], action: str | None = None, **options: Any) -> F:
-    """The form with what was sent, if it was sent. `action` tells a page's forms apart."""
+def bind_form(request: HttpRequest, form: type[F], action: str | None = None, **options: Any) -> F:
+    """Return the form, bound to the POST data if this request submitted it.
+
+    On a page with several forms, `action` names the one that is meant.
+    """
     is_sent = request.method == "POST" and action in (None, request.POST.get("action"))
     if action:
         options["auto_id"] = f"{action}_%s"
@@ -37,16 +40,16 @@ def bound(request: HttpRequest, form: type[F], action: str | None = None, **opti
 
 
 @contextmanager
-def errors_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
-    """Show bad input on the form, and go on after the block."""
+def errors_on_form(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """Catch an InputError in the block, and add its message to the form's errors."""
     try:
         yield
     except InputError as error:
         form.add_error(field, str(error))
 
 
-def reporting(request: HttpRequest, action: Callable[[], str]) -> HttpResponse:
-    """Do it, and go back to the page with how that went."""
+def run_and_redirect(request: HttpRequest, action: Callable[[], str]) -> HttpResponse:
+    """Run `action`, flash the message that it returns or raises, and redirect to the same page."""
     try:
         messages.success(request, action())
     except InputError as error:
@@ -54,7 +57,7 @@ def reporting(request: HttpRequest, action: Callable[[], str]) -> HttpResponse:
     return HttpResponseRedirect(request.path)
 
 
-def number_in(request: HttpRequest, name: str) -> int:
+def posted_int(request: HttpRequest, name: str) -> int:
     value = request.POST.get(name, "").strip()
     if not value.isdecimal() or len(value) > 9:
         raise InputError(f"{value[:40]!r} is not a whole number.")

@@ -13,8 +13,8 @@ from .models import Membership, Project, Researcher, Role
 DEFAULT_SLUG = "lab"
 
 
-def free_slug(wanted: str, is_taken: Callable[[str], bool]) -> str:
-    """`wanted`, or else that with the first free number."""
+def unique_slug(wanted: str, is_taken: Callable[[str], bool]) -> str:
+    """Return `wanted` if it is free, or else `wanted` with the first free numeric suffix."""
     tries = (wanted if number == 1 else f"{wanted[:72]}-{number}" for number in count(1))
     return next(slug for slug in tries if not is_taken(slug))
 
@@ -22,10 +22,11 @@ def free_slug(wanted: str, is_taken: Callable[[str], bool]) -> str:
 @transaction.atomic
 def project_create(*, name: str, owner: Researcher | None) -> Project:
     def is_taken(slug: str) -> bool:
-        # Kept for the command line, whose studies would otherwise go to whoever chose this name.
+        # The default slug is reserved for the command line, whose studies would otherwise go to
+        # whoever chose that name.
         return slug in (DEFAULT_SLUG, "new") or Project.objects.filter(slug=slug).exists()
 
-    slug = free_slug(slugify(name)[:60].strip("-_") or "project", is_taken)
+    slug = unique_slug(slugify(name)[:60].strip("-_") or "project", is_taken)
     project = Project.objects.create(name=name, slug=slug)
     if owner:
         Membership.objects.create(project=project, researcher=owner, role=Role.OWNER)
@@ -33,7 +34,7 @@ def project_create(*, name: str, owner: Researcher | None) -> Project:
 
 
 def project_get(slug: str | None = None) -> Project:
-    """By default, the one for what is made from the command line."""
+    """Return the project with this slug, or else the command line's default project."""
     if slug in (None, DEFAULT_SLUG):
         return Project.objects.get_or_create(slug=DEFAULT_SLUG, defaults={"name": "Lab"})[0]
     if project := Project.objects.filter(slug=slug).first():
@@ -44,13 +45,13 @@ def project_get(slug: str | None = None) -> Project:
 
 @transaction.atomic
 def member_change(membership: Membership, role: Role | None) -> None:
-    """With no role, they leave the project."""
+    """Change a member's role, or remove them from the project if `role` is None."""
     project = Project.objects.select_for_update(no_key=True).get(pk=membership.project_id)
     owners = list(project.memberships.filter(role=Role.OWNER))
     if role != Role.OWNER and owners == [membership]:
         raise InputError("A project needs an owner. Make someone else one first.")
     if role != Role.OWNER:
-        # Or they could let themselves back in.
+        # A former owner could otherwise regain the role through their own invitation.
         project.invitations.filter(by=membership.researcher_id).delete()
     if role is None:
         membership.delete()

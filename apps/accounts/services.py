@@ -1,4 +1,4 @@
-"""The demo's account, and getting back into one's own."""
+"""The demo's account, and password resets."""
 
 from datetime import timedelta
 
@@ -12,19 +12,20 @@ from django.utils.http import urlsafe_base64_encode
 
 from ml.errors import InputError, suggestion
 
-from .mail import mail_later
+from .mail import send_mail_in_background
 from .models import Membership, Researcher, Role
 from .projects import project_get
 
 DEMO_USERNAME = "demo"
 
-_BETWEEN_MAILS = timedelta(minutes=5)
+_MIN_RESET_INTERVAL = timedelta(minutes=5)
 
 
 @transaction.atomic
 def demo_researcher_ensure() -> str | None:
     """Make the demo's account. Return its password, or None if someone has set another."""
-    # Derived from the secret key: different on each installation, the same on each run.
+    # The password is derived from the secret key, so it differs between installations but not
+    # between runs.
     password = salted_hmac("demo researcher", "", algorithm="sha256").hexdigest()[:16]
     researcher = Researcher.objects.filter(username=DEMO_USERNAME).first()
     if researcher is None:
@@ -42,7 +43,7 @@ def researcher_get(username: str) -> Researcher:
 
 
 def reset_path(researcher: Researcher) -> str:
-    """It works once, for a day."""
+    """Return the path of a password reset link, which works once and expires after a day."""
     uid = urlsafe_base64_encode(str(researcher.pk).encode())
     return reverse("accounts:reset", args=[uid, default_token_generator.make_token(researcher)])
 
@@ -50,10 +51,10 @@ def reset_path(researcher: Researcher) -> str:
 def reset_request(email: str, origin: str) -> None:
     """Mail a link to each account with this address, unless it was sent one just now."""
     now, accounts = timezone.now(), Researcher.objects.filter(email__iexact=email, is_active=True)
-    due = accounts.exclude(reset_sent_at__gt=now - _BETWEEN_MAILS)
+    due = accounts.exclude(reset_sent_at__gt=now - _MIN_RESET_INTERVAL)
     for researcher in due:
         if due.filter(pk=researcher.pk).update(reset_sent_at=now):
-            mail_later(
+            send_mail_in_background(
                 researcher.email,
                 "Choose a new secondguess password",
                 f"Someone asked for a new password for your account, {researcher.username}. "
@@ -62,7 +63,7 @@ def reset_request(email: str, origin: str) -> None:
             )
 
 
-def password_was_reset(researcher: Researcher) -> None:
-    """They may have been locked out, or the account may have been in other hands."""
+def password_reset_complete(researcher: Researcher) -> None:
+    """Clear any lockout, and revoke the API tokens in case the account was compromised."""
     reset(username=researcher.username)
     researcher.tokens.all().delete()

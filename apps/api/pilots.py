@@ -1,4 +1,4 @@
-"""Model pilots."""
+"""API routes for pilots in which a language model takes a study."""
 
 from dataclasses import asdict
 from typing import Any
@@ -20,22 +20,22 @@ router = Router(tags=["Model pilots"])
 
 @router.get("/studies/{slug}/pilots", response=list[schemas.PilotSchema])
 def list_pilots(request: HttpRequest, slug: Slug) -> Any:
-    """Their answers are a language model's, and are in no other route's results."""
-    return [_shown(pilot) for pilot in study_or_404(request, slug).pilots.all()]
+    """List a study's pilots. Their answers are a language model's, and no other route has them."""
+    return [_pilot_response(pilot) for pilot in study_or_404(request, slug).pilots.all()]
 
 
 @router.post("/studies/{slug}/pilots", response={202: schemas.PilotSchema})
 def start_pilot(request: HttpRequest, slug: Slug, body: schemas.NewPilotSchema) -> Any:
-    """Asking again for the same model resumes it, or gives its scores."""
+    """Start a pilot. Asking again for the same model resumes its pilot, or returns its scores."""
     study, name = study_or_404(request, slug), body.model or DEFAULT_MODEL
-    return Status(202, _shown(pilot_start(study, name, at_endpoint=body.at_endpoint)))
+    return Status(202, _pilot_response(pilot_start(study, name, at_endpoint=body.at_endpoint)))
 
 
-def _shown(pilot: Pilot) -> dict[str, Any]:
+def _pilot_response(pilot: Pilot) -> dict[str, Any]:
     return {
         "id": pilot.pk,
         "answered_by": ANSWERED_BY,
         "model": pilot.model,
-        "work": schemas.work_in(pilot.job),
+        "work": schemas.progress_or_none(pilot.job),
         "scores": list(map(asdict, report_of(pilot).scores())) if pilot.is_done else None,
     }

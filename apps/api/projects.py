@@ -1,4 +1,4 @@
-"""Projects, with their files and models."""
+"""API routes for projects, their files and their models."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from apps.accounts.pages import download
 from apps.accounts.projects import project_create
 from apps.builder.training import model_create
 from apps.corpora import uploads
-from apps.corpora.columns import column_at, columns_confirm
+from apps.corpora.columns import column_index, columns_confirm
 
 from . import schemas
 from .schemas import Slug
@@ -26,7 +26,7 @@ def list_projects(request: HttpRequest) -> Any:
 
 @router.post("/projects", response={201: schemas.ProjectSchema}, tags=["Projects"])
 def create_project(request: HttpRequest, body: schemas.NewProjectSchema) -> Any:
-    """You become its owner."""
+    """Create a project, with you as its owner."""
     return Status(201, project_create(name=body.name, owner=researcher_of(request)))
 
 
@@ -43,8 +43,11 @@ def upload_file(
     about: Form[int | None] = None,
     condition: Form[str] = "",
 ) -> Any:
-    """A study file can name it at once. For the builder to offer explanations, give `about`, the
-    id of their texts, whose columns are confirmed."""
+    """Upload a file, which a study file can name at once.
+
+    For a file of explanations that the builder should offer, set `about` to the id of the file of
+    texts that they explain. That file's columns must be confirmed.
+    """
     found = project_or_404(request, project)
     texts = None if about is None else get_object_or_404(found.uploads, pk=about)
     made = uploads.upload_create(project=found, file=file, about=texts, condition=condition)
@@ -66,13 +69,13 @@ def get_file(request: HttpRequest, project: Slug, id: int) -> Any:
 def confirm_columns(
     request: HttpRequest, project: Slug, id: int, body: schemas.ColumnsSchema
 ) -> Any:
-    """Only the pages need this: a study file names its own columns."""
+    """Confirm a file's columns. Only the builder's pages need this: a study file names its own."""
     upload = get_file(request, project, id)
     columns_confirm(
         upload,
-        texts=[column_at(upload, column) for column in body.text],
-        label=column_at(upload, body.label),
-        output=None if body.output is None else column_at(upload, body.output),
+        texts=[column_index(upload, column) for column in body.text],
+        label=column_index(upload, body.label),
+        output=None if body.output is None else column_index(upload, body.output),
         names=body.names,
     )
     return upload

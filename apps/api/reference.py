@@ -14,36 +14,41 @@ from apps.accounts.pages import read_only
 @read_only
 def reference(request: HttpRequest, api: NinjaAPI) -> HttpResponse:
     document = api.get_openapi_schema()
-    known, groups = document["components"]["schemas"], defaultdict(list)
+    schemas, groups = document["components"]["schemas"], defaultdict(list)
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
-            status, answer = next(iter(operation["responses"].items()))
+            status, response = next(iter(operation["responses"].items()))
             takes = [
-                (each["name"], _type(each["schema"]), "", each["required"])
+                (each["name"], _type_name(each["schema"]), "", each["required"])
                 for each in operation.get("parameters", [])
                 if each["in"] == "query"
             ]
             groups[operation["tags"][0]].append(
                 operation
                 | {"method": method.upper(), "path": path, "status": status}
-                | {"takes": takes + _fields(operation.get("requestBody", {}), known)}
-                | {"gives": _fields(answer, known)}
+                | {"takes": takes + _fields(operation.get("requestBody", {}), schemas)}
+                | {"gives": _fields(response, schemas)}
             )
     context = {"groups": dict(groups), "origin": origin(request)}
     return render(request, "api/reference.html", context)
 
 
-def _fields(body: dict[str, Any], known: dict[str, Any]) -> list[tuple[str, str, str, bool]]:
+def _fields(body: dict[str, Any], schemas: dict[str, Any]) -> list[tuple[str, str, str, bool]]:
     schema: dict[str, Any] = next((each["schema"] for each in body.get("content", {}).values()), {})
     schema = schema.get("items", schema)
-    schema = known.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    schema = schemas.get(schema.get("$ref", "").rpartition("/")[2], schema)
     return [
-        (name, _type(its), its.get("description", ""), name in schema.get("required", []))
-        for name, its in schema.get("properties", {}).items()
+        (
+            name,
+            _type_name(definition),
+            definition.get("description", ""),
+            name in schema.get("required", []),
+        )
+        for name, definition in schema.get("properties", {}).items()
     ]
 
 
-def _type(schema: dict[str, Any]) -> str:
-    if options := schema.get("enum") or list(map(_type, schema.get("anyOf", []))):
+def _type_name(schema: dict[str, Any]) -> str:
+    if options := schema.get("enum") or list(map(_type_name, schema.get("anyOf", []))):
         return " | ".join(options)
     return "file" if schema.get("format") == "binary" else schema.get("type", "object")

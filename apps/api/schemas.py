@@ -1,4 +1,4 @@
-"""What the API takes and gives. A field may be added, but never changed or removed."""
+"""The API's request and response bodies. A field may be added, but never changed or removed."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ from apps.jobs.models import Job
 from apps.jobs.selectors import job_progress
 
 Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")]
-Words = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
+ShortText = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
 
 
 class ProgressStepSchema(Schema):
@@ -25,12 +25,12 @@ class WorkSchema(Schema):
     steps: list[ProgressStepSchema]
 
 
-def work_in(job: Job | None) -> Any:
+def progress_or_none(job: Job | None) -> Any:
     return job_progress(job) if job else None
 
 
 class NewProjectSchema(Schema):
-    name: Words
+    name: ShortText
 
 
 class ProjectSchema(Schema):
@@ -48,7 +48,9 @@ class ColumnsSchema(Schema):
     )
     label: str | int
     output: str | int | None = None
-    names: dict[str, Words] = Field({}, description="What annotators see for each label's value.")
+    names: dict[str, ShortText] = Field(
+        {}, description="What annotators see for each label's value."
+    )
 
 
 class FileSchema(Schema):
@@ -61,7 +63,7 @@ class FileSchema(Schema):
 
     @staticmethod
     def resolve_work(upload: Any) -> Any:
-        return work_in(upload.job)
+        return progress_or_none(upload.job)
 
 
 class StudyFileSchema(Schema):
@@ -72,7 +74,7 @@ class StudyFileSchema(Schema):
 
 
 class NewModelSchema(StudyFileSchema):
-    name: Words
+    name: ShortText
 
 
 class ProjectModelSchema(Schema):
@@ -84,7 +86,7 @@ class ProjectModelSchema(Schema):
 
     @staticmethod
     def resolve_work(model: Any) -> Any:
-        return work_in(model.job)
+        return progress_or_none(model.job)
 
 
 class ListedStudySchema(Schema):
@@ -131,7 +133,7 @@ class ResultsSchema(Schema):
 
 
 class NewPilotSchema(Schema):
-    model: Words | None = Field(None, description="From the Hub, or the server's library.")
+    model: ShortText | None = Field(None, description="From the Hub, or the server's library.")
     at_endpoint: bool = Field(False, description="Ask the server's endpoint and its model instead.")
 
 

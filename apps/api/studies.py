@@ -51,7 +51,7 @@ def get_study(request: HttpRequest, slug: Slug) -> Any:
     listed = next(each for each in studies_in(found.project) if each.slug == slug)
     return asdict(listed) | {
         "project": found.project.slug,
-        "work": schemas.work_in(draft.job if draft else None),
+        "work": schemas.progress_or_none(draft.job if draft else None),
         "link": entry_link(built, origin(request)) if built and vars(request)["may_edit"] else None,
         "model_accuracy": built.model_accuracy if built else None,
         "cautions": built.cautions if built else [],

@@ -9,8 +9,8 @@ from ninja import NinjaAPI
 from ninja.errors import ValidationError
 from ninja.security import HttpBearer
 
-from apps.accounts.backends import may_act
-from apps.accounts.keys import token_holder
+from apps.accounts.backends import may_authenticate
+from apps.accounts.keys import token_authenticate
 from ml.errors import InputError
 
 from . import pilots, projects, studies
@@ -18,10 +18,12 @@ from .reference import reference
 
 
 class BearerTokenAuth(HttpBearer):
-    """The only way in: a session counts for nothing here, so no other site can act through one."""
+    """The API's only authentication. Session cookies are ignored, which rules out CSRF."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        if (researcher := token_holder(token)) is None or not may_act(researcher, request):
+        if (researcher := token_authenticate(token)) is None or not may_authenticate(
+            researcher, request
+        ):
             return None
         request.user = researcher
         return researcher
@@ -31,12 +33,12 @@ api = NinjaAPI(
     title="secondguess", version="1", auth=BearerTokenAuth(), docs_url=None, urls_namespace="api"
 )
 api.add_router("", projects.router)
-# Before the studies', whose last route takes any action.
+# The pilots' routes come first, because the studies' last route matches any action.
 api.add_router("", pilots.router)
 api.add_router("", studies.router)
 
 
-def _problem(request: HttpRequest, error: Any) -> HttpResponse:
+def _error_response(request: HttpRequest, error: Any) -> HttpResponse:
     if isinstance(error, ValidationError):
         first = error.errors[0]
         status, detail = 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
@@ -47,8 +49,8 @@ def _problem(request: HttpRequest, error: Any) -> HttpResponse:
     return api.create_response(request, {"detail": detail}, status=status)
 
 
-for _kind in (InputError, PermissionDenied, Http404, ValidationError):
-    api.add_exception_handler(_kind, _problem)
+for _error_type in (InputError, PermissionDenied, Http404, ValidationError):
+    api.add_exception_handler(_error_type, _error_response)
 
 _routes, _, app_name = api.urls
 for _route in _routes:

@@ -1,4 +1,4 @@
-"""What a backup says that it holds."""
+"""A backup's manifest, which lists its contents."""
 
 import zipfile
 from pathlib import Path
@@ -8,24 +8,24 @@ from pydantic import BaseModel, ValidationError
 
 from ml.errors import InputError
 
-from .tables import Node
+from .tables import MigrationKey
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-KEY = "secret_key"
+SECRET_KEY_FILE = "secret_key"
 
 
 class Manifest(BaseModel):
     format: int
-    migrations: list[Node]
+    migrations: list[MigrationKey]
     rows: dict[str, int]
-    """By the table's file."""
+    """The number of rows in each table, keyed by the table's file name."""
     files: list[str]
     made_at: str
     versions: dict[str, str]
 
 
-def manifest_of(path: Path, archive: zipfile.ZipFile) -> Manifest:
+def read_manifest(path: Path, archive: zipfile.ZipFile) -> Manifest:
     try:
         manifest = Manifest.model_validate_json(archive.read(MANIFEST))
     except ValidationError:

@@ -1,4 +1,4 @@
-"""Rows as JSON Lines that either database can take.
+"""Dumping and loading tables as JSON Lines, which both SQLite and Postgres can take.
 
 They are read with the models of the migrations that the backup names, and migrated from there, so
 a backup outlives its release. Django's own fixtures would not, and they cut times to milliseconds.
@@ -18,39 +18,42 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
-Node = tuple[str, str]
-"""An app's label, and a migration of it."""
+MigrationKey = tuple[str, str]
+"""An app's label and the name of one of its migrations."""
 
 
-def our_apps() -> list[str]:
-    """Django's own hold only sessions, sign-in attempts, and what migrating makes again."""
+def our_app_labels() -> list[str]:
+    """Return the apps to back up.
+
+    The others hold only sessions, sign-in attempts, and rows that migrating creates again.
+    """
     return [app.label for app in apps.get_app_configs() if app.name.startswith("apps.")]
 
 
-def latest(applied: Iterable[Node]) -> list[Node]:
-    ours = our_apps()
+def latest_migrations(applied: Iterable[MigrationKey]) -> list[MigrationKey]:
+    ours = our_app_labels()
     return list({app: (app, name) for app, name in sorted(applied) if app in ours}.values())
 
 
-def models_at(nodes: list[Node]) -> list[type[Model]]:
+def models_at(nodes: list[MigrationKey]) -> list[type[Model]]:
     state = MigrationLoader(connection).project_state(nodes)
-    return [model for model in state.apps.get_models() if model._meta.app_label in our_apps()]
+    return [model for model in state.apps.get_models() if model._meta.app_label in our_app_labels()]
 
 
-def member_of(model: type[Model]) -> str:
+def archive_name(model: type[Model]) -> str:
     return f"tables/{model._meta.label_lower}.jsonl"
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
-    """Read everything as it was at one time, without holding up any answer."""
+def read_snapshot() -> Iterator[None]:
+    """Read from one consistent snapshot of the database, without blocking annotators' answers."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():
                 cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
                 yield
             return
-        # Django's transactions here take the lock for writing.
+        # On SQLite, `transaction.atomic` would take the write lock.
         cursor.execute("BEGIN DEFERRED")
         try:
             yield
@@ -58,33 +61,33 @@ def one_moment() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def lines_of(model: type[Model]) -> Iterator[bytes]:
-    for row in model._base_manager.order_by("pk").values().iterator(_together(model)):
-        yield json.dumps(row, default=_plain).encode() + b"\n"
+def dump_rows(model: type[Model]) -> Iterator[bytes]:
+    for row in model._base_manager.order_by("pk").values().iterator(_batch_size(model)):
+        yield json.dumps(row, default=_json_default).encode() + b"\n"
 
 
-def load(model: type[Model], lines: Iterable[bytes]) -> int:
-    """Return the number of rows."""
+def load_rows(model: type[Model], lines: Iterable[bytes]) -> int:
+    """Insert a table's rows, and return how many there were."""
     fields = {field.attname: field for field in model._meta.concrete_fields}
     for field in fields.values():
-        # These classes were made for this load alone, and the times are to stay as they were.
+        # Keep the stored timestamps. These are historical models, so nothing else is affected.
         vars(field).update(auto_now=False, auto_now_add=False)
     rows = (
         model(**{name: fields[name].to_python(value) for name, value in json.loads(line).items()})
         for line in lines
     )
     count = 0
-    while part := list(islice(rows, _together(model))):
+    while part := list(islice(rows, _batch_size(model))):
         count += len(model._base_manager.bulk_create(part))
     return count
 
 
-def _together(model: type[Model]) -> int:
+def _batch_size(model: type[Model]) -> int:
     has_files = any(f.get_internal_type() == "BinaryField" for f in model._meta.concrete_fields)
     return 1 if has_files else 500
 
 
-def _plain(value: Any) -> str:
+def _json_default(value: Any) -> str:
     if isinstance(value, date):
         return value.isoformat()
     return str(value) if isinstance(value, UUID) else base64.b64encode(value).decode()

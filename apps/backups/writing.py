@@ -18,13 +18,13 @@ from ml.progress import Progress
 from ml.versions import versions
 
 from . import tables
-from .manifest import FORMAT, KEY, MANIFEST, Manifest
+from .manifest import FORMAT, MANIFEST, SECRET_KEY_FILE, Manifest
 
 _FOLDERS = ("models", "uploads")
 
 
 def backup(path: Path, progress: Progress) -> dict[str, int]:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup. The file appears atomically, and only its owner can read it."""
     if path.exists():
         raise InputError(f"{path}: exists already. Choose another name, or move it.")
     with writing_to(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
@@ -38,25 +38,25 @@ def backup(path: Path, progress: Progress) -> dict[str, int]:
 
 
 def _write(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int]:
-    nodes, rows = tables.latest(MigrationLoader(connection).applied_migrations), {}
+    nodes, rows = tables.latest_migrations(MigrationLoader(connection).applied_migrations), {}
     models = tables.models_at(nodes)
-    with tables.one_moment():
+    with tables.read_snapshot():
         for done, model in enumerate(models):
             progress("tables", done, len(models))
-            with archive.open(name := tables.member_of(model), "w", force_zip64=True) as member:
-                rows[name] = sum(bool(member.write(line)) for line in tables.lines_of(model))
-    # After the rows, since a file is stored before any row names it.
-    names = [name for folder in _FOLDERS for name in _stored(folder)]
+            with archive.open(name := tables.archive_name(model), "w", force_zip64=True) as member:
+                rows[name] = sum(bool(member.write(line)) for line in tables.dump_rows(model))
+    # Files are listed after the rows are read, since a file is stored before any row refers to it.
+    names = [name for folder in _FOLDERS for name in _stored_files(folder)]
     for done, name in enumerate(names):
         progress("files", done, len(names))
-        # Weights hardly compress.
+        # Files are stored uncompressed, because model weights hardly compress.
         info = zipfile.ZipInfo(f"files/{name}")
         with (
             default_storage.open(name) as file,
             archive.open(info, "w", force_zip64=True) as member,
         ):
             shutil.copyfileobj(file, member)
-    archive.writestr(KEY, settings.SECRET_KEY)
+    archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)
     manifest = Manifest(
         format=FORMAT,
         migrations=nodes,
@@ -69,9 +69,9 @@ def _write(archive: zipfile.ZipFile, progress: Progress) -> dict[str, int]:
     return {"rows": sum(rows.values()), "files": len(names)}
 
 
-def _stored(folder: str) -> Iterator[str]:
+def _stored_files(folder: str) -> Iterator[str]:
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
         yield from (f"{folder}/{name}" for name in sorted(files))
         for name in sorted(folders):
-            yield from _stored(f"{folder}/{name}")
+            yield from _stored_files(f"{folder}/{name}")

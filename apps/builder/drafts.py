@@ -5,8 +5,8 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from apps.accounts.models import Project
-from apps.accounts.projects import free_slug
-from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.accounts.projects import unique_slug
+from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
 from apps.results.records import Source, setup_of
 from apps.studies.models import Draft, Study
 from apps.studies.services import slug_is_taken
@@ -19,7 +19,7 @@ from .documents import accepted, text_of
 def draft_create(*, project: Project, text: str) -> Draft:
     """A slug that is taken gets a number, since slugs are shared by all projects."""
     file = accepted(text, project.pk)
-    if (slug := free_slug(file.slug, slug_is_taken)) != file.slug:
+    if (slug := unique_slug(file.slug, slug_is_taken)) != file.slug:
         text = text_of(parse_document(text) | {"slug": slug})
     try:
         with transaction.atomic():
@@ -71,7 +71,7 @@ def draft_build(draft: Draft) -> None:
 
 def draft_cancel(draft: Draft) -> None:
     if draft.job and draft.is_building:
-        job_call_off(draft.job)
+        job_cancel(draft.job)
         draft.refresh_from_db()
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from apps.classifiers.library import source_named
+from apps.classifiers.library import resolve_model_source
 from apps.corpora.models import Upload
-from apps.corpora.uploads import file_name
+from apps.corpora.uploads import clean_file_name
 from ml.data import hub
 from ml.data.files import File
 from ml.errors import InputError, settings_of
@@ -24,7 +24,7 @@ class Shelf:
         uploads = Upload.objects.filter(project=self.project_id)
         if name.startswith(hub.PREFIX):
             return uploads.filter(origin=name).first()
-        return uploads.filter(name=file_name(name)).first()
+        return uploads.filter(name=clean_file_name(name)).first()
 
     def file(self, name: str) -> File:
         if (upload := self.upload(name)) is None:
@@ -35,7 +35,7 @@ class Shelf:
         if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
             return kind
         try:
-            source = source_named(kind.backbone, "distilbert/distilbert-base-uncased")
+            source = resolve_model_source(kind.backbone, "distilbert/distilbert-base-uncased")
         except InputError as error:
             raise InputError(f"model.backbone: {error}") from None
         return kind.model_copy(update={"backbone": source})
@@ -59,7 +59,7 @@ class Shelf:
 
 
 def _shown(name: str) -> str:
-    return name if name.startswith(hub.PREFIX) else file_name(name)
+    return name if name.startswith(hub.PREFIX) else clean_file_name(name)
 
 
 def _files(file: StudyFile) -> list[str]:

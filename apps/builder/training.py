@@ -15,7 +15,7 @@ from apps.classifiers.reports import report_files
 from apps.classifiers.services import classifier_obtain, evaluation_obtain
 from apps.corpora.services import corpus_store
 from apps.jobs.models import Job
-from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
 from apps.studies.cautions import class_cautions
 from ml.data.examples import accuracy, seen_in
 from ml.models.base import Evaluation
@@ -50,7 +50,7 @@ def model_start(model: ProjectModel) -> None:
 
 def model_cancel(model: ProjectModel) -> None:
     if model.job:
-        job_call_off(model.job)
+        job_cancel(model.job)
 
 
 @transaction.atomic

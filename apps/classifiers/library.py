@@ -11,13 +11,13 @@ def library_models() -> list[str]:
     return sorted(path.parent.relative_to(settings.LIBRARY).as_posix() for path in configs)
 
 
-def source_named(name: str, example: str) -> str:
-    """A Hub name, or the folder in the library."""
-    is_a_name = hub.NAME.fullmatch(name)
-    if is_a_name and (settings.LIBRARY / name).is_dir():
+def resolve_model_source(name: str, example: str) -> str:
+    """Return the model's folder if the library has it, or else its Hub name."""
+    is_valid_name = hub.NAME.fullmatch(name)
+    if is_valid_name and (settings.LIBRARY / name).is_dir():
         return str((settings.LIBRARY / name).resolve())
-    # A worker would take a folder of that name, in the one that it runs in, for the model.
-    if not is_a_name or (settings.ROOT / name).exists():
+    # Workers run in ROOT, so they would load a folder of that name there instead of the Hub's.
+    if not is_valid_name or (settings.ROOT / name).exists():
         raise InputError(
             f"should be a Hub name such as {example}, or one from this server's library (it is "
             f"{name[:100]!r})."

@@ -1,4 +1,4 @@
-"""A report as files: one page that needs nothing else, with its tables and figures beside it."""
+"""Writing a model's report: a self-contained HTML page, with its tables and figures as files."""
 
 import re
 from pathlib import Path
@@ -11,11 +11,11 @@ from ml.errors import InputError, quoted
 from ml.folders import writing_to
 from ml.models.reports.elements import ModelReport, ReportFigure, ReportTable
 
-_PAGE = "report.html"
+_HTML_FILE = "report.html"
 
 
 def report_files(report: ModelReport) -> dict[str, bytes]:
-    """The page first."""
+    """Return the report's files by name, with the HTML page first."""
     files: dict[str, bytes] = {}
     for element in report.elements():
         if isinstance(element, ReportTable) and element.name:
@@ -30,7 +30,7 @@ def report_files(report: ModelReport) -> dict[str, bytes]:
         "style": _static("site.css") + _static("report.css"),
         "script": _static("report.js"),
     }
-    return {_PAGE: render_to_string("reports/report.html", context).encode()} | files
+    return {_HTML_FILE: render_to_string("reports/report.html", context).encode()} | files
 
 
 def report_write(report: ModelReport, folder: Path) -> list[Path]:
@@ -50,11 +50,11 @@ def report_write(report: ModelReport, folder: Path) -> list[Path]:
 
 
 def _earlier_files(folder: Path) -> set[str]:
-    """Those that the report in this folder lists as its own."""
-    page = (folder / _PAGE).read_bytes() if (folder / _PAGE).is_file() else b""
+    """Return the names of the files that belong to an earlier report in this folder."""
+    page = (folder / _HTML_FILE).read_bytes() if (folder / _HTML_FILE).is_file() else b""
     if not (listed := re.search(rb'<meta name="secondguess-files" content="(.*?)">', page)):
         return set()
-    names = {_PAGE, *listed[1].decode(errors="replace").split()}
+    names = {_HTML_FILE, *listed[1].decode(errors="replace").split()}
     return {path.name for path in folder.iterdir() if path.name in names}
 
 

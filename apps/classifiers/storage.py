@@ -22,7 +22,7 @@ from ml.models.saving import MANIFEST, load_model, save_model
 
 
 def check_storage() -> None:
-    """Refuse, before a model is trained, a storage that could not take it."""
+    """Check that the storage is writable, so that training does not fail at its end."""
     try:
         default_storage.delete(default_storage.save(f"probe-{uuid.uuid4().hex}", ContentFile(b"?")))
     # A folder, the network and a bucket's permissions each fail with their own library's errors.
@@ -31,7 +31,10 @@ def check_storage() -> None:
 
 
 def checkpoint_folder(key: str) -> Path:
-    """Where every attempt at one model keeps its progress. They all write the same things."""
+    """Return the folder for a model's training checkpoints.
+
+    Attempts can share it, because training is deterministic and they write the same contents.
+    """
     return settings.HOME / "checkpoints" / key
 
 
@@ -49,7 +52,7 @@ def model_stored(model: Classifier, kind: ModelKind) -> Iterator[tuple[str, str]
                     names.append(default_storage.save(f"{folder}/{path.name}", File(file)))
         yield folder, files_digest
     except Error:
-        # With the database gone, there is no telling whether a row now points to these files.
+        # After a database error the row may still have been committed, so the files must stay.
         raise
     except BaseException:
         for name in [*names, folder]:
@@ -63,14 +66,14 @@ def model_open(folder: str, files_digest: str) -> Classifier:
     """Load a stored model. The latest stays in memory for the jobs that follow."""
     if isinstance(default_storage, FileSystemStorage):
         path = Path(default_storage.path(folder))
-        _check(path, folder, files_digest)
+        _check_digest(path, folder, files_digest)
     else:
-        path = _downloaded(folder, files_digest)
+        path = _cached_download(folder, files_digest)
     return load_model(path)
 
 
-def _downloaded(folder: str, files_digest: str) -> Path:
-    """This machine's copy, which its workers share."""
+def _cached_download(folder: str, files_digest: str) -> Path:
+    """Download a model into the cache that this machine's workers share, and return its folder."""
     path = settings.HOME / "cache" / files_digest
     path.parent.mkdir(exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
@@ -81,11 +84,11 @@ def _downloaded(folder: str, files_digest: str) -> Path:
                 target = path / Path(name).name
                 with default_storage.open(f"{folder}/{name}") as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
-            _check(path, folder, files_digest)
+            _check_digest(path, folder, files_digest)
     return path
 
 
-def _check(path: Path, folder: str, files_digest: str) -> None:
+def _check_digest(path: Path, folder: str, files_digest: str) -> None:
     if not (path / MANIFEST).is_file():
         raise InputError(
             f"The saved model {folder} is missing. Every process that uses this database needs "

@@ -113,7 +113,7 @@ def explain(
         made, errors = [], []
         for item in missing:
             try:
-                lease.keep(partial(store, make([item])))
+                lease.save_partial(partial(store, make([item])))
             except LeaseLost:
                 raise
             except Exception as error:

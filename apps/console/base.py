@@ -1,4 +1,4 @@
-"""What the commands share: results on stdout, everything else on stderr."""
+"""The commands' base class and shared options. Results go to stdout, and all else to stderr."""
 
 import json
 from argparse import ArgumentParser, ArgumentTypeError
@@ -23,34 +23,34 @@ class ConsoleCommand(BaseCommand):
         "--force-color",
     }
 
-    def say(self, message: str) -> None:
+    def log(self, message: str) -> None:
         self.stderr.write(message, style_func=str)
 
-    def say_notes(self, notes: Iterable[str]) -> None:
+    def log_notes(self, notes: Iterable[str]) -> None:
         for note in notes:
-            self.say(f"Note: {note}")
+            self.log(f"Note: {note}")
 
-    def say_warnings(self, warnings: Iterable[str]) -> None:
+    def log_warnings(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
-            self.say(f"Warning: {warning}")
+            self.log(f"Warning: {warning}")
 
-    def report(self, words: str, facts: Any, *, as_json: bool) -> None:
+    def print_result(self, text: str, data: Any, *, as_json: bool) -> None:
         if as_json:
-            self.emit(facts)
+            self.print_json(data)
         else:
-            self.stdout.write(words)
+            self.stdout.write(text)
 
-    def emit(self, result: Any) -> None:
+    def print_json(self, result: Any) -> None:
         """Write one line of JSON."""
         self.stdout.write(json.dumps(result))
         self.stdout.flush()
 
 
-def add_json(parser: ArgumentParser) -> None:
+def add_json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
-def add_text_columns(parser: ArgumentParser) -> None:
+def add_text_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--text",
         action="append",
@@ -60,16 +60,16 @@ def add_text_columns(parser: ArgumentParser) -> None:
     )
 
 
-def add_project(parser: ArgumentParser) -> None:
+def add_project_option(parser: ArgumentParser) -> None:
     parser.add_argument("--project", metavar="SLUG", help="as in its address; default: lab")
 
 
-def add_port(parser: ArgumentParser) -> None:
+def add_port_option(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_port, default=DEFAULT_PORT, help="default: %(default)s")
 
 
 def origin(port: int = DEFAULT_PORT) -> str:
-    """Where people reach the server."""
+    """Return the server's public scheme and host, for building absolute links."""
     return settings.PUBLIC_URL or f"http://127.0.0.1:{port}"
 
 
@@ -79,5 +79,5 @@ def _port(value: str) -> int:
     return int(value)
 
 
-Outcome = tuple[str, dict[str, Any]]
-"""In words, and for `--json`."""
+CommandResult = tuple[str, dict[str, Any]]
+"""A command's result, as text for people and as data for `--json`."""

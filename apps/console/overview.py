@@ -1,4 +1,7 @@
-"""What `secondguess` says with no command. Django's own list would bury ours among forty more."""
+"""The help that `secondguess` prints with no command.
+
+Django's own list would bury our commands among forty others.
+"""
 
 from django.core.management import load_command_class
 

@@ -27,17 +27,17 @@ def stage(title: str) -> Iterator[Progress]:
         redirect_stdout=False,
     )
     bar = display.add_task(title, total=None, left="")
-    pace = Pace()
-    started = logged = time.monotonic()
+    estimator = Pace()
+    started = last_logged_at = time.monotonic()
 
     def report(activity: str, done: int, total: int) -> None:
-        nonlocal logged
+        nonlocal last_logged_at
         description = f"{title} ({activity})" if activity else title
-        seconds = pace.seconds_left(activity, done, total)
+        seconds = estimator.seconds_left(activity, done, total)
         left = "" if seconds is None else f"about {duration(seconds)} left"
         display.update(bar, description=description, completed=done, total=total or None, left=left)
-        if not console.is_terminal and time.monotonic() - logged >= _SECONDS_BETWEEN_LINES:
-            logged = time.monotonic()
+        if not console.is_terminal and time.monotonic() - last_logged_at >= _SECONDS_BETWEEN_LINES:
+            last_logged_at = time.monotonic()
             console.print(f"  {description}: {done:,} of {total:,}" + (left and f", {left}"))
 
     if console.is_terminal:

@@ -1,4 +1,4 @@
-"""Confirming what an upload's columns are."""
+"""Recording which of an upload's columns hold the texts, the labels and the predictions."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -21,7 +21,10 @@ def columns_confirm(
     output: int | None,
     names: Mapping[str, str],
 ) -> None:
-    """Columns are positions, from 0. `names` has what annotators are to see for a label's value."""
+    """Validate and store the roles of an upload's columns, which are given as indices from 0.
+
+    `names` maps a label's value to the name that annotators see.
+    """
     if upload.outline is None:
         raise InputError(f"{upload.name}: has not been read as a table.")
     columns, chosen = upload.outline.columns, [*texts, label, *[output] * (output is not None)]
@@ -33,7 +36,7 @@ def columns_confirm(
                 f"The column {column.title!r} cannot be used. {column.fault} Mend the file, or "
                 "choose another column."
             )
-    pairs = [[value, names.get(value) or value] for value in _values(columns[label])]
+    pairs = [[value, names.get(value) or value] for value in _label_values(columns[label])]
     try:
         check_labels(dict(pairs))
     except ValueError as error:
@@ -41,28 +44,32 @@ def columns_confirm(
     confirmed = {"text": [columns[i].key for i in texts], "label": columns[label].key}
     if output is not None:
         labels = Labels.from_pairs(pairs)
-        if strays := [value for value in _values(columns[output]) if labels.find(value) is None]:
+        if unknown := [
+            value for value in _label_values(columns[output]) if labels.find(value) is None
+        ]:
             raise InputError(
-                f"The predictions in {columns[output].title!r} include {quoted(strays, 3)}, but "
+                f"The predictions in {columns[output].title!r} include {quoted(unknown, 3)}, but "
                 f"the labels are {quoted(labels.values)}."
             )
         confirmed["output"] = columns[output].key
-    matched = upload.companions.exclude(job__state=Job.State.FAILED).first()
-    if matched and any(confirmed[key] != (upload.columns or {})[key] for key in ("text", "label")):
-        raise InputError(f"{matched.name} was matched to the present columns. Delete it first.")
+    companion = upload.companions.exclude(job__state=Job.State.FAILED).first()
+    if companion and any(
+        confirmed[key] != (upload.columns or {})[key] for key in ("text", "label")
+    ):
+        raise InputError(f"{companion.name} was matched to the present columns. Delete it first.")
     upload.columns = confirmed | {"labels": pairs}
     upload.save(update_fields=["columns"])
 
 
-def column_at(upload: Upload, column: Column) -> int:
-    """The position of a column that is given as a study file would."""
+def column_index(upload: Upload, column: Column) -> int:
+    """Return the index of a column that is given by name or by number from 1, as in a study file."""
     if upload.outline is None:
         raise InputError(f"{upload.name}: has not been read as a table.")
     titles = [each.title for each in upload.outline.columns]
     return Table(Path(upload.name), titles, []).index(column)
 
 
-def _values(column: ColumnOutline) -> list[str]:
+def _label_values(column: ColumnOutline) -> list[str]:
     if column.classes is None:
         raise InputError(
             f"The column {column.title!r} does not hold labels: it has long texts, or over "

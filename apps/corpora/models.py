@@ -19,19 +19,19 @@ class Upload(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="uploads")
     name = models.CharField(max_length=200)
     origin = models.CharField(max_length=300, default="")
-    """The Hub data set that it is a copy of."""
+    """The Hub data set that the file was copied from, if any."""
     stored = models.CharField(max_length=100, default="")
-    """In the default storage. Empty until the Hub's is fetched."""
+    """The file's path in the default storage. It is empty until a Hub data set is downloaded."""
     digest = models.CharField(max_length=64, default="")
     about = models.ForeignKey("self", models.CASCADE, null=True, related_name="companions")
-    """For explanations or predictions, the texts that they are of."""
+    """For a file of explanations or predictions, the upload that holds their texts."""
     condition = models.CharField(max_length=40, default="")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     summary = models.JSONField(null=True)
-    """What reading it found."""
+    """The result of reading the file: an `Outline`, or a summary of its explanations."""
     notes = models.JSONField(default=list)
     columns = models.JSONField(null=True)
-    """As confirmed: a study file's `text`, `label` and `output`, and `labels` as pairs."""
+    """The confirmed columns: a study file's `text`, `label` and `output`, and `labels` as pairs."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -59,11 +59,11 @@ class Upload(models.Model):
 
 
 class Corpus(models.Model):
-    """A set of examples, known by its contents and never changed."""
+    """An immutable set of examples, identified by a digest of its contents."""
 
     digest = models.CharField(max_length=64, unique=True)
     labels = models.JSONField()
-    """[value, name] for each class, in order."""
+    """A [value, name] pair for each class, in order."""
 
     def __str__(self) -> str:
         return self.digest[:12]

@@ -6,7 +6,7 @@ from ml.hashing import digest
 
 from .models import Corpus, CorpusRow
 
-_TOGETHER = 2000
+_BATCH_SIZE = 2000
 
 
 def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
@@ -16,10 +16,12 @@ def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
         defaults={"labels": labels.pairs()},
     )
     if corpus.examples.count() < len(examples):
-        # In short transactions: on SQLite, one long one would hold up every annotator's answer.
-        for start in range(0, len(examples), _TOGETHER):
-            part = examples[start : start + _TOGETHER]
-            rows = [CorpusRow(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in part]
+        # Each batch is its own transaction: on SQLite, a long one would block annotators' answers.
+        for start in range(0, len(examples), _BATCH_SIZE):
+            batch = examples[start : start + _BATCH_SIZE]
+            rows = [
+                CorpusRow(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in batch
+            ]
             CorpusRow.objects.bulk_create(rows, ignore_conflicts=True)
     return corpus
 

@@ -28,7 +28,7 @@ def read(lease: Lease, *, upload_id: int, names: list[str]) -> None:
         lease.progress("fetching it from the Hub", 0, 0)
         fetched = ContentFile(hub.as_parquet(upload.origin, settings.LIBRARY))
         upload.stored, digest = content_store(fetched)
-        lease.keep(lambda: same.update(stored=upload.stored, digest=digest))
+        lease.save_partial(lambda: same.update(stored=upload.stored, digest=digest))
     notes: list[str] = []
     if upload.about:
         summary = _matched(upload, upload.about, notes)

@@ -1,4 +1,4 @@
-"""Taking files in. A job reads each, so that no page waits for that."""
+"""Storing uploads. A job reads each file, so that no request waits for the parsing."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ from django.db import transaction
 
 from apps.accounts.models import Project
 from apps.jobs.models import Job
-from apps.jobs.services import job_call_off, job_enqueue
+from apps.jobs.services import job_cancel, job_enqueue
 from ml.data import hub
 from ml.data.limits import check_bytes
 from ml.errors import InputError
@@ -23,8 +23,8 @@ from ml.study.schema import check_condition_name
 from .models import Upload
 
 
-def file_name(given: str) -> str:
-    """Without its folders, and as one spelling whichever system it came from."""
+def clean_file_name(given: str) -> str:
+    """Return a file's name without its folders, normalised to be the same from any system."""
     name = unicodedata.normalize("NFC", PureWindowsPath(given).name)
     return "".join(filter(str.isprintable, name)).strip(" .")[-200:] or "data"
 
@@ -32,8 +32,11 @@ def file_name(given: str) -> str:
 def upload_create(
     *, project: Project, file: File, about: Upload | None = None, condition: str = ""
 ) -> Upload:
-    """With `about`, it holds explanations or predictions for those texts."""
-    name = file_name(file.name or "")
+    """Store a file, and queue a job to read it.
+
+    If `about` is given, the file holds explanations or predictions for that upload's texts.
+    """
+    name = clean_file_name(file.name or "")
     check_bytes(Path(name), file.size)
     if about:
         if not about.columns:
@@ -60,7 +63,7 @@ def upload_from_hub(*, project: Project, name: str) -> Upload:
 
 
 def content_store(file: File) -> tuple[str, str]:
-    """Return its place and its digest."""
+    """Save a file in the default storage, and return its path there and its SHA-256 digest."""
     hashed = hashlib.sha256()
     for chunk in file.chunks():
         hashed.update(chunk)
@@ -68,7 +71,7 @@ def content_store(file: File) -> tuple[str, str]:
 
 
 def upload_read(upload: Upload, names: Sequence[str] = ()) -> None:
-    """`names` are those of a header that was taken for data."""
+    """Queue a job to read an upload. `names` identifies a header that was mistaken for data."""
     job = job_enqueue("read", title="Reading the file", upload_id=upload.pk, names=list(names))
     Upload.objects.filter(pk=upload.pk).update(job=job, summary=None, columns=None)
     upload.refresh_from_db()
@@ -76,10 +79,10 @@ def upload_read(upload: Upload, names: Sequence[str] = ()) -> None:
 
 @transaction.atomic
 def upload_delete(upload: Upload) -> None:
-    """With its companions. A study that is built keeps its own copy of what it shows."""
+    """Delete an upload and the files that refer to it. Built studies keep their own copies."""
     for each in [*upload.companions.all(), upload]:
         if each.job:
-            job_call_off(each.job)
+            job_cancel(each.job)
         if each.stored:
             transaction.on_commit(partial(default_storage.delete, each.stored), robust=True)
     upload.delete()
@@ -88,13 +91,13 @@ def upload_delete(upload: Upload) -> None:
 @transaction.atomic
 def _create(project: Project, name: str, **fields: object) -> Upload:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-    if earlier := project.uploads.filter(name=name).first():
-        if earlier.job and earlier.job.state in (Job.State.FAILED, Job.State.CANCELLED):
-            upload_delete(earlier)
+    if existing := project.uploads.filter(name=name).first():
+        if existing.job and existing.job.state in (Job.State.FAILED, Job.State.CANCELLED):
+            upload_delete(existing)
         elif all(
-            getattr(earlier, key) == value for key, value in fields.items() if key != "stored"
+            getattr(existing, key) == value for key, value in fields.items() if key != "stored"
         ):
-            return earlier
+            return existing
         else:
             raise InputError(
                 f"{name}: the project has another file of that name. Rename yours, or delete that."

@@ -1,7 +1,7 @@
 """Changes to a running study that its platform must hear of. Each returns what to tell the user."""
 
 from apps.recruiting.models import Listing
-from apps.recruiting.prolific.listings import admission_pass_on
+from apps.recruiting.prolific.listings import admission_sync
 from apps.studies.models import Study
 from apps.studies.seats import seats_raise
 from apps.studies.services import study_set_admission
@@ -17,7 +17,7 @@ def admission_change(study: Study, action: str) -> str:
     if study.state != "open":
         said += " Those who have begun can finish."
     try:
-        return f"{said} {admission_pass_on(study)}".strip()
+        return f"{said} {admission_sync(study)}".strip()
     except InputError as error:
         raise InputError(
             f"{said} But Prolific has not followed. Try again, or do it on its pages. {error}"

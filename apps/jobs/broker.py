@@ -31,7 +31,7 @@ def check_reachable() -> None:
         ) from None
 
 
-def send_waiting() -> None:
+def send_queued_jobs() -> None:
     """Send the jobs that were never sent, and those whose message was lost."""
     queued = Job.objects.filter(state=Job.State.QUEUED)
     if not queued.exists():
@@ -45,7 +45,7 @@ def send_waiting() -> None:
                 if _is_empty(connection, queue):
                     overdue.filter(queue=queue).update(sent_at=None)
             for job in queued.filter(sent_at=None):
-                # Marked first, so that two sweeps do not both send it.
+                # The job is marked before it is sent, so that two sweeps do not both send it.
                 if queued.filter(pk=job.pk, sent_at=None).update(sent_at=Now()):
                     app.send_task(TASK_NAME, [str(job.pk)], queue=job.queue, connection=connection)
     except _UNREACHABLE as error:
@@ -56,5 +56,5 @@ def _is_empty(connection: Any, queue: str) -> bool:
     try:
         return not connection.default_channel.queue_declare(queue, passive=True).message_count
     except ChannelError:
-        # Redis drops a list with its last message.
+        # Redis deletes a list once it is empty, so an empty queue does not exist.
         return True

@@ -5,7 +5,7 @@ from django.db import models
 
 class Queue(models.TextChoices):
     GPU = "gpu"
-    """Work that runs a model, on a GPU where there is one."""
+    """The queue for jobs that run a model. They use a GPU if there is one."""
     CPU = "cpu"
 
 
@@ -14,7 +14,10 @@ class Job(models.Model):
         QUEUED = "queued"
         RUNNING = "running"
         WAITING = "waiting"
-        """For the jobs that it asked for. It holds no worker, and starts over when they end."""
+        """The job is suspended until the jobs that it asked for end.
+
+        It occupies no worker, and then runs again from its start.
+        """
         DONE = "done"
         FAILED = "failed"
         CANCELLED = "cancelled"
@@ -23,21 +26,21 @@ class Job(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     key = models.CharField(max_length=64, unique=True)
-    """A digest of the work, so that asking twice gives one job."""
+    """A digest of the kind and the payload, so that asking twice gives one job."""
     kind = models.CharField(max_length=40)
     title = models.CharField(max_length=80, default="")
-    """What it is part of, for people. Jobs with one title take about as long as each other."""
+    """The stage's name, as people see it. Jobs with one title take about equally long."""
     payload = models.JSONField()
     queue = models.CharField(max_length=8, choices=Queue)
     state = models.CharField(max_length=9, choices=State, default=State.QUEUED, db_index=True)
 
     attempt = models.PositiveIntegerField(default=0)
-    """Rises with each claim. Every write checks it, so a stalled worker's writes are void."""
+    """A fencing token that rises with each claim, so that a stalled worker's writes are refused."""
     failures = models.PositiveIntegerField(default=0)
     leased_until = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
     awaits = models.CharField(max_length=80, default="")
-    """The owner of the orders that it last waited for."""
+    """The owner of the orders that this job last waited for."""
     worker = models.CharField(max_length=100, default="")
     """The machine and process of the latest attempt."""
 
@@ -45,7 +48,7 @@ class Job(models.Model):
     steps_done = models.PositiveIntegerField(default=0)
     steps = models.PositiveIntegerField(default=0)
     seconds_left = models.FloatField(null=True)
-    """Of the current activity, at its pace so far."""
+    """The estimated time left in the current activity."""
     error = models.TextField(default="")
     is_bad_input = models.BooleanField(default=False)
 
@@ -61,7 +64,10 @@ class Job(models.Model):
 
 
 class Order(models.Model):
-    """A study's need for a job. Studies share jobs, so one stops only with its last order."""
+    """A study's request for a job.
+
+    Studies share jobs, so a job is cancelled only when its last order is withdrawn.
+    """
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="orders")
     owner = models.CharField(max_length=80)

@@ -1,4 +1,4 @@
-"""Waiting out a database that has gone away for a while."""
+"""Retrying work when the connection to the database is lost."""
 
 import logging
 import time
@@ -9,18 +9,18 @@ from django.db import Error, InterfaceError, InternalError, OperationalError, co
 
 logger = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 600
-_MOST_OUTAGES = 20
+_RECONNECT_TIMEOUT_SECONDS = 600
+_MAX_RETRIES = 20
 
 T = TypeVar("T")
 
 
-def outlasting(action: Callable[[], T]) -> T:
-    """Call `action`, and again if it loses the database. It must be safe to repeat."""
-    for _ in range(_MOST_OUTAGES):
+def retry_on_disconnect(action: Callable[[], T]) -> T:
+    """Call `action`, and retry it if the database disconnects. It must be idempotent."""
+    for _ in range(_MAX_RETRIES):
         try:
             return action()
-        # The last is how Postgres tells of a transaction that it ended for idling.
+        # Postgres raises InternalError for a transaction that it ended for idling.
         except (OperationalError, InterfaceError, InternalError) as error:
             if connection.vendor == "sqlite" or connection.in_atomic_block:
                 raise
@@ -30,7 +30,7 @@ def outlasting(action: Callable[[], T]) -> T:
 
 
 def _reconnect() -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _RECONNECT_TIMEOUT_SECONDS
     while True:
         connection.close()
         time.sleep(1)

@@ -8,10 +8,10 @@ from .models import Job
 from .selectors import job_progress
 
 
-def watching(
+def render_with_progress(
     request: HttpRequest, job: Job | None, template: str, context: dict[str, Any]
 ) -> HttpResponse:
-    """A page that shows a job's progress, and loads afresh when that ends."""
+    """Render a page that polls a job's progress, and reloads when the job ends."""
     work = job_progress(job) if job else None
     if request.headers.get("HX-Trigger") == "work" and not (work and work.state == "working"):
         return HttpResponseClientRefresh()

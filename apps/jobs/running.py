@@ -1,4 +1,4 @@
-"""Doing jobs, and taking back those that were left undone."""
+"""Running jobs, and requeueing those whose worker has died."""
 
 import logging
 from contextvars import ContextVar
@@ -11,9 +11,9 @@ from django.db.models.functions import Now
 from ml.errors import InputError, first_line
 from ml.progress import Progress, silent
 
-from .leases import Lease, LeaseLost, Unfinished, count_failure
+from .leases import DependenciesPending, Lease, LeaseLost, record_failure
 from .models import Job, Queue
-from .outages import outlasting
+from .outages import retry_on_disconnect
 from .services import TASKS, orders_withdraw
 
 logger = logging.getLogger(__name__)
@@ -22,77 +22,80 @@ logger = logging.getLogger(__name__)
 is_within_a_job = ContextVar("is_within_a_job", default=False)
 
 
-def job_run(job_id: UUID | str, watcher: Progress = silent) -> None:
-    """Do a job, unless it is done or someone else has it."""
-    if (lease := outlasting(lambda: Lease.claim(job_id, watcher))) is None:
+def job_run(job_id: UUID | str, on_progress: Progress = silent) -> None:
+    """Run a job, unless it has ended or another worker has claimed it."""
+    if (lease := retry_on_disconnect(lambda: Lease.claim(job_id, on_progress))) is None:
         return
-    within = is_within_a_job.set(True)
+    token = is_within_a_job.set(True)
     try:
         with lease.renewing():
             TASKS[lease.job.kind].function(lease, **lease.job.payload)
-    except Unfinished as unfinished:
+    except DependenciesPending as pending:
         cancelled = Job.objects.filter(pk=job_id, state=Job.State.CANCELLED)
-        if not lease.step_aside(unfinished.owner) and cancelled.exists():
-            orders_withdraw(unfinished.owner)
+        if not lease.suspend(pending.owner) and cancelled.exists():
+            orders_withdraw(pending.owner)
     except LeaseLost:
         logger.warning("Dropped %s, which was cancelled or passed to another worker.", lease.job)
     except InputError as error:
         lease.reject(_with_notes(error, str(error)))
     except Exception as error:
-        # A worker's log is the place for a traceback, and a command's output is not.
+        # The traceback goes to a worker's log, but not to a command's output.
         logger.log(logging.ERROR if settings.REDIS_URL else logging.INFO, lease.job, exc_info=True)
         lease.fail(_with_notes(error, f"{type(error).__name__}: {first_line(error)}"))
     except BaseException:
         lease.release()
         raise
     finally:
-        is_within_a_job.reset(within)
+        is_within_a_job.reset(token)
 
 
 def _with_notes(error: Exception, message: str) -> str:
-    """A task says where it was with `add_note`."""
+    """Prefix a message with the context that a task attached to the error by `add_note`."""
     return " ".join([*getattr(error, "__notes__", []), message])
 
 
 def jobs_sweep() -> None:
-    """Take back the jobs of workers that went silent, and send waiting jobs to Celery."""
+    """Requeue jobs whose lease has expired, resume suspended jobs, and send queued jobs to Celery."""
     expired = Job.objects.filter(state=Job.State.RUNNING, leased_until__lt=Now())
     if expired.exists():
-        count_failure(expired, "Its worker stopped answering; it may have run out of memory.")
+        record_failure(expired, "Its worker stopped answering; it may have run out of memory.")
     for job in Job.objects.filter(state=Job.State.WAITING).defer("payload"):
-        _wake(job)
+        _resume_if_ready(job)
     if settings.REDIS_URL:
-        from .broker import send_waiting
+        from .broker import send_queued_jobs
 
-        send_waiting()
+        send_queued_jobs()
 
 
-def _wake(job: Job) -> None:
-    """Queue a waiting job once all it waits for is done. If any of that failed, so does it."""
+def _resume_if_ready(job: Job) -> None:
+    """Requeue a suspended job once its dependencies are done, or fail it if one of them failed."""
     awaited = list(Job.objects.filter(orders__owner=job.awaits).defer("payload"))
     if any(each.state in Job.UNFINISHED for each in awaited):
         return
     waiting = Job.objects.filter(pk=job.pk, state=Job.State.WAITING, attempt=job.attempt)
     if failed := next((each for each in awaited if each.state == Job.State.FAILED), None):
-        waiting.update(state=Job.State.FAILED, error=failure_of(failed), is_bad_input=True)
+        waiting.update(state=Job.State.FAILED, error=failure_message(failed), is_bad_input=True)
     else:
         waiting.update(state=Job.State.QUEUED if awaited else Job.State.CANCELLED)
 
 
-def failure_of(job: Job) -> str:
+def failure_message(job: Job) -> str:
     times = "" if job.is_bad_input else f" {job.failures} times, last on {job.worker}"
     return f"{job.title or job.kind} failed{times}. {job.error}"
 
 
 def jobs_for_pages(queue: Queue) -> QuerySet[Job]:
-    """The queued jobs that no command will do: all but the model work that one asked for."""
+    """Return the queued jobs that `serve` should run when there is no Celery.
+
+    This leaves out the gpu jobs that a command asked for, since that command runs them itself.
+    """
     queued = Job.objects.filter(queue=queue, state=Job.State.QUEUED)
     awaited = Job.objects.filter(state=Job.State.WAITING).values("awaits")
     return queued if queue == Queue.CPU else queued.filter(orders__owner__in=awaited)
 
 
 def jobs_run_queued(queue: Queue) -> None:
-    """Do what pages have put on a queue, in this process."""
+    """Run, in this process, the jobs that pages have put on a queue."""
     jobs_sweep()
     for job in jobs_for_pages(queue).defer("payload"):
         job_run(job.pk)

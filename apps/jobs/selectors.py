@@ -1,4 +1,4 @@
-"""How far each study's jobs are."""
+"""Queries for the status and progress of jobs."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from django.utils import timezone
 from ml.progress import duration
 
 from .models import Job, Order
-from .running import failure_of
+from .running import failure_message
 
 
 @dataclass(frozen=True)
 class JobGroupStatus:
-    """One study's jobs of one title."""
+    """The status of one study's jobs that share a title."""
 
     study: str
     title: str
@@ -26,18 +26,18 @@ class JobGroupStatus:
     done: int
     failed: int
     seconds_left: float | None
-    """At the present number of workers, once these jobs have their turn. None if not yet known."""
+    """The estimated time to run the remaining jobs on the current workers, or None if unknown."""
     workers: list[str]
     errors: list[str]
 
 
 def job_group_statuses() -> list[JobGroupStatus]:
-    """The builds that have not ended well, and any other job that is unfinished or has failed."""
+    """Return the status of each unfinished or failed build, and of other such jobs."""
     groups: dict[tuple[str, str], list[Job]] = defaultdict(list)
     for order in Order.objects.select_related("job").order_by("owner", "job__created_at"):
         groups[order.owner, order.job.title].append(order.job)
     states = [Job.State.QUEUED, Job.State.RUNNING, Job.State.FAILED]
-    # Bad input is for the page that it came from to show.
+    # A job that failed on bad input is shown by the page that asked for it.
     for job in Job.objects.filter(orders=None, state__in=states, is_bad_input=False):
         groups["", job.title].append(job)
     busy = Counter(Job.objects.filter(state=Job.State.RUNNING).values_list("queue", flat=True))
@@ -49,16 +49,16 @@ class ProgressStep:
     title: str
     done: int
     total: int
-    """0 if that is not known."""
+    """The number of steps, or 0 if it is unknown."""
     detail: str
 
 
 @dataclass(frozen=True)
 class JobProgress:
-    """A job that a page asked for, with those that it asked for in turn."""
+    """The progress of a job that a page asked for, including the jobs that it depends on."""
 
     state: str
-    """One of working, done, failed and cancelled."""
+    """The overall state: "working", "done", "failed" or "cancelled"."""
     error: str
     steps: list[ProgressStep]
     lacks_a_worker: bool
@@ -66,7 +66,7 @@ class JobProgress:
 
 def job_progress(job: Job) -> JobProgress:
     if job.state not in Job.UNFINISHED:
-        error = job.error if job.is_bad_input else failure_of(job)
+        error = job.error if job.is_bad_input else failure_message(job)
         return JobProgress(job.state, error if job.state == Job.State.FAILED else "", [], False)
     groups: dict[str, list[Job]] = defaultdict(list)
     for each in Job.objects.filter(orders__owner=job.awaits).defer("payload"):
@@ -77,8 +77,8 @@ def job_progress(job: Job) -> JobProgress:
             ProgressStep(job.title, 0, 0, job.activity if job.state == Job.State.RUNNING else "")
         )
     recent = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
-    lively = Job.objects.filter(Q(leased_until__gt=recent) | Q(created_at__gt=recent))
-    return JobProgress("working", "", steps, not lively.exists())
+    recently_active = Job.objects.filter(Q(leased_until__gt=recent) | Q(created_at__gt=recent))
+    return JobProgress("working", "", steps, not recently_active.exists())
 
 
 def _progress_step(title: str, jobs: list[Job]) -> ProgressStep:
@@ -87,8 +87,8 @@ def _progress_step(title: str, jobs: list[Job]) -> ProgressStep:
     if len(jobs) == status.running == 1:
         detail = ", ".join(filter(None, [jobs[0].activity, left]))
         return ProgressStep(title, jobs[0].steps_done, jobs[0].steps, detail)
-    waits = status.queued and not status.running
-    return ProgressStep(title, status.done, len(jobs), "waiting its turn" if waits else left)
+    is_waiting = status.queued and not status.running
+    return ProgressStep(title, status.done, len(jobs), "waiting its turn" if is_waiting else left)
 
 
 def _group_status(study: str, title: str, jobs: list[Job], workers: int) -> JobGroupStatus:
@@ -96,14 +96,14 @@ def _group_status(study: str, title: str, jobs: list[Job], workers: int) -> JobG
         [job for job in jobs if job.state == state]
         for state in (Job.State.QUEUED, Job.State.RUNNING, Job.State.DONE, Job.State.FAILED)
     )
-    took = [
+    durations = [
         (job.finished_at - job.started_at).total_seconds()
         for job in done
         if job.finished_at and job.started_at
     ]
     left = None
-    if took and workers and (queued or running):
-        left = fmean(took) * (len(queued) + len(running) / 2) / workers
+    if durations and workers and (queued or running):
+        left = fmean(durations) * (len(queued) + len(running) / 2) / workers
     elif running and not queued:
         left = running[0].seconds_left
     return JobGroupStatus(
@@ -115,5 +115,5 @@ def _group_status(study: str, title: str, jobs: list[Job], workers: int) -> JobG
         failed=len(failed),
         seconds_left=left,
         workers=sorted(job.worker for job in running),
-        errors=list(dict.fromkeys(map(failure_of, failed))),
+        errors=list(dict.fromkeys(map(failure_message, failed))),
     )

@@ -1,4 +1,4 @@
-"""Asking for work, and calling it off."""
+"""Enqueueing and cancelling jobs."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -14,19 +14,19 @@ from .models import Job, Order, Queue
 F = TypeVar("F", bound=Callable[..., None])
 
 
-class _Task(NamedTuple):
+class _RegisteredTask(NamedTuple):
     function: Callable[..., None]
     queue: Queue
 
 
-TASKS: dict[str, _Task] = {}
+TASKS: dict[str, _RegisteredTask] = {}
 
 
 def task(kind: str, queue: Queue) -> Callable[[F], F]:
-    """Register a function of a Lease and the job's payload. It ends in `lease.finish`."""
+    """Register a task: a function of a Lease and the payload, which must call `lease.finish`."""
 
     def register(function: F) -> F:
-        TASKS[kind] = _Task(function, queue)
+        TASKS[kind] = _RegisteredTask(function, queue)
         return function
 
     return register
@@ -34,7 +34,10 @@ def task(kind: str, queue: Queue) -> Callable[[F], F]:
 
 @transaction.atomic
 def job_enqueue(kind: str, *, title: str = "", owner: str = "", **payload: Any) -> Job:
-    """Ask for work whose result is missing. This only writes rows; a sweep sends it on."""
+    """Queue a job, or requeue it if it has ended.
+
+    This only writes rows. A sweep sends the job to a worker.
+    """
     job, created = Job.objects.select_for_update().get_or_create(
         key=digest(kind, payload),
         defaults={"kind": kind, "title": title, "payload": payload, "queue": TASKS[kind].queue},
@@ -54,7 +57,7 @@ def job_enqueue(kind: str, *, title: str = "", owner: str = "", **payload: Any) 
 
 
 def jobs_cancel(owner: str) -> int:
-    """Call off a study's build, and return how many jobs that stopped. Finished work is kept."""
+    """Cancel a study's build, and return the number of jobs cancelled. Finished work is kept."""
     owners = sorted(Order.objects.values_list("owner", flat=True).distinct())
     if owner not in owners:
         hint = f" {suggestion(owner, owners)}" if owners else ""
@@ -63,8 +66,8 @@ def jobs_cancel(owner: str) -> int:
 
 
 @transaction.atomic
-def job_call_off(job: Job) -> None:
-    """Cancel a job, with those that it asked for."""
+def job_cancel(job: Job) -> None:
+    """Cancel a job and the jobs that it asked for."""
     same = Job.objects.filter(pk=job.pk)
     same.filter(state__in=Job.UNFINISHED).update(state=Job.State.CANCELLED)
     if owner := same.values_list("awaits", flat=True).get():
@@ -73,10 +76,10 @@ def job_call_off(job: Job) -> None:
 
 @transaction.atomic
 def orders_withdraw(owner: str) -> int:
-    """Forget what a study asked for, and cancel whatever of it is not done and no other wants."""
+    """Delete an owner's orders, and cancel the open jobs that no other owner has ordered."""
     orders = Order.objects.filter(owner=owner)
     open_jobs = Job.objects.filter(state__in=[*Job.UNFINISHED, Job.State.FAILED])
-    # Locked, so that no other study orders one between the check and the cancelling.
+    # The jobs are locked, so that no other study orders one between the check and the cancelling.
     ours = open_jobs.filter(pk__in=orders.values("job")).select_for_update()
     ids = list(ours.values_list("pk", flat=True))
     orders.delete()

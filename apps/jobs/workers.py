@@ -1,4 +1,4 @@
-"""The processes that do jobs."""
+"""The Celery worker, and the polling loop that all job runners use."""
 
 import logging
 import os
@@ -18,8 +18,8 @@ from .running import job_run, jobs_sweep
 logger = logging.getLogger(__name__)
 
 
-def repeat(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True) -> None:
-    """Call `action` every second, outlasting a database that goes away for a while."""
+def poll(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True) -> None:
+    """Call `action` every second. A database error is logged, and the loop continues."""
     while keep_going():
         try:
             action()
@@ -44,7 +44,7 @@ def run_celery_worker(queues: Sequence[str], heartbeat: Path | None = None) -> N
     # Celery imports from the working folder, which must not be a researcher's own project.
     os.chdir(settings.ROOT)
     app.task(name=TASK_NAME)(job_run)
-    threading.Thread(target=repeat, args=[sweep], daemon=True).start()
+    threading.Thread(target=poll, args=[sweep], daemon=True).start()
     # The solo pool never forks, so CUDA is safe and the model stays loaded between jobs.
     app.worker_main(
         [

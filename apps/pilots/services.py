@@ -3,9 +3,9 @@
 from django.conf import settings
 from django.db import transaction
 
-from apps.classifiers.library import source_named
+from apps.classifiers.library import resolve_model_source
 from apps.jobs.models import Job
-from apps.jobs.services import job_call_off, job_enqueue, orders_withdraw
+from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
 from apps.jobs.waiting import jobs_wait
 from apps.studies.models import Study
 from ml.errors import InputError
@@ -43,7 +43,7 @@ def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
 def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
     """For the pages, which name no path, and at the endpoint get the operator's model alone."""
     try:
-        source = settings.LLM_MODEL if at_endpoint else source_named(name, DEFAULT_MODEL)
+        source = settings.LLM_MODEL if at_endpoint else resolve_model_source(name, DEFAULT_MODEL)
     except InputError as error:
         raise InputError(f"The model {error}") from None
     pilot = pilot_get(study, source, at_endpoint=at_endpoint)
@@ -77,7 +77,7 @@ def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:
 def pilot_stop(pilot: Pilot) -> None:
     """The replies so far are kept."""
     if pilot.job:
-        job_call_off(pilot.job)
+        job_cancel(pilot.job)
     orders_withdraw(pilot.owner)
 
 

@@ -33,7 +33,7 @@ def reply(lease: Lease, *, pilot_id: int, keys: list[str]) -> None:
             said = ask(prompt)
             # Each at once, since an endpoint's have been paid for.
             fields = {"is_given": True, "is_too_long": said is None, "text": storable(said or "")}
-            lease.keep(partial(waiting.filter(key=key).update, **fields))
+            lease.save_partial(partial(waiting.filter(key=key).update, **fields))
     lease.finish(lambda: None)
 
 

@@ -3,9 +3,9 @@ from django.conf import settings
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.accounts.pages import bound, errors_on, page, read_only
+from apps.accounts.pages import bind_form, errors_on_form, page, read_only
 from apps.classifiers.library import library_models
-from apps.jobs.pages import watching
+from apps.jobs.pages import render_with_progress
 from apps.results.access import file_or_404
 from apps.studies.access import study_or_404
 from ml.pilot.report import CAVEAT
@@ -27,9 +27,9 @@ class LanguageModelForm(forms.Form):
 
 @page
 def pilots(request: HttpRequest, slug: str) -> HttpResponse:
-    study, form = study_or_404(request, slug), bound(request, LanguageModelForm)
+    study, form = study_or_404(request, slug), bind_form(request, LanguageModelForm)
     if form.is_valid():
-        with errors_on(form, "model"):
+        with errors_on_form(form, "model"):
             at_endpoint = request.POST.get("action") == "endpoint"
             started = services.pilot_start(
                 study, form.cleaned_data["model"], at_endpoint=at_endpoint
@@ -55,7 +55,9 @@ def pilot(request: HttpRequest, slug: str, pilot_id: int) -> HttpResponse:
         return redirect("pilots:pilot", slug, pilot_id)
     report = report_of(found) if found.is_done else None
     context = {"study": found.study, "pilot": found, "caveat": CAVEAT, "report": report}
-    return watching(request, None if report else found.job, "pilots/pilot.html", context)
+    return render_with_progress(
+        request, None if report else found.job, "pilots/pilot.html", context
+    )
 
 
 @read_only

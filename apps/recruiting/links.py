@@ -1,4 +1,4 @@
-"""The addresses that people are sent to."""
+"""The links by which annotators enter a study."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from apps.studies.models import Study
 from ml.data.writing import csv_bytes
 from ml.errors import InputError
 
-MOST_LINKS = 10_000
+MAX_LINKS = 10_000
 LINK_COLUMNS = ("id", "link")
 
 _PROLIFIC_QUERY = "&".join(
@@ -16,7 +16,9 @@ _PROLIFIC_QUERY = "&".join(
 
 
 def entry_link(study: Study, origin: str) -> str | None:
-    """The one link for everyone, with any blanks that a platform fills in."""
+    """Return the study's shared link, with a platform's placeholders, or None if links are
+    personal.
+    """
     link, recruiting = origin + study.join_path, study.recruiting
     if recruiting.platform == "personal":
         return None
@@ -26,14 +28,17 @@ def entry_link(study: Study, origin: str) -> str | None:
 
 
 def numbered_ids(study: Study, count: int) -> list[str]:
-    """With the slug, so that they match no one in another study."""
-    if not 1 <= count <= MOST_LINKS:
-        raise InputError(f"Ask for 1 to {MOST_LINKS:,} links, not {count}.")
+    """Generate participant ids. Each starts with the slug, so that it is unique across studies."""
+    if not 1 <= count <= MAX_LINKS:
+        raise InputError(f"Ask for 1 to {MAX_LINKS:,} links, not {count}.")
     return [f"{study.slug}-{number:03}" for number in range(1, count + 1)]
 
 
 def personal_links_csv(study: Study, ids: Sequence[str], origin: str) -> bytes:
-    """Nothing is stored: an id always gives the same link."""
+    """Return a CSV file of personal links.
+
+    They are not stored: an id always gives the same link.
+    """
     if study.recruiting.platform != "personal":
         raise InputError(
             f"The study {study.slug!r} has one link for everyone. Personal links need "

@@ -1,4 +1,4 @@
-"""What is known of a study on Prolific. Money is in minor units, as there."""
+"""The local copy of a study's state on Prolific. Money is in minor units, as in Prolific's API."""
 
 from django.db import models
 from django.utils import timezone
@@ -17,7 +17,7 @@ class Listing(models.Model):
     places = models.PositiveIntegerField()
     synced_at = models.DateTimeField(null=True)
     sync_due_at = models.DateTimeField(default=timezone.now)
-    """Until then, someone who finds the study full does not have Prolific asked again."""
+    """The earliest time at which an arrival at a full study triggers another sync."""
     sync_error = models.TextField(default="")
 
     def __str__(self) -> str:
@@ -34,15 +34,15 @@ class Submission(models.Model):
 
 
 class Bonus(models.Model):
-    """Written before Prolific is asked to pay it, since asking twice pays twice."""
+    """A bonus payment. The row is committed before the request, since a repeated one pays twice."""
 
     annotator = models.ForeignKey(Annotator, models.PROTECT, related_name="bonuses")
     name = models.CharField(max_length=80)
     amount = models.PositiveIntegerField()
     batch = models.CharField(max_length=100)
-    """Prolific's id for the payment that it is part of."""
+    """Prolific's id for the bulk payment that includes this bonus."""
     is_paid = models.BooleanField(default=False)
-    """Until this is set, it may or may not have been."""
+    """Whether the payment is confirmed. If False, the bonus may or may not have been paid."""
     sent_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -4,24 +4,27 @@ import re
 
 from ml.errors import InputError
 
-SIGNS = {"GBP": "£", "USD": "$"}
+CURRENCY_SYMBOLS = {"GBP": "£", "USD": "$"}
 
 _AMOUNT = re.compile(r"([£$]?)\s*([0-9]{0,6})(?:[.,]([0-9]{1,2}))?\s*([£$]?)")
 
 
-def minor_units(text: str, currency: str) -> int:
-    """Three digits after a point or a comma are refused, since they might be thousands."""
+def parse_minor_units(text: str, currency: str) -> int:
+    """Parse an amount such as "1.50" into pence or cents.
+
+    Three digits after a point or a comma are refused, since they might be thousands.
+    """
     found = _AMOUNT.fullmatch(text.strip())
     if not found or not (found[2] or found[3]):
         raise InputError(f"{text[:40]!r} is not an amount such as 1.50.")
-    if found[1] + found[4] not in ("", SIGNS[currency]):
+    if found[1] + found[4] not in ("", CURRENCY_SYMBOLS[currency]):
         raise InputError(f"{text!r} is not in the study's currency, {currency}.")
     return 100 * int(found[2] or 0) + int((found[3] or "").ljust(2, "0"))
 
 
-def major_units(amount: int) -> str:
+def format_major_units(amount: int) -> str:
     return f"{amount // 100}.{amount % 100:02}"
 
 
-def money(amount: float, currency: str) -> str:
-    return SIGNS[currency] + major_units(round(amount))
+def format_money(amount: float, currency: str) -> str:
+    return CURRENCY_SYMBOLS[currency] + format_major_units(round(amount))

@@ -7,7 +7,7 @@ from apps.studies.models import Study
 from ml.data.writing import csv_bytes
 
 from .models import Bonus, Submission
-from .money import major_units
+from .money import format_major_units
 
 PAYMENT_COLUMNS = [
     *("annotator", "platform_id", "submission_id", "status", "finished", "completion_code"),
@@ -16,7 +16,7 @@ PAYMENT_COLUMNS = [
 
 
 def payments_csv(study: Study) -> bytes:
-    """It says nothing of exclusions, which are about analysis and not pay."""
+    """Return payments.csv. It omits exclusions, which affect the analysis but not the pay."""
     submissions = {s.annotator_id: s for s in Submission.objects.filter(annotator__study=study)}
     paid = Bonus.objects.filter(annotator__study=study, is_paid=True)
     bonuses = dict(paid.values_list("annotator").annotate(Sum("amount")))
@@ -25,6 +25,6 @@ def payments_csv(study: Study) -> bytes:
         submission = submissions.get(a.pk, Submission(remote_id=a.submission_id, status=""))
         who = (a.pseudonym, a.platform_id, submission.remote_id)
         done = (a.status, bool(a.finished_at), a.finished_at and a.completion_code)
-        bonus = major_units(bonuses.get(a.pk, 0))
+        bonus = format_major_units(bonuses.get(a.pk, 0))
         rows.append((*who, *done, a.answered, a.minutes, submission.status, bonus))
     return csv_bytes(PAYMENT_COLUMNS, rows)

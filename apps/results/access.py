@@ -1,6 +1,6 @@
 from django.http import FileResponse, Http404, HttpRequest
 
-from apps.accounts.access import permit
+from apps.accounts.access import require_role
 from apps.accounts.pages import download
 from ml.results.files import Files
 
@@ -10,7 +10,7 @@ from .records import Source, source_find
 def source_or_404(request: HttpRequest, slug: str) -> Source:
     if "\0" in slug or (source := source_find(slug)) is None:
         raise Http404
-    permit(request, source.project_id)
+    require_role(request, source.project_id)
     return source
 
 

@@ -1,4 +1,4 @@
-"""Making the database ready, for the commands that need it."""
+"""Creating and migrating the database before a command uses it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,19 +11,22 @@ from filelock import FileLock
 
 from ml.errors import InputError
 
-_MIGRATION_LOCK = 0x5EC0_6E55
+_ADVISORY_LOCK_ID = 0x5EC0_6E55
 
 
 def prepare_database() -> None:
-    """Create or migrate it. A server and its workers may all start at once, so they take turns."""
-    with turn_to_migrate():
+    """Create or migrate the database.
+
+    A server and its workers may all start at once, so this takes a lock.
+    """
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
 
 
 @contextmanager
-def turn_to_migrate() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with FileLock(settings.HOME / "migrate.lock"):
             _connect()
@@ -31,11 +34,11 @@ def turn_to_migrate() -> Iterator[None]:
         return
     _connect()
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK_ID])
         try:
             yield
         finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK_ID])
 
 
 def _connect() -> None:

@@ -1,4 +1,4 @@
-"""The children of `serve` that do the pages' jobs when there is no Celery."""
+"""The child processes of `serve`, which run the pages' jobs when there is no Celery."""
 
 import multiprocessing
 import os
@@ -13,27 +13,30 @@ import django
 _IDLE_SECONDS = 60
 
 
-def keep_job_runners() -> None:
-    """One for the cpu queue, and one for model work while there is any. A dead one is replaced."""
+def supervise_job_runners() -> None:
+    """Keep a process running for the cpu queue, and one for the gpu queue while it has jobs.
+
+    A process that dies is replaced.
+    """
     from apps.jobs.models import Queue
     from apps.jobs.running import jobs_for_pages
-    from apps.jobs.workers import repeat
+    from apps.jobs.workers import poll
 
     runners: dict[Queue, BaseProcess] = {}
 
     def check() -> None:
         for queue in (Queue.CPU, Queue.GPU):
-            is_there = queue in runners and runners[queue].is_alive()
-            if not is_there and (queue == Queue.CPU or jobs_for_pages(queue).exists()):
-                spawning = multiprocessing.get_context("spawn")
-                runners[queue] = spawning.Process(target=_work, args=[queue.value], daemon=True)
+            is_alive = queue in runners and runners[queue].is_alive()
+            if not is_alive and (queue == Queue.CPU or jobs_for_pages(queue).exists()):
+                context = multiprocessing.get_context("spawn")
+                runners[queue] = context.Process(target=_run_queue, args=[queue.value], daemon=True)
                 runners[queue].start()
 
-    threading.Thread(target=repeat, args=[check], daemon=True).start()
+    threading.Thread(target=poll, args=[check], daemon=True).start()
 
 
-def end_with_parent() -> None:
-    """Even if that is killed. Ctrl-C is for the parent to handle."""
+def exit_with_parent() -> None:
+    """Exit when the parent process dies, even if it is killed. The parent handles Ctrl-C."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -44,9 +47,9 @@ def end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _work(name: str) -> None:
-    end_with_parent()
-    # Exiting hands a running job back untried.
+def _run_queue(name: str) -> None:
+    exit_with_parent()
+    # SystemExit requeues a running job without counting a failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     if sys.platform != "win32":
         os.nice(10)
@@ -56,17 +59,18 @@ def _work(name: str) -> None:
 
     from apps.jobs.models import Queue
     from apps.jobs.running import jobs_for_pages, jobs_run_queued
-    from apps.jobs.workers import repeat
+    from apps.jobs.workers import poll
 
-    # As a worker does: libraries take a Hub name for a folder, if the working one holds such.
+    # Leave the user's folder, as a Celery worker does: libraries would take a subfolder named like
+    # a Hub model for that model.
     os.chdir(settings.ROOT)
-    queue, busy_at = Queue(name), time.monotonic()
+    queue, last_busy_at = Queue(name), time.monotonic()
 
     def work() -> None:
-        nonlocal busy_at
+        nonlocal last_busy_at
         had_work = jobs_for_pages(queue).exists()
         jobs_run_queued(queue)
-        busy_at = time.monotonic() if had_work else busy_at
+        last_busy_at = time.monotonic() if had_work else last_busy_at
 
-    # Ending is the only way to give back a model's memory.
-    repeat(work, lambda: queue == Queue.CPU or time.monotonic() - busy_at < _IDLE_SECONDS)
+    # The gpu runner exits when idle, which is the only way to free a model's memory.
+    poll(work, lambda: queue == Queue.CPU or time.monotonic() - last_busy_at < _IDLE_SECONDS)

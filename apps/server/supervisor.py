@@ -1,4 +1,4 @@
-"""One worker process for each device, started again if it dies."""
+"""A supervisor that runs one worker process for each device, and restarts any that dies."""
 
 import logging
 import signal
@@ -11,7 +11,7 @@ from django.conf import settings
 
 logger = logging.getLogger(__name__)
 
-_BAD_INPUT = 2
+_BAD_INPUT_STATUS = 2
 
 
 def supervise(workers: Sequence[Sequence[str]]) -> int:
@@ -20,16 +20,17 @@ def supervise(workers: Sequence[Sequence[str]]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     processes = [_start(arguments) for arguments in workers]
-    first, status = set(processes), 0
+    initial, status = set(processes), 0
     while not stop.wait(1):
-        for place, process in enumerate(processes):
-            # One that is started again may only have met a database that is down for now.
-            if process.poll() == _BAD_INPUT and process in first:
-                status = _BAD_INPUT
+        for index, process in enumerate(processes):
+            # Bad input is fatal only on the first start. A restarted worker may exit with the same
+            # status because the database is down for a while.
+            if process.poll() == _BAD_INPUT_STATUS and process in initial:
+                status = _BAD_INPUT_STATUS
                 stop.set()
             elif process.returncode is not None and not stop.is_set():
                 logger.warning("Worker %s ended with status %s.", process.pid, process.returncode)
-                processes[place] = _start(workers[place])
+                processes[index] = _start(workers[index])
     for process in processes:
         process.terminate()
     for process in processes:

@@ -15,13 +15,13 @@ from waitress.server import create_server
 
 from ml.errors import InputError
 
-from .job_runners import end_with_parent, keep_job_runners
+from .job_runners import exit_with_parent, supervise_job_runners
 
 LOOPBACK = "127.0.0.1"
-# Threads contend for the interpreter, but with one a slow export would hold up annotators.
+# Threads contend for the GIL, but with only one a slow export would block annotators.
 _THREADS = 4
-# A bundle, with the form around it.
-_LARGEST_REQUEST = 501 * 2**20
+# The largest upload is a bundle, plus the rest of its form.
+_MAX_REQUEST_BYTES = 501 * 2**20
 
 
 def listen(port: int, host: str = LOOPBACK) -> socket.socket:
@@ -33,8 +33,8 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
         raise InputError(f"Cannot serve on port {port}: {cause}. Try another {flags}.") from None
 
 
-def default_processes() -> int:
-    """Forking is safe only on Linux."""
+def default_process_count() -> int:
+    """Return one process for each core, up to 4. Outside Linux forking is unsafe, so return 1."""
     return min(len(os.sched_getaffinity(0)), 4) if sys.platform == "linux" else 1
 
 
@@ -52,31 +52,34 @@ def serve(port: int, host: str, processes: int, on_ready: Callable[[], None]) ->
             threads=_THREADS,
             connection_limit=500,
             ident="",
-            max_request_body_size=_LARGEST_REQUEST,
-            **_behind_a_proxy(),
+            max_request_body_size=_MAX_REQUEST_BYTES,
+            **_proxy_options(),
         ).run()
 
-    # Exiting, unlike dying, lets waitress finish its requests and ends the children.
+    # Turning SIGTERM into SystemExit lets waitress finish its requests, and ends the children.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     # The views are imported now, so that the processes share them in memory.
     reverse("annotate:join", args=["code"])
     connections.close_all()
     for _ in range(processes - 1):
         multiprocessing.get_context("fork").Process(
-            target=_serve_beside, args=[run], daemon=True
+            target=_serve_in_child, args=[run], daemon=True
         ).start()
     if not settings.REDIS_URL:
-        keep_job_runners()
+        supervise_job_runners()
     on_ready()
     run()
 
 
-def _serve_beside(run: Callable[[], None]) -> None:
-    end_with_parent()
+def _serve_in_child(run: Callable[[], None]) -> None:
+    exit_with_parent()
     run()
 
 
-def _behind_a_proxy() -> dict[str, Any]:
-    """A request came by HTTPS unless the proxy says otherwise, so redirects cannot loop."""
+def _proxy_options() -> dict[str, Any]:
+    """Return waitress's options for running behind an HTTPS proxy.
+
+    A request counts as HTTPS unless the proxy says otherwise, so that redirects cannot loop.
+    """
     trusted = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-proto"}
     return {"url_scheme": "https", **trusted} if settings.SECURE_SSL_REDIRECT else {}

@@ -1,7 +1,7 @@
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from apps.accounts.access import permit
+from apps.accounts.access import require_role
 from apps.accounts.models import Role
 
 from .models import Draft, ImportedStudy, Study
@@ -9,7 +9,7 @@ from .models import Draft, ImportedStudy, Study
 
 def study_or_404(request: HttpRequest, slug: str, needed: Role | None = None) -> Study:
     study = get_object_or_404(Study, slug=slug)
-    permit(request, study.project_id, needed)
+    require_role(request, study.project_id, needed)
     return study
 
 
@@ -23,11 +23,11 @@ def any_study_or_404(
     )
     if found is None:
         raise Http404
-    permit(request, found.project_id, needed)
+    require_role(request, found.project_id, needed)
     return found
 
 
 def draft_or_404(request: HttpRequest, slug: str, needed: Role | None = None) -> Draft:
     draft = get_object_or_404(Draft, slug=slug)
-    permit(request, draft.project_id, needed)
+    require_role(request, draft.project_id, needed)
     return draft

@@ -16,7 +16,7 @@ from apps.classifiers.services import (
     substitutions_obtain,
 )
 from apps.corpora.services import corpus_store
-from apps.jobs.outages import outlasting
+from apps.jobs.outages import retry_on_disconnect
 from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobFailed
 from ml.data.examples import Example
@@ -41,8 +41,8 @@ from .writing import study_write
 
 def study_build(plan: Plan, stage: Stage = unreported, project: Project | None = None) -> Study:
     """Build the study, or return the one that this same plan built before."""
-    study = outlasting(lambda: _build(plan, stage, project))
-    outlasting(lambda: orders_withdraw(study.slug))
+    study = retry_on_disconnect(lambda: _build(plan, stage, project))
+    retry_on_disconnect(lambda: orders_withdraw(study.slug))
     return study
 
 

@@ -12,9 +12,9 @@ import tomli_w
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from apps.backups.manifest import manifest_of
+from apps.backups.manifest import read_manifest
 from apps.recruiting.amounts import amounts_read
-from apps.recruiting.prolific.client import Client
+from apps.recruiting.prolific.client import ProlificClient
 from ml.api import explain, load_model
 from ml.data.writing import csv_bytes
 from ml.explain.given import read_given
@@ -112,7 +112,7 @@ def test_a_backups_manifest(tmp_path, data):
     manifest = damaged(json.loads(files["manifest.json"]), data)
     path.write_bytes(zipped({"manifest.json": json.dumps(manifest)}).getvalue())
     with or_a_clear_error("backup.zip"), zipfile.ZipFile(path) as archive:
-        assert manifest_of(path, archive).format <= 1
+        assert read_manifest(path, archive).format <= 1
 
 
 @pytest.mark.parametrize(
@@ -182,4 +182,4 @@ def test_prolifics_reply(monkeypatch, settings, status, data):
     sound = {"results": [{}], "_links": {"next": {"href": None}}, "error": {"detail": ["No"]}}
     replying(monkeypatch, status, damaged([sound, None], data)[0])
     with or_a_clear_error("Prolific"):
-        assert all(isinstance(each, dict) for each in islice(Client().submissions("a"), 9))
+        assert all(isinstance(each, dict) for each in islice(ProlificClient().submissions("a"), 9))

@@ -14,8 +14,8 @@ from apps.annotate.forms import sent_in
 from apps.annotate.prose import markdown
 from apps.annotate.script import Step
 from apps.console.options import aims, answers, numbers
-from apps.corpora.uploads import file_name
-from apps.recruiting.money import minor_units
+from apps.corpora.uploads import clean_file_name
+from apps.recruiting.money import parse_minor_units
 from config import environment
 from ml.data import hub
 from ml.data.answers import FIELDS
@@ -65,15 +65,17 @@ def test_a_label(text):
 @given(NUMBERS)
 def test_an_amount_of_money(text):
     with or_a_clear_error():
-        assert 0 <= minor_units(text, "GBP") < 10**8
+        assert 0 <= parse_minor_units(text, "GBP") < 10**8
 
 
-@pytest.mark.parametrize("parse", [aims.amount, numbers.share, numbers.whole(0, 9)])
+@pytest.mark.parametrize(
+    "parse", [aims.money_amount, numbers.proportion, numbers.int_between(0, 9)]
+)
 @promptly
 @given(NUMBERS)
 def test_numbers_on_the_command_line(parse, text):
     with or_a_clear_error("is not", ArgumentTypeError):
-        assert all(0 <= value <= 1e9 for value in numbers.listed(parse)(text))
+        assert all(0 <= value <= 1e9 for value in numbers.comma_separated(parse)(text))
 
 
 @promptly
@@ -81,7 +83,7 @@ def test_numbers_on_the_command_line(parse, text):
 def test_what_is_said_of_a_file_of_answers(labels, values):
     options = {f"{field}_column": None for field in FIELDS}
     with or_a_clear_error("--"):
-        form = answers.format_of(options | {"set": values, "label": labels, "rating": []})
+        form = answers.format_from_options(options | {"set": values, "label": labels, "rating": []})
         assert len(form.labels or ()) == len(labels)
 
 
@@ -90,11 +92,13 @@ def test_what_is_said_of_a_file_of_answers(labels, values):
 def test_the_environment(tmp_path_factory, text):
     home = tmp_path_factory.getbasetemp()
     for name, read in {
-        "REDIS_URL": environment.redis,
+        "REDIS_URL": environment.redis_url,
         "EMAIL_URL": environment.mail,
         "DATABASE_URL": lambda: environment.database(text, home),
         "SECONDGUESS_STORAGE": lambda: environment.storage(home),
-        "SECONDGUESS_LEASE_SECONDS": lambda: environment.seconds("SECONDGUESS_LEASE_SECONDS", 1),
+        "SECONDGUESS_LEASE_SECONDS": lambda: environment.seconds_variable(
+            "SECONDGUESS_LEASE_SECONDS", 1
+        ),
     }.items():
         with patch.dict(os.environ, {name: text}), or_a_clear_error(name):
             assert read() or not text.strip()
@@ -118,7 +122,7 @@ def test_markdown(text):
 @promptly
 @given(texts("/", "\\", ".", "a", "C:"))
 def test_an_uploads_name(text):
-    name = file_name(text)
+    name = clean_file_name(text)
     assert 0 < len(name) <= 200
     assert name.isprintable()
     assert not {*name} & {"/", "\\"}

@@ -39,7 +39,7 @@ from django.utils import timezone
 
 from apps.accounts.keys import token_create
 from apps.accounts.projects import project_get
-from apps.backups.tables import our_apps
+from apps.backups.tables import our_app_labels
 from apps.builder.drafts import draft_create
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
@@ -183,7 +183,7 @@ def main():
         "join_path": Study.objects.get(slug="paper").join_path,
         "exports": {slug: exports(slug) for slug in slugs},
     }
-    tables = [m for app in our_apps() for m in apps.get_app_config(app).get_models()]
+    tables = [m for app in our_app_labels() for m in apps.get_app_config(app).get_models()]
     print("Empty tables:", *(m._meta.label for m in tables if not m.objects.exists()))
     for slug in ("paper", "learn_test", "counterfactual", "within"):
         run("study", "bundle", slug, "--out", out / "bundles" / f"{slug}.zip", "--json")

@@ -1,1 +1,1 @@
-"""The middleware asks for a sign-in on each page that does not say otherwise."""
+"""Account views. Middleware requires a sign-in unless a view is marked `login_not_required`."""

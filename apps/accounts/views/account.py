@@ -1,4 +1,4 @@
-"""One's own address, password and API tokens."""
+"""The page where a researcher changes their email address, password and API tokens."""
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
@@ -7,26 +7,26 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from ..access import researcher_of
-from ..forms import EmailForm, NameForm, plain_password_fields
+from ..forms import EmailForm, NameForm, simplify_password_fields
 from ..keys import token_create
-from ..pages import bound, number_in, page, reporting
+from ..pages import bind_form, page, posted_int, run_and_redirect
 
 
 @page
 def account(request: HttpRequest) -> HttpResponse:
     researcher = researcher_of(request)
-    address = bound(request, EmailForm, "email", initial={"email": researcher.email})
-    password = bound(request, PasswordChangeForm, "password", user=researcher)
-    plain_password_fields(password, "new_password1", "new_password2")
+    address = bind_form(request, EmailForm, "email", initial={"email": researcher.email})
+    password = bind_form(request, PasswordChangeForm, "password", user=researcher)
+    simplify_password_fields(password, "new_password1", "new_password2")
     password.fields["old_password"].widget.attrs.pop("autofocus")
-    token = bound(request, NameForm, "token")
+    token = bind_form(request, NameForm, "token")
 
     def revoke() -> str:
-        researcher.tokens.filter(pk=number_in(request, "revoke")).delete()
+        researcher.tokens.filter(pk=posted_int(request, "revoke")).delete()
         return "That token no longer works."
 
     if "revoke" in request.POST:
-        return reporting(request, revoke)
+        return run_and_redirect(request, revoke)
     if address.is_valid():
         researcher.email = address.cleaned_data["email"]
         researcher.save(update_fields=["email"])

@@ -1,4 +1,4 @@
-"""Making a project, and who is in it."""
+"""The pages for creating a project and managing its members."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -10,15 +10,15 @@ from ml.errors import InputError
 from ..access import origin, project_or_404, researcher_of, role_in
 from ..forms import InviteForm, NameForm
 from ..keys import INVITATION_DAYS, invitation_create
-from ..mail import mail_later
+from ..mail import send_mail_in_background
 from ..models import Project, Role
-from ..pages import bound, number_in, page, reporting
+from ..pages import bind_form, page, posted_int, run_and_redirect
 from ..projects import member_change, project_create
 
 
 @page
 def new_project(request: HttpRequest) -> HttpResponse:
-    form = bound(request, NameForm)
+    form = bind_form(request, NameForm)
     if form.is_valid():
         project = project_create(name=form.cleaned_data["name"], owner=researcher_of(request))
         return redirect("builder:project", project.slug)
@@ -28,14 +28,14 @@ def new_project(request: HttpRequest) -> HttpResponse:
 @page
 def members(request: HttpRequest, project: str) -> HttpResponse:
     found = project_or_404(request, project, Role.OWNER if request.method == "POST" else None)
-    invite = bound(request, InviteForm, "invite")
-    rename = bound(request, NameForm, "rename", initial={"name": found.name})
+    invite = bind_form(request, InviteForm, "invite")
+    rename = bind_form(request, NameForm, "rename", initial={"name": found.name})
     if request.method == "POST" and not (invite.is_bound or rename.is_bound):
-        back = reporting(request, lambda: _change(request, found))
+        back = run_and_redirect(request, lambda: _change_membership(request, found))
         return back if role_in(researcher_of(request), found.pk) else redirect("builder:home")
     if rename.is_valid():
         Project.objects.filter(pk=found.pk).update(name=rename.cleaned_data["name"])
-        return reporting(request, lambda: "The project is renamed.")
+        return run_and_redirect(request, lambda: "The project is renamed.")
     context = {
         "project": found,
         "link": _invite(request, found, **invite.cleaned_data) if invite.is_valid() else "",
@@ -58,19 +58,19 @@ def _invite(request: HttpRequest, project: Project, role: Role, email: str) -> s
             f"{by.username} has invited you to the project “{project.name}”. This link works once, "
             f"within {INVITATION_DAYS} days:\n\n{link}\n"
         )
-        mail_later(email, "An invitation to secondguess", body)
+        send_mail_in_background(email, "An invitation to secondguess", body)
     return link
 
 
-def _change(request: HttpRequest, project: Project) -> str:
+def _change_membership(request: HttpRequest, project: Project) -> str:
     if "revoke" in request.POST:
-        project.invitations.filter(pk=number_in(request, "revoke")).delete()
+        project.invitations.filter(pk=posted_int(request, "revoke")).delete()
         return "That link no longer works."
-    membership = get_object_or_404(project.memberships, pk=number_in(request, "member"))
+    membership = get_object_or_404(project.memberships, pk=posted_int(request, "member"))
     if request.POST.get("action") == "remove":
         member_change(membership, None)
         return f"{membership.researcher} has left the project."
-    if (role := number_in(request, "role")) not in Role.values:
+    if (role := posted_int(request, "role")) not in Role.values:
         raise InputError("Choose one of the roles.")
     member_change(membership, Role(role))
     return f"{membership.researcher}’s role is now {Role(role).label.lower()}."

@@ -7,12 +7,12 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import project_or_404
-from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
 from apps.annotate.marks import card_shown
 from apps.corpora import uploads
 from apps.corpora.columns import columns_confirm
 from apps.corpora.models import Upload
-from apps.jobs.pages import watching
+from apps.jobs.pages import render_with_progress
 from apps.studies.cards import make_card
 from ml.errors import InputError
 from ml.study.phrases import PHRASES
@@ -24,12 +24,12 @@ from ..forms.data import ColumnsForm, CompanionForm, HubForm, UploadForm
 @page
 def data(request: HttpRequest, project: str) -> HttpResponse:
     found = project_or_404(request, project)
-    form, hub = bound(request, UploadForm, "upload"), bound(request, HubForm, "hub")
+    form, hub = bind_form(request, UploadForm, "upload"), bind_form(request, HubForm, "hub")
     if form.is_valid():
-        with errors_on(form, "file"):
+        with errors_on_form(form, "file"):
             return _to(uploads.upload_create(project=found, file=form.cleaned_data["file"]))
     if hub.is_valid():
-        with errors_on(hub, "repository"):
+        with errors_on_form(hub, "repository"):
             return _to(uploads.upload_from_hub(project=found, name=hub.name()))
     listed = found.uploads.select_related("job", "about")
     context = {"project": found, "uploads": listed, "form": form, "hub": hub}
@@ -50,19 +50,21 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         return _to(found)
     if outline:
         options = {"upload": found, "outline": outline, "initial": request.GET.dict()}
-        context["form"] = form = bound(request, ColumnsForm, "confirm", **options)
-        context["companion"] = companion = bound(request, CompanionForm, "companion")
+        context["form"] = form = bind_form(request, ColumnsForm, "confirm", **options)
+        context["companion"] = companion = bind_form(request, CompanionForm, "companion")
         if form.is_valid():
-            with errors_on(form):
+            with errors_on_form(form):
                 columns_confirm(found, **form.chosen())
                 return _to(found)
         if companion.is_valid():
-            with errors_on(companion):
+            with errors_on_form(companion):
                 given = companion.cleaned_data
                 return _to(uploads.upload_create(project=found.project, about=found, **given))
     elif found.summary:
         context |= {"shape": SHAPES.get(found.summary["shape"]), "samples": _samples(found)}
-    return watching(request, found.job, "builder/upload.html", context | {"say": PHRASES})
+    return render_with_progress(
+        request, found.job, "builder/upload.html", context | {"say": PHRASES}
+    )
 
 
 @read_only

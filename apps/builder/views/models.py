@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
-from apps.accounts.pages import bound, download, errors_on, page, read_only
+from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
 from apps.classifiers.library import library_models
-from apps.jobs.pages import watching
+from apps.jobs.pages import render_with_progress
 
 from .. import training
 from ..documents import text_of
@@ -37,9 +37,9 @@ def models(request: HttpRequest, project: str) -> HttpResponse:
 @page
 def new_model(request: HttpRequest, project: str) -> HttpResponse:
     found = project_or_404(request, project, Role.EDITOR)
-    form = bound(request, ModelForm, project=found)
+    form = bind_form(request, ModelForm, project=found)
     if form.is_valid():
-        with errors_on(form):
+        with errors_on_form(form):
             text = text_of(form.document())
             made = training.model_create(project=found, name=form.title(), text=text)
             return redirect("builder:model", project, made.pk)
@@ -60,7 +60,7 @@ def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     if request.method == "POST":
         (training.model_cancel if action == "cancel" else training.model_start)(found)
         return redirect("builder:model", project, pk)
-    return watching(
+    return render_with_progress(
         request, found.job, "builder/model.html", {"project": found.project, "model": found}
     )
 

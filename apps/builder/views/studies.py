@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST
 
 from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
-from apps.accounts.pages import bound, download, errors_on, page, read_only
-from apps.jobs.pages import watching
+from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
+from apps.jobs.pages import render_with_progress
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
 from ml.data.files import Held
@@ -29,17 +29,17 @@ from ..shelf import Shelf
 @page
 def new_study(request: HttpRequest, project: str) -> HttpResponse:
     found = project_or_404(request, project, Role.EDITOR)
-    form = bound(request, NewStudyForm, "design", project=found, initial=request.GET.dict())
-    upload = bound(request, StudyFileForm, "upload")
+    form = bind_form(request, NewStudyForm, "design", project=found, initial=request.GET.dict())
+    upload = bind_form(request, StudyFileForm, "upload")
     if form.is_valid():
-        with errors_on(form):
+        with errors_on_form(form):
             document = parse_document(form.cleaned_data["model"].text)
             if "design" not in document:
                 document |= choices.first_design(checked(document), Shelf(found.pk))
             document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
             return _to(drafts.draft_create(project=found, text=text_of(document)))
     if upload.is_valid():
-        with errors_on(upload, "file"):
+        with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
             text = read_document(Held(file.name, lambda: file.read(LARGEST + 1)), [])
             with about(Path(file.name)):
@@ -58,9 +58,9 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         # A method that it names may have been uninstalled.
         messages.error(request, str(error))
         return redirect("builder:source", slug)
-    form = bound(request, DesignForm, document=document, shelf=shelf)
+    form = bind_form(request, DesignForm, document=document, shelf=shelf)
     if form.is_valid():
-        with errors_on(form):
+        with errors_on_form(form):
             file, aim = checked(form.document()), form.aim()
             check_design(file, shelf)
             if action in ("save", "build"):
@@ -80,9 +80,9 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
 @page
 def source(request: HttpRequest, slug: str) -> HttpResponse:
     draft = draft_or_404(request, slug, Role.EDITOR)
-    form = bound(request, TextForm, initial={"text": draft.text})
+    form = bind_form(request, TextForm, initial={"text": draft.text})
     if form.is_valid():
-        with errors_on(form, "text"):
+        with errors_on_form(form, "text"):
             return _saved(request, draft, form.cleaned_data["text"].replace("\r\n", "\n"))
     return render(request, "builder/source.html", _context(draft) | {"form": form})
 
@@ -91,7 +91,7 @@ def source(request: HttpRequest, slug: str) -> HttpResponse:
 def build(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
     if request.method != "POST":
-        return watching(request, draft.job, "builder/build.html", _context(draft))
+        return render_with_progress(request, draft.job, "builder/build.html", _context(draft))
     try:
         if action == "delete":
             drafts.draft_delete(draft)

@@ -9,12 +9,12 @@ from ml.errors import quoted
 from ml.results.forecast import Aim
 
 
-def add_aim(parser: ArgumentParser) -> None:
+def add_aim_options(parser: ArgumentParser) -> None:
     for name, kind, help in [
-        ("gain", _fraction, "the gain to detect, as 0.1 or as 10 points"),
-        ("power", _fraction, "the chance of detecting it"),
-        ("rate", amount, "pay for an hour, in any currency"),
-        ("fee", _share, "the platform's, as a share of the pay"),
+        ("gain", _positive_proportion, "the gain to detect, as 0.1 or as 10 points"),
+        ("power", _positive_proportion, "the chance of detecting it"),
+        ("rate", money_amount, "pay for an hour, in any currency"),
+        ("fee", _proportion, "the platform's, as a share of the pay"),
     ]:
         default = getattr(Aim, name)
         parser.add_argument(
@@ -22,26 +22,26 @@ def add_aim(parser: ArgumentParser) -> None:
         )
 
 
-def aim_of(options: dict[str, Any]) -> Aim:
+def aim_from_options(options: dict[str, Any]) -> Aim:
     return Aim(*(options[name] for name in ("gain", "power", "rate", "fee")))
 
 
-def amount(text: str) -> float:
+def money_amount(text: str) -> float:
     with suppress(ValueError):
         if math.isfinite(value := float(text.strip("£$€ "))) and 0 <= value <= 1e9:
             return value
     raise ArgumentTypeError(f"{quoted([text])} is not a number such as 12.50")
 
 
-def _share(text: str) -> float:
-    """From 1 up, a number is a percentage."""
-    value = amount(text.removesuffix("%"))
+def _proportion(text: str) -> float:
+    """Parse a proportion below 1. A number of 1 or more is read as a percentage."""
+    value = money_amount(text.removesuffix("%"))
     if (value := value / 100 if value >= 1 or text.endswith("%") else value) >= 1:
         raise ArgumentTypeError(f"{quoted([text])} is not under 100%")
     return value
 
 
-def _fraction(text: str) -> float:
-    if not (value := _share(text)):
+def _positive_proportion(text: str) -> float:
+    if not (value := _proportion(text)):
         raise ArgumentTypeError(f"{quoted([text])} is not above 0")
     return value

@@ -9,7 +9,7 @@ from ml.data.labels import Labels, label_key
 from ml.errors import InputError, quoted, suggestion
 
 
-def add_format(parser: ArgumentParser) -> None:
+def add_format_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("how the answers are laid out")
     for field in FIELDS:
         group.add_argument(
@@ -26,7 +26,7 @@ def add_format(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", action="append", default=[], metavar=metavar, help=help)
 
 
-def format_of(options: dict[str, Any]) -> Format:
+def format_from_options(options: dict[str, Any]) -> Format:
     columns = {field: name for field in FIELDS if (name := options[f"{field}_column"])}
     values = {}
     for setting in options["set"]:
@@ -34,11 +34,11 @@ def format_of(options: dict[str, Any]) -> Format:
         if (field := field.replace("-", "_")) not in FIELDS:
             raise InputError(f"--set: {quoted([field])} is unknown. {suggestion(field, FIELDS)}")
         values[field] = value.strip()
-    return Format(columns, values, _labels(options["label"]), options["rating"])
+    return Format(columns, values, _parse_labels(options["label"]), options["rating"])
 
 
-def _labels(given: list[str]) -> Labels | None:
-    # A sign that begins a name, or follows < or >, is part of it.
+def _parse_labels(given: list[str]) -> Labels | None:
+    # Split at "=", unless it begins the name or follows "<", ">" or "=", as in ">=50K".
     pairs = [[*map(str.strip, re.split(r"(?<=[^<>=])=(?=.)", each, maxsplit=1))] for each in given]
     keys = [key for pair in pairs for key in {label_key(spelling) for spelling in pair}]
     if len(given) == 1 or "" in keys or len(set(keys)) < len(keys):

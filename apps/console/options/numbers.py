@@ -7,23 +7,23 @@ from contextlib import suppress
 from ml.errors import quoted
 
 
-def listed(parse: Callable[[str], float]) -> Callable[[str], list[float]]:
-    """Values between commas, without repeats."""
+def comma_separated(parse: Callable[[str], float]) -> Callable[[str], list[float]]:
+    """Return an argparse type for a comma-separated list. Duplicates are dropped."""
     return lambda text: list(dict.fromkeys(parse(part.strip()) for part in text.split(",")))
 
 
-def whole(least: int, most: int) -> Callable[[str], int]:
+def int_between(minimum: int, maximum: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        if not text.isdecimal() or len(text) > 20 or not least <= int(text) <= most:
+        if not text.isdecimal() or len(text) > 20 or not minimum <= int(text) <= maximum:
             raise ArgumentTypeError(
-                f"{quoted([text])} is not a whole number from {least} to {most:,}"
+                f"{quoted([text])} is not a whole number from {minimum} to {maximum:,}"
             )
         return int(text)
 
     return parse
 
 
-def share(text: str) -> float:
+def proportion(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 1:
             return float(text)

@@ -34,15 +34,15 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
         from apps.jobs.broker import check_reachable
 
         check_reachable()
-        command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
+        command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
     notes = list(plan.study.notes)
 
     @contextmanager
     def stage_then_notes(title: str) -> Iterator[Progress]:
         with stage(title) as progress:
             yield progress
-        # Held back until the model has loaded, so that a failure there is the only message.
-        command.say_notes(notes)
+        # Notes wait until the model has loaded, so that a failure to load is the only message.
+        command.log_notes(notes)
         notes.clear()
 
     try:
@@ -56,9 +56,9 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
     except KeyboardInterrupt:
         if settings.REDIS_URL:
             slug = plan.study.file.slug
-            command.say(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
+            command.log(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
         raise
-    command.say_warnings(study.cautions)
+    command.log_warnings(study.cautions)
     return study
 
 

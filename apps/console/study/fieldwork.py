@@ -9,16 +9,16 @@ from typing import Any
 from apps.annotate.quality import annotator_exclude, annotator_include
 from apps.annotate.selectors import Cell, annotator_get, cells_of
 from apps.fieldwork.services import admission_change, seats_change
-from apps.recruiting.links import MOST_LINKS, numbered_ids, personal_links_csv
+from apps.recruiting.links import MAX_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.studies.models import Study
 from ml.data.limits import MOST_ANNOTATORS
 from ml.folders import writing_to
 
-from ..base import Outcome, origin
-from ..options.numbers import whole
+from ..base import CommandResult, origin
+from ..options.numbers import int_between
 
-_BY = "the command line"
+_ACTOR = "the command line"
 
 
 def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
@@ -28,7 +28,7 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     add("close", "let no one new in")
     add("seats", "add seats").add_argument(
         "--each",
-        type=whole(1, MOST_ANNOTATORS),
+        type=int_between(1, MOST_ANNOTATORS),
         required=True,
         metavar="N",
         help="the new total for each question and condition",
@@ -39,20 +39,20 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     excluding.add_argument("--reason", required=True)
     linking = add("links", "write personal links")
     which = linking.add_mutually_exclusive_group()
-    which.add_argument("--count", type=whole(1, MOST_LINKS), help="default: one for each seat")
+    which.add_argument("--count", type=int_between(1, MAX_LINKS), help="default: one for each seat")
     which.add_argument("--ids", nargs="+", metavar="ID", help="your own ids, in place of numbers")
     for action in (linking, add("payments", "write the file of people's ids, for paying them")):
         action.add_argument("--out", type=Path, required=True, metavar="FILE")
 
 
-def act(action: str, study: Study, options: dict[str, Any]) -> Outcome:
+def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandResult:
     match action:
         case "status":
-            return _table(study), _status(study)
+            return _status_table(study), _status(study)
         case "seats":
             return seats_change(study, options["each"]), _status(study)
         case "exclude" | "include":
-            return _decide(study, options["annotator"], options.get("reason"))
+            return _set_exclusion(study, options["annotator"], options.get("reason"))
         case "links":
             ids = options["ids"] or numbered_ids(study, options["count"] or study.seats.count())
             return _write(options["out"], personal_links_csv(study, ids, origin()))
@@ -66,24 +66,24 @@ def _status(study: Study) -> dict[str, Any]:
     return {"slug": study.slug, "state": study.state, "cells": cells}
 
 
-def _table(study: Study) -> str:
+def _status_table(study: Study) -> str:
     rows = [[field.name for field in fields(Cell)], *map(astuple, cells_of(study))]
     width = max(len(row[1]) for row in rows)
     lines = (f"{a:16}{b:{width}}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
     return "\n".join([f"{study.slug} is {study.state}.", *lines])
 
 
-def _decide(study: Study, name: str, reason: str | None) -> Outcome:
+def _set_exclusion(study: Study, name: str, reason: str | None) -> CommandResult:
     annotator = annotator_get(study, name)
     if reason is None:
-        changed, state = annotator_include(annotator, by=_BY), "included"
+        changed, state = annotator_include(annotator, by=_ACTOR), "included"
     else:
-        changed, state = annotator_exclude(annotator, reason=reason, by=_BY), "excluded"
-    facts = {"annotator": annotator.pseudonym, "excluded": reason is not None, "changed": changed}
-    return f"{annotator} is {'now' if changed else 'already'} {state}.", facts
+        changed, state = annotator_exclude(annotator, reason=reason, by=_ACTOR), "excluded"
+    data = {"annotator": annotator.pseudonym, "excluded": reason is not None, "changed": changed}
+    return f"{annotator} is {'now' if changed else 'already'} {state}.", data
 
 
-def _write(path: Path, content: bytes) -> Outcome:
+def _write(path: Path, content: bytes) -> CommandResult:
     with writing_to(path.parent):
         path.touch(mode=0o600)
         path.write_bytes(content)

@@ -1,4 +1,4 @@
-"""`study pilot`."""
+"""The `study pilot` action, in which a language model takes a study."""
 
 import os
 from argparse import ArgumentParser
@@ -20,7 +20,7 @@ from ml.pilot.report import ANSWERED_BY
 from ml.results.files import write_files
 from ml.results.plain import terminal
 
-from ..base import ConsoleCommand, Outcome
+from ..base import CommandResult, ConsoleCommand
 from ..stages import stage
 
 
@@ -35,9 +35,11 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="write its scores and replies too")
 
 
-def act(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> Outcome:
+def run_action(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> CommandResult:
     at_endpoint, named, out = options["endpoint"], options["model"], options["out"]
-    source = (named or settings.LLM_MODEL) if at_endpoint else _located(named or DEFAULT_MODEL)
+    source = (
+        (named or settings.LLM_MODEL) if at_endpoint else _resolve_model(named or DEFAULT_MODEL)
+    )
     if out:
         check_writable(out)
     if options["afresh"]:
@@ -45,7 +47,7 @@ def act(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> Outco
     _run(command, pilot := pilot_get(study, source, at_endpoint=at_endpoint))
     report = report_of(pilot)
     paths, tables = write_files(report.files(), out) if out else [], report.tables()
-    facts: dict[str, Any] = {
+    data: dict[str, Any] = {
         "slug": study.slug,
         "answered_by": ANSWERED_BY,
         "model": pilot.model,
@@ -53,10 +55,10 @@ def act(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> Outco
         "unparsed": sum(count for _, count in report.unparsed()),
         "files": list(map(str, paths)),
     }
-    return "\n\n".join([terminal(tables), *tables[0].notes, *facts["files"]]), facts
+    return "\n\n".join([terminal(tables), *tables[0].notes, *data["files"]]), data
 
 
-def _located(name: str) -> str:
+def _resolve_model(name: str) -> str:
     if (folder := Path(os.path.expanduser(name))).is_dir():
         return str(folder.resolve())
     if name.startswith((".", "/", "~")):
@@ -69,14 +71,14 @@ def _run(command: ConsoleCommand, pilot: Pilot) -> None:
         from apps.jobs.broker import check_reachable
 
         check_reachable()
-        command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
+        command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
     try:
         with stage(f"Asking {pilot.model}") as progress:
             pilot_run(pilot, progress)
     except (JobFailed, JobCancelled) as error:
         raise CommandError(f"{error} Run the command again to resume.") from None
     finally:
-        # Or workers would go on asking, at a cost, after a failure or Ctrl-C.
+        # Otherwise workers would go on sending paid requests after a failure or Ctrl-C.
         pilot_stop(pilot)
         if not pilot.replies.filter(is_given=True).exists():
             pilot.delete()

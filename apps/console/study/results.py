@@ -1,4 +1,4 @@
-"""The actions of `study` that take results out, or in."""
+"""The actions of `study` that audit, export, import and combine results."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -19,14 +19,16 @@ from ml.results.combining import combined_files
 from ml.results.files import write_files
 
 from .. import base
-from ..base import Outcome
-from ..options.aims import add_aim, aim_of
+from ..base import CommandResult
+from ..options.aims import add_aim_options, aim_from_options
 
 ACTIONS = ("audit", "export", "bundle", "import", "combine")
 
 
 def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None:
-    add_aim(add("audit", "show its power and cost, and check it for a ceiling and for leakage"))
+    add_aim_options(
+        add("audit", "show its power and cost, and check it for a ceiling and for leakage")
+    )
     exporting = add("export", "write the answers, the tables and the figures")
     add("bundle", "write one file for reviewers").add_argument(
         "--out", type=Path, required=True, metavar="FILE"
@@ -34,16 +36,16 @@ def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None
     importing = actions.add_parser("import", help="take in a bundle, and compute its tables afresh")
     importing.add_argument("file", type=Path, metavar="FILE")
     importing.add_argument("--slug", help="in place of its own")
-    base.add_project(importing)
+    base.add_project_option(importing)
     combining = actions.add_parser("combine", help="write one table of conditions by studies")
     combining.add_argument("slugs", nargs="+", metavar="SLUG")
     for action in (exporting, combining):
         action.add_argument("--out", type=Path, required=True, metavar="DIR")
     for action in (importing, combining):
-        base.add_json(action)
+        base.add_json_option(action)
 
 
-def act(command: base.ConsoleCommand, action: str, options: dict[str, Any]) -> Outcome:
+def run_action(command: base.ConsoleCommand, action: str, options: dict[str, Any]) -> CommandResult:
     if action == "import":
         return _import(options["file"], options["slug"], project_get(options["project"]))
     if action == "audit":
@@ -57,24 +59,24 @@ def act(command: base.ConsoleCommand, action: str, options: dict[str, Any]) -> O
         if action == "bundle":
             files, out = {out.name: files["bundle.zip"]}, out.parent
         paths = write_files(files, out)
-        command.say_notes(scoring_notes(source) if isinstance(source, Study) else [])
+        command.log_notes(scoring_notes(source) if isinstance(source, Study) else [])
     return "\n".join(map(str, paths)), {"files": list(map(str, paths))}
 
 
-def audit(slug: str, options: dict[str, Any]) -> Outcome:
-    advice = advice_on(setup_of(source_get(slug)), aim_of(options))
+def audit(slug: str, options: dict[str, Any]) -> CommandResult:
+    advice = advice_on(setup_of(source_get(slug)), aim_from_options(options))
     findings = advice.findings()
-    words = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
+    message = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
     warnings = [each.words for each in findings if each.is_warning]
-    return words, {"slug": slug, "audits": list(map(asdict, advice.audits)), "warnings": warnings}
+    return message, {"slug": slug, "audits": list(map(asdict, advice.audits)), "warnings": warnings}
 
 
-def _import(path: Path, slug: str | None, project: Project) -> Outcome:
+def _import(path: Path, slug: str | None, project: Project) -> CommandResult:
     with about(path):
         try:
             with path.open("rb") as file:
                 study, outcome = bundle_import(file, project=project, slug=slug)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}.") from None
-    facts = {"slug": study.slug, "reproduced": outcome.is_same}
-    return f"{study.slug} is imported. {outcome}", facts
+    data = {"slug": study.slug, "reproduced": outcome.is_same}
+    return f"{study.slug} is imported. {outcome}", data

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from apps.accounts.access import origin, permit
+from apps.accounts.access import origin, require_role
 from apps.accounts.models import Role
-from apps.accounts.pages import number_in, page, reporting
+from apps.accounts.pages import page, posted_int, run_and_redirect
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_include
 from apps.annotate.selectors import annotators_of, cells_of, written_in
@@ -29,11 +29,11 @@ _ON_A_PAGE = 50
 def live(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_or_404(request, slug)
     if request.method == "POST":
-        return reporting(request, lambda: _control(request, study))
+        return run_and_redirect(request, lambda: _control(request, study))
     people, search = annotators_of(study).reverse(), request.GET.get("find", "").strip()
     if search:
         # It would tell a viewer whether someone's platform id is among them.
-        permit(request, study.project_id, Role.EDITOR)
+        require_role(request, study.project_id, Role.EDITOR)
         name = search.replace("\0", "?")
         people = people.filter(
             Q(pseudonym=name) | Q(person_key=name.lower()) | Q(completion_code__iexact=name)
@@ -59,7 +59,7 @@ def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
     study = study_or_404(request, slug, Role.EDITOR)
     annotator = get_object_or_404(annotators_of(study), pseudonym=pseudonym)
     if request.method == "POST":
-        return reporting(request, lambda: _decide(request, annotator))
+        return run_and_redirect(request, lambda: _decide(request, annotator))
     trials = annotator.trials.exclude(answer=None).exclude(kind=Trial.Kind.FEEDBACK)
     context = {
         "study": study,
@@ -78,7 +78,7 @@ def _control(request: HttpRequest, study: Study) -> str:
         study_open(study)
         return f"The study is {study.state}."
     if action == "seats":
-        return seats_change(study, number_in(request, "each"))
+        return seats_change(study, posted_int(request, "each"))
     if action not in ADMISSIONS:
         raise InputError("Nothing was asked for.")
     return admission_change(study, action)

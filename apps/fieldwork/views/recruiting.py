@@ -6,8 +6,8 @@ from django.shortcuts import render
 
 from apps.accounts.access import origin
 from apps.accounts.models import Role
-from apps.accounts.pages import download, number_in, page, read_only, reporting
-from apps.recruiting.links import MOST_LINKS, entry_link, numbered_ids, personal_links_csv
+from apps.accounts.pages import download, page, posted_int, read_only, run_and_redirect
+from apps.recruiting.links import MAX_LINKS, entry_link, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.recruiting.prolific.status import listing_status, listing_status_refresh
 from apps.studies.access import study_or_404
@@ -19,11 +19,11 @@ from ml.errors import InputError
 def recruiting(request: HttpRequest, slug: str) -> HttpResponseBase:
     study = study_or_404(request, slug, Role.EDITOR)
     if request.POST.get("action") == "sync":
-        return reporting(request, lambda: _sync(study))
+        return run_and_redirect(request, lambda: _sync(study))
     if request.method == "POST":
         try:
             ids = request.POST.get("ids", "").replace(",", " ").split()
-            ids = ids or numbered_ids(study, number_in(request, "count"))
+            ids = ids or numbered_ids(study, posted_int(request, "count"))
             return download("links.csv", personal_links_csv(study, ids, origin(request)))
         except InputError as error:
             messages.error(request, str(error))
@@ -32,7 +32,7 @@ def recruiting(request: HttpRequest, slug: str) -> HttpResponseBase:
         "link": entry_link(study, origin(request)),
         "standing": listing_status(study),
         "seats": study.seats.count(),
-        "most_links": MOST_LINKS,
+        "most_links": MAX_LINKS,
     }
     return render(request, "fieldwork/recruiting.html", context)
 

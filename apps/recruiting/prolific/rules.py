@@ -6,30 +6,32 @@ from apps.studies.models import Study
 from ml.errors import InputError
 
 from ..models import Listing
-from ..money import money
+from ..money import format_money
 
-_LEAST = {"GBP": 600, "USD": 800}
-_ADVISED = {"GBP": 900, "USD": 1200}
-_LONG_MINUTES = 5
+_MIN_HOURLY_PAY = {"GBP": 600, "USD": 800}
+_ADVISED_HOURLY_PAY = {"GBP": 900, "USD": 1200}
+_LONG_STUDY_MINUTES = 5
 
 
 def pay_check(reward: int, minutes: int, currency: str) -> list[str]:
-    """Refuse less than the least hourly rate, and warn of less than the advised one."""
+    """Refuse a reward below the minimum hourly pay, and warn of one below the advised pay."""
     rate = 60 * reward // minutes
-    offer = f"{money(reward, currency)} for {minutes} minutes is {money(rate, currency)} an hour"
-    if rate < _LEAST[currency]:
-        needed = -(-_LEAST[currency] * minutes // 60)
+    offer = f"{format_money(reward, currency)} for {minutes} minutes is {format_money(rate, currency)} an hour"
+    if rate < _MIN_HOURLY_PAY[currency]:
+        needed = -(-_MIN_HOURLY_PAY[currency] * minutes // 60)
         raise InputError(
-            f"{offer}, under Prolific's minimum of {money(_LEAST[currency], currency)}. "
-            f"Offer at least {money(needed, currency)}."
+            f"{offer}, under Prolific's minimum of {format_money(_MIN_HOURLY_PAY[currency], currency)}. "
+            f"Offer at least {format_money(needed, currency)}."
         )
-    if rate < _ADVISED[currency]:
-        return [f"{offer}. Prolific advises {money(_ADVISED[currency], currency)}."]
+    if rate < _ADVISED_HOURLY_PAY[currency]:
+        return [
+            f"{offer}. Prolific advises {format_money(_ADVISED_HOURLY_PAY[currency], currency)}."
+        ]
     return []
 
 
 def attention_warnings(study: Study, minutes: int) -> list[str]:
-    needed = 2 if minutes >= _LONG_MINUTES else 1
+    needed = 2 if minutes >= _LONG_STUDY_MINUTES else 1
     if study.checks.attention >= needed:
         return []
     return [
@@ -38,15 +40,15 @@ def attention_warnings(study: Study, minutes: int) -> list[str]:
     ]
 
 
-def real_rate(listing: Listing) -> str | None:
-    """Prolific judges pay by the median time."""
+def hourly_pay_note(listing: Listing) -> str | None:
+    """Describe the hourly pay at the median completion time, which is how Prolific judges it."""
     finished = listing.study.annotators.exclude(finished_at=None)
     times = finished.values_list("consented_at", "finished_at")
     if not (seconds := [(end - start).total_seconds() for start, end in times if end]):
         return None
     minutes, currency = max(median(seconds), 1) / 60, listing.currency
     rate = 60 * listing.reward / minutes
-    said = (
-        f"At the median of {minutes:.1f} minutes so far, it pays {money(rate, currency)} an hour."
+    note = f"At the median of {minutes:.1f} minutes so far, it pays {format_money(rate, currency)} an hour."
+    return note + " That is under Prolific's minimum, so top it up." * (
+        rate < _MIN_HOURLY_PAY[currency]
     )
-    return said + " That is under Prolific's minimum, so top it up." * (rate < _LEAST[currency])

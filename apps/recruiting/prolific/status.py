@@ -1,4 +1,4 @@
-"""How a study stands on Prolific, for a page or a command to show."""
+"""A summary of a study's status on Prolific, for a page or a command to show."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,9 +8,9 @@ from django.db.models import Count, Min
 from apps.studies.models import Study
 
 from ..models import Bonus, Listing, Submission
-from ..money import money
-from .client import Client
-from .rules import real_rate
+from ..money import format_money
+from .client import ProlificClient
+from .rules import hourly_pay_note
 from .syncing import listing_of, listing_refresh, submissions_sync
 
 _REVIEW_WITHIN = timedelta(days=21)
@@ -23,12 +23,12 @@ class ListingStatus:
     places: int
     reward: str
     submissions: dict[str, int]
-    """By status, of those who took a seat."""
+    """The number of submissions in each status, among the people who took a seat."""
     notes: list[str]
 
 
 def listing_status_refresh(study: Study) -> None:
-    listing, client = listing_of(study), Client()
+    listing, client = listing_of(study), ProlificClient()
     listing_refresh(listing, client)
     submissions_sync(listing, client)
 
@@ -39,19 +39,20 @@ def listing_status(study: Study) -> ListingStatus | None:
     submissions = Submission.objects.filter(annotator__study=study)
     waiting = submissions.filter(status="AWAITING REVIEW")
     first = waiting.aggregate(first=Min("annotator__finished_at"))["first"]
-    doubts = Bonus.objects.filter(annotator__study=study, is_paid=False).count()
+    unconfirmed = Bonus.objects.filter(annotator__study=study, is_paid=False).count()
     notes = [
         listing.sync_error and f"The last look for returned places failed. {listing.sync_error}",
         listing.synced_at and f"Last checked at {listing.synced_at:%Y-%m-%d %H:%M} UTC.",
-        real_rate(listing),
+        hourly_pay_note(listing),
         first and f"Review by {first + _REVIEW_WITHIN:%Y-%m-%d}, or Prolific approves for you.",
-        doubts and f"{doubts} bonus(es) may or may not have been paid: see `prolific settle`.",
+        unconfirmed
+        and f"{unconfirmed} bonus(es) may or may not have been paid: see `prolific settle`.",
     ]
     return ListingStatus(
         id=listing.remote_id,
         status=listing.status,
         places=listing.places,
-        reward=money(listing.reward, listing.currency),
+        reward=format_money(listing.reward, listing.currency),
         submissions=dict(
             submissions.values_list("status").annotate(Count("pk")).order_by("status")
         ),

@@ -1,4 +1,4 @@
-"""Learning from Prolific what has become of the study and of each person."""
+"""Syncing a listing and its submissions from Prolific."""
 
 import logging
 from collections import defaultdict
@@ -13,16 +13,16 @@ from apps.studies.models import Study
 from ml.errors import InputError
 
 from ..models import Listing, Submission
-from .client import Client, field
+from .client import ProlificClient, required_field
 
 logger = logging.getLogger(__name__)
 
-FREED = ("RETURNED", "TIMED-OUT", "REJECTED")
-PAID = ("APPROVED", "PARTIALLY APPROVED")
+FREED_STATUSES = ("RETURNED", "TIMED-OUT", "REJECTED")
+PAID_STATUSES = ("APPROVED", "PARTIALLY APPROVED")
 
-_PATIENCE = 4
-_BETWEEN_SYNCS = timedelta(seconds=2)
-_AFTER_A_FAILURE = timedelta(seconds=30)
+_SYNC_TIMEOUT_SECONDS = 4
+_MIN_SYNC_INTERVAL = timedelta(seconds=2)
+_RETRY_INTERVAL = timedelta(seconds=30)
 
 
 def listing_of(study: Study) -> Listing:
@@ -33,37 +33,40 @@ def listing_of(study: Study) -> Listing:
     )
 
 
-def listing_refresh(listing: Listing, client: Client) -> dict[str, Any]:
-    """It may have been edited on Prolific's own pages."""
+def listing_refresh(listing: Listing, client: ProlificClient) -> dict[str, Any]:
+    """Fetch and store the listing, which may have been edited on Prolific's website."""
     remote = client.get(f"/studies/{listing.remote_id}/")
     listing_store(listing, remote)
     return remote
 
 
 def listing_store(listing: Listing, remote: dict[str, Any]) -> None:
-    listing.remote_id = field(remote, "id", str)
-    listing.status = field(remote, "status", str)
-    listing.reward = round(field(remote, "reward", (int, float)))
-    listing.minutes = round(field(remote, "estimated_completion_time", (int, float)))
-    listing.places = round(field(remote, "total_available_places", (int, float)))
+    listing.remote_id = required_field(remote, "id", str)
+    listing.status = required_field(remote, "status", str)
+    listing.reward = round(required_field(remote, "reward", (int, float)))
+    listing.minutes = round(required_field(remote, "estimated_completion_time", (int, float)))
+    listing.places = round(required_field(remote, "total_available_places", (int, float)))
     listing.save()
 
 
-def submissions_sync(listing: Listing, client: Client) -> list[dict[str, Any]]:
+def submissions_sync(listing: Listing, client: ProlificClient) -> list[dict[str, Any]]:
     """Free the seats of those whose places Prolific has freed. Return every submission."""
     submissions, by_person = list(client.submissions(listing.remote_id)), defaultdict(list)
     for each in submissions:
-        field(each, "id", str)
-        each["status"] = field(each, "status", str).replace("_", " ")
-        by_person[field(each, "participant_id", str).lower()].append(each)
+        required_field(each, "id", str)
+        each["status"] = required_field(each, "status", str).replace("_", " ")
+        by_person[required_field(each, "participant_id", str).lower()].append(each)
     people = Annotator.objects.filter(study=listing.study_id)
-    # Of one person's several, the one that was paid, or else still counts, or else is the latest.
+    # If a person has several submissions, prefer a paid one, then an active one, then the latest.
     current = {
-        pk: max(reversed(own), key=lambda s: (s["status"] in PAID, s["status"] not in FREED))
+        pk: max(
+            reversed(own),
+            key=lambda s: (s["status"] in PAID_STATUSES, s["status"] not in FREED_STATUSES),
+        )
         for pk, key in people.values_list("pk", "person_key")
         if (own := by_person.get(key))
     }
-    freed = [pk for pk, each in current.items() if each["status"] in FREED]
+    freed = [pk for pk, each in current.items() if each["status"] in FREED_STATUSES]
     with transaction.atomic():
         listings = Listing.objects.filter(pk=listing.pk)
         listings.update(synced_at=timezone.now(), sync_error="")
@@ -83,17 +86,17 @@ def submissions_sync(listing: Listing, client: Client) -> list[dict[str, Any]]:
 
 
 def sync_when_full(*, study: Study, **signal: Any) -> None:
-    """Prolific sends someone to a full study when it has freed a place that we still hold."""
+    """Sync when someone finds the study full, since Prolific may have freed a place."""
     if study.recruiting.platform != "prolific":
         return
     listings, now = Listing.objects.filter(study=study), timezone.now()
-    # Of a crowd that finds it full, one asks and the rest are told at once.
-    if not listings.filter(sync_due_at__lte=now).update(sync_due_at=now + _AFTER_A_FAILURE):
+    # Of simultaneous arrivals, only one syncs. The others are told at once that the study is full.
+    if not listings.filter(sync_due_at__lte=now).update(sync_due_at=now + _RETRY_INTERVAL):
         return
     try:
-        submissions_sync(listings.get(), Client(within=_PATIENCE))
+        submissions_sync(listings.get(), ProlificClient(time_limit=_SYNC_TIMEOUT_SECONDS))
     except InputError as error:
         logger.warning("Could not look for returned places in %s. %s", study.slug, error)
         listings.update(sync_error=str(error))
     else:
-        listings.update(sync_due_at=timezone.now() + _BETWEEN_SYNCS)
+        listings.update(sync_due_at=timezone.now() + _MIN_SYNC_INTERVAL)

@@ -8,7 +8,7 @@ from axes.models import AccessAttempt
 from django.test import Client
 from django.utils import timezone
 
-from apps.accounts.keys import token_create, token_holder
+from apps.accounts.keys import token_authenticate, token_create
 from apps.accounts.models import Invitation, Membership, Researcher, Role
 from apps.accounts.projects import project_create
 from apps.accounts.services import demo_researcher_ensure
@@ -92,7 +92,7 @@ def test_a_reset_link_works_once_lifts_a_lock_and_ends_tokens(client):
     (printed,) = run("account", "reset", "one", "--json")
     form = dict.fromkeys(["new_password1", "new_password2"], PASSWORD)
     client.post(client.get(printed["path"]).url, form)
-    assert (sign_in("one"), token_holder(key)) == (302, None)
+    assert (sign_in("one"), token_authenticate(key)) == (302, None)
     assert "no longer works" in Client().get(printed["path"], follow=True).text
     with pytest.raises(InputError, match=r"no account 'onne'. Did you mean 'one'"):
         run("account", "reset", "onne")
@@ -146,10 +146,10 @@ def test_the_demos_sign_in_is_random_and_works_only_on_the_machine(client, setti
 
 def test_a_token_is_shown_once_and_can_be_revoked(researcher):
     page = researcher.post("/accounts/", {"action": "token", "name": "notebook"})
-    holder = token_holder(key := re.search(r"sg_\w+", page.text)[0])
+    holder = token_authenticate(key := re.search(r"sg_\w+", page.text)[0])
     assert key not in researcher.get("/accounts/").text
     researcher.post("/accounts/", {"revoke": holder.tokens.get().pk})
-    assert token_holder(key) is None
+    assert token_authenticate(key) is None
 
 
 def test_no_key_in_an_address_reaches_the_log(caplog, researcher):

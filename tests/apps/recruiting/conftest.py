@@ -7,7 +7,7 @@ from tests.support.prolific import TOKEN, Prolific
 
 @pytest.fixture
 def prolific(settings, monkeypatch):
-    monkeypatch.setattr(client, "_WAITS", [0.01] * 3)
+    monkeypatch.setattr(client, "_BACKOFF_SECONDS", [0.01] * 3)
     with Prolific() as stand_in:
         settings.PROLIFIC_API_URL, settings.PROLIFIC_TOKEN = stand_in.url, TOKEN
         settings.PUBLIC_URL = "https://study.example.org"

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.recruiting.money import major_units, minor_units
+from apps.recruiting.money import format_major_units, parse_minor_units
 from apps.recruiting.prolific import bonuses
 from ml.errors import InputError
 from tests.support.racing import at_once
@@ -34,9 +34,9 @@ def test_two_terminals_that_both_say_yes_pay_once(prolific, published, take_part
 
     def confirm(spending):
         with suppress(InputError):
-            spending.carry_out()
+            spending.execute()
 
-    at_once(confirm, [bonuses.paying_bonuses(published, "bonus", amounts) for _ in range(4)])
+    at_once(confirm, [bonuses.propose_bonuses(published, "bonus", amounts) for _ in range(4)])
     assert prolific.spent == 90
 
 
@@ -96,4 +96,4 @@ def test_one_bad_row_pays_no_one(prolific, command, take_part, tmp_path, row, sa
 
 @given(st.integers(0, 10**7))
 def test_an_amount_reads_back_as_it_was_written(pence):
-    assert minor_units(major_units(pence), "GBP") == pence
+    assert parse_minor_units(format_major_units(pence), "GBP") == pence

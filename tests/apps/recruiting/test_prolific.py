@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from apps.annotate.selectors import cells_of
 from apps.recruiting.models import Listing
-from apps.recruiting.prolific.listings import raising_places
+from apps.recruiting.prolific.listings import propose_more_places
 from ml.errors import InputError
 from tests.support.commands import run
 
@@ -139,7 +139,7 @@ def test_places_are_bought_once_for_added_and_reopened_seats(prolific, command, 
 
 def test_a_full_study_with_a_freed_place_is_said_to_need_resuming(prolific, published):
     prolific.study["status"] = "AWAITING REVIEW"
-    assert "secondguess study resume tiny" in raising_places(published).notes[0]
+    assert "secondguess study resume tiny" in propose_more_places(published).notes[0]
 
 
 def test_all_who_finished_are_approved_even_if_excluded_or_late(prolific, command, take_part):

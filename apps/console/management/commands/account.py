@@ -15,13 +15,13 @@ class Command(base.ConsoleCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         inviting = actions.add_parser("invite", help="print a link that works once, for a week")
-        base.add_project(inviting)
+        base.add_project_option(inviting)
         roles = [name.lower() for name in Role.names]
         inviting.add_argument("--role", choices=roles, default="editor", help="default: editor")
         resetting = actions.add_parser("reset", help="print a link that works once, for a day")
         resetting.add_argument("username", metavar="USERNAME")
         for action in (inviting, resetting):
-            base.add_json(action)
+            base.add_json_option(action)
 
     def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
         prepare_database()
@@ -31,4 +31,4 @@ class Command(base.ConsoleCommand):
         else:
             path = reset_path(researcher_get(options["username"]))
         link = base.origin() + path
-        self.report(link, {"link": link, "path": path}, as_json=json)
+        self.print_result(link, {"link": link, "path": path}, as_json=json)

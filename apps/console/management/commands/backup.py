@@ -13,12 +13,12 @@ class Command(base.ConsoleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
-        base.add_json(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, file: Path, json: bool, **options: Any) -> None:
         prepare_database()
         with stage("Backing up") as progress:
             counts = backup(file, progress)
-        self.say("It holds people's ids and the secret key, so keep it private.")
-        words = f"{file}: {counts['rows']:,} rows and {counts['files']:,} files."
-        self.report(words, {"file": str(file), **counts}, as_json=json)
+        self.log("It holds people's ids and the secret key, so keep it private.")
+        message = f"{file}: {counts['rows']:,} rows and {counts['files']:,} files."
+        self.print_result(message, {"file": str(file), **counts}, as_json=json)

@@ -14,19 +14,19 @@ class Command(base.ConsoleCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         reading = actions.add_parser("read", help="print each row's texts and label as JSON Lines")
         reading.add_argument("file", type=Path, metavar="FILE")
-        base.add_text_columns(reading)
+        base.add_text_option(reading)
         reading.add_argument("--label", metavar="COL", help="the label column")
-        base.add_json(reading)
+        base.add_json_option(reading)
 
     def handle(
         self, *args: Any, file: Path, text: list[str], label: str | None, **options: Any
     ) -> None:
         notes: list[str] = []
         entries = read_entries(file, text=text, label=label, find_label=True, notes=notes)
-        self.say_notes(notes)
+        self.log_notes(notes)
         labels = Labels.found_in(entry.label for entry in entries if entry.label)
         for entry in entries:
             index = labels.find(entry.label) if entry.label else None
-            self.emit(
+            self.print_json(
                 {"texts": entry.texts, "label": None if index is None else labels.values[index]}
             )

@@ -20,15 +20,15 @@ class Command(base.ConsoleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--no-serve", action="store_true", help="stop once it is built")
-        base.add_port(parser)
-        base.add_json(parser)
+        base.add_port_option(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, no_serve: bool, port: int, json: bool, **options: Any) -> None:
         if not no_serve:
-            # Better to learn now that the port is taken than after the build.
+            # Fail now if the port is taken, rather than after the build.
             listen(port).close()
         prepare_database()
-        # Found by name, so that a later release's demo does not clash with one already open.
+        # The study is looked up by slug, so a later release's demo does not clash with an open one.
         study = Study.objects.filter(slug="demo").exclude(opened_at=None).first()
         study = study or build(self, settings.ROOT / "demo" / "study.toml")
         study_open(study)
@@ -38,8 +38,8 @@ class Command(base.ConsoleCommand):
             password = demo_researcher_ensure() or "(the one you set)"
             sign_in = f"  Username:   {DEMO_USERNAME}\n  Password:   {password}\n"
         origin = base.origin(port)
-        tell = self.say if json else self.stdout.write
-        tell(
+        write = self.log if json else self.stdout.write
+        write(
             "\nThe demo study is open. Its texts are model-written and model-labelled.\n\n"
             f"  Take part:  {origin}{study.join_path}\n"
             "              (each visit takes a new seat: come back to see other conditions)\n"
@@ -47,11 +47,11 @@ class Command(base.ConsoleCommand):
             f"{sign_in}"
         )
         if json:
-            self.emit(summary(study))
+            self.print_json(summary(study))
         if no_serve:
-            self.say(f"To serve it, run: secondguess serve --port {port}")
+            self.log(f"To serve it, run: secondguess serve --port {port}")
             return
         sys.stdout.flush()
-        # A fresh process, so that the server does not carry torch and the model.
+        # Replace this process, so that the server does not keep torch and the model in memory.
         manage = str(settings.ROOT / "manage.py")
         os.execv(sys.executable, [sys.executable, manage, "serve", "--port", str(port)])

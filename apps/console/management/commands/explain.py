@@ -22,7 +22,7 @@ class Command(base.ConsoleCommand):
             help="a folder from `model train`, or a Hugging Face classifier",
         )
         parser.add_argument("--method", required=True, metavar="M", help=", ".join(method_names()))
-        base.add_text_columns(parser)
+        base.add_text_option(parser)
         parser.add_argument(
             "--set",
             action="append",
@@ -36,21 +36,21 @@ class Command(base.ConsoleCommand):
             action="store_true",
             help="add word scores' comprehensiveness and sufficiency, beside a random ranking's",
         )
-        base.add_json(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
         method = parse_method(options["method"], dict(options["set"]))
         notes: list[str] = []
         entries = read_entries(file, text=text, notes=notes)
         model = load_model(options["model"])
-        self.say_notes(notes)
+        self.log_notes(notes)
         inputs = (entry.texts for entry in entries)
         results = method.explain_all(model, inputs, faithfulness=options["faithfulness"])
         with stage(f"Explaining with {method.name}") as progress:
             progress("", 0, len(entries))
             for done, result in enumerate(results, 1):
-                self.emit(result)
-                # Rows end together, so only the last of them tells the pace.
+                self.print_json(result)
+                # A batch's rows finish at once, so progress is reported only after its last.
                 if done % method.items_together == 0:
                     progress("", done, len(entries))
 

@@ -12,24 +12,24 @@ class Command(base.ConsoleCommand):
     help = "Show the work that is waiting or running, and why any has failed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        base.add_json(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, json: bool, **options: Any) -> None:
         prepare_database()
         if not (found := job_group_statuses()):
-            self.say("No job is waiting, running or failed.")
+            self.log("No job is waiting, running or failed.")
         for status in found:
-            words = "\n  ".join([_line(status), *status.errors])
-            self.report(words, asdict(status), as_json=json)
+            message = "\n  ".join([_summary_line(status), *status.errors])
+            self.print_result(message, asdict(status), as_json=json)
 
 
-def _line(status: JobGroupStatus) -> str:
+def _summary_line(status: JobGroupStatus) -> str:
     total = status.queued + status.running + status.done + status.failed
-    facts = [f"{status.done} of {total} jobs done"]
+    details = [f"{status.done} of {total} jobs done"]
     if status.failed:
-        facts.append(f"{status.failed} failed")
+        details.append(f"{status.failed} failed")
     if status.running:
-        facts.append(f"running on {' and '.join(status.workers)}")
+        details.append(f"running on {' and '.join(status.workers)}")
     if status.seconds_left is not None:
-        facts.append(f"about {duration(status.seconds_left)} left")
-    return ": ".join(filter(None, [status.study, status.title, ", ".join(facts)]))
+        details.append(f"about {duration(status.seconds_left)} left")
+    return ": ".join(filter(None, [status.study, status.title, ", ".join(details)]))

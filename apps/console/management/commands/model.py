@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.classifiers.reports import report_write
 from apps.console import base
-from apps.console.options.numbers import listed, share, whole
+from apps.console.options.numbers import comma_separated, int_between, proportion
 from apps.console.stages import stage
 from ml.data.toy import Toy
 from ml.errors import about
@@ -42,7 +42,7 @@ class Command(base.ConsoleCommand):
             action.add_argument("file", type=Path, metavar="STUDY.toml")
             action.add_argument(
                 "--seeds",
-                type=listed(whole(0, _SEED_LIMIT - 1)),
+                type=comma_separated(int_between(0, _SEED_LIMIT - 1)),
                 metavar="S,S,…",
                 help=f"the seeds to train with, such as 0,1,2 (default: {default})",
             )
@@ -56,21 +56,23 @@ class Command(base.ConsoleCommand):
         for experiment in EXPERIMENTS:
             sweep.add_argument(
                 f"--{experiment}",
-                type=listed(share if experiment == "lambda0" else whole(1, 10**6)),
+                type=comma_separated(
+                    proportion if experiment == "lambda0" else int_between(1, 10**6)
+                ),
                 nargs="?",
                 const=[],
                 metavar="V,V,…",
                 help="run this experiment, with these values or its own (default: run all three)",
             )
-        toy.add_argument("--rows", type=whole(20, 10**6), default=3000, help="default: 3000")
-        toy.add_argument("--agreement", type=share, default=Toy.agreement, help="default: 0.9")
-        toy.add_argument("--seed", type=whole(0, _SEED_LIMIT - 1), default=0)
+        toy.add_argument("--rows", type=int_between(20, 10**6), default=3000, help="default: 3000")
+        toy.add_argument("--agreement", type=proportion, default=Toy.agreement, help="default: 0.9")
+        toy.add_argument("--seed", type=int_between(0, _SEED_LIMIT - 1), default=0)
         for action in (training, report, sweep, toy):
-            base.add_json(action)
+            base.add_json_option(action)
 
     def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
         result, lines = getattr(self, f"_{action}")(**options)
-        self.report("\n".join(lines), result, as_json=json)
+        self.print_result("\n".join(lines), result, as_json=json)
 
     def _train(
         self, file: Path, out: Path, seeds: list[int] | None, **options: Any
@@ -80,12 +82,12 @@ class Command(base.ConsoleCommand):
         with about(file):
             task = study.task()
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
-        self.say_notes(study.notes)
+        self.log_notes(study.notes)
         if (out / "report").exists():
-            self.say_notes([f"{out / 'report'} is older than this. Run `model report` again."])
-        self.say_warnings(run_warnings(runs))
+            self.log_notes([f"{out / 'report'} is older than this. Run `model report` again."])
+        self.log_warnings(run_warnings(runs))
         lines = [
-            f"{name}: {mean:.3f}" + (f" ({_each(runs, name)})" if len(runs) > 1 else "")
+            f"{name}: {mean:.3f}" + (f" ({_values_by_seed(runs, name)})" if len(runs) > 1 else "")
             for name, mean in mean_figures(runs).items()
         ]
         return _summary(runs, by_seed=bool(seeds)), lines
@@ -99,7 +101,7 @@ class Command(base.ConsoleCommand):
             with about(folder):
                 runs = [with_rival(run, stage) for run in runs]
         files = [str(path) for path in report_write(model_report(runs), out)]
-        self.say_warnings(run_warnings(runs))
+        self.log_warnings(run_warnings(runs))
         return _summary(runs, by_seed=len(runs) > 1) | {"files": files}, files
 
     def _sweep(
@@ -108,17 +110,18 @@ class Command(base.ConsoleCommand):
         study = load_study(file)
         check_writable(out)
         task = study.task()
-        asked = {name: options[name] for name in EXPERIMENTS if options[name] is not None}
+        requested = {name: options[name] for name in EXPERIMENTS if options[name] is not None}
         seeds = seeds or [(task.seed + step) % _SEED_LIMIT for step in range(_SWEEP_SEEDS)]
         with about(file):
-            variants = plan_sweep(task, asked or dict.fromkeys(EXPERIMENTS))
-            # These load torch and matplotlib, which a refusal need not wait for.
+            variants = plan_sweep(task, requested or dict.fromkeys(EXPERIMENTS))
+            # These import torch and matplotlib, so they are imported only once the input is
+            # checked.
             from ml.models.protolm.sweep_report import summarised, sweep_report
             from ml.models.protolm.sweeping import run_sweep
 
             results = run_sweep(task, variants, seeds, out, stage)
         files = [str(path) for path in report_write(sweep_report(task, results), out)]
-        self.say_notes(study.notes)
+        self.log_notes(study.notes)
         return {"results": summarised(results), "files": files}, files
 
     def _toy(
@@ -134,5 +137,5 @@ def _summary(runs: Sequence[Run], *, by_seed: bool) -> dict[str, Any]:
     return {**mean_figures(runs), **rest, **({"seeds": seeds} if by_seed else {})}
 
 
-def _each(runs: Sequence[Run], name: str) -> str:
+def _values_by_seed(runs: Sequence[Run], name: str) -> str:
     return ", ".join(f"seed {run.task.seed}: {run.evaluation.figures[name]:.3f}" for run in runs)

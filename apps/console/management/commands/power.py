@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.options.aims import add_aim, aim_of, amount
-from apps.console.options.answers import add_format, format_of
-from apps.console.options.numbers import share, whole
+from apps.console.options.aims import add_aim_options, aim_from_options, money_amount
+from apps.console.options.answers import add_format_options, format_from_options
+from apps.console.options.numbers import int_between, proportion
 from apps.results.advice import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from apps.server.database import prepare_database
@@ -18,13 +18,13 @@ from ml.stats.power import Spread
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-_COUNTS = {
+_COUNT_OPTIONS = {
     "annotators": (MOST_ANNOTATORS, "people in each condition"),
     "items": (100_000, "items for each person"),
     "conditions": (MOST_CONDITIONS, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
-_PARTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
+_VARIANCE_COMPONENTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
 
 
 class Command(base.ConsoleCommand):
@@ -32,58 +32,69 @@ class Command(base.ConsoleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?", metavar="STUDY", help="a study file, or a slug")
-        for name, (most, help) in _COUNTS.items():
+        for name, (maximum, help) in _COUNT_OPTIONS.items():
             help = f"{help}; default: the study's, or {getattr(Dimensions, name)}"
-            parser.add_argument(f"--{name}", type=whole(1, most), metavar="N", help=help)
-        parser.add_argument("--minutes", type=amount, help="that each person takes")
+            parser.add_argument(f"--{name}", type=int_between(1, maximum), metavar="N", help=help)
+        parser.add_argument("--minutes", type=money_amount, help="that each person takes")
         parser.add_argument("--within", action="store_true", help="each person has every condition")
-        add_aim(parser)
+        add_aim_options(parser)
         parser.add_argument("--pilot", metavar="FILE_OR_SLUG", help="take the variances from it")
-        for part in _PARTS:
-            flag = f"--sd-{part.replace('_', '-')}"
+        for component in _VARIANCE_COMPONENTS:
+            flag = f"--sd-{component.replace('_', '-')}"
             parser.add_argument(
-                flag, type=share, metavar="SD", help=f"default: {getattr(Spread, part)}"
+                flag, type=proportion, metavar="SD", help=f"default: {getattr(Spread, component)}"
             )
-        base.add_json(parser)
-        add_format(parser)
+        base.add_json_option(parser)
+        add_format_options(parser)
 
     def handle(self, *args: Any, study: str | None, pilot: str | None, **options: Any) -> None:
         design = _design(study) if study else Dimensions()
         if options["items"]:
             design = replace(design, minutes=design.minutes * options["items"] / design.items)
-        given = {name: options[name] for name in [*_COUNTS, "minutes", "within"] if options[name]}
+        given = {
+            name: options[name] for name in [*_COUNT_OPTIONS, "minutes", "within"] if options[name]
+        }
         design = replace(design, **given)
-        spread = self._spread(pilot, options, design) if pilot else Spread()
-        parts = {part: sd for part in _PARTS if (sd := options[f"sd_{part}"]) is not None}
-        if not pilot and not parts:
-            self.say("Note: this assumes typical variances. To use a pilot's, add --pilot.")
-        found = forecast(design, aim_of(options), replace(spread, **parts))
+        spread = self._pilot_components(pilot, options, design) if pilot else Spread()
+        overrides = {
+            component: sd
+            for component in _VARIANCE_COMPONENTS
+            if (sd := options[f"sd_{component}"]) is not None
+        }
+        if not pilot and not overrides:
+            self.log("Note: this assumes typical variances. To use a pilot's, add --pilot.")
+        found = forecast(design, aim_from_options(options), replace(spread, **overrides))
         if not options["json"]:
             self.stdout.write("\n".join(found.sentences()))
             return
-        self.emit(
+        self.print_json(
             asdict(design)
             | {"seats": design.seats, "cost": found.aim.cost(design), "gain": found.aim.gain}
             | asdict(found.alone)
             | {"corrected": asdict(found.corrected), "score": found.spread.score}
-            | {"sd": {part: getattr(found.spread, part) for part in _PARTS}}
+            | {
+                "sd": {
+                    component: getattr(found.spread, component)
+                    for component in _VARIANCE_COMPONENTS
+                }
+            }
         )
 
-    def _spread(self, pilot: str, options: dict[str, Any], design: Dimensions) -> Spread:
+    def _pilot_components(self, pilot: str, options: dict[str, Any], design: Dimensions) -> Spread:
         notes: list[str] = []
         if _is_file(pilot):
-            responses = read_responses([Path(pilot)], format_of(options), notes)
+            responses = read_responses([Path(pilot)], format_from_options(options), notes)
         else:
             prepare_database()
             responses = record_of(source_get(pilot)).responses
         with about(Path(pilot)):
             spread, caveats = from_pilot(responses, within=design.within or design.change)
-        self.say_notes(notes + caveats)
+        self.log_notes(notes + caveats)
         return spread
 
 
 def _is_file(name: str) -> bool:
-    """A slug has no dot or slash."""
+    """Return whether an argument names a file rather than a slug, which has no dot or slash."""
     return "." in name or "/" in name or Path(name).is_file()
 
 

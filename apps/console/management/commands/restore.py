@@ -12,11 +12,11 @@ class Command(base.ConsoleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
-        base.add_json(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, file: Path, json: bool, **options: Any) -> None:
         with stage("Restoring") as progress:
             counts = restore(file, progress)
-        self.say("If a server or a worker is running on this installation, restart it.")
-        words = f"Restored {counts['rows']:,} rows and {counts['files']:,} files."
-        self.report(words, {"file": str(file), **counts}, as_json=json)
+        self.log("If a server or a worker is running on this installation, restart it.")
+        message = f"Restored {counts['rows']:,} rows and {counts['files']:,} files."
+        self.print_result(message, {"file": str(file), **counts}, as_json=json)

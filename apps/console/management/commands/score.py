@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.options.answers import add_format, format_of
+from apps.console.options.answers import add_format_options, format_from_options
 from ml.data.answers import read_responses
 from ml.data.responses import Response
 from ml.errors import InputError
@@ -20,34 +20,37 @@ class Command(base.ConsoleCommand):
         parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
         parser.add_argument("--together", action="store_true", help="take the files as one study")
         parser.add_argument("--out", type=Path, metavar="DIR", help="write tables and figures too")
-        base.add_json(parser)
-        add_format(parser)
+        base.add_json_option(parser)
+        add_format_options(parser)
 
     def handle(
         self, *args: Any, files: list[Path], together: bool, out: Path | None, **options: Any
     ) -> None:
-        studies, form = [files] if together else [[file] for file in files], format_of(options)
+        studies, answer_format = (
+            [files] if together else [[file] for file in files],
+            format_from_options(options),
+        )
         if out and len(studies) > 1:
             raise InputError("--out takes one study. Give one file, or add --together.")
         for paths in studies:
             notes: list[str] = []
-            responses = read_responses(paths, form, notes)
-            self.say_notes(notes)
+            responses = read_responses(paths, answer_format, notes)
+            self.log_notes(notes)
             analysis, name = analyse(responses), ", ".join(map(str, paths))
             if options["json"]:
-                self.emit({"file": name, **asdict(analysis)})
+                self.print_json({"file": name, **asdict(analysis)})
             else:
                 self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
             if out:
                 self._write(out, paths, responses, analysis)
 
     def _write(
-        self, out: Path, read: list[Path], responses: list[Response], analysis: Analysis
+        self, out: Path, sources: list[Path], responses: list[Response], analysis: Analysis
     ) -> None:
         from ml.results.files import answer_files, write_files
 
-        made = answer_files(responses, analysis)
-        for path in read:
-            if any((out / name).exists() and path.samefile(out / name) for name in made):
+        outputs = answer_files(responses, analysis)
+        for path in sources:
+            if any((out / name).exists() and path.samefile(out / name) for name in outputs):
                 raise InputError(f"{path}: --out would overwrite it. Choose another folder.")
-        self.say(f"Wrote {len(write_files(made, out))} files to {out}.")
+        self.log(f"Wrote {len(write_files(outputs, out))} files to {out}.")

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from apps.console import base
-from apps.console.base import Outcome
-from apps.console.options.aims import add_aim
+from apps.console.base import CommandResult
+from apps.console.options.aims import add_aim_options
 from apps.console.study import fieldwork, pilots, results
 from apps.console.study.building import build, summary
 from apps.jobs.services import jobs_cancel
@@ -25,59 +25,61 @@ class Command(base.ConsoleCommand):
         def add(name: str, help: str) -> ArgumentParser:
             action = actions.add_parser(name, help=help)
             action.add_argument("slug", metavar="SLUG")
-            base.add_json(action)
+            base.add_json_option(action)
             return action
 
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
-        base.add_project(building)
-        add_aim(building)
-        base.add_json(building)
+        base.add_project_option(building)
+        add_aim_options(building)
+        base.add_json_option(building)
         add("cancel", "stop a build, and keep its finished work")
         add("open", "let annotators in, and freeze the study")
         pilots.add_options(add("pilot", "have a language model take the questionnaires"))
         fieldwork.add_actions(add)
         results.add_actions(actions, add)
-        base.add_json(actions.add_parser("phrases", help="print all that annotators read, as TOML"))
+        base.add_json_option(
+            actions.add_parser("phrases", help="print all that annotators read, as TOML")
+        )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
-        self.report(*self._act(action, options), as_json=options["json"])
+        self.print_result(*self._run_action(action, options), as_json=options["json"])
 
-    def _act(self, action: str, options: dict[str, Any]) -> Outcome:
+    def _run_action(self, action: str, options: dict[str, Any]) -> CommandResult:
         if action == "phrases":
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
         if action == "build":
             study = build(self, options["file"], options["project"])
-            self.say(f"\n{results.audit(study.slug, options)[0]}\n\n")
+            self.log(f"\n{results.audit(study.slug, options)[0]}\n\n")
             return _describe(study, opening=options["open"])
         prepare_database()
         if action in results.ACTIONS:
-            return results.act(self, action, options)
+            return results.run_action(self, action, options)
         slug = options["slug"]
         if action == "cancel":
             cancelled = jobs_cancel(slug)
-            words = f"{slug}: {cancelled} job(s) cancelled. Building again resumes."
-            return words, {"slug": slug, "cancelled": cancelled}
+            message = f"{slug}: {cancelled} job(s) cancelled. Building again resumes."
+            return message, {"slug": slug, "cancelled": cancelled}
         study = study_get(slug)
         if action == "open":
             return _describe(study, opening=True)
         if action == "pilot":
-            return pilots.act(self, study, options)
-        return fieldwork.act(action, study, options)
+            return pilots.run_action(self, study, options)
+        return fieldwork.run_action(action, study, options)
 
 
-def _describe(study: Study, *, opening: bool) -> Outcome:
+def _describe(study: Study, *, opening: bool) -> CommandResult:
     if opening:
         study_open(study)
-    facts, slug, link = summary(study), study.slug, entry_link(study, base.origin())
+    data, slug, link = summary(study), study.slug, entry_link(study, base.origin())
     states = {
         "open": "It is open. `secondguess serve` serves it.",
         "unopened": f"It is not open yet. To open it, run: secondguess study open {slug}",
     }
     lines = [
-        f"{slug}: {facts['seats']} seats. The model is right on {study.model_accuracy:.1%} of "
+        f"{slug}: {data['seats']} seats. The model is right on {study.model_accuracy:.1%} of "
         f"{study.evaluated_rows:,} rows.",
         f"Annotator link: {link}"
         if link
@@ -86,4 +88,4 @@ def _describe(study: Study, *, opening: bool) -> Outcome:
             study.state, f"It is {study.state}. To undo that: secondguess study resume {slug}"
         ),
     ]
-    return "\n".join(lines), facts
+    return "\n".join(lines), data

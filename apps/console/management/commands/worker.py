@@ -8,7 +8,7 @@ from django.conf import settings
 
 from apps.classifiers.storage import check_storage
 from apps.console import base
-from apps.console.options.numbers import whole
+from apps.console.options.numbers import int_between
 from apps.jobs.models import Queue
 from apps.jobs.workers import run_celery_worker
 from apps.server.database import prepare_database
@@ -33,7 +33,7 @@ class Command(base.ConsoleCommand):
         )
         parser.add_argument(
             "--threads",
-            type=whole(1, 1024),
+            type=int_between(1, 1024),
             metavar="N",
             help="for each process (default: an equal share of the cores)",
         )
@@ -52,7 +52,7 @@ class Command(base.ConsoleCommand):
                 "REDIS_URL is not set. Without it no worker is needed: `study build` and `serve` "
                 "do their own jobs."
             )
-        names = _queues(queues)
+        names = _parse_queues(queues)
         if heartbeat:
             heartbeat = heartbeat.resolve()
             check_writable(heartbeat.parent)
@@ -70,12 +70,12 @@ class Command(base.ConsoleCommand):
             os.environ["SECONDGUESS_DEVICE"] = devices[0]
             if threads:
                 hardware.limit_threads(threads)
-            self.say(f"Worker {os.getpid()} will run models on {hardware.device()}.")
+            self.log(f"Worker {os.getpid()} will run models on {hardware.device()}.")
         prepare_database()
         run_celery_worker(names, heartbeat)
 
 
-def _queues(listed: str) -> list[str]:
+def _parse_queues(listed: str) -> list[str]:
     names = [name.strip() for name in listed.split(",")]
     for name in names:
         if name not in Queue.values:

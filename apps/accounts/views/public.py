@@ -1,4 +1,4 @@
-"""Ways in for someone who is not signed in."""
+"""The pages that need no sign-in: accepting an invitation and resetting a password."""
 
 from typing import Any
 
@@ -15,25 +15,25 @@ from ml.errors import InputError
 
 from .. import keys, services
 from ..access import origin, researcher_of
-from ..forms import EmailForm, SignUpForm, plain_password_fields
-from ..pages import bound, page
+from ..forms import EmailForm, SignUpForm, simplify_password_fields
+from ..pages import bind_form, page
 
 
 @login_not_required
 @page
 def invitation(request: HttpRequest, key: str) -> HttpResponse:
     found = keys.invitation_find(key)
-    form = bound(request, SignUpForm, initial={"email": found.email if found else ""})
-    is_known = request.user.is_authenticated
-    if found and request.method == "POST" and (is_known or form.is_valid()):
+    form = bind_form(request, SignUpForm, initial={"email": found.email if found else ""})
+    is_signed_in = request.user.is_authenticated
+    if found and request.method == "POST" and (is_signed_in or form.is_valid()):
         try:
-            who = keys.invitation_accept(
-                found, lambda: researcher_of(request) if is_known else form.save()
+            researcher = keys.invitation_accept(
+                found, lambda: researcher_of(request) if is_signed_in else form.save()
             )
         except InputError:
             found = None
         else:
-            login(request, who, backend=settings.AUTHENTICATION_BACKENDS[-1])
+            login(request, researcher, backend=settings.AUTHENTICATION_BACKENDS[-1])
             return redirect("builder:project", found.project.slug)
     context = {"invitation": found, "form": form}
     return render(request, "accounts/invitation.html", context, status=200 if found else 404)
@@ -41,23 +41,23 @@ def invitation(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_not_required
 @page
-def forgotten(request: HttpRequest) -> HttpResponse:
-    form = bound(request, EmailForm)
+def forgotten_password(request: HttpRequest) -> HttpResponse:
+    form = bind_form(request, EmailForm)
     if is_sent := settings.SENDS_MAIL and form.is_valid():
         services.reset_request(form.cleaned_data["email"], origin(request))
     context = {"form": form, "sends_mail": settings.SENDS_MAIL, "is_sent": is_sent}
     return render(request, "accounts/forgotten.html", context)
 
 
-class Reset(PasswordResetConfirmView):
+class ChoosePasswordView(PasswordResetConfirmView):
     template_name = "accounts/reset.html"
     success_url = reverse_lazy("accounts:login")
 
     def get_form(self, form_class: Any = None) -> Any:
-        plain_password_fields(form := super().get_form(), "new_password1", "new_password2")
+        simplify_password_fields(form := super().get_form(), "new_password1", "new_password2")
         return form
 
     def form_valid(self, form: Any) -> HttpResponse:
-        services.password_was_reset(form.user)
+        services.password_reset_complete(form.user)
         messages.success(self.request, "Your password is changed. Sign in with it.")
         return super().form_valid(form)
