@@ -37,5 +37,7 @@ from config.settings import DATABASES  # noqa: E402
 if not os.environ["DATABASE_URL"]:
     # A file, as in production, so that threads can race.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+PASSWORD_HASHERS = ["tests.support.hashers.QuickHasher"]
 # As in manage.py.
 gc.set_threshold(100_000)

@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from apps.studies.models import Study
-from ml.pages.page import PageContent, Submission
+from ml.pages.page import PageContent, SubmittedForm
 from ml.pages.phrases import filled
 from ml.pages.questions.text import LONGEST_ANSWER
 
@@ -31,7 +31,7 @@ def exit_address(study: Study, code: str, platform_id: str = "") -> str:
     return filled(pattern, code=quote(code), id=quote(platform_id))
 
 
-def submission_in(data: QueryDict, content: PageContent) -> Submission:
+def submission_in(data: QueryDict, content: PageContent) -> SubmittedForm:
     """Parse a page's form. One that was loaded before an upgrade has `extra-` before some names."""
     return content.parse({name.removeprefix("extra-"): values for name, values in data.lists()})
 
@@ -94,7 +94,7 @@ class PageRenderer:
         *,
         action: str,
         previous_answer: Callable[[], int | str | None],
-        submission: Submission | None = None,
+        submission: SubmittedForm | None = None,
         previous_address: str = "",
         is_revisit: bool = False,
     ) -> HttpResponse:

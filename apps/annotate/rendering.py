@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from ml.pages.blocks.base import Block
 from ml.pages.blocks.class_shading import CLASS_STYLES
 from ml.pages.blocks.marked import MarkedText, spoken_mark
-from ml.pages.page import Submission
+from ml.pages.page import SubmittedForm
 from ml.pages.phrases import Phrases, filled
 from ml.pages.questions.base import FormData, Question
 from ml.study.fieldwork import PageSettings
@@ -56,11 +56,11 @@ class Wording:
             )
         )
 
-    def questions(self, questions: Sequence[Question], submission: Submission) -> SafeString:
+    def questions(self, questions: Sequence[Question], submission: SubmittedForm) -> SafeString:
         """Render questions, with what was sent filled in and what was wrong beside it."""
         return SafeString("".join(self._question(question, submission) for question in questions))
 
-    def _question(self, question: Question, submission: Submission) -> str:
+    def _question(self, question: Question, submission: SubmittedForm) -> str:
         fault = submission.faults.get(question.name)
         context = self._context() | question.template_context(submission.form, self.say)
         context |= {
@@ -77,8 +77,8 @@ class Wording:
         return {"wording": self, "say": self.say, **languages}
 
 
-def blank_submission(item_texts: Sequence[str] = ()) -> Submission:
-    return Submission(FormData({}, item_texts), {}, {})
+def blank_submission(item_texts: Sequence[str] = ()) -> SubmittedForm:
+    return SubmittedForm(FormData({}, item_texts), {}, {})
 
 
 def marked_text(pieces: MarkedText, say: Phrases, class_names: Sequence[str] = ()) -> SafeString:

@@ -20,7 +20,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from apps.studies.models import Study
-from ml.pages.page import Submission
+from ml.pages.page import SubmittedForm
 from ml.pages.questions.text import LONGEST_ANSWER, cleaned_text
 
 from . import seating, services
@@ -180,7 +180,7 @@ def _renderer(annotator: Annotator, notice_key: str = "") -> PageRenderer:
 
 
 def _next_page(
-    annotator: Annotator, pages: PageRenderer, faulty: dict[int, Submission] | None = None
+    annotator: Annotator, pages: PageRenderer, faulty: dict[int, SubmittedForm] | None = None
 ) -> HttpResponse | None:
     """Return the instructions or the first unanswered page, unless the annotator has none left.
 
@@ -198,7 +198,7 @@ def _seat_page(
     pages: PageRenderer,
     position: int,
     *,
-    submission: Submission | None = None,
+    submission: SubmittedForm | None = None,
     is_revisit: bool = False,
 ) -> HttpResponse:
     home = _home(annotator)

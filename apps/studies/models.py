@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.accounts.models import Project
-from apps.classifiers.models import Classifier, Explanation
+from apps.classifiers.models import Explanation, StoredModel
 from apps.jobs.models import Job
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
@@ -50,7 +50,7 @@ class Study(models.Model):
     """The name shown for each class, in order."""
     consent = models.JSONField()
     """The consent page's parts, in Markdown."""
-    classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
+    classifier = models.ForeignKey(StoredModel, models.PROTECT, null=True)
     model_accuracy = models.FloatField(null=True)
     """The share of `evaluated_rows` that the model gets right, if they have gold labels."""
     evaluated_rows = models.PositiveIntegerField()
@@ -188,7 +188,7 @@ class OwnModel(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="own_models")
     condition = models.CharField(max_length=40)
-    classifier = models.ForeignKey(Classifier, models.PROTECT, null=True)
+    classifier = models.ForeignKey(StoredModel, models.PROTECT, null=True)
     """The stored model, or None if its predictions came in a column."""
     accuracy = models.FloatField(null=True)
 

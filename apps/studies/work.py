@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from apps.classifiers.models import Classifier, Explanation
+from apps.classifiers.models import Explanation, StoredModel
 from ml.explain.stored import parse_explanation
 from ml.study.cards import ModelResults
 
@@ -9,7 +9,7 @@ from ml.study.cards import ModelResults
 class ModelWork:
     """The results of a model's jobs, with the stored rows that they came from."""
 
-    classifier: Classifier | None
+    classifier: StoredModel | None
     """The stored model, or None if it ran elsewhere."""
     outputs: dict[int, int]
     """By row, for all of `[items]`."""

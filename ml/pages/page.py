@@ -62,7 +62,7 @@ class PageContent(BaseModel):
         questions = [question.reordered(order) for question in self.questions]
         return self.model_copy(update={"questions": questions})
 
-    def parse(self, values: dict[str, list[str]]) -> "Submission":
+    def parse(self, values: dict[str, list[str]]) -> "SubmittedForm":
         form, answers, faults = FormData(values, self.item_texts), {}, {}
         for question in self.questions:
             try:
@@ -72,11 +72,11 @@ class PageContent(BaseModel):
                     raise InvalidAnswer(question.missing_key)
             except InvalidAnswer as fault:
                 faults[question.name] = fault
-        return Submission(form, answers, faults)
+        return SubmittedForm(form, answers, faults)
 
 
 @dataclass(frozen=True)
-class Submission:
+class SubmittedForm:
     """What a page's form sent. It is stored whole, or else shown again as it was."""
 
     form: FormData

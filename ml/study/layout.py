@@ -49,12 +49,12 @@ def lay_out(
     """`cards` has each condition's cards, in the order of `drawn.shown`."""
     for question in plan.study.file.design.questions:
         for group, conditions in plan.protocol.groups.items():
-            layout = _Layout(plan, drawn, say, question, [cards[name] for name in conditions])
+            layout = _PageLayout(plan, drawn, say, question, [cards[name] for name in conditions])
             yield PlannedQuestionnaire(question, group, layout.instructions(), layout.pages())
 
 
 @dataclass
-class _Layout:
+class _PageLayout:
     """Lays out one questionnaire."""
 
     plan: Plan

@@ -12,6 +12,7 @@ from django.db import OperationalError
 from apps.accounts.projects import project_get
 from apps.classifiers.storage import check_storage
 from apps.jobs.waiting import JobCancelled, JobFailed
+from apps.server.database import prepare_database
 from apps.studies.building import study_build
 from apps.studies.models import Study
 from ml.errors import first_line
@@ -19,12 +20,11 @@ from ml.progress import Progress
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-from ..base import Command
-from ..database import prepare_database
+from ..base import ConsoleCommand
 from ..stages import stage
 
 
-def build(command: Command, path: Path, project: str | None = None) -> Study:
+def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
     plan = make_plan(load_study(path))
     prepare_database()
     has_jobs = plan.study.model.abilities or plan.study.own_models
@@ -34,15 +34,15 @@ def build(command: Command, path: Path, project: str | None = None) -> Study:
         from apps.jobs.broker import check_reachable
 
         check_reachable()
-        command.say("REDIS_URL is set, so the work goes to `secondguess worker`.")
+        command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
     notes = list(plan.study.notes)
 
     @contextmanager
     def stage_then_notes(title: str) -> Iterator[Progress]:
         with stage(title) as progress:
             yield progress
-        # Held back until the model has loaded, so that a failure there is the only message.
-        command.say_notes(notes)
+        # Notes wait until the model has loaded, so that a failure to load is the only message.
+        command.log_notes(notes)
         notes.clear()
 
     try:
@@ -56,10 +56,10 @@ def build(command: Command, path: Path, project: str | None = None) -> Study:
     except KeyboardInterrupt:
         if settings.REDIS_URL:
             slug = plan.study.file.slug
-            command.say(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
+            command.log(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
         raise
-    command.say_notes(notes)
-    command.say_warnings(study.cautions)
+    command.log_notes(notes)
+    command.log_warnings(study.cautions)
     return study
 
 

@@ -14,7 +14,7 @@ from apps.annotate.rendering import Wording
 from apps.annotate.seat_pages import SeatPages, pages_of
 from apps.studies.access import study_or_404
 from ml.conditions import condition_title
-from ml.pages.page import Submission
+from ml.pages.page import SubmittedForm
 from ml.pages.questions.label import ANSWER
 
 Stop = int | str
@@ -90,7 +90,7 @@ def _show(
     seat: SeatPages,
     stop: Stop,
     previous_address: str,
-    submission: Submission | None = None,
+    submission: SubmittedForm | None = None,
 ) -> HttpResponse:
     if isinstance(stop, str):
         shared = {

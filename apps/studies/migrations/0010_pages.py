@@ -3,7 +3,10 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("studies", "0009_simulated_imports")]
+    dependencies = [
+        ("studies", "0009_simulated_imports"),
+        ("classifiers", "0006_stored_model_names"),
+    ]
 
     operations = [
         migrations.AddField("study", "page_format", models.PositiveSmallIntegerField(default=1)),
@@ -13,7 +16,7 @@ class Migration(migrations.Migration):
             "ownmodel",
             "classifier",
             models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, to="classifiers.classifier"
+                null=True, on_delete=django.db.models.deletion.PROTECT, to="classifiers.storedmodel"
             ),
         ),
         migrations.AddField("item", "options", models.JSONField(default=list)),

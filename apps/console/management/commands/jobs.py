@@ -3,33 +3,33 @@ from dataclasses import asdict
 from typing import Any
 
 from apps.console import base
-from apps.console.database import prepare_database
-from apps.jobs.selectors import Standing, standings
+from apps.jobs.selectors import JobGroupStatus, job_group_statuses
+from apps.server.database import prepare_database
 from ml.progress import duration
 
 
-class Command(base.Command):
+class Command(base.ConsoleCommand):
     help = "Show the work that is waiting or running, and why any has failed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        base.add_json(parser)
+        base.add_json_option(parser)
 
     def handle(self, *args: Any, json: bool, **options: Any) -> None:
         prepare_database()
-        if not (found := standings()):
-            self.say("No job is waiting, running or failed.")
-        for standing in found:
-            words = "\n  ".join([_line(standing), *standing.errors])
-            self.report(words, asdict(standing), as_json=json)
+        if not (found := job_group_statuses()):
+            self.log("No job is waiting, running or failed.")
+        for status in found:
+            message = "\n  ".join([_summary_line(status), *status.errors])
+            self.print_result(message, asdict(status), as_json=json)
 
 
-def _line(standing: Standing) -> str:
-    total = standing.queued + standing.running + standing.done + standing.failed
-    facts = [f"{standing.done} of {total} jobs done"]
-    if standing.failed:
-        facts.append(f"{standing.failed} failed")
-    if standing.running:
-        facts.append(f"running on {' and '.join(standing.workers)}")
-    if standing.seconds_left is not None:
-        facts.append(f"about {duration(standing.seconds_left)} left")
-    return ": ".join(filter(None, [standing.study, standing.title, ", ".join(facts)]))
+def _summary_line(status: JobGroupStatus) -> str:
+    total = status.queued + status.running + status.done + status.failed
+    details = [f"{status.done} of {total} jobs done"]
+    if status.failed:
+        details.append(f"{status.failed} failed")
+    if status.running:
+        details.append(f"running on {' and '.join(status.workers)}")
+    if status.seconds_left is not None:
+        details.append(f"about {duration(status.seconds_left)} left")
+    return ": ".join(filter(None, [status.study, status.title, ", ".join(details)]))
