@@ -13,7 +13,7 @@ from apps.recruiting.amounts import amounts_read
 from apps.recruiting.money import CURRENCY_SYMBOLS, parse_minor_units
 from apps.recruiting.prolific import approvals, bonuses, listings, status
 from apps.recruiting.prolific.client import ProlificError
-from apps.recruiting.prolific.proposals import Proposal
+from apps.recruiting.prolific.proposals import SpendingProposal
 from apps.recruiting.prolific.syncing import listing_of
 from apps.server.database import prepare_database
 from apps.studies.models import Study
@@ -88,7 +88,7 @@ class Command(base.ConsoleCommand):
             raise CommandError("Nothing was spent. To go ahead, answer yes or add --yes.")
         return proposal.execute(), {"spent": True, "summary": proposal.summary}
 
-    def _propose(self, action: str, study: Study, options: dict[str, Any]) -> Proposal:
+    def _propose(self, action: str, study: Study, options: dict[str, Any]) -> SpendingProposal:
         if action != "bonus":
             return {
                 "publish": listings.propose_publishing,
