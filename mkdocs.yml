@@ -19,7 +19,7 @@ markdown_extensions:
 nav:
   - index.md
   - first-study.md
-  - Choosing a design: [Protocols: designs.md, planning.md]
+  - Choosing a design: [Protocols: designs.md, items.md, conditions.md, questions.md, examples.md, planning.md]
   - Recruiting: [recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
   - Bringing your own: [your-own.md, python.md]
