@@ -17,7 +17,7 @@ from apps.recruiting.amounts import amounts_read
 from apps.recruiting.prolific.client import ProlificClient
 from ml.api import explain, load_model
 from ml.data.writing import csv_bytes
-from ml.explain.given import read_given
+from ml.explain.given import read_explanation_file
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs
 from ml.pilot.endpoint import Endpoint
@@ -74,7 +74,7 @@ def test_a_file_of_explanations(tmp_path, data):
     ]
     (path := tmp_path / "given.json").write_text(json.dumps(damaged(sound, data)))
     with or_a_clear_error("given.json"):
-        assert list(read_given(path, [item], tiny.LABELS, []).places) == [1]
+        assert list(read_explanation_file(path, [item], tiny.LABELS, []).places) == [1]
 
 
 @pytest.mark.parametrize("slug", ["paper", "learn_test", "counterfactual"])

@@ -6,13 +6,12 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
-from apps.annotate.forms import sent_in
-from apps.annotate.prose import markdown
-from apps.annotate.script import Step
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from apps.annotate.arrivals import Refused, is_an_id, visitor_from
+from apps.annotate.markdown import markdown
 from apps.console.options import aims, answers, numbers
 from apps.corpora.uploads import clean_file_name
 from apps.recruiting.money import parse_minor_units
@@ -22,7 +21,9 @@ from ml.data.answers import FIELDS
 from ml.data.labels import label_key
 from ml.data.rationales import parse_rationale
 from ml.data.storable import is_storable
+from ml.pages.page import PageContent
 from ml.pages.phrases import PHRASES, bracketed, check_phrases, filled
+from ml.pages.questions.label import LabelQuestion
 from ml.pilot.parsing import choice_in
 from ml.study.documents import parse_document
 from ml.study.extras import Extra
@@ -141,12 +142,14 @@ def test_an_annotators_link(platform, query):
 
 
 @promptly
-@given(st.dictionaries(st.sampled_from(["answer", "extra-helpful", "extra-strategy"]), NUMBERS))
+@given(st.dictionaries(st.sampled_from(["answer", "helpful", "strategy"]), NUMBERS))
 def test_an_annotators_form(data):
-    extras = [Extra.model_validate(name) for name in ("helpful", "strategy")]
-    sent = sent_in(data, Step("item", 1, 1, ["a", "b"], extras=extras))
-    assert sent.faults or (sent.choice in (0, 1) and sent.extras["helpful"] in range(1, 6))
-    assert is_storable(sent.extras.get("strategy", ""))
+    extras = TypeAdapter(list[Extra]).validate_python(["helpful", "strategy"])
+    page = PageContent(heading="", questions=[LabelQuestion.of("?", "ab"), *extras])
+    sent = page.parse({name: [value] for name, value in data.items()})
+    answers = sent.answers
+    assert sent.faults or (answers["answer"] in (0, 1) and answers["helpful"] in range(1, 6))
+    assert is_storable(answers.get("strategy", ""))
 
 
 @promptly

@@ -50,8 +50,8 @@ Everything on this page keeps working in later releases, as do the `--json` outp
 Names may be added, and correcting a wrong result is no break. All else is private: other Python
 names, the database's tables, the researchers' pages and the wording of messages.
 
-A database, backup, saved model or bundle opens whole in every later release. The last three are at
-format 1.
+A database, backup, saved model or bundle opens whole in every later release. Backups and saved
+models are at format 1, and bundles at format 2.
 """
 _SECTIONS = {
     "Commands": ("[Commands](commands.md) says what each does.", "Command", "Arguments"),
@@ -158,7 +158,7 @@ def _routes():
 
 
 def _exports(release):
-    from apps.annotate.selectors import Written
+    from apps.annotate.selectors import WrittenAnswer
     from apps.recruiting.links import LINK_COLUMNS
     from apps.recruiting.payments import PAYMENT_COLUMNS
     from apps.results.people import COMMENT_COLUMNS
@@ -173,7 +173,7 @@ def _exports(release):
     yield "bundle.zip", []
     yield "model_pilot.md", []
     yield "comments.csv", list(COMMENT_COLUMNS)
-    yield "free_text.csv", list(Written._fields)
+    yield "free_text.csv", list(WrittenAnswer._fields)
     yield "links.csv", list(LINK_COLUMNS)
     yield "payments.csv", list(PAYMENT_COLUMNS)
     for name, kind in [

@@ -50,7 +50,7 @@ class Page:
 
     @property
     def texts(self):
-        item = re.search(r'<div class="panel item">(.*?)</div>', self.source, re.DOTALL)[1]
+        item = re.search(r'<div class="panel item".*?>(.*?)</div>', self.source, re.DOTALL)[1]
         return tuple(map(_plain, re.findall(r'<p class="text".*?>(.*?)</p>', item, re.DOTALL)))
 
     @property

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 
 from ml.data.examples import Example
 from ml.data.labels import Labels
+from ml.study.items import StudyItem
 
 LABELS = Labels(("0", "1"), ("Cold", "Hot"))
 KEYWORDS = ["snow", "fire", "mist"]
@@ -119,6 +120,10 @@ def items():
     return [
         Example(e.row, e.texts, 1 - e.label if e.row <= 2 else e.label) for e in examples(8, seed=7)
     ]
+
+
+def study_items(count, classes=2):
+    return [StudyItem(e.row, e.texts, e.label) for e in examples(count, classes=classes)]
 
 
 def table(rows):

@@ -1,15 +1,15 @@
-"""Forget the stored scores, which credited a closing rating to every one of a person's conditions."""
+"""Have stored scores made again: they credited a closing rating to each of a person's conditions."""
 
 from typing import Any
 
 from django.db import migrations
 
 
-def forget_scores(apps: Any, schema_editor: Any) -> None:
-    apps.get_model("results", "ScoreTable").objects.all().delete()
+def mark_out_of_date(apps: Any, schema_editor: Any) -> None:
+    apps.get_model("results", "ScoreTable").objects.update(answers=0)
 
 
 class Migration(migrations.Migration):
     dependencies = [("results", "0003_whole_analysis")]
 
-    operations = [migrations.RunPython(forget_scores, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(mark_out_of_date, migrations.RunPython.noop)]

@@ -29,7 +29,7 @@ def twin(client, build_study, backbone, tmp_path):
     """Gives every page of a copy of one study, by question and condition."""
     original = build_study(backbone, mrd=tiny.MRD | {"epochs": 5}, model={"epochs": 1})
     plan = make_plan(load_study(tmp_path / "study.toml"))
-    rows = {item.texts[0]: item.row for item in plan.items}
+    rows = {item.texts[0]: item.row for item in plan.provisional.items}
     slugs = iter(["first", "second"])
 
     def twin(flip_gold=False, flip_output=False):
@@ -38,18 +38,19 @@ def twin(client, build_study, backbone, tmp_path):
 
         file = plan.study.file.model_copy(update={"slug": next(slugs)})
         loaded = replace(plan.study, file=file, items=regraded(plan.study.items))
-        explanations = {method.name: {} for method in plan.methods}
+        explanations = {method.name: {} for method in plan.methods(plan.provisional)}
         for explanation in copy.deepcopy(list(Explanation.objects.all())):
             explanation.content["target"] ^= flip_output
             explanations[explanation.content["method"]][rows[explanation.texts[0]]] = explanation
         outputs = {e.row: (e.row - 1) % 2 ^ flip_output for e in loaded.items}
-        own = ModelWork(original.own_models.get().classifier, outputs, explanations)
+        work = ModelWork(original.classifier, outputs, explanations=explanations)
         study = study_write(
             project=project_get(),
-            plan=replace(plan, study=loaded, items=regraded(plan.items)),
+            plan=replace(plan, study=loaded),
+            drawn=replace(plan.provisional, items=regraded(plan.provisional.items)),
             fingerprint=file.slug,
-            work=ModelWork(original.classifier, outputs, explanations),
-            own={"mrd": own},
+            work=work,
+            own={"mrd": replace(work, classifier=original.own_models.get().classifier)},
         )
         study_open(study)
         return dict(walk(client, study) for _ in plan.seats)
@@ -58,6 +59,7 @@ def twin(client, build_study, backbone, tmp_path):
 
 
 def walk(client, study):
+    client.cookies.clear()
     responses = [client.get(study.join_path)]
     while form := re.search(r'<form[^>]* action="(.*?)"', responses[-1].text):
         responses.append(client.post(form[1], {"answer": 0}, follow=True))

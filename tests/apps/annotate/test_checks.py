@@ -31,7 +31,7 @@ def sit(client, begin):
     def sit(study, answers=(0, 1), seconds=5, failures=0):
         page, given = client.get(begin(study)), 0
         while "<form" in page.text:
-            Trial.objects.filter(answer=None).update(
+            Trial.objects.filter(answers__isnull=True).update(
                 shown_at=F("shown_at") - timedelta(seconds=seconds)
             )
             if asked := re.search(r"Please choose “(\w+)”", page.text):
@@ -68,7 +68,7 @@ def test_a_failed_check_has_a_second_try_and_a_double_click_uses_only_one(
 ):
     first = client.get(begin(build_study(**tiny.EVERY_PAGE)))
     assert "Whose <em>choice</em> counts?" in first.text
-    assert "<details open>" in first.text
+    assert '<details class="reminder" open>' in first.text
     send(client, first, answer=0)
     second = send(client, first, answer=0)
     assert "Tries left: 1." in second.text

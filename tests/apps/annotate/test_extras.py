@@ -23,15 +23,15 @@ def study(build_study, tmp_path):
 def take_part(client, address, **closing):
     for position in range(1, 5):
         page = client.get(address).text
-        assert ('name="extra-helpful"' in page) == (REASONS["useful"] in page)
-        form = {"answer": 0, "extra-confidence": position, "extra-helpful": 7}
-        client.post(f"{address}{position}/", form | {"extra-why": "=1+1\0" * (position == 2)})
+        assert ('name="helpful"' in page) == (REASONS["useful"] in page)
+        form = {"answer": 0, "confidence": position, "helpful": 7}
+        client.post(f"{address}{position}/", form | {"why": "=1+1\0" * (position == 2)})
     assert "All in all, how helpful" in client.get(address).text
     return client.post(f"{address}5/", closing, follow=True).text
 
 
 def test_extra_answers_are_stored_with_their_item_and_exported(researcher, study, begin, exported):
-    closing = {"extra-helpful_overall": 2, "extra-strategy": "I am Kim.\r\n<i>Luck</i>"}
+    closing = {"helpful_overall": 2, "strategy": "I am Kim.\r\n<i>Luck</i>"}
     assert "Your completion code" in take_part(researcher, begin(study), **closing)
     rows = exported("responses.csv")
     assert [(r["confidence"], r["helpful_overall"]) for r in rows] == [
@@ -56,28 +56,28 @@ def test_extra_answers_are_stored_with_their_item_and_exported(researcher, study
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        ({"extra-confidence": ""}, "Choose one of these"),
-        ({"extra-confidence": 6}, "Choose one of these"),
-        ({"extra-why": "kept " * 1001}, "over 5000 characters"),
+        ({"confidence": ""}, "Choose one of these"),
+        ({"confidence": 6}, "Choose one of these"),
+        ({"why": "kept " * 1001}, "over 5000 characters"),
     ],
 )
 def test_a_faulty_page_comes_back_as_it_was_sent(client, study, begin, fault, said):
     client.get(address := begin(study))
-    form = {"answer": 1, "extra-confidence": 3, "extra-helpful": 1, "extra-why": "kept"}
+    form = {"answer": 1, "confidence": 3, "helpful": 1, "why": "kept"}
     page = client.post(f"{address}1/", form | fault).text
     assert said in page
     assert 'id="choice-1" required checked' in page
-    assert "kept</textarea>" in page
+    assert f"{(form | fault)['why']}</textarea>" in page
     assert "Why &lt;b&gt;that" in page
-    assert not Trial.objects.exclude(answer=None).exists()
+    assert not Trial.objects.filter(answers__isnull=False).exists()
 
 
 def test_the_first_extras_stand_and_the_closing_page_is_needed_to_finish(client, study, begin):
     address = begin(study)
     assert "Check your answers" in take_part(client, address)
-    client.post(f"{address}1/", {"answer": 1, "extra-confidence": 5, "extra-helpful": 1})
+    client.post(f"{address}1/", {"answer": 1, "confidence": 5, "helpful": 1})
     first = Trial.objects.get(position=1)
-    assert (first.answer, first.extras["confidence"]) == (0, 1)
+    assert (first.answer, first.answers["confidence"]) == (0, 1)
     assert first.annotator.finished_at is None
     client.post(address + "withdraw/")
     assert not Trial.objects.exists()

@@ -5,14 +5,14 @@ import pytest
 from django.test import Client
 
 from apps.annotate.models import Annotator, Trial
-from apps.studies.models import Card
+from apps.studies.models import Page
 from config.logs import TokenHidingFormatter
 
 pytestmark = pytest.mark.django_db
 
 
 def stored():
-    return list(Trial.objects.values_list("answer", flat=True))
+    return [trial.answer for trial in Trial.objects.all()]
 
 
 def test_reading_the_consent_page_takes_no_seat(client, build_study):
@@ -35,6 +35,7 @@ def test_consenting_twice_takes_one_seat(client, build_study):
 def test_a_full_study_says_so_before_any_work(client, build_study, begin):
     study = build_study()
     begin(study), begin(study)
+    client.cookies.clear()
     for response in (client.get(study.join_path), client.post(study.join_path)):
         assert "is full" in response.text
         assert "<form" not in response.text
@@ -45,7 +46,9 @@ def test_the_whole_way_needs_no_cookie_and_ends_with_a_code(build_study):
     page, seen = client.get(build_study().join_path), []
     while form := re.search(r'<form[^>]* action="(.*?)"', page.text):
         seen.append(re.search(r"<h1.*?>(.*?)<", page.text)[1])
-        page = client.post(form[1], {"answer": 1}, follow=True)
+        moved = client.post(form[1], {"answer": 1})
+        client.cookies.clear()
+        page = client.get(moved.url)
     assert seen[2:] == [f"Text {number} of 4" for number in range(1, 5)]
     assert Annotator.objects.get().completion_code in page.text
     assert stored() == [1] * 4
@@ -108,7 +111,10 @@ def test_a_page_and_an_answer_each_take_few_queries(
 
 def test_markup_in_titles_labels_and_texts_stays_text(client, build_study, begin):
     study = build_study(title="<i>title", labels={"0": "<i>label"})
-    Card.objects.update(content={"texts": [[["<i>plain", ""], ["<i>marked", "for-1"]]]})
+    shaded = {"kind": "words", "texts": [[["<i>plain", ""], ["<i>marked", "for-1"]]]}
+    for stored_page in Page.objects.all():
+        stored_page.content["blocks"] = [shaded]
+        stored_page.save()
     page = client.get(begin(study)).text
     assert "<i>" not in page
     assert all(f"&lt;i&gt;{part}" in page for part in ("title", "label", "plain", "marked"))

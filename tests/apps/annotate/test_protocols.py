@@ -41,12 +41,14 @@ def build(build_study, tmp_path):
 
 def judged_text(page):
     """As the model reads it: the last text on the page, less what is struck out."""
-    shown = re.findall(r'<div class="panel item">\s*<p class="text".*?>(.*?)</p>', page, re.S)[-1]
+    panel = r'<div class="panel item".*?>\s*<p class="text".*?>(.*?)</p>'
+    shown = re.findall(panel, page.partition("<form")[0], re.S)[-1]
     return html.unescape(re.sub(r'<span class="removed".*?</span>|<.*?>', "", shown))
 
 
 def walk(client, study, fill=lambda page: {"answer": 0}):
-    """Gives every page."""
+    """Gives every page of a new participant."""
+    client.cookies.clear()
     pages = [client.get(study.join_path).text]
     while form := re.search(r'<form[^>]* action="(.*?)"', pages[-1]):
         pages.append(client.post(form[1], fill(pages[-1]), follow=True).text)
@@ -156,6 +158,7 @@ def test_an_edit_is_shown_marked_beside_its_original_and_scored_by_its_own_outpu
     pages = walk(client, study)
     changed = 0
     for page, row in zip(pages[2:-1], exported("responses.csv"), strict=True):
+        page = page.partition("<form")[0]
         shown = re.search("The model decided: <strong.*?>(.*?)<", page)[1]
         original = re.search('<p class="text".*?>(.*?)</p>', page)[1]
         assert shown == tiny.LABELS.names[output_of(original)]
@@ -199,7 +202,8 @@ def test_every_condition_works_in_every_protocol(
         assert researcher.get(f"/studies/tiny/{path}").status_code == 200
     assert masked_model not in files_of(study)["study.toml"]().decode()
     if protocol == "within":
-        assert len(study.questionnaires.get().wording["guides"]) == 5
+        blocks = study.questionnaires.get().instructions.page.blocks
+        assert sum(getattr(block, "style", "") == "subsection" for block in blocks) == 5
 
 
 def test_too_few_edits_that_change_the_output_are_refused(build_study, backbone, masked_model):

@@ -34,7 +34,9 @@ def test_of_racing_submits_one_wins_and_stands(build_study):
     services.trial_show_next(annotator := claim(build_study()))
     choices = [0, 1] * 4
     won = at_once(
-        lambda choice: services.answer_record(annotator=annotator, position=1, answer=choice),
+        lambda choice: services.answers_record(
+            annotator=annotator, position=1, answers={"answer": choice}
+        ),
         choices,
     )
     assert won.count(True) == 1
@@ -44,7 +46,7 @@ def test_of_racing_submits_one_wins_and_stands(build_study):
 def test_an_answer_that_races_a_withdrawal_is_erased_too(build_study):
     services.trial_show_next(annotator := claim(build_study(design={"items": 1})))
     actions = [
-        lambda: services.answer_record(annotator=annotator, position=1, answer=1),
+        lambda: services.answers_record(annotator=annotator, position=1, answers={"answer": 1}),
         lambda: services.annotator_withdraw(annotator),
     ]
     at_once(lambda action: action(), actions)

@@ -6,12 +6,12 @@ import tomllib
 from io import StringIO
 
 import pytest
-from apps.annotate.marks import marked_text
-from apps.annotate.prose import markdown
 from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.annotate.markdown import markdown
+from apps.annotate.rendering import marked_text
 from apps.studies.services import study_set_admission
 from ml.pages.phrases import PHRASES
 
@@ -76,12 +76,13 @@ def test_a_translation_leaves_none_of_our_english_on_any_page(client, build_stud
     )
     pages = []
     for answers in ([0] * 4, *[[1, 1, 0, 9, *[1] * 20]] * 6):
+        client.cookies.clear()
         pages.append(client.get(study.join_path))
         for answer in answers:
             if form := re.search(r'<form[^>]* action="(.*?)"', pages[-1].text):
                 pages.append(client.post(form[1], {"answer": answer}, follow=True))
     withdrawal = pages[-1].wsgi_request.path + "withdraw/"
-    pages += [client.get(study.join_path + end) for end in ("", "?id=")]
+    pages += [client.get(study.join_path + end) for end in ("", "?newcomer", "?id=")]
     pages += [client.get(withdrawal), client.post(withdrawal, follow=True)]
     study_set_admission(study, "paused")
     pages.append(client.get(study.join_path))

@@ -190,7 +190,7 @@ def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
     text = Draft.objects.get().text + '\n[[design.extras]]\nname = "easy"\nquestion = "Easy?"\n'
     researcher.post(edit + "source/", {"text": text, "action": "save"})
     design = saved(protocol="within", pool=8, judgements=3, extras=["confidence", "easy"])
-    assert (design["order"], design["extras"]) == ("blocks", ["confidence", own])
+    assert (design["order"], design["extras"]) == ("blocks", [own, "confidence"])
     assert not design.keys() & {"learning_items", "annotators"}
     assert researcher.get(edit).context["forecast"].design.seats == 12
     design = saved(protocol="learn_test")

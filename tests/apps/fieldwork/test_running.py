@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from apps.annotate.models import Annotator
+from apps.annotate.seat_pages import pages_of
 from apps.studies.models import Study
 from tests.support import tiny
 from tests.support.commands import run
@@ -53,9 +54,10 @@ def test_pausing_resuming_and_closing(researcher, build_study):
 
 def test_added_seats_are_those_that_the_file_would_have_given(researcher, build_study):
     def seats(study):
-        rows = study.seats.values_list("questionnaire__question", "card_ids", "attention")
-        first = min(study.seats.first().card_ids)
-        return [(question, [pk - first for pk in ids], checks) for question, ids, checks in rows]
+        return [
+            (seat.questionnaire.question, [(p.content, p.entry[1:]) for p in pages_of(seat).pages])
+            for seat in study.seats.all()
+        ]
 
     small = build_study(checks={"attention": 1})
     large = build_study(slug="large", design={"annotators": 3}, checks={"attention": 1})

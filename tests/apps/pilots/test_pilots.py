@@ -93,9 +93,11 @@ def test_a_prompt_has_the_words_of_its_page_and_no_secret(
     prompts = {asked.card_id: asked.prompt for asked in prompts_of(study)}
     for _ in conditions:
         page = client.get(begin(study)).text
-        card_id = Annotator.objects.latest("pk").seat.card_ids[0]
+        card_id = Annotator.objects.latest("pk").trials.first().card_id
         unmarked = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", prompts[card_id])
-        main = re.sub('<ul class="key".*?</ul>', "", page[page.index("</progress>") :])
+        main = re.sub(
+            '<ul class="key".*?</ul>', "", page[page.index("</progress>") : page.index("</form>")]
+        )
         parts = re.findall(r"<(?:p|legend|h2)\b.*?>(.*?)</(?:p|legend|h2)>", main, re.S)
         assert len(parts) >= 5
         assert all(html.unescape(re.sub("<.*?>", "", part)) in unmarked for part in parts)

@@ -120,9 +120,9 @@ def test_a_bundle_names_no_one_and_its_study_file_builds(small, bundle, tmp_path
     assert manifest["built_with"]["secondguess"]
     assert len(manifest["hashes"]["items"]) == 64
     (tmp_path / "again.toml").write_bytes(files["study.toml"])
-    assert {item.row for item in make_plan(load_study(tmp_path / "again.toml")).items} == set(
-        small.items.values_list("row", flat=True)
-    )
+    assert {
+        item.row for item in make_plan(load_study(tmp_path / "again.toml")).provisional.items
+    } == set(small.items.values_list("row", flat=True))
 
 
 def test_a_bundle_that_is_not_as_it_was_made_is_refused_or_flagged(bundle, tmp_path):

@@ -39,7 +39,7 @@ def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(buil
     assert {q.condition for q in study.questionnaires.all()} == {"ne", "lime", "ig", "mrd"}
     assert (StoredModel.objects.count(), study.own_models.count(), study.cautions) == (1, 0, [])
     for card in Card.objects.filter(condition="mrd"):
-        shown = " ".join(string for string, mark in card.content["texts"][0] if mark).split()
+        shown = " ".join(string for string, mark in card.blocks[0].texts[0] if mark).split()
         content = card.explanation.content
         assert shown == list(compress(content["words"], content["scores"]))
     assert not any((settings.HOME / "checkpoints").iterdir())
@@ -132,8 +132,8 @@ def test_a_study_can_change_until_it_opens_and_never_after(build_study):
 def test_an_item_that_was_trained_on_is_no_ones_example(build_study, backbone):
     design = {"conditions": ["pe", "random"], "items": 15, "annotators": 1}
     study = build_study(backbone, items={"file": "train.csv"}, design=design)
-    examples = [example for card in Card.objects.all() for example in card.content["examples"]]
-    shown = {"".join(string for string, _ in example["texts"][0]) for example in examples}
+    examples = [example for card in Card.objects.all() for example in card.blocks[1].examples]
+    shown = {"".join(string for string, _ in example.texts[0]) for example in examples}
     assert shown
     assert not shown & {item.texts[0] for item in study.items.all()}
 
@@ -151,6 +151,6 @@ def test_too_few_prototypes_draw_a_warning(build_study, backbone):
 
 def test_examples_can_be_shown_without_their_classes(build_study, backbone):
     study = build_study(backbone, design={"conditions": ["pe"], "show_labels": False})
-    examples = [example for card in Card.objects.all() for example in card.content["examples"]]
-    assert {example["label"] for example in examples} == {None}
-    assert "own category" not in str(study.questionnaires.first().wording)
+    examples = [example for card in Card.objects.all() for example in card.blocks[1].examples]
+    assert {example.label for example in examples} == {None}
+    assert "own category" not in str(study.questionnaires.first().content)

@@ -11,7 +11,6 @@ import pyarrow
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ml.study.places import Folder
 from openpyxl import Workbook
 from pyarrow import parquet
 
@@ -20,6 +19,7 @@ from ml.data.files import Held
 from ml.data.reading import read_entries, read_table
 from ml.errors import InputError
 from ml.study.documents import parse_document
+from ml.study.resolvers import FolderResolver
 from tests.support.installation import ROOT
 
 ROWS = [('She said "no"; café’s shut', "0"), ("Two\nlines", "1"), ("雪", "1"), ("12", "0")]
@@ -183,7 +183,7 @@ def test_a_hub_data_set_is_read_from_a_local_copy(tmp_path):
     (copy := tmp_path / "lab/reviews").mkdir(parents=True)
     (copy / "train.parquet").write_bytes(as_parquet(text=["other"], label=[0]))
     (copy / "validation.parquet").write_bytes(FORMS["plain.parquet"])
-    file = Folder(tmp_path).file("hub:lab/reviews:validation")
+    file = FolderResolver(tmp_path).file("hub:lab/reviews:validation")
     assert read(file.name, file.content()) == ROWS
     with pytest.raises(InputError, match="splits, which are 'train', 'validation'"):
         hub.as_parquet("hub:lab/reviews", tmp_path)

@@ -14,8 +14,9 @@ from ml.data.files import Held
 from ml.data.labels import Labels
 from ml.errors import InputError
 from ml.explain import plugins
-from ml.explain.given import read_given
+from ml.explain.given import read_explanation_file
 from ml.explain.registry import METHODS, parse_method
+from ml.study.drawing import draw_items
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.support import tiny
@@ -28,7 +29,7 @@ MANUAL = (ROOT / "docs/your-own.md").read_text()
 
 def read(*lines, items=ITEMS, labels=LABELS):
     content = "\n".join(map(json.dumps, lines)).encode()
-    return read_given(Held("x.jsonl", lambda: content), items, labels, [])
+    return read_explanation_file(Held("x.jsonl", lambda: content), items, labels, [])
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,7 @@ def test_the_manuals_lines_have_their_shapes(shape, line):
 )
 def test_a_tokenizers_pieces_are_summed_into_words(tokens):
     found = read({"row": 2, "tokens": tokens, "scores": [9, 1, 2, 4, -1, -2, None, 9]})
-    assert found.explanations[2]["scores"] == [7, -3, None]
+    assert found.explanations[2].scores == [7, -3, None]
 
 
 WORDS = {"words": ["A", "fine", "film"], "scores": [0, 1, 0]}
@@ -110,7 +111,7 @@ def test_what_explain_writes_reads_back(protolm, name):
     lines = list(method.explain_all(protolm, [item.texts for item in tiny.items()]))
     found = read(*lines, items=tiny.items(), labels=tiny.LABELS)
     assert list(found.outputs.values()) == [line["target"] for line in lines]
-    for line, back in zip(lines, found.explanations.values(), strict=True):
+    for line, back in zip(lines, found.plain_explanations().values(), strict=True):
         assert len(back) > 1
         assert back == {key: line[key] for key in back}
 
@@ -126,8 +127,9 @@ def test_predictions_that_disagree_are_refused_by_row(tmp_path):
     path = tiny.write_study(
         tmp_path, "a/b", model={"kind": "huggingface"}, conditions=conditions, design={"items": 1}
     )
+    plan = make_plan(load_study(path))
     with pytest.raises(InputError, match="for row 2 of the items the model says 'Hot'"):
-        make_plan(load_study(path), {2: 1})
+        draw_items(plan.study, plan.protocol, {2: 1})
 
 
 def test_one_file_can_serve_for_training_and_items(tmp_path):

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from ml.pages.blocks.word_shading import WordShading
 from ml.results.audits import Audit, audits_of, leakage_findings
-from ml.results.record import Card, Item
+from ml.results.record import CardRecord, ItemRecord
 
 
 @pytest.mark.parametrize(("telling", "leaks"), [(True, True), (False, False)])
@@ -13,10 +14,10 @@ def test_shading_leaks_only_if_its_amount_depends_on_the_output(telling, leaks):
     for row, output in enumerate("ab" * 25):
         share = 0.8 if telling and output == "a" else 0.3
         pieces = [("word", "for-2" if rng.random() < share else "") for _ in range(12)]
-        card = Card(output, {"texts": [pieces], "shaded": True})
-        items.append(Item(row, ["word"], "a", output, False, {"lime": card}))
+        card = CardRecord(output, [WordShading(texts=[pieces])])
+        items.append(ItemRecord(row, ["word"], "a", output, False, {"lime": card}))
     (audit,) = audits_of(
-        SimpleNamespace(scored_items=items, conditions=["lime"], file=SimpleNamespace(labels=None))
+        SimpleNamespace(scored_items=items, conditions=["lime"], label_names=["a", "b"])
     )
     assert (audit.leaks, audit.by_rule > 0.9) == (leaks, leaks)
     assert (audit.model_wrong, audit.by_commonest_output) == (25, 0.5)

@@ -31,7 +31,7 @@ def load(folder, pairs=PAIRS, **changes):
 def test_the_first_row_of_a_pair_is_the_original_and_what_is_unused_is_said(tmp_path):
     study = load(tmp_path)
     assert [item.row for item in study.items] == [1, 2]
-    assert study.edits == [Edit(1, ("a fire film",), 1, 1), Edit(2, ("a fire tale",), 1, 0)]
+    assert study.edits == [Edit(1, ("a fire film",), 1, 1, 3), Edit(2, ("a fire tale",), 1, 0, 6)]
     assert "pairs.csv, line 6: is the same as its original" in study.notes[0]
     assert "1 original(s) have no edit" in study.notes[1]
 
@@ -44,7 +44,7 @@ def test_a_sample_of_rows_keeps_pairs_together(tmp_path):
 def test_only_originals_need_explanations(tmp_path):
     (tmp_path / "why.jsonl").write_text('{"row": 2, "explanation": "Fire."}')
     study = load(tmp_path, conditions={"why": {"file": "why.jsonl"}})
-    assert (study.items[0].row, study.edits) == (2, [Edit(2, ("a fire tale",), 1, 0)])
+    assert (study.items[0].row, study.edits) == (2, [Edit(2, ("a fire tale",), 1, 0, 6)])
 
 
 @pytest.mark.parametrize(
@@ -77,10 +77,10 @@ def test_the_marked_edit_reads_as_either_text(before, after):
 def test_only_the_changed_words_are_marked():
     (pieces,) = differences(["not a bad film at all"], ["a very good film"])
     assert [piece for piece in pieces if piece[1]] == [
-        ["not", "removed"],
-        ["bad", "removed"],
-        ["very good", "added"],
-        ["at all", "removed"],
+        ("not", "removed"),
+        ("bad", "removed"),
+        ("very good", "added"),
+        ("at all", "removed"),
     ]
 
 

@@ -13,11 +13,12 @@ from benchmarks.protocols import CASES, GAIN, simulate, simulate_ratings
 from ml.conditions import CONDITIONS
 from ml.data.answers import Format, read_responses
 from ml.errors import InputError
+from ml.study.conditions import Condition
 from ml.study.design import Design
 from ml.study.edits import Edit
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
-from ml.study.protocols.base import Material
+from ml.study.protocols.base import Candidates
 from tests.support import tiny
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -130,7 +131,7 @@ def test_a_set_number_of_judgements_is_met_exactly_or_refused_with_one_that_is(p
     def with_judgements(count):
         design = protocol.design.model_copy(update={"judgements": count})
         made = design.laid_out(protocol.conditions)
-        made.check(dict.fromkeys(made.conditions, CONDITIONS["ne"]))
+        made.check(dict.fromkeys(made.conditions, Condition.built_in(CONDITIONS["ne"])))
         return made
 
     try:
@@ -154,10 +155,10 @@ def test_each_seat_has_its_own_order():
 
 
 def test_a_balanced_pool_gives_each_person_a_balanced_share_in_each_condition():
-    rows = tiny.examples(96)
+    rows = tiny.study_items(96)
     outputs = {row.row: row.label ^ (row.row <= 40) for row in rows}
     protocol = laid_out(4, protocol="within", items=16, pool=48, sampling="balanced")
-    items = protocol.draw(Material(rows, tiny.LABELS, outputs)).items
+    items = protocol.draw(Candidates(rows, tiny.LABELS, outputs)).items
     for seat in protocol.seats(12):
         kinds = {(c, outputs[items[i].row], items[i].label) for i, c in seat.trials}
         assert len(kinds) == 16
@@ -165,31 +166,31 @@ def test_a_balanced_pool_gives_each_person_a_balanced_share_in_each_condition():
 
 @given(st.lists(st.sets(st.booleans(), min_size=1), min_size=1, max_size=14), st.integers(1, 10))
 def test_edits_are_balanced_whenever_that_can_be_done(kinds, count):
-    rows = tiny.examples(len(kinds))
+    rows = tiny.study_items(len(kinds))
     outputs = {row.row: row.label for row in rows}
     edits = {
         row.row: [Edit(row.row, ("edited",), None, row.label ^ changes) for changes in its]
         for row, its in zip(rows, kinds, strict=True)
     }
     protocol = laid_out(protocol="counterfactual", items=count)
-    material = Material(rows, tiny.LABELS, outputs, edits)
+    candidates = Candidates(rows, tiny.LABELS, outputs, edits)
     changing, keeping = (sum(kind in its for its in kinds) for kind in (True, False))
     if changing < (count + 1) // 2 or keeping < count // 2 or len(rows) < count:
         with pytest.raises(InputError, match=f"{changing} have an edit that does and {keeping} "):
-            protocol.draw(material)
+            protocol.draw(candidates)
         return
-    drawn = protocol.draw(material)
+    drawn = protocol.draw(candidates)
     changes = [drawn.edits[item.row].output != item.label for item in drawn.items]
     assert changes == [place % 2 == 0 for place in range(count)]
     assert len({item.row for item in drawn.items}) == count
 
 
 def test_balanced_sampling_crosses_the_edits_with_the_models_mistakes():
-    rows, rng = tiny.examples(60), random.Random(0)
+    rows, rng = tiny.study_items(60), random.Random(0)
     outputs = {row.row: rng.randrange(2) for row in rows}
     edits = {r.row: [Edit(r.row, ("edited",), 0, output) for output in (0, 1)] for r in rows}
     protocol = laid_out(protocol="counterfactual", items=16, sampling="balanced")
-    drawn = protocol.draw(Material(rows, tiny.LABELS, outputs, edits))
+    drawn = protocol.draw(Candidates(rows, tiny.LABELS, outputs, edits))
     kinds = Counter((outputs[i.row], i.label, drawn.edits[i.row].output) for i in drawn.items)
     assert list(kinds.values()) == [2] * 8
 
@@ -219,7 +220,7 @@ WITHIN = {"protocol": "within", "conditions": ["ne", "lime", "ig"]}
         ({"extras": ["confidense"]}, "needs a question. Did you mean 'confidence'"),
         ({"extras": ["helpful", "helpful"]}, "'helpful' is listed twice"),
         ({"extras": [{"name": "Gold", "question": "?"}]}, "is a column of responses.csv already"),
-        ({"extras": [{"name": "helpful", "point": 7}]}, r"extras\[1\].point'. Did you mean 'poi"),
+        ({"extras": [{"name": "helpful", "point": 7}]}, r"\[1\]: .* 'point' .* Did you mean 'poi"),
     ],
 )
 def test_an_impossible_design_is_refused_with_its_numbers_and_a_way_out(tmp_path, changes, message):
@@ -228,12 +229,12 @@ def test_an_impossible_design_is_refused_with_its_numbers_and_a_way_out(tmp_path
 
 
 def test_too_few_mistakes_to_learn_from_and_to_test_on_are_refused():
-    rows = tiny.examples(60)
+    rows = tiny.study_items(60)
     outputs = {row.row: row.label ^ (row.row <= 8) for row in rows}
     protocol = laid_out(protocol="learn_test", items=16, learning_items=8, sampling="balanced")
     message = "24 balanced items, 8 of them to learn from, need 6 .* has 4. Set design.items to 8 "
     with pytest.raises(InputError, match=message):
-        protocol.draw(Material(rows, tiny.LABELS, outputs))
+        protocol.draw(Candidates(rows, tiny.LABELS, outputs))
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -12,7 +12,7 @@ from tests.support import tiny
 
 @given(st.integers(2, 3), st.integers(1, 24), st.integers(0, 9))
 def test_a_balanced_sample_is_even_in_outputs_and_in_mistakes(classes, count, seed):
-    rows, labels = tiny.examples(90, classes=classes), Labels.found_in("abc"[:classes])
+    rows, labels = tiny.study_items(90, classes=classes), Labels.found_in("abc"[:classes])
     outputs = {row.row: (row.label + (row.row <= 18)) % classes for row in rows}
     drawn = balanced_sample(rows, count, seed, outputs, labels)
     strata = Counter((outputs[row.row], outputs[row.row] == row.label) for row in drawn)
@@ -26,7 +26,7 @@ def test_a_balanced_sample_is_even_in_outputs_and_in_mistakes(classes, count, se
 
 
 def test_too_few_mistakes_are_refused_with_the_numbers():
-    rows = tiny.examples(40)
+    rows = tiny.study_items(40)
     outputs = {row.row: row.label ^ (row.row <= 5) for row in rows}
     message = r"20 balanced items need 5 .* wrongly says 'Cold', but \[items\] has 2. .* to 8 or"
     with pytest.raises(InputError, match=message):

@@ -125,7 +125,7 @@ def test_a_text_is_drawn_twice_only_if_there_are_too_few(tmp_path, count):
     path = tiny.write_study(tmp_path, design={"items": count})
     header, *rows = (tmp_path / "items.csv").read_text().splitlines(keepends=True)
     (tmp_path / "items.csv").write_text(header + "".join(rows * 3))
-    items = make_plan(load_study(path)).items
+    items = make_plan(load_study(path)).provisional.items
     assert (len({item.row for item in items}), len({item.texts for item in items})) == (count, 8)
 
 
