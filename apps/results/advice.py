@@ -1,6 +1,6 @@
 """What a researcher should know before paying anyone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from ml.data.responses import Response
@@ -30,7 +30,11 @@ class Advice:
 
 def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
     audits, outlook = audits_of(setup), forecast(dimensions_of(setup), aim, spread or Spread())
-    return Advice(outlook, audits, ceiling_finding(setup), leakage_findings(audits))
+    findings = [ceiling_finding(setup), *leakage_findings(audits)]
+    if "simulatability" not in setup.file.design.questions:
+        # No one is asked for the model's output, so knowing it passes no test.
+        findings = [replace(finding, is_warning=False) for finding in findings]
+    return Advice(outlook, audits, findings[0], findings[1:])
 
 
 def dimensions_of(setup: Setup) -> Dimensions:

@@ -52,15 +52,16 @@ def _model(setup: Setup) -> Iterator[str]:
         yield f"The model was {kind} ({backbone})."
     else:
         yield "The model's predictions were made elsewhere."
+    source = _some(setup.evaluated_rows, "evaluation example")
     if setup.model_accuracy is not None:
-        rows = _some(setup.evaluated_rows, "evaluation example")
-        yield f"It was right on {setup.model_accuracy:.1%} of {rows}."
+        yield f"It was right on {setup.model_accuracy:.1%} of {source}."
+        source = "those"
     if file.edit_source:
         yield from _edits(file.edit_source, setup)
         return
     how = {"balanced": "to balance right and wrong predictions of each class"}
     drawn = (
-        f"We drew {_some(len(items), 'item')} from those "
+        f"We drew {_some(len(items), 'item')} from {source} "
         f"{how.get(file.design.sampling, 'at random')} (seed {file.seed})"
     )
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
@@ -96,6 +97,10 @@ def _design(setup: Setup) -> Iterator[str]:
     shown = [_shown(setup, name, known[name]) for name in setup.conditions]
     asked = _listed([_ASKED[question] for question in file.design.questions], "or")
     either = "either " * (len(file.design.questions) > 1)
+    lists = [own.show or () for own in file.own_conditions_in_use().values()]
+    if len(shown) > 1 and any(len(entries) > 1 for entries in lists):
+        # Semicolons keep apart conditions that are lists themselves.
+        shown = [f"{'; '.join(shown[:-1])};", shown[-1]]
     yield from protocol.procedure(either + asked, _listed(shown, "or"))
     if not protocol.seats_are_alike:
         fewest, most = protocol.judgements(setup.seats_each)
@@ -145,6 +150,8 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
         description = _listed(shown) + f", by {_listed(settings.methods)}" * bool(settings.methods)
+        if any(entry.only_output for entry in settings.show):
+            description += ", explaining only the predicted class"
     return f"{description} ({condition.title})"
 
 
@@ -207,10 +214,11 @@ def _left_out(record: Record) -> list[str]:
 
 
 def _statistics(record: Record) -> Iterator[str]:
+    accuracy = ", and accuracy the share equal to the gold label" * record.setup.has_gold
     yield (
-        "Replication is the share of answers equal to the model's output, and accuracy the share "
-        "equal to the gold label; a condition's score is the mean of its annotators' means. The "
-        "95% intervals treat annotators and items as crossed random samples."
+        f"Replication is the share of answers equal to the model's output{accuracy}; a condition's "
+        "score is the mean of its annotators' means. The 95% intervals treat annotators and items "
+        "as crossed random samples."
     )
     if record.setup.file.design.abstain:
         yield "Scores are among the items that people answered, whose share we report as coverage."

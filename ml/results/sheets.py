@@ -10,6 +10,8 @@ from ..pages.questions.base import PERSON_MOMENTS, Question
 from .breakdown import item_tallies
 from .record import Person, Record
 
+LEARNING_COLUMNS = ("annotator", "item", "question", "condition", "phase", "excluded")
+
 Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
 """The names of columns, and the rows under them."""
 
@@ -59,10 +61,9 @@ def person_rows(record: Record) -> Rows:
 def learning_rows(record: Record) -> Rows:
     extras = record.setup.shared_extras("learning")
     learning = {item.row for item in record.setup.items if item.is_learning}
-    own = ["annotator", "item", "question", "condition", "phase", "excluded"]
     pages = (page for page in record.extra_answers if page.item in learning)
-    return [*own, *_columns(extras)], (
-        [*attrgetter(*own)(p), *_cells(extras, p.answers)] for p in pages
+    return [*LEARNING_COLUMNS, *_columns(extras)], (
+        [*attrgetter(*LEARNING_COLUMNS)(p), *_cells(extras, p.answers)] for p in pages
     )
 
 

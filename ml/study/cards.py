@@ -9,10 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..data.marking import differences
+from ..errors import InputError
 from ..explain.given import ExplanationFile
 from ..explain.shapes import Result
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block, BlockSource
+from ..pages.blocks.class_shading import ClassShading
 from ..pages.blocks.edited_copy import EditedCopy
 from ..pages.blocks.gold_label import GoldLabel
 from ..pages.blocks.instructions import Heading, Notice
@@ -118,7 +120,17 @@ def _shown_blocks(
                 own = replace(own, explanation=model.explanations[entry.method][row])
         kind = BLOCKS[own.explanation.shape] if own.explanation else entry.block_type
         assert kind
-        blocks.append(kind.from_source(own))
+        blocks.append(block := kind.from_source(own))
+        if entry.only_output and not block.tells_classes_apart:
+            raise InputError(
+                f"conditions.{condition}.show: only_output cannot apply to {block.description}, "
+                "which is not divided by class."
+            )
+    if source.colours_by_class and not any(isinstance(block, ClassShading) for block in blocks):
+        raise InputError(
+            f"conditions.{condition}.colour: the condition has no word scores or spans from a "
+            "method or an explanation file to colour. Leave the key out."
+        )
     return blocks
 
 

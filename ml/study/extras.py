@@ -67,6 +67,8 @@ def _with_ready_made_keys(given: Any) -> Any:
         return values
     name = str(values.get("name"))
     demographic = {} if values.get("question") else DEMOGRAPHICS.get(name, {})
+    if demographic and values.get("kind", "choice") != "choice":
+        raise ValueError(f"our {name!r} is a choice. For another kind, write your own question.")
     return READY_MADE.get(name, demographic) | values
 
 
@@ -92,8 +94,16 @@ Extra = Annotated[AnyQuestion, BeforeValidator(_with_ready_made_keys), AfterVali
 
 def with_demographics_spelt_out(extras: Any) -> Any:
     """Put all the demographic questions in the place of the name "demographics"."""
-    listed = extras if isinstance(extras, list) else [extras]
-    return [new for old in listed for new in (DEMOGRAPHICS if old == "demographics" else [old])]
+    spelt_out: list[Any] = []
+    for extra in extras if isinstance(extras, list) else [extras]:
+        if extra == "demographics":
+            spelt_out += DEMOGRAPHICS
+        elif isinstance(extra, dict) and extra.get("name") == "demographics":
+            is_own = "question" in extra
+            spelt_out += [extra] if is_own else [extra | {"name": name} for name in DEMOGRAPHICS]
+        else:
+            spelt_out.append(extra)
+    return spelt_out
 
 
 def check_columns(extras: Sequence[Question], reserved: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ from .edits import Edit, originals_of, paired
 from .item_reading import make_items, option_labels, read_item_entries
 from .items import StudyItem
 from .resolvers import FileResolver, FolderResolver
-from .roles import with_role_counts
+from .roles import check_learning_rows, with_role_counts
 from .schema import StudyFile
 from .supplied import SuppliedCondition, SupplyReader
 
@@ -100,6 +100,8 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         labels = _labels(file, train_entries or entries + learning_entries)
     train = make_examples(train_entries, labels)
     rows = make_items(file, entries, learning_entries, labels)
+    with about(path):
+        check_learning_rows(file, rows)
     supplied = SupplyReader(file, resolver, rows, labels, notes, originals).read(model)
     usable, edits = supplied.items, list[Edit]()
     if originals:

@@ -9,6 +9,15 @@ from .protocols import PROTOCOLS
 from .schema import StudyFile
 
 
+def check_learning_rows(file: StudyFile, items: Sequence[StudyItem]) -> None:
+    count = sum(item.role == "learn" for item in items)
+    if count and "learning_items" not in PROTOCOLS[file.design.protocol].own_keys:
+        raise InputError(
+            f"[items] has {count} rows to learn from, but the protocol {file.design.protocol!r} "
+            'has no learning. Set design.protocol to "learn_test".'
+        )
+
+
 def with_role_counts(
     document: dict[str, Any], file: StudyFile, items: Sequence[StudyItem], notes: list[str]
 ) -> dict[str, Any]:
@@ -19,11 +28,6 @@ def with_role_counts(
     _check_roles(items)
     if not rows["judge"]:
         raise InputError("items.role: no row has the role 'judge'.")
-    if rows["learn"] and "learning_items" not in protocol.own_keys:
-        raise InputError(
-            f"[items] has {len(rows['learn'])} rows to learn from, but the protocol "
-            f'{file.design.protocol!r} has no learning. Set design.protocol to "learn_test".'
-        )
     if "pool" not in design:
         design.setdefault("items", len(rows["judge"]))
     used = {"judge": "pool" if "pool" in design else "items"}

@@ -29,13 +29,17 @@ from ml.models.reports.elements import ReportTable
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs, with_rival
 from ml.pages.phrases import PHRASES
+from ml.pages.questions import QUESTION_KINDS
+from ml.pages.questions.base import MOMENTS, Question
 from ml.pilot.report import ModelAnswer, ModelScore
 from ml.progress import unreported
 from ml.results.bundle import bundle_record
 from ml.results.combining import combined_files
 from ml.results.files import record_files
+from ml.results.sheets import LEARNING_COLUMNS
 from ml.settings import Settings
-from ml.study.extras import READY_MADE
+from ml.study.conditions import nameable_blocks
+from ml.study.extras import DEMOGRAPHICS, READY_MADE
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 from tests.release.stored import RELEASES, unpacked
@@ -43,6 +47,7 @@ from tests.release.stored import RELEASES, unpacked
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/reference.md"
 
+_EXTRA_KINDS = {name: kind for name, kind in QUESTION_KINDS.items() if kind.is_extra}
 _OPENING = """# What is public
 
 Everything on this page keeps working in later releases, as do the `--json` output of the
@@ -60,7 +65,8 @@ _SECTIONS = {
     "Routes": ("See [The HTTP API](api.md).", "Route", "Fields that it takes or gives"),
     "Exports": (
         "See [Exports](exports.md) and [Reports](training.md#reports). Outside `responses.csv`, "
-        "only [a simulated study](exports.md#simulated-answers) has the column `simulated`.",
+        "only [a simulated study](exports.md#simulated-answers) has the column `simulated`. "
+        "Exports also lists the columns that only a study with the key behind them has.",
         "File",
         "Columns",
     ),
@@ -114,7 +120,9 @@ def _study_file():
         return [table for part in get_args(annotation) for table in tables_in(part)]
 
     def rows(name, schema):
-        yield f"[{name}]" if name else "(top level)", list(schema.model_fields)
+        kinds = _EXTRA_KINDS.values() if schema is Question else [schema]
+        keys = dict.fromkeys(key for kind in kinds for key in kind.model_fields)
+        yield f"[{name}]" if name else "(top level)", list(keys)
         for key, field in schema.model_fields.items():
             for table in tables_in(field.annotation):
                 yield from rows(
@@ -127,8 +135,11 @@ def _study_file():
     for name, method in METHODS.items():
         yield f"[explain.{name}]", list(method.model_fields)
     named = {"protocol": PROTOCOLS, "questions": QUESTIONS, "conditions": CONDITIONS}
-    for key, values in (named | {"extras": READY_MADE}).items():
+    for key, values in (named | {"extras": [*READY_MADE, *DEMOGRAPHICS, "demographics"]}).items():
         yield f"design.{key}", list(values)
+    yield "design.extras.kind", list(_EXTRA_KINDS)
+    yield "design.extras.when", list(MOMENTS)
+    yield "conditions.NAME.show.block", nameable_blocks()
     yield "[phrases]", list(PHRASES)
 
 
@@ -170,6 +181,7 @@ def _exports(release):
         files |= record_files(record)
     for name, make in sorted((files | combined_files(records)).items()):
         yield name, make().decode().splitlines()[0].split(",") if name.endswith(".csv") else []
+    yield "learning.csv", list(LEARNING_COLUMNS)
     yield "bundle.zip", []
     yield "model_pilot.md", []
     yield "comments.csv", list(COMMENT_COLUMNS)

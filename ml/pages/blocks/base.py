@@ -91,6 +91,8 @@ class Block(BaseModel):
     is_explanation: ClassVar[bool] = False
     shows_item: ClassVar[bool] = False
     """Whether the block holds the item's own text, which then is not shown a second time."""
+    tells_classes_apart: ClassVar[bool] = False
+    """Whether each part of the block speaks for a class, so that `only_output` can filter it."""
     states_output: ClassVar[bool] = False
     needs_confidence: ClassVar[bool] = False
     needs_previous_answer: ClassVar[bool] = False

@@ -25,6 +25,7 @@ class ClassShading(ItemPanel):
     description = "words shaded by the class that they speak for"
     reads = "column"
     is_explanation = True
+    tells_classes_apart = True
 
     @classmethod
     def from_source(cls, source: BlockSource) -> Self:

@@ -22,6 +22,7 @@ class OptionReasons(Block):
     description = "reasons for some of the options"
     reads = "option_columns"
     is_explanation = True
+    tells_classes_apart = True
 
     @classmethod
     def from_source(cls, source: BlockSource) -> Self:

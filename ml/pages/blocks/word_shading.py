@@ -18,6 +18,7 @@ class WordShading(ItemPanel):
     kind = "words"
     description = "words shaded for or against the model's decision"
     is_explanation = True
+    tells_classes_apart = True
 
     @classmethod
     def from_source(cls, source: BlockSource) -> ItemPanel:

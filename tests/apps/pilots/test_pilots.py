@@ -95,9 +95,7 @@ def test_a_prompt_has_the_words_of_its_page_and_no_secret(
         page = client.get(begin(study)).text
         card_id = Annotator.objects.latest("pk").trials.first().card_id
         unmarked = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", prompts[card_id])
-        main = re.sub(
-            '<ul class="key".*?</ul>', "", page[page.index("</progress>") : page.index("</form>")]
-        )
+        main = re.sub('<ul class="key".*?</ul>', "", page[page.index("</progress>") :])
         parts = re.findall(r"<(?:p|legend|h2)\b.*?>(.*?)</(?:p|legend|h2)>", main, re.S)
         assert len(parts) >= 5
         assert all(html.unescape(re.sub("<.*?>", "", part)) in unmarked for part in parts)
