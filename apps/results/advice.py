@@ -30,11 +30,11 @@ class Advice:
 
 def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
     audits, outlook = audits_of(setup), forecast(dimensions_of(setup), aim, spread or Spread())
-    findings = [ceiling_finding(setup), *leakage_findings(audits)]
-    if "simulatability" not in setup.file.design.questions:
-        # No one is asked for the model's output, so knowing it passes no test.
-        findings = [replace(finding, is_warning=False) for finding in findings]
-    return Advice(outlook, audits, findings[0], findings[1:])
+    ceiling = ceiling_finding(setup)
+    if "simulatability" in setup.file.design.questions:
+        return Advice(outlook, audits, ceiling, leakage_findings(audits))
+    harmless = Finding(False, "No one is asked for the model's output, so it cannot leak.")
+    return Advice(outlook, audits, replace(ceiling, is_warning=False), [harmless])
 
 
 def dimensions_of(setup: Setup) -> Dimensions:
