@@ -11,8 +11,8 @@ from apps.accounts.models import Role
 from apps.builder import drafts
 from apps.builder.documents import accepted
 from apps.builder.forecasts import forecast_of
+from apps.builder.resolver import UploadResolver
 from apps.builder.selectors import studies_in
-from apps.builder.shelf import Shelf
 from apps.fieldwork.services import admission_change
 from apps.recruiting.links import entry_link
 from apps.results.access import file_or_404, source_or_404
@@ -81,7 +81,9 @@ def forecast_cost_and_power(
 ) -> Any:
     """`rate` is the pay for an hour. `gain` and the platform's `fee` are shares, such as 0.1."""
     draft, aim = draft_or_404(request, slug), Aim(gain=gain, rate=rate, fee=fee)
-    found = forecast_of(accepted(draft.text, draft.project_id), Shelf(draft.project_id), aim)
+    found = forecast_of(
+        accepted(draft.text, draft.project_id), UploadResolver(draft.project_id), aim
+    )
     design, prospect = found.design, asdict(found.corrected)
     figures = {"seats": design.seats, "minutes": design.minutes, "cost": found.cost}
     return figures | (prospect if design.comparisons else dict.fromkeys(prospect))

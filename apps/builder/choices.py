@@ -12,7 +12,7 @@ from ml.models.registry import parse_model
 from ml.study.plan import missing_ability
 from ml.study.schema import StudyFile
 
-from .shelf import Shelf
+from .resolver import UploadResolver
 
 SHAPES = {
     "words": "a score for each word",
@@ -29,7 +29,7 @@ class Offer:
     upload: Upload | None = None
 
 
-def offers(file: StudyFile, shelf: Shelf) -> dict[str, Offer]:
+def offers(file: StudyFile, resolver: UploadResolver) -> dict[str, Offer]:
     """By condition."""
     model = parse_model(file.model)
     found = {
@@ -37,7 +37,7 @@ def offers(file: StudyFile, shelf: Shelf) -> dict[str, Offer]:
         for name, condition in file.known_conditions().items()
         if not missing_ability(condition, model) or (name == "mrd" and file.train)
     }
-    items = shelf.upload(file.items.file)
+    items = resolver.upload(file.items.file)
     for upload in items.companions.exclude(summary=None) if items else []:
         if (shape := (upload.summary or {})["shape"]) and upload.condition not in file.conditions:
             shows = f"{capfirst(SHAPES[shape])}, from {upload.name}"
@@ -45,17 +45,17 @@ def offers(file: StudyFile, shelf: Shelf) -> dict[str, Offer]:
     return found
 
 
-def usual_conditions(file: StudyFile, shelf: Shelf) -> list[str]:
+def usual_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
     """What a build takes if the design names none."""
-    offered = offers(file, shelf)
+    offered = offers(file, resolver)
     if file.mrd is None and file.model["kind"] != "mrd":
         offered.pop("mrd", None)
     return [name for name in offered if name in CONDITIONS or name in file.conditions]
 
 
-def first_design(file: StudyFile, shelf: Shelf) -> dict[str, Any]:
+def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
     """Tables for a small start: no explanation against their own, or else the model's."""
-    offered = offers(file, shelf)
+    offered = offers(file, resolver)
     uploads = {name: each.upload for name, each in offered.items() if each.upload}
     own = {name: {"file": upload.name} for name, upload in uploads.items()}
     best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
@@ -63,25 +63,25 @@ def first_design(file: StudyFile, shelf: Shelf) -> dict[str, Any]:
     design = {
         "questions": ["simulatability"],
         "conditions": ["ne", *(own or best)],
-        "items": min([file.design.items, rows_at_most(file, shelf) or 1, *rows]),
+        "items": min([file.design.items, rows_at_most(file, resolver) or 1, *rows]),
         "annotators": 10,
     }
     return {"design": design} | ({"conditions": own} if own else {})
 
 
-def rows_at_most(file: StudyFile, shelf: Shelf) -> int | None:
+def rows_at_most(file: StudyFile, resolver: UploadResolver) -> int | None:
     names = [file.items.file, file.model.get("predictions")]
     if file.items.has_roles:
         return None
     names += [name for own in file.own_conditions_in_use().values() for name in own.files]
-    uploads = [shelf.upload(name) for name in names if name]
+    uploads = [resolver.upload(name) for name in names if name]
     counts = [upload.summary["rows"] for upload in uploads if upload and upload.summary]
     return min(filter(None, [*counts, file.items.rows]), default=None)
 
 
-def columns_of(file: StudyFile, shelf: Shelf) -> list[str]:
+def columns_of(file: StudyFile, resolver: UploadResolver) -> list[str]:
     """Those of the items' file that the study does not use yet."""
-    upload, items = shelf.upload(file.items.file), file.items
+    upload, items = resolver.upload(file.items.file), file.items
     used = {name_key(str(column)) for column in [*items.text_columns, items.label, items.output]}
     outline = upload.outline if upload else None
     return [

@@ -8,7 +8,7 @@ from ml.errors import InputError
 from ml.study.documents import checked, parse_document
 from ml.study.schema import StudyFile
 
-from .shelf import Shelf
+from .resolver import UploadResolver
 
 
 def text_of(document: dict[str, Any]) -> str:
@@ -21,5 +21,5 @@ def text_of(document: dict[str, Any]) -> str:
 def accepted(text: str, project_id: int) -> StudyFile:
     """All the checks that need no data to be read."""
     file = checked(parse_document(text))
-    Shelf(project_id).check(file)
+    UploadResolver(project_id).check(file)
     return file

@@ -11,28 +11,31 @@ from ml.study.schema import StudyFile
 from ml.study.workload import estimate_workload
 
 from .choices import rows_at_most, usual_conditions
-from .shelf import Shelf
+from .resolver import UploadResolver
 
 _TYPICAL_WORDS = 20
 
 
-def protocol_of(file: StudyFile, shelf: Shelf) -> Protocol:
+def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
     """A design that cannot be laid out is refused at once, rather than in the build."""
-    names, known = file.design.conditions or usual_conditions(file, shelf), file.known_conditions()
+    names, known = (
+        file.design.conditions or usual_conditions(file, resolver),
+        file.known_conditions(),
+    )
     protocol = file.design.laid_out(names)
     protocol.check({name: known[name] for name in names})
     return protocol
 
 
-def check_design(file: StudyFile, shelf: Shelf) -> None:
-    needed = protocol_of(file, shelf).rows_needed
-    if (most := rows_at_most(file, shelf)) and needed > most:
+def check_design(file: StudyFile, resolver: UploadResolver) -> None:
+    needed = protocol_of(file, resolver).rows_needed
+    if (most := rows_at_most(file, resolver)) and needed > most:
         raise InputError(f"There are only {most:,} rows to draw {needed:,} items from.")
 
 
-def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
-    protocol = protocol_of(file, shelf)
-    item_words, known = _words(file, shelf), file.known_conditions()
+def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast:
+    protocol = protocol_of(file, resolver)
+    item_words, known = _words(file, resolver), file.known_conditions()
 
     def added_words(name: str) -> float:
         """A prototype is taken to be as long as an item."""
@@ -42,7 +45,7 @@ def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
                 count = file.explain.get(method.name, {}).get("count")
                 words += item_words * (count if isinstance(count, int) else field.default)
         for entry in settings.entries:
-            upload = shelf.upload(entry.file or file.items.file)
+            upload = resolver.upload(entry.file or file.items.file)
             if entry.block_type and not entry.block_type.shows_item:
                 words += _column_words(upload, entry.column) or 0
             elif entry.file and upload and upload.about_id:
@@ -53,9 +56,9 @@ def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
     return forecast(Dimensions.of(protocol, workload.minutes), aim, Spread())
 
 
-def _words(file: StudyFile, shelf: Shelf) -> float:
+def _words(file: StudyFile, resolver: UploadResolver) -> float:
     columns = [*file.items.text_columns, *(file.items.options or ())]
-    return _column_words(shelf.upload(file.items.file), columns) or _TYPICAL_WORDS
+    return _column_words(resolver.upload(file.items.file), columns) or _TYPICAL_WORDS
 
 
 def _column_words(upload: Upload | None, columns: list[Column]) -> float | None:

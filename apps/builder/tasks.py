@@ -13,7 +13,7 @@ from ml.study.loading import load_text
 from ml.study.plan import make_plan
 
 from .models import ProjectModel
-from .shelf import Shelf
+from .resolver import UploadResolver
 from .training import model_assess, owner_of
 
 _NAME = Path("study.toml")
@@ -26,7 +26,7 @@ def build(lease: Lease, *, draft_id: int, text: str) -> None:
         return nullcontext(silent)
 
     project = Draft.objects.get(pk=draft_id).project
-    study = load_text(text, _NAME, Shelf(project.pk), [])
+    study = load_text(text, _NAME, UploadResolver(project.pk), [])
     study_build(make_plan(study), stage, project)
     lease.finish(lambda: Draft.objects.filter(pk=draft_id).update(notes=study.notes))
 
@@ -34,6 +34,6 @@ def build(lease: Lease, *, draft_id: int, text: str) -> None:
 @task("report", Queue.CPU)
 def report(lease: Lease, *, model_id: int) -> None:
     model = ProjectModel.objects.get(pk=model_id)
-    fields = model_assess(model, load_text(model.text, _NAME, Shelf(model.project_id), []))
+    fields = model_assess(model, load_text(model.text, _NAME, UploadResolver(model.project_id), []))
     lease.finish(lambda: ProjectModel.objects.filter(pk=model_id).update(**fields))
     orders_withdraw(owner_of(model))

@@ -70,10 +70,12 @@ def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
     outputs = {
         item.row: output for item, output in zip(study.items, evaluation.outputs, strict=True)
     }
-    doubts = class_cautions(outputs, study.items, len(study.labels))
+    warnings = class_cautions(outputs, study.items, len(study.labels))
     if shared := len(seen_in(study.train, study.items)):
-        doubts.append(f"It was trained on {shared:,} of the rows that test it, which flatters it.")
-    evaluation = replace(evaluation, warnings=evaluation.warnings + doubts)
+        warnings.append(
+            f"It was trained on {shared:,} of the rows that test it, which flatters it."
+        )
+    evaluation = replace(evaluation, warnings=evaluation.warnings + warnings)
     # With the backbone as it was named, and not where it lies.
     task = replace(study.task(), name=model.name, kind=parse_model(study.file.model))
     report = model_report([Run(Path(), "", task, history, evaluation)])

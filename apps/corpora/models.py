@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from apps.accounts.models import Project
 from apps.jobs.models import Job
-from ml.data.files import Held
+from ml.data.files import NamedFile
 from ml.data.outline import Outline
 from ml.errors import InputError
 
@@ -48,14 +48,14 @@ class Upload(models.Model):
         )
 
     @property
-    def file(self) -> Held:
+    def file(self) -> NamedFile:
         def content() -> bytes:
             if not self.stored or not default_storage.exists(self.stored):
                 raise InputError(f"{self.name}: is not in the server's storage. Upload it again.")
             with default_storage.open(self.stored) as file:
                 return file.read()
 
-        return Held(self.name, content)
+        return NamedFile(self.name, content)
 
 
 class Corpus(models.Model):

@@ -12,20 +12,20 @@ from . import hub
 from .limits import MOST_BYTES, check_bytes
 
 
-class Held(NamedTuple):
+class NamedFile(NamedTuple):
     """A file that does not lie under its name, such as an upload. Messages give only the name."""
 
     name: str
     content: Callable[[], bytes]
 
 
-File = Path | Held
+File = Path | NamedFile
 """A path may also be a Hub data set's name, as `hub.PREFIX` begins it."""
 
 
 def opened(file: File, most: int = MOST_BYTES) -> tuple[Path, bytes]:
     """A file's name for messages, and its bytes, unpacked if they were compressed with gzip."""
-    if isinstance(file, Held):
+    if isinstance(file, NamedFile):
         path, data = Path(file.name), file.content()
     elif str(file).startswith(hub.PREFIX):
         path, data = file, hub.as_parquet(file.as_posix(), Path())

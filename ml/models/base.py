@@ -48,11 +48,13 @@ class Classifier(ABC):
         """SHA-256 of what decides its outputs and explanations, wherever it was loaded from."""
 
     @property
-    def rough_type(self) -> str | None:
+    def half_precision_dtype(self) -> str | None:
         """The number type of `predict_roughly`, or None if that is no faster than `predict`."""
         return None
 
-    def predict_roughly(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
+    def predict_half_precision(
+        self, inputs: Sequence[Texts], progress: Progress = silent
+    ) -> np.ndarray:
         """As `predict`, in half precision where the hardware is faster at that."""
         return self.predict(inputs, progress)
 

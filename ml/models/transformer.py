@@ -16,7 +16,7 @@ from ..hashing import digest
 from ..progress import Progress, silent
 from . import hardware
 from .base import OF_A_TRANSFORMER, Classifier
-from .fast import twins
+from .fast import copies
 from .fast.encoder import LeanEncoder
 from .hardware import fitting_in_memory
 from .tokens import Batch, Tokenizer
@@ -58,24 +58,28 @@ class TransformerClassifier(Classifier):
         return None
 
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
-        return self._run(lambda batch: self.twin(batch).double().softmax(-1), inputs, progress)
+        return self._run(
+            lambda batch: self.optimized_network(batch).double().softmax(-1), inputs, progress
+        )
 
     @property
-    def rough_type(self) -> str | None:
-        return None if self._rough_twin is None else hardware.fastest_type(self.device)
+    def half_precision_dtype(self) -> str | None:
+        return None if self._half_precision_network is None else hardware.fastest_type(self.device)
 
-    def predict_roughly(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
-        network = self._rough_twin or self.twin
+    def predict_half_precision(
+        self, inputs: Sequence[Texts], progress: Progress = silent
+    ) -> np.ndarray:
+        network = self._half_precision_network or self.optimized_network
         return self._run(lambda batch: network(batch).double().softmax(-1), inputs, progress)
 
     def words_read(self, texts: Texts) -> np.ndarray:
         return self.tokenizer.align(texts).read
 
     @cached_property
-    def twin(self) -> Any:
+    def optimized_network(self) -> Any:
         """The network, as it is run once it is trained."""
         with fitting_in_memory():
-            return twins.exact_twin(self.network, self.tokenizer, self.device)
+            return copies.optimized_copy(self.network, self.tokenizer, self.device)
 
     def embed(self, token_ids: torch.Tensor) -> torch.Tensor:
         """Word embeddings alone, before positions and segments are added."""
@@ -102,10 +106,10 @@ class TransformerClassifier(Classifier):
 
         table = self.network.backbone.get_input_embeddings().weight
         with ExitStack() as hooks:
-            for module in self.twin.modules():
+            for module in self.optimized_network.modules():
                 if getattr(module, "weight", None) is table and not isinstance(module, nn.Linear):
                     hooks.enter_context(module.register_forward_hook(substitute))
-            logits = self.twin(batch)
+            logits = self.optimized_network(batch)
         chosen = nn.functional.one_hot(torch.tensor(targets), logits.shape[1]).bool()
         chosen = chosen.to(logits.device)
         return logits[chosen] - logits.masked_fill(chosen, -torch.inf).logsumexp(-1)
@@ -127,16 +131,18 @@ class TransformerClassifier(Classifier):
         return [rows[position] for position in range(len(inputs))]
 
     @cached_property
-    def _rough_twin(self) -> Any:
+    def _half_precision_network(self) -> Any:
         kind = hardware.fastest_type(self.device)
-        return kind and twins.rough_twin(self.twin, self.tokenizer, self.device, kind)
+        return kind and copies.half_precision_copy(
+            self.optimized_network, self.tokenizer, self.device, kind
+        )
 
     @cached_property
     def _padding(self) -> float:
-        if any(isinstance(module, LeanEncoder) for module in self.twin.modules()):
+        if any(isinstance(module, LeanEncoder) for module in self.optimized_network.modules()):
             return 1
         # More would cost as much as starting another batch does.
-        return 0.04 * twins.ignores_padding(self.network, self.tokenizer, self.device)
+        return 0.04 * copies.ignores_padding(self.network, self.tokenizer, self.device)
 
     def _fitting(
         self, function: BatchFunction, positions: list[int], batch: Batch, gradients: bool

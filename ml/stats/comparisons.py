@@ -85,17 +85,17 @@ def difference_test(a: Sample, b: Sample, most: float = 1.0) -> Test:
         groups = [(whole.annotator, whole.residual, min(a.people, b.people) - 1)]
     else:
         groups = [(of.annotator, of.residual, s.people - 1) for of, s in [(of_a, a), (of_b, b)]]
-    variance, freedom = map(float, pooled(groups, whole.item, min(a.item_freedom, b.item_freedom)))
+    variance, df = map(float, pooled(groups, whole.item, min(a.item_df, b.item_df)))
     if variance < 1e-12:
         # Answers that show no spread vouch for no more than if one item had gone the other way.
-        variance, freedom = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
+        variance, df = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
     difference, error = b.mean - a.mean, variance**0.5
-    margin = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
-    p = 2 * float(stdtr(freedom, -abs(difference) / error))
-    return Test(max(difference - margin, -most), min(difference + margin, most), p, freedom)
+    margin = float(stdtrit(df, 1 - ALPHA / 2)) * error
+    p = 2 * float(stdtr(df, -abs(difference) / error))
+    return Test(max(difference - margin, -most), min(difference + margin, most), p, df)
 
 
-def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_freedom: float) -> Any:
+def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:
     """A difference's variance and Satterthwaite's degrees of freedom, for numbers or arrays.
 
     Each group of people has its annotator part, its residual part and its degrees of freedom.
@@ -104,8 +104,10 @@ def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_freedom: fl
     floored = [(np.maximum(own, 0), np.maximum(rest, 0), df) for own, rest, df in groups]
     by_item = np.maximum(item, 0) + sum(rest for _, rest, _ in floored)
     variance = by_item + sum(own for own, _, _ in floored)
-    doubt = by_item**2 / item_freedom + sum((own + rest) ** 2 / df for own, rest, df in floored)
-    return variance, np.maximum(variance**2 / np.maximum(doubt, 1e-300), 1)
+    satterthwaite_denominator = by_item**2 / item_df + sum(
+        (own + rest) ** 2 / df for own, rest, df in floored
+    )
+    return variance, np.maximum(variance**2 / np.maximum(satterthwaite_denominator, 1e-300), 1)
 
 
 def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparison:

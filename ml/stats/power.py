@@ -129,8 +129,8 @@ def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple
         return 1.0, np.array([np.inf])
     rng = np.random.default_rng(0)
 
-    def estimated(variance: float, freedom: float) -> np.ndarray:
-        return variance * rng.permutation(_quantiles(freedom))
+    def estimated(variance: float, df: float) -> np.ndarray:
+        return variance * rng.permutation(_quantiles(df))
 
     is_paired = layout.within > 1 or layout.is_change
     annotator = spread.annotator_by_condition if is_paired else spread.annotator
@@ -148,11 +148,11 @@ def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple
         seen = estimated(its_rest, (people - 1) * (each - 1))
         groups.append((estimated(its_own + its_rest, people - 1) - seen, seen, people - 1))
     by_item = estimated(item + rest, items - 1) - sum(seen for _, seen, _ in groups)
-    variance, freedom = pooled(groups, by_item, items - 1)
-    return (own + rest + item) ** 0.5, stdtrit(freedom, 1 - alpha / 2) * variance**0.5
+    variance, df = pooled(groups, by_item, items - 1)
+    return (own + rest + item) ** 0.5, stdtrit(df, 1 - alpha / 2) * variance**0.5
 
 
 @lru_cache(maxsize=256)
-def _quantiles(freedom: float) -> np.ndarray:
+def _quantiles(df: float) -> np.ndarray:
     """Of an estimated variance over the true one. Evenly spaced, they are steadier than draws."""
-    return chdtri(freedom, (np.arange(_DRAWS) + 0.5) / _DRAWS) / freedom
+    return chdtri(df, (np.arange(_DRAWS) + 0.5) / _DRAWS) / df

@@ -55,7 +55,7 @@ class Sample:
         return min(self.people, self.items) >= 2 and self.answers >= 4
 
     @property
-    def item_freedom(self) -> float:
+    def item_df(self) -> float:
         """Fewer than the items less one, if some weigh far more than others."""
         return max(1 / float((self.totals[1].weights ** 2).sum()) - 1, 1.0)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..data import hub
-from ..data.files import File, Held
+from ..data.files import File, NamedFile
 from ..models.base import ModelKind
 
 
@@ -25,7 +25,7 @@ class FolderResolver:
 
     def file(self, name: str) -> File:
         if name.startswith(hub.PREFIX):
-            return Held(name, lambda: hub.as_parquet(name, self.path))
+            return NamedFile(name, lambda: hub.as_parquet(name, self.path))
         return self.path / os.path.expanduser(name)
 
     def located(self, kind: ModelKind) -> ModelKind:

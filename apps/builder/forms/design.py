@@ -10,7 +10,7 @@ from ml.data.limits import MOST_ANNOTATORS
 from ml.study.documents import LARGEST, checked
 
 from ..choices import columns_of, offers, usual_conditions
-from ..shelf import Shelf
+from ..resolver import UploadResolver
 from .parts import described, file_field, offer
 from .protocol import ProtocolForm
 
@@ -114,14 +114,14 @@ class DesignForm(AimForm, ProtocolForm):
     consent = _prose("Consent text", "In Markdown. Left empty, ours is shown: check it in Preview.")
     instructions = _prose("Your instructions", "In Markdown, above ours.")
 
-    def __init__(self, document: dict[str, Any], shelf: Shelf, **options: Any) -> None:
+    def __init__(self, document: dict[str, Any], resolver: UploadResolver, **options: Any) -> None:
         self._document, file = document, checked(document)
         initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
         initial |= {"title": file.title, "practice": file.practice.items}
-        initial["conditions"] = file.design.conditions or usual_conditions(file, shelf)
+        initial["conditions"] = file.design.conditions or usual_conditions(file, resolver)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
-        self.start_from(file, columns_of(file, shelf))
-        self._offers = offers(file, shelf)
+        self.start_from(file, columns_of(file, resolver))
+        self._offers = offers(file, resolver)
         offer(
             self, "conditions", ((n, described(o.title, o.shows)) for n, o in self._offers.items())
         )

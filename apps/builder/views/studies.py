@@ -14,7 +14,7 @@ from apps.accounts.pages import bind_form, download, errors_on_form, page, read_
 from apps.jobs.pages import render_with_progress
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
-from ml.data.files import Held
+from ml.data.files import NamedFile
 from ml.errors import InputError, about
 from ml.results.forecast import Aim
 from ml.study.documents import LARGEST, checked, parse_document, read_document
@@ -23,7 +23,7 @@ from .. import choices, drafts
 from ..documents import text_of
 from ..forecasts import check_design, forecast_of
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
-from ..shelf import Shelf
+from ..resolver import UploadResolver
 
 
 @page
@@ -35,13 +35,13 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
         with errors_on_form(form):
             document = parse_document(form.cleaned_data["model"].text)
             if "design" not in document:
-                document |= choices.first_design(checked(document), Shelf(found.pk))
+                document |= choices.first_design(checked(document), UploadResolver(found.pk))
             document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
             return _to(drafts.draft_create(project=found, text=text_of(document)))
     if upload.is_valid():
         with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
-            text = read_document(Held(file.name, lambda: file.read(LARGEST + 1)), [])
+            text = read_document(NamedFile(file.name, lambda: file.read(LARGEST + 1)), [])
             with about(Path(file.name)):
                 return _to(drafts.draft_create(project=found, text=text))
     context = {"project": found, "form": form, "upload": upload}
@@ -51,26 +51,26 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
 @page
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
-    shelf, document = Shelf(draft.project_id), parse_document(draft.text)
+    resolver, document = UploadResolver(draft.project_id), parse_document(draft.text)
     try:
         file, aim = checked(document), Aim()
     except InputError as error:
         # A method that it names may have been uninstalled.
         messages.error(request, str(error))
         return redirect("builder:source", slug)
-    form = bind_form(request, DesignForm, document=document, shelf=shelf)
+    form = bind_form(request, DesignForm, document=document, resolver=resolver)
     if form.is_valid():
         with errors_on_form(form):
             file, aim = checked(form.document()), form.aim()
-            check_design(file, shelf)
+            check_design(file, resolver)
             if action in ("save", "build"):
                 return _saved(request, draft, text_of(form.document()))
     context = _context(draft) | {
         "form": form,
-        "missing": shelf.missing(file),
+        "missing": resolver.missing(file),
     }
     try:
-        context["forecast"] = None if form.errors else forecast_of(file, shelf, aim)
+        context["forecast"] = None if form.errors else forecast_of(file, resolver, aim)
     except InputError as error:
         context["impossible"] = error
     is_partial = request.method == "POST" and "HX-Request" in request.headers

@@ -62,7 +62,7 @@ class _Item:
         fewest = max(1.5 * FEWEST_RUNS, 4 * len(self.read))
         self.is_in_full = method.precision == "fp32" or len(self.distinct) <= fewest
         self.runs = 0
-        self.rough_type: str | None = None
+        self.half_precision_dtype: str | None = None
 
     def masked(self, kept: np.ndarray) -> list[Texts]:
         return [mask_words(self.texts, self.words, self.read[~row], _MASK) for row in kept]
@@ -72,7 +72,7 @@ class _Item:
         return self._scores(fit(self.kept, outputs[self.which, self.target]))
 
     def estimated(self) -> WordScores:
-        self.rough_type = self.model.rough_type
+        self.half_precision_dtype = self.model.half_precision_dtype
         return self._scores(
             estimate(self.distinct, self.method.samples, self._outputs, self.method.seed)
         )
@@ -80,11 +80,11 @@ class _Item:
     def _outputs(self, kept: np.ndarray) -> np.ndarray:
         """In fewer bits for as long as that holds up, which the first samples are tried for."""
         inputs, is_first = self.masked(kept), not self.runs
-        if self.rough_type:
+        if self.half_precision_dtype:
             outputs = self._predict(inputs, roughly=True)
             if np.isfinite(outputs).all() and (not is_first or self._holds(inputs, outputs)):
                 return outputs
-            self.rough_type = None
+            self.half_precision_dtype = None
         return self._predict(inputs)
 
     def _holds(self, inputs: list[Texts], rough: np.ndarray) -> bool:
@@ -94,7 +94,7 @@ class _Item:
 
     def _predict(self, inputs: list[Texts], *, roughly: bool = False) -> np.ndarray:
         self.runs += len(inputs)
-        predict = self.model.predict_roughly if roughly else self.model.predict
+        predict = self.model.predict_half_precision if roughly else self.model.predict
         return predict(inputs, self.progress)[:, self.target]
 
     def _scores(self, weights: np.ndarray) -> WordScores:
@@ -102,6 +102,6 @@ class _Item:
         scores = [by_word.get(place) for place in range(len(self.words))]
         reached: dict[str, float | str] = {
             "model_runs": self.runs,
-            "dtype": self.rough_type or "float32",
+            "dtype": self.half_precision_dtype or "float32",
         }
         return WordScores(self.target, [word.text for word in self.words], scores, reached)

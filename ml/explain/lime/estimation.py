@@ -46,20 +46,20 @@ def estimate(kept: np.ndarray, samples: int, run: Run, seed: int) -> np.ndarray:
     worth = np.sqrt(pull / (3 - 2 * kept.mean(1))) + 1e-12
 
     draws, outputs = rng.random(len(kept)), np.full(len(kept), np.nan)
-    chance, doubt = np.zeros(len(kept)), np.ones(len(kept))
+    chance, uncertainty = np.zeros(len(kept)), np.ones(len(kept))
     budget = max(_FIRST_RUNS, 2.0 * words)
     while True:
         # The draws stay the same and chances only rise, so each part holds the one before.
-        chance = _raised(chance, worth * doubt, budget)
+        chance = _raised(chance, worth * uncertainty, budget)
         chosen = draws < chance
         if (missing := chosen & np.isnan(outputs)).any():
             outputs[missing] = run(kept[missing])
         fitted = np.flatnonzero(chosen)[np.argsort((draws / chance)[chosen])][:_MOST_FITTED]
         surrogate = Surrogate(kept[fitted], outputs[fitted])
-        informed, doubt = _guesses(surrogate, kept)
+        informed, uncertainty = _guesses(surrogate, kept)
         guesses = informed.copy()
-        guesses[fitted], doubt[fitted] = surrogate.left_out
-        doubt = np.hypot(doubt, 0.3 * np.average(doubt, weights=mass)) + 1e-15
+        guesses[fitted], uncertainty[fitted] = surrogate.left_out
+        uncertainty = np.hypot(uncertainty, 0.3 * np.average(uncertainty, weights=mass)) + 1e-15
         corrections = np.where(chosen, (outputs - guesses) / chance, 0.0)
 
         corrected = guesses + corrections

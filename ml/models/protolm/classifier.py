@@ -36,7 +36,9 @@ class ProtoLMClassifier(TransformerClassifier):
         """Left by training and not saved, to spare the baseline a second encoding."""
 
     def distances(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
-        return self._run(lambda b: self.twin.read(b).squared_distances.sqrt(), inputs, progress)
+        return self._run(
+            lambda b: self.optimized_network.read(b).squared_distances.sqrt(), inputs, progress
+        )
 
     def attention(self, texts: Texts) -> tuple[float | None, ...]:
         """The share of attention on each word; None beyond the length limit."""

@@ -71,7 +71,11 @@ def evaluate(
         "planes": list(islice(measures.planes(near, classes, gold, outputs), _MOST_PLANES)),
     }
     return Evaluation(
-        outputs.tolist(), figures, details, measures.doubts(figures), [_BASELINES[source], _VOTE]
+        outputs.tolist(),
+        figures,
+        details,
+        measures.quality_warnings(figures),
+        [_BASELINES[source], _VOTE],
     )
 
 

@@ -29,7 +29,7 @@ def vote_agreement(similarities: np.ndarray, classes: Sequence[int], outputs: np
     return float((outputs == votes).mean())
 
 
-def doubts(figures: Mapping[str, float]) -> list[str]:
+def quality_warnings(figures: Mapping[str, float]) -> list[str]:
     """Signs that a model is not worth explaining, each with what to change."""
     found = []
     if (gap := figures["baseline_accuracy"] - figures["accuracy"]) > _WIDE_GAP:

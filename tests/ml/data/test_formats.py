@@ -16,7 +16,7 @@ from openpyxl import Workbook
 from pyarrow import parquet
 
 from ml.data import hub
-from ml.data.files import Held
+from ml.data.files import NamedFile
 from ml.data.reading import read_entries, read_table
 from ml.errors import InputError
 from ml.study.documents import parse_document
@@ -44,7 +44,7 @@ def as_parquet(options=None, **columns):
 
 
 def read(name, content, notes=None, **columns):
-    file, notes = Held(name, lambda: content), [] if notes is None else notes
+    file, notes = NamedFile(name, lambda: content), [] if notes is None else notes
     return [
         (*e.texts, e.label) for e in read_entries(file, find_label=True, notes=notes, **columns)
     ]
@@ -85,7 +85,7 @@ def test_the_sheets_that_are_not_read_are_named():
 
 def test_a_list_of_flags_in_parquet_is_a_rationale():
     content = as_parquet(text=["a b c"], label=[1], marks=[[0, 1, 1]])
-    (entry,) = read_entries(Held("x", lambda: content), text=[1], rationale="marks", notes=[])
+    (entry,) = read_entries(NamedFile("x", lambda: content), text=[1], rationale="marks", notes=[])
     assert entry.rationale == (False, True, True)
 
 
@@ -175,7 +175,7 @@ def test_what_is_over_a_limit_is_refused_within_700_mb(tmp_path):
 
 def test_a_long_text_that_parquet_stores_once_is_held_once():
     once = pyarrow.DictionaryArray.from_arrays([0] * 1000, ["long " * 10_000])
-    table = read_table(Held("x", lambda: as_parquet(text=once)), names=[], notes=[])
+    table = read_table(NamedFile("x", lambda: as_parquet(text=once)), names=[], notes=[])
     assert len({id(row.cells[0]) for row in table.rows}) == 1
 
 

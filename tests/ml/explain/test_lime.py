@@ -15,13 +15,13 @@ class Formula(Classifier):
     abilities = frozenset({Ability.PREDICTIONS})
 
     hash = "formula"
-    rough_type = None
+    half_precision_dtype = None
 
     def __init__(self, function, rough_error=None):
         self.function, self.rough_error = function, rough_error
-        self.rough_type = None if rough_error is None else "float16"
+        self.half_precision_dtype = None if rough_error is None else "float16"
 
-    def predict_roughly(self, inputs, progress=None):
+    def predict_half_precision(self, inputs, progress=None):
         return self.predict(inputs) * (1 - self.rough_error)
 
     def predict(self, inputs, progress=None):

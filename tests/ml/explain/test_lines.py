@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.data.examples import Example
-from ml.data.files import Held
+from ml.data.files import NamedFile
 from ml.data.labels import Labels
 from ml.errors import InputError
 from ml.explain import plugins
@@ -28,7 +28,7 @@ MANUAL = (ROOT / "docs/your-own.md").read_text()
 
 def read(*lines, items=ITEMS, labels=LABELS):
     content = "\n".join(map(json.dumps, lines)).encode()
-    return read_given(Held("x.jsonl", lambda: content), items, labels, [])
+    return read_given(NamedFile("x.jsonl", lambda: content), items, labels, [])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from ml.api import InputError, explain_all, load_model
 from ml.models import hardware
-from ml.models.fast import encoder, twins
+from ml.models.fast import copies, encoder
 from ml.models.protolm import ProtoLM
 from ml.models.saving import save_model
 from tests.support import tiny
@@ -37,7 +37,7 @@ def test_the_lean_encoder_gives_the_same_outputs_for_less_work(tmp_path, family)
             network(model.tokenizer.batch(INPUTS[:24], "cpu"))
         return counter.get_total_flops()
 
-    assert work(model.twin) < 0.55 * work(model.network)
+    assert work(model.optimized_network) < 0.55 * work(model.network)
 
 
 def test_a_twin_that_disagrees_with_its_network_is_not_used(tmp_path, monkeypatch):
@@ -55,10 +55,10 @@ def test_a_model_that_reads_padding_is_given_none(tmp_path):
 @pytest.mark.parametrize("family", ["bert", "llama"])
 def test_half_precision_is_near_and_leaves_the_model_as_it_was(tmp_path, monkeypatch, family, kind):
     monkeypatch.setattr(hardware, "fastest_type", lambda device: kind)
-    monkeypatch.setattr(twins, "_NARROWEST", 32)
+    monkeypatch.setattr(copies, "_NARROWEST", 32)
     model = spread_model(tmp_path, family)
-    assert model.rough_type == kind
-    assert 1e-5 < np.abs(model.predict_roughly(INPUTS) - plainly(model)).max() < 0.05
+    assert model.half_precision_dtype == kind
+    assert 1e-5 < np.abs(model.predict_half_precision(INPUTS) - plainly(model)).max() < 0.05
     assert model.predict(INPUTS) == pytest.approx(plainly(model), abs=1e-5)
 
 
@@ -87,7 +87,7 @@ def watch(model, most_tokens=np.inf):
             raise torch.OutOfMemoryError("CUDA out of memory.")
         shapes.append(arguments[0].text_mask.shape)
 
-    model.twin.register_forward_pre_hook(check)
+    model.optimized_network.register_forward_pre_hook(check)
     return shapes
 
 

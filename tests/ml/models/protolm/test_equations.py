@@ -121,7 +121,7 @@ def test_the_stretch_gives_one_direction_more_weight_in_a_distance(head):
 )
 def test_a_model_that_is_not_worth_explaining_draws_warnings(change, messages):
     names = ("accuracy", "baseline_accuracy", "vote_agreement", "unique_prototypes")
-    warnings = measures.doubts(dict.fromkeys(names, 0.9) | change)
+    warnings = measures.quality_warnings(dict.fromkeys(names, 0.9) | change)
     assert all(message in warning for message, warning in zip(messages, warnings, strict=True))
 
 

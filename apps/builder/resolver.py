@@ -16,7 +16,7 @@ from ml.study.schema import StudyFile
 
 
 @dataclass(frozen=True)
-class Shelf:
+class UploadResolver:
     project_id: int
 
     def upload(self, name: str) -> Upload | None:

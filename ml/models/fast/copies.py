@@ -27,22 +27,26 @@ def ignores_padding(network: Any, tokenizer: Tokenizer, device: torch.device) ->
 
 
 @torch.no_grad()
-def exact_twin(network: Any, tokenizer: Tokenizer, device: torch.device) -> Any:
+def optimized_copy(network: Any, tokenizer: Tokenizer, device: torch.device) -> Any:
     """The same outputs and gradients for less work, or else the network itself."""
-    twin, batch = _sharing_weights(network), tokenizer.batch(_TRIAL, device)
+    duplicate, batch = _sharing_weights(network), tokenizer.batch(_TRIAL, device)
 
-    def run_twin() -> torch.Tensor:
-        use_lean_encoder(twin.backbone, first_token_only=getattr(twin, "reads_first_token", False))
-        return twin(batch)
+    def run_duplicate() -> torch.Tensor:
+        use_lean_encoder(
+            duplicate.backbone, first_token_only=getattr(duplicate, "reads_first_token", False)
+        )
+        return duplicate(batch)
 
-    return twin if _agree(run_twin, network(batch)) else network
+    return duplicate if _agree(run_duplicate, network(batch)) else network
 
 
 @torch.no_grad()
-def rough_twin(network: Any, tokenizer: Tokenizer, device: torch.device, kind: str) -> Any | None:
+def half_precision_copy(
+    network: Any, tokenizer: Tokenizer, device: torch.device, kind: str
+) -> Any | None:
     """Nearly the same outputs, in `bfloat16` or `float16`. None if that gains nothing or fails."""
-    twin = _sharing_weights(network)
-    base = twin.backbone.base_model
+    duplicate = _sharing_weights(network)
+    base = duplicate.backbone.base_model
     wide = {
         name: module
         for name, module in base.named_modules()
@@ -51,7 +55,11 @@ def rough_twin(network: Any, tokenizer: Tokenizer, device: torch.device, kind: s
     try:
         for name, linear in wide.items():
             base.set_submodule(name, _HalfLinear(linear, getattr(torch, kind)))
-        return twin if wide and twin(tokenizer.batch(_TRIAL, device)).isfinite().all() else None
+        return (
+            duplicate
+            if wide and duplicate(tokenizer.batch(_TRIAL, device)).isfinite().all()
+            else None
+        )
     # A GPU may have no room for more weights.
     except (RuntimeError, AttributeError):
         return None
