@@ -17,8 +17,8 @@ from scipy.special import expit
 
 from ml.data.responses import Response
 from ml.stats.comparisons import difference_test
-from ml.stats.intervals import ALPHA, rate_of
-from ml.stats.power import Layout, Spread, pilot_spread, power_of
+from ml.stats.intervals import ALPHA, estimate_rate
+from ml.stats.power import Layout, StandardDeviations, pilot_standard_deviations, power_of
 from ml.stats.variance import Sample
 
 GAIN = 0.1
@@ -103,7 +103,7 @@ def simulate(
     for _ in range(studies):
         both = answers(world, gain, who_sees_what(design, people, items, rng), rng)
         a, b = (Sample(*each) for each in both)
-        test, score = difference_test(a, b), rate_of(a)
+        test, score = difference_test(a, b), estimate_rate(a)
         naive = sum(hits.var() / len(hits) for *_, hits in both) ** 0.5
         outcomes.append(
             [
@@ -116,7 +116,7 @@ def simulate(
     return Rates(*np.mean(outcomes, axis=0))
 
 
-def large_pilot(world: World) -> Spread:
+def large_pilot(world: World) -> StandardDeviations:
     """The spread that `power --pilot` finds in 1,000 people who judge 500 items twice."""
     rng = np.random.default_rng(0)
     halfway = replace(world, rate=world.rate + GAIN / 2)
@@ -126,7 +126,7 @@ def large_pilot(world: World) -> Spread:
         for name, columns in zip("ab", both, strict=True)
         for person, item, hit in zip(*(column.tolist() for column in columns), strict=True)
     ]
-    return pilot_spread(responses)[0]
+    return pilot_standard_deviations(responses)[0]
 
 
 def main() -> None:
@@ -138,7 +138,7 @@ def main() -> None:
     print(" | Score covered | Power | `power` says |\n" + "|---" * 9 + "|")
     for name in options.worlds.split(","):
         world = WORLDS[name]
-        spread = Spread() if name == "usual" else large_pilot(world)
+        spread = StandardDeviations() if name == "usual" else large_pilot(world)
         for design in DESIGNS:
             for people in (3, 10, 30):
                 null, gained = (

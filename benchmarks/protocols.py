@@ -18,7 +18,7 @@ from ml.data.responses import Response
 from ml.results import forecast
 from ml.stats.analysis import analyse
 from ml.stats.intervals import ALPHA
-from ml.stats.power import Spread, power_of
+from ml.stats.power import StandardDeviations, power_of
 from ml.study.design import Design
 from ml.study.protocols.base import PlannedSeat, Protocol
 
@@ -135,7 +135,9 @@ def main() -> None:
     print(" | Power | `power` says |\n" + "|---" * 7 + "|")
     for case in CASES:
         null, gained = (simulate(case, gain, studies) for gain in (0, GAIN))
-        said = power_of(GAIN, forecast.Dimensions.of(protocol_of(case), 0).layout, Spread())
+        said = power_of(
+            GAIN, forecast.Dimensions.of(protocol_of(case), 0).layout, StandardDeviations()
+        )
         figures = [f"{100 * each.effect:z.1f} | {each.covered:.1%}" for each in (null, gained)]
         print(f"| {case} | {' | '.join(figures)} | {gained.significant:.1%} | {said:.1%} |")
         bias = max(abs(null.effect), abs(gained.effect - GAIN))

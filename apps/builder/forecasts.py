@@ -5,7 +5,7 @@ from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
-from ml.stats.power import Spread
+from ml.stats.power import StandardDeviations
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import estimate_workload
@@ -53,7 +53,7 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
         return words
 
     workload = estimate_workload(file, protocol, item_words, added_words)
-    return forecast(Dimensions.of(protocol, workload.minutes), aim, Spread())
+    return forecast(Dimensions.of(protocol, workload.minutes), aim, StandardDeviations())
 
 
 def _words(file: StudyFile, resolver: UploadResolver) -> float:

@@ -7,7 +7,7 @@ from ml.data.responses import Response
 from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
-from ml.stats.power import Spread, pilot_spread
+from ml.stats.power import StandardDeviations, pilot_standard_deviations
 
 _PARTS = {
     "annotator_by_condition": "how people's gains differ",
@@ -28,8 +28,11 @@ class Advice:
         return [Finding(bool(warning), power), self.ceiling, *self.leakage]
 
 
-def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
-    audits, outlook = audits_of(setup), forecast(dimensions_of(setup), aim, spread or Spread())
+def advice_on(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> Advice:
+    audits, outlook = (
+        audits_of(setup),
+        forecast(dimensions_of(setup), aim, spread or StandardDeviations()),
+    )
     return Advice(outlook, audits, ceiling_finding(setup), leakage_findings(audits))
 
 
@@ -37,9 +40,11 @@ def dimensions_of(setup: Setup) -> Dimensions:
     return Dimensions.of(setup.protocol, setup.workload.minutes, setup.seats_each)
 
 
-def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:
+def from_pilot(
+    responses: list[Response], *, within: bool = False
+) -> tuple[StandardDeviations, list[str]]:
     """A pilot's spread, and how far to trust it."""
-    spread, unseen = pilot_spread(responses)
+    spread, unseen = pilot_standard_deviations(responses)
     kept = [response for response in responses if not response.excluded]
     notes = [
         f"The pilot cannot show {_PARTS[part]}, so that is the default."

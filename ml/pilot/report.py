@@ -9,7 +9,7 @@ from ..results.audits import Audit
 from ..results.files import Files, csv_files, rows_of
 from ..results.plain import markdown
 from ..results.values import ResultTable, Value, percent, rate
-from ..stats.intervals import Estimate, share_of
+from ..stats.intervals import Estimate, estimate_single_judge_rate
 
 CAVEAT = "These answers are a language model's. They check the design, and say nothing of people."
 ANSWERED_BY = "language model"
@@ -109,8 +109,10 @@ def _score(answers: Sequence[ModelAnswer], audit: Audit) -> ModelScore:
         len(answers),
         len(answers) - len(parsed),
         sum(answer.is_too_long for answer in answers),
-        *share_of([each.choice == each.model_output for each in chosen]),
-        *share_of([each.choice == each.gold for each in chosen if each.gold is not None]),
+        *estimate_single_judge_rate([each.choice == each.model_output for each in chosen]),
+        *estimate_single_judge_rate(
+            [each.choice == each.gold for each in chosen if each.gold is not None]
+        ),
         commonest / len(chosen) if chosen else None,
         audit.by_answering_correctly,
         audit.by_commonest_output,

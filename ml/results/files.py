@@ -15,7 +15,7 @@ from ..pages.questions.base import MOMENTS
 from ..stats.analysis import Analysis, Exclusion
 from ..stats.associations import Association
 from ..stats.cells import cells_of
-from ..stats.changes import Change, OwnChange, own_changes
+from ..stats.changes import AnnotatorChange, Change, annotator_changes
 from ..stats.comparisons import Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.ratings import QuestionSummary, Rating
@@ -150,7 +150,9 @@ def _analysis_sheets(
     }
     if has_changes:
         sheets["changes"] = lambda: rows_of(Change, analysis().changes)
-        sheets["annotator_changes"] = lambda: rows_of(OwnChange, own_changes(cells_of(responses)))
+        sheets["annotator_changes"] = lambda: rows_of(
+            AnnotatorChange, annotator_changes(cells_of(responses))
+        )
     if has_ratings:
         sheets["ratings"] = lambda: rows_of(Rating, analysis().ratings)
         sheets["associations"] = lambda: rows_of(Association, analysis().associations)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError
 from ..stats.intervals import ALPHA
-from ..stats.power import Layout, Spread, annotators_needed, power_of, smallest_gain
+from ..stats.power import Layout, StandardDeviations, annotators_needed, power_of, smallest_gain
 from ..study.protocols.base import Protocol
 
 
@@ -93,7 +93,7 @@ class Prospect:
 class Forecast:
     design: Dimensions
     aim: Aim
-    spread: Spread
+    spread: StandardDeviations
     alone: Prospect
     """For one comparison that was chosen beforehand."""
     corrected: Prospect
@@ -143,7 +143,7 @@ class Forecast:
         return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
 
 
-def forecast(design: Dimensions, aim: Aim, spread: Spread) -> Forecast:
+def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations) -> Forecast:
     if design.within and design.items < 2 * design.conditions:
         raise InputError(
             f"Within subjects, {design.conditions} conditions need at least "

@@ -1,16 +1,19 @@
-"""How far people agree beyond chance. Both measures take the votes: items by classes."""
+"""Chance-corrected agreement between annotators.
+
+Both measures take a matrix of vote counts, items by classes.
+"""
 
 import numpy as np
 
 
-def votes_of(items: np.ndarray, answers: np.ndarray) -> np.ndarray:
+def vote_counts(items: np.ndarray, answers: np.ndarray) -> np.ndarray:
     rows, columns = (np.unique(codes, return_inverse=True)[1] for codes in (items, answers))
     shape = (rows.max() + 1, columns.max() + 1)
     return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def fleiss_kappa(votes: np.ndarray) -> float | None:
-    """Items count equally, so they need not have equally many votes."""
+    """Return Fleiss' kappa. Items are weighted equally, so their numbers of votes may differ."""
     if (pairable := _pairable(votes)) is None:
         return None
     votes, cast = pairable
@@ -20,7 +23,7 @@ def fleiss_kappa(votes: np.ndarray) -> float | None:
 
 
 def krippendorff_alpha(votes: np.ndarray) -> float | None:
-    """For nominal classes."""
+    """Return Krippendorff's alpha for nominal classes."""
     if (pairable := _pairable(votes)) is None:
         return None
     votes, cast = pairable
@@ -31,6 +34,9 @@ def krippendorff_alpha(votes: np.ndarray) -> float | None:
 
 
 def _pairable(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The items with two votes or more, and their counts. Neither measure exists for one class."""
+    """Return the items with at least two votes, and their vote totals.
+
+    Return None if there are too few items or only one class, where neither measure is defined.
+    """
     votes = votes[votes.sum(1) >= 2]
     return (votes, votes.sum(1)) if len(votes) >= 2 and votes.any(0).sum() >= 2 else None

@@ -1,4 +1,4 @@
-"""From answers to every statistic of them."""
+"""The analysis of a study: every statistic that is computed from its answers."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ from .variance import Sample
 
 @dataclass(frozen=True)
 class Exclusion:
-    """Someone's answers in one cell that are left out for one reason."""
+    """One annotator's answers in one cell that are excluded for one reason."""
 
     annotator: str
     question: str
@@ -55,10 +55,11 @@ def analyse(
     other_ratings: Sequence[RatedAnswer] | None = None,
     summaries: Sequence[QuestionSummary] = (),
 ) -> Analysis:
-    """`own_models` has a note for each condition that is scored against another model.
+    """Compute every statistic of these responses.
 
-    Unless it is given, the effect is the change if any answer is from before. `other_ratings` are
-    those that go with no scored answer. Unless they are given, they are looked for in `responses`.
+    `own_models` has a note for each condition that is scored against another model. `effect`
+    defaults to the change if any answer is from the "before" phase. `other_ratings` are the ratings
+    that belong to no scored answer. By default they are extracted from `responses`.
     """
     can_abstain = can_abstain or any(response.abstained for response in responses)
     cells, notes = cells_of(responses, planned, can_abstain=can_abstain), own_models or {}
@@ -105,7 +106,7 @@ def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:
 
 
 def _by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:
-    """Group cells in a fixed order, so that a difference's sign never depends on the file's."""
+    """Group cells by question in a fixed order, so that row order never flips a difference."""
     found: dict[str, dict[str, Cell]] = {}
     for question, condition in sorted(cells, key=cell_order):
         found.setdefault(question, {})[condition] = cells[question, condition]

@@ -1,4 +1,4 @@
-"""Whether people did better where they gave higher ratings."""
+"""Tests of whether people did better where they gave higher ratings."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,22 +7,26 @@ import numpy as np
 
 from ..data.responses import Effect
 from .cells import Cell, metric_of
-from .comparisons import CANNOT_TELL, difference_test, judged
+from .comparisons import CANNOT_TELL, difference_test, with_verdicts
 
 MEASURES = ("gain", "score")
 
 
 @dataclass(frozen=True)
 class Association:
-    """The fields are the columns of associations.csv."""
+    """One row of associations.csv."""
 
     question: str
     condition: str
     rating: str
     measure: str
-    """The `score`, or the `gain` in it over no explanation."""
+    """The outcome measured: the `score`, or its `gain` over no explanation."""
     split: str
-    """Each person's `items` about their own mean rating, or `people` about the mean of theirs."""
+    """How answers are split into lower and higher ratings.
+
+    `items` splits each person's items at their own mean rating. `people` splits people at the mean
+    of their mean ratings.
+    """
     annotators: int = 0
     rated_lower: float | None = None
     rated_higher: float | None = None
@@ -38,15 +42,15 @@ class Association:
 def associations_of(
     question: str, cells: Mapping[str, Cell], effect: Effect, besides: Collection[str] = ()
 ) -> list[Association]:
-    """`cells` are by condition. Each measure's rows are one family for Holm's correction.
+    """Test each rating's association with performance, except the ratings named in `besides`.
 
-    The ratings named in `besides` are left out.
+    `cells` is keyed by condition. Each measure's rows are one family for Holm's correction.
     """
     rows = [row for row in _rows(question, cells, effect) if row.rating not in besides]
     return [
         row
         for measure in MEASURES
-        for row in judged(
+        for row in with_verdicts(
             [row for row in rows if row.measure == measure],
             "better where rated higher",
             "worse where rated higher",
@@ -64,13 +68,14 @@ def _rows(question: str, cells: Mapping[str, Cell], effect: Effect) -> Iterator[
         if effect == "change":
             measures["gain"] = cell.changes(metric)
         elif control is not None and control is not cell:
-            # Easy items are both liked and got right, which this takes out.
+            # Easy items are both rated highly and answered correctly. Subtracting the control's
+            # item means removes that confound.
             measures["gain"] = cell.hits(metric) - _by_item(control, metric, cell.items)
         for name, ratings in cell.ratings.items():
             for measure, values in measures.items():
-                split, sides = _sides(cell, np.where(np.isnan(values), np.nan, ratings))
+                split, sides = _split_by_rating(cell, np.where(np.isnan(values), np.nan, ratings))
                 row = Association(question, condition, name, measure, split)
-                yield _tested(row, cell, values, sides)
+                yield _with_test(row, cell, values, sides)
 
 
 def _by_item(control: Cell, metric: str, items: np.ndarray) -> np.ndarray:
@@ -79,14 +84,17 @@ def _by_item(control: Cell, metric: str, items: np.ndarray) -> np.ndarray:
 
 
 def _means(groups: np.ndarray, values: np.ndarray, size: int = 0) -> np.ndarray:
-    """NaN for a group with no value."""
+    """Return the mean value of each group, or NaN for a group with no value."""
     known = ~np.isnan(values)
     counts, sums = (np.bincount(groups, w, size) for w in (known, np.where(known, values, 0)))
     return np.divide(sums, counts, out=np.full(len(counts), np.nan), where=counts > 0)
 
 
-def _sides(cell: Cell, ratings: np.ndarray) -> tuple[str, np.ndarray]:
-    """For each answer: above 0 if it is rated higher, below if lower, and else 0 or NaN."""
+def _split_by_rating(cell: Cell, ratings: np.ndarray) -> tuple[str, np.ndarray]:
+    """Return the kind of split, and a sign for each answer.
+
+    The sign is positive if the answer is rated higher, negative if lower, and otherwise 0 or NaN.
+    """
     own = _means(cell.annotators, ratings)
     within = np.round(ratings - own[cell.annotators], 9)
     if np.nan_to_num(within).any() or np.isnan(own).all():
@@ -94,7 +102,7 @@ def _sides(cell: Cell, ratings: np.ndarray) -> tuple[str, np.ndarray]:
     return "people", np.round(ratings - np.nanmean(own), 9)
 
 
-def _tested(row: Association, cell: Cell, values: np.ndarray, sides: np.ndarray) -> Association:
+def _with_test(row: Association, cell: Cell, values: np.ndarray, sides: np.ndarray) -> Association:
     lower, higher = cell.sample(values, sides < 0), cell.sample(values, sides > 0)
     if lower is None or higher is None:
         return row
@@ -105,7 +113,7 @@ def _tested(row: Association, cell: Cell, values: np.ndarray, sides: np.ndarray)
         rated_higher=higher.mean,
         difference=higher.mean - lower.mean,
     )
-    if not (lower.can_tell and higher.can_tell):
+    if not (lower.has_enough_data and higher.has_enough_data):
         return row
-    most = 2 if row.measure == "gain" else 1
-    return replace(row, **difference_test(lower, higher, most)._asdict())
+    max_difference = 2 if row.measure == "gain" else 1
+    return replace(row, **difference_test(lower, higher, max_difference)._asdict())

@@ -1,4 +1,4 @@
-"""The answers that count, as arrays for each question and condition."""
+"""The answers that are scored, as arrays for each question and condition."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -15,11 +15,11 @@ from .variance import Sample
 METRICS = ("replication", "accuracy")
 
 Key = tuple[str, str]
-"""A question and a condition."""
+"""A cell's key: its question and its condition."""
 
 
 class Numbering:
-    """Gives each distinct name a number, which it keeps across calls."""
+    """An encoder that gives each distinct name an integer, which stays the same across calls."""
 
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = defaultdict(count().__next__)
@@ -30,7 +30,10 @@ class Numbering:
 
 @dataclass
 class Cell:
-    """The answers in one question and condition, without abstentions or answers from before."""
+    """The answers to one question in one condition.
+
+    Abstentions and answers from the "before" phase are not among them.
+    """
 
     responses: Sequence[Response]
     annotators: np.ndarray
@@ -39,12 +42,12 @@ class Cell:
     outputs: np.ndarray
     golds: np.ndarray | None
     earlier: np.ndarray
-    """The same person's answer from before, or -1."""
+    """For each answer, the same person's answer in the "before" phase, or -1 if there is none."""
     excluded: set[str] = field(default_factory=set)
-    """The people with answers that are left out."""
+    """The annotators who have excluded answers in this cell."""
     abstentions: int = 0
     coverage: Sample | None = None
-    """For each item put to a person, 1 if they answered and 0 if they abstained."""
+    """A sample with a value for each item shown to a person: 1 if answered, 0 if abstained."""
 
     def sample(self, values: np.ndarray, where: np.ndarray | slice = slice(None)) -> Sample | None:
         chosen = values[where]
@@ -54,7 +57,7 @@ class Cell:
         return self.sample(values, ~np.isnan(values))
 
     def hits(self, metric: str, *, before: bool = False) -> np.ndarray:
-        """Return 1 or 0 for each answer, or NaN where that cannot be told."""
+        """Return 1 for each answer that matches the metric's target, 0 if not, or NaN if unknown."""
         answers = self.earlier if before else self.answers
         if (truths := self.outputs if metric == "replication" else self.golds) is None:
             return np.full(len(answers), np.nan)
@@ -65,12 +68,12 @@ class Cell:
 
     @cached_property
     def samples(self) -> dict[str, Sample | None]:
-        """The hits under each metric."""
+        """Return the sample of hits for each metric."""
         return {metric: self.known(self.hits(metric)) for metric in METRICS}
 
     @cached_property
     def ratings(self) -> dict[str, np.ndarray]:
-        """The ratings beside the answers, by the question's name. A missing one is NaN."""
+        """Return the ratings given with the answers, by question name. A missing rating is NaN."""
         names = sorted({name for response in self.responses for name in response.ratings})
         return {n: np.array([r.ratings.get(n, np.nan) for r in self.responses]) for n in names}
 
@@ -83,7 +86,7 @@ def metric_of(question: str) -> str:
 def cells_of(
     responses: Iterable[Response], planned: Sequence[Key] = (), *, can_abstain: bool = False
 ) -> dict[Key, Cell]:
-    """Return first the `planned` cells, answered or not, and then any others."""
+    """Group responses into cells: first the `planned` ones, answered or not, then any others."""
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
     earlier: dict[Key, dict[tuple[object, ...], str]] = defaultdict(dict)
     for response in responses:

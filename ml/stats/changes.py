@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .cells import METRICS, Cell, Key
-from .comparisons import CANNOT_TELL, difference_test, judged
-from .intervals import rate_of
+from .comparisons import CANNOT_TELL, difference_test, with_verdicts
+from .intervals import estimate_rate
 
 
 @dataclass(frozen=True)
 class Change:
-    """The fields are the columns of changes.csv. Only items that were judged twice count."""
+    """One row of changes.csv. Only items that were judged twice are counted."""
 
     question: str
     metric: str
@@ -25,7 +25,7 @@ class Change:
     after_low: float | None = None
     after_high: float | None = None
     difference: float | None = None
-    """The mean of people's own changes."""
+    """The mean of the annotators' individual changes."""
     low: float | None = None
     high: float | None = None
     p: float | None = None
@@ -35,8 +35,8 @@ class Change:
 
 
 @dataclass(frozen=True)
-class OwnChange:
-    """The fields are the columns of annotator_changes.csv."""
+class AnnotatorChange:
+    """One row of annotator_changes.csv."""
 
     annotator: str
     question: str
@@ -49,12 +49,15 @@ class OwnChange:
 
 
 def changes_of(question: str, metric: str, cells: Mapping[str, Cell]) -> list[Change]:
-    """`cells` are by condition. They are one family for Holm's correction."""
+    """Test the change from before to after in each condition.
+
+    `cells` is keyed by condition. The rows are one family for Holm's correction.
+    """
     rows = [_change(Change(question, metric, name), cell) for name, cell in cells.items()]
-    return judged(rows, "rose", "fell", "no clear change")
+    return with_verdicts(rows, "rose", "fell", "no clear change")
 
 
-def own_changes(cells: Mapping[Key, Cell]) -> Iterator[OwnChange]:
+def annotator_changes(cells: Mapping[Key, Cell]) -> Iterator[AnnotatorChange]:
     for (question, condition), cell in cells.items():
         for metric in METRICS:
             before, after = cell.hits(metric, before=True), cell.hits(metric)
@@ -62,7 +65,9 @@ def own_changes(cells: Mapping[Key, Cell]) -> Iterator[OwnChange]:
                 own = np.flatnonzero((cell.annotators == person) & ~np.isnan(before))
                 was, now = float(before[own].mean()), float(after[own].mean())
                 name = cell.responses[own[0]].annotator
-                yield OwnChange(name, question, metric, condition, len(own), was, now, now - was)
+                yield AnnotatorChange(
+                    name, question, metric, condition, len(own), was, now, now - was
+                )
 
 
 def _change(row: Change, cell: Cell) -> Change:
@@ -72,8 +77,10 @@ def _change(row: Change, cell: Cell) -> Change:
         return row
     row = Change(
         *(row.question, row.metric, row.condition, before.people),
-        *rate_of(before),
-        *rate_of(after),
+        *estimate_rate(before),
+        *estimate_rate(after),
         difference=after.mean - before.mean,
     )
-    return replace(row, **difference_test(before, after)._asdict()) if before.can_tell else row
+    return (
+        replace(row, **difference_test(before, after)._asdict()) if before.has_enough_data else row
+    )

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from ..data.responses import Effect
 from .intervals import ALPHA
-from .variance import Parts, Sample, mean_covariance
+from .variance import Sample, VarianceComponents, mean_covariance
 
 CANNOT_TELL = "cannot tell"
 NO_DIFFERENCE = "no clear difference"
@@ -20,27 +20,27 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Comparison:
-    """The fields are the columns of comparisons.csv. What cannot be computed is None."""
+    """One row of comparisons.csv. A value that cannot be computed is None."""
 
     question: str
     metric: str
     a: str
     b: str
     difference: float | None = None
-    """b less a."""
+    """The mean of condition b minus the mean of condition a."""
     low: float | None = None
     high: float | None = None
     p: float | None = None
     p_holm: float | None = None
     df: float | None = None
     design: str | None = None
-    """`between` subjects, `within`, or `mixed` if only some people had both conditions."""
+    """The design: `between` subjects, `within`, or `mixed` if only some people had both."""
     verdict: str = CANNOT_TELL
     note: str = ""
     effect: Effect = "score"
 
 
-class Test(NamedTuple):
+class DifferenceTest(NamedTuple):
     low: float
     high: float
     p: float
@@ -50,16 +50,21 @@ class Test(NamedTuple):
 def compare(
     question: str, metric: str, samples: Mapping[str, Sample | None], effect: Effect = "score"
 ) -> list[Comparison]:
-    """Every pair of conditions. Those that can be tested are one family for Holm's correction."""
+    """Compare every pair of conditions.
+
+    The pairs that can be tested are one family for Holm's correction.
+    """
     rows = [
         _comparison(Comparison(question, metric, a, b, effect=effect), samples[a], samples[b])
         for a, b in combinations(samples, 2)
     ]
-    return judged(rows, "b is higher", "a is higher")
+    return with_verdicts(rows, "b is higher", "a is higher")
 
 
-def judged(rows: Sequence[T], above: str, below: str, neither: str = NO_DIFFERENCE) -> list[T]:
-    """Give each row that has a `p` its `p_holm`, and the `verdict` on its `difference`."""
+def with_verdicts(
+    rows: Sequence[T], above: str, below: str, neither: str = NO_DIFFERENCE
+) -> list[T]:
+    """Return the rows with `p_holm` and `verdict` filled in wherever there is a `p`."""
 
     def one(row: Any, p_holm: float) -> Any:
         clear = above if row.difference > 0 else below
@@ -77,35 +82,40 @@ def holm(values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def difference_test(a: Sample, b: Sample, most: float = 1.0) -> Test:
-    """`most` is the furthest that the two can be apart: 1 for rates, and 2 for changes in them."""
+def difference_test(a: Sample, b: Sample, max_difference: float = 1.0) -> DifferenceTest:
+    """Return the t test and the confidence interval of b's mean minus a's.
+
+    `max_difference` bounds the interval: it is 1 for rates, and 2 for changes in rates.
+    """
     of_a, of_b, shared = mean_covariance(a, a), mean_covariance(b, b), mean_covariance(a, b)
-    whole = Parts(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
+    whole = VarianceComponents(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
     if a.people_shared_with(b):
         groups = [(whole.annotator, whole.residual, min(a.people, b.people) - 1)]
     else:
         groups = [(of.annotator, of.residual, s.people - 1) for of, s in [(of_a, a), (of_b, b)]]
-    variance, df = map(float, pooled(groups, whole.item, min(a.item_df, b.item_df)))
+    variance, df = map(float, satterthwaite(groups, whole.item, min(a.item_df, b.item_df)))
     if variance < 1e-12:
-        # Answers that show no spread vouch for no more than if one item had gone the other way.
+        # With zero observed variance, assume the standard error that one differing item would give.
         variance, df = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
     difference, error = b.mean - a.mean, variance**0.5
     margin = float(stdtrit(df, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(df, -abs(difference) / error))
-    return Test(max(difference - margin, -most), min(difference + margin, most), p, df)
+    return DifferenceTest(
+        max(difference - margin, -max_difference), min(difference + margin, max_difference), p, df
+    )
 
 
-def pooled(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:
-    """A difference's variance and Satterthwaite's degrees of freedom, for numbers or arrays.
+def satterthwaite(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:
+    """Return a difference's variance and Satterthwaite's degrees of freedom.
 
-    Each group of people has its annotator part, its residual part and its degrees of freedom.
-    No part counts for less than zero.
+    Each group of people is a tuple of its annotator variance, residual variance and degrees of
+    freedom. The variances may be numbers or arrays. Negative ones are clipped to zero.
     """
-    floored = [(np.maximum(own, 0), np.maximum(rest, 0), df) for own, rest, df in groups]
-    by_item = np.maximum(item, 0) + sum(rest for _, rest, _ in floored)
-    variance = by_item + sum(own for own, _, _ in floored)
+    clipped = [(np.maximum(own, 0), np.maximum(rest, 0), df) for own, rest, df in groups]
+    by_item = np.maximum(item, 0) + sum(rest for _, rest, _ in clipped)
+    variance = by_item + sum(own for own, _, _ in clipped)
     satterthwaite_denominator = by_item**2 / item_df + sum(
-        (own + rest) ** 2 / df for own, rest, df in floored
+        (own + rest) ** 2 / df for own, rest, df in clipped
     )
     return variance, np.maximum(variance**2 / np.maximum(satterthwaite_denominator, 1e-300), 1)
 
@@ -116,6 +126,6 @@ def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparis
     both = a.people_shared_with(b)
     design = "within" if both == a.people == b.people else "mixed" if both else "between"
     row = replace(row, difference=b.mean - a.mean, design=design)
-    if not (a.can_tell and b.can_tell):
+    if not (a.has_enough_data and b.has_enough_data):
         return replace(row, note="Each condition needs at least two people and two items.")
     return replace(row, **difference_test(a, b, 2 if row.effect == "change" else 1)._asdict())

@@ -1,4 +1,4 @@
-"""Each word method's faithfulness over a study's items."""
+"""The faithfulness of each word-level method, summarised over a study's items."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 @dataclass(frozen=True)
 class Faithfulness:
-    """A mean over items, with 95% intervals that take the items as a sample."""
+    """A mean faithfulness score, with 95% intervals that treat the items as a random sample."""
 
     condition: str
     measure: str
@@ -20,13 +20,13 @@ class Faithfulness:
     score_high: float | None
     random: float
     difference: float
-    """The score less the random ranking's, item by item."""
+    """The mean paired difference between the score and that of a random ranking."""
     difference_low: float | None
     difference_high: float | None
 
 
 def summarise(explained: Iterable[tuple[str, Mapping[str, float] | None]]) -> list[Faithfulness]:
-    """From each explanation's condition and faithfulness, where it has any."""
+    """Summarise pairs of a condition and one explanation's faithfulness, skipping any None."""
     measured = defaultdict(list)
     for condition, its in explained:
         if its:

@@ -1,4 +1,4 @@
-"""One condition's mean and its interval."""
+"""One condition's mean and its confidence interval."""
 
 import math
 from collections.abc import Sequence
@@ -18,37 +18,40 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def rate_of(sample: Sample | None) -> Estimate:
-    """The interval has Wilson's form, so it stays within 0 and 1 and never has zero width."""
-    if sample is None or not sample.can_tell:
+def estimate_rate(sample: Sample | None) -> Estimate:
+    """Return a sample's rate and its confidence interval.
+
+    The interval has Wilson's form, so it stays within 0 and 1 and never has zero width.
+    """
+    if sample is None or not sample.has_enough_data:
         return Estimate(sample.mean if sample else None)
     rate = sample.mean
     spread = _squared_margin(sample) / (rate * (1 - rate)) if 0 < rate < 1 else 0.0
-    # Answers that show no spread still vouch for only this many items.
+    # With zero observed variance, the effective sample size is the number of items.
     by_items_alone = _t_squared(sample.items - 1) / sample.items
     low, high = _wilson(rate, spread if spread > 1e-12 else by_items_alone)
-    # Nor can a score with misses vouch for more than a perfect one would.
-    surest = _wilson(1.0, by_items_alone)[0]
-    return Estimate(rate, min(low, surest), max(high, 1 - surest))
+    # A score with errors must not get a higher lower bound than a perfect score would.
+    perfect_score_low = _wilson(1.0, by_items_alone)[0]
+    return Estimate(rate, min(low, perfect_score_low), max(high, 1 - perfect_score_low))
 
 
-def share_of(hits: Sequence[bool]) -> Estimate:
-    """For one judge, so that only the items are a sample."""
+def estimate_single_judge_rate(hits: Sequence[bool]) -> Estimate:
+    """Return a single judge's rate and its interval, treating only the items as a sample."""
     if len(hits) < 2:
         return Estimate(float(hits[0]) if hits else None)
     rate = sum(hits) / len(hits)
     return Estimate(rate, *_wilson(rate, _t_squared(len(hits) - 1) / len(hits)))
 
 
-def mean_of(sample: Sample) -> Estimate:
-    """For values on any scale."""
-    margin = math.sqrt(_squared_margin(sample)) if sample.can_tell else 0.0
+def estimate_mean(sample: Sample) -> Estimate:
+    """Return the mean and confidence interval of values on any scale."""
+    margin = math.sqrt(_squared_margin(sample)) if sample.has_enough_data else 0.0
     if margin < 1e-9:
         return Estimate(sample.mean)
     return Estimate(sample.mean, sample.mean - margin, sample.mean + margin)
 
 
-def mean_of_people(values: np.ndarray) -> Estimate:
+def estimate_mean_of_people(values: np.ndarray) -> Estimate:
     """Return the mean and Student's t interval of one value from each person."""
     mean, count = float(values.mean()), len(values)
     margin = math.sqrt(_t_squared(count - 1) * values.var(ddof=1) / count) if count > 1 else 0.0
@@ -56,7 +59,7 @@ def mean_of_people(values: np.ndarray) -> Estimate:
 
 
 def _squared_margin(sample: Sample) -> float:
-    """Annotators and items each have their own t quantile.
+    """Return the squared margin of error, with separate t quantiles for annotators and items.
 
     Pooling their degrees of freedom is overconfident when a few people happen to agree.
     """
@@ -73,7 +76,10 @@ def _t_squared(df: float) -> float:
 
 
 def _wilson(rate: float, spread: float) -> tuple[float, float]:
-    """`spread` is the squared quantile over the number of independent answers."""
+    """Return Wilson's interval.
+
+    `spread` is the squared quantile divided by the number of independent answers.
+    """
     centre = (rate + spread / 2) / (1 + spread)
     half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
     return min(max(centre - half, 0.0), rate), max(min(centre + half, 1.0), rate)

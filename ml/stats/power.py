@@ -1,4 +1,4 @@
-"""What a design can detect, before anyone is paid."""
+"""Power analysis: what a design can detect, computed before anyone is paid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,23 +13,23 @@ from ..data.limits import MOST_ANNOTATORS
 from ..data.responses import Response
 from ..errors import InputError
 from .cells import cells_of, metric_of
-from .comparisons import pooled
+from .comparisons import satterthwaite
 from .intervals import ALPHA
-from .variance import Parts, answer_covariance
+from .variance import VarianceComponents, answer_covariance
 
 _DRAWS = 400
 
 
 @dataclass(frozen=True)
-class Spread:
-    """Standard deviations of one answer's score, which is 0 or 1, and the mean they hold at."""
+class StandardDeviations:
+    """The standard deviations of one answer's score (0 or 1), and the mean at which they apply."""
 
     annotator: float = 0.083
-    """Between people."""
+    """The standard deviation between annotators."""
     annotator_by_condition: float = 0.04
-    """The part of that which is not the same in both conditions. It matters within subjects."""
+    """The part of the annotator deviation that differs by condition. It matters within subjects."""
     item_by_condition: float = 0.083
-    """Between items, leaving out what is the same in both conditions."""
+    """The standard deviation between items, without the part that both conditions share."""
     residual: float = 0.39
     score: float = 0.75
 
@@ -37,45 +37,47 @@ class Spread:
 @dataclass(frozen=True)
 class Layout:
     annotators: int
-    """Who see each condition."""
+    """The number of annotators who see each condition."""
     items: int
-    """In the study."""
+    """The number of items in the study."""
     within: int = 1
-    """The conditions among which each person's items are divided. Between subjects it is 1."""
+    """The number of conditions among which a person's items are divided: 1 between subjects."""
     each: float | None = None
-    """A person's items in a condition, if that is not their share of all the study's."""
+    """The number of items per person and condition, if not an equal share of all the items."""
     is_change: bool = False
-    """Whether each item is judged twice, and the change is what counts."""
+    """Whether each item is judged twice and the change is the outcome."""
 
 
-def power_of(gain: float, layout: Layout, spread: Spread, alpha: float = ALPHA) -> float:
-    """The chance that `comparisons.difference_test` finds a true gain.
+def power_of(
+    gain: float, layout: Layout, spread: StandardDeviations, alpha: float = ALPHA
+) -> float:
+    """Return the probability that `comparisons.difference_test` detects a true gain.
 
-    With few people the test's floors and degrees of freedom matter, so it is averaged over the
-    variances that the study might estimate.
+    With few people, the test's clipped variances and degrees of freedom matter. So the power is
+    averaged over the variances that the study might estimate.
     """
     error, margins = _margins(gain, layout, spread, alpha)
     return float((ndtr((gain - margins) / error) + ndtr((-gain - margins) / error)).mean())
 
 
 def smallest_gain(
-    layout: Layout, spread: Spread, power: float, alpha: float = ALPHA
+    layout: Layout, spread: StandardDeviations, power: float, alpha: float = ALPHA
 ) -> float | None:
-    """None if no gain would be found so often."""
+    """Return the minimum detectable gain at this power, or None if no gain reaches it."""
     low, high = 0.0, 1.0
     if power_of(high, layout, spread, alpha) < power:
         return None
     while high - low > 1e-4:
         middle = (low + high) / 2
-        is_short = power_of(middle, layout, spread, alpha) < power
-        low, high = (middle, high) if is_short else (low, middle)
+        is_underpowered = power_of(middle, layout, spread, alpha) < power
+        low, high = (middle, high) if is_underpowered else (low, middle)
     return round(high, 3)
 
 
 def annotators_needed(
-    gain: float, layout: Layout, spread: Spread, power: float, alpha: float = ALPHA
+    gain: float, layout: Layout, spread: StandardDeviations, power: float, alpha: float = ALPHA
 ) -> int | None:
-    """None if the items are too few for any number of people."""
+    """Return the fewest annotators that reach this power, or None if the items are too few."""
 
     def is_enough(people: int) -> bool:
         return power_of(gain, replace(layout, annotators=people), spread, alpha) >= power
@@ -89,12 +91,17 @@ def annotators_needed(
     return high
 
 
-def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
-    """Averaged over a pilot's conditions, and the names of the parts that it could not show."""
+def pilot_standard_deviations(
+    responses: Sequence[Response],
+) -> tuple[StandardDeviations, list[str]]:
+    """Estimate the standard deviations from a pilot, averaged over its conditions.
+
+    Also return the names of the components that the pilot could not estimate.
+    """
     samples = [
         (question, sample)
         for (question, _), cell in cells_of(responses).items()
-        if (sample := cell.samples[metric_of(question)]) and sample.can_tell
+        if (sample := cell.samples[metric_of(question)]) and sample.has_enough_data
     ]
     own = [answer_covariance(sample, sample) for _, sample in samples]
     if not own or (residual := fmean(parts.residual for parts in own)) < 1e-9:
@@ -106,7 +113,9 @@ def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
     for (x, (asked, a)), (y, (also_asked, b)) in combinations(zip(own, samples, strict=True), 2):
         if asked == also_asked:
             shared = answer_covariance(a, b)
-            unshared = Parts(*((i + j) / 2 - k for i, j, k in zip(x, y, shared, strict=True)))
+            unshared = VarianceComponents(
+                *((i + j) / 2 - k for i, j, k in zip(x, y, shared, strict=True))
+            )
             by_item.append(unshared.item)
             by_person += [unshared.annotator] * (a.people_shared_with(b) >= 2)
     found = {
@@ -115,13 +124,17 @@ def pilot_spread(responses: Sequence[Response]) -> tuple[Spread, list[str]]:
         "item_by_condition": by_item,
         "residual": [residual],
     }
-    spread = Spread(**{name: max(fmean(of), 0) ** 0.5 for name, of in found.items() if of})
+    spread = StandardDeviations(
+        **{name: max(fmean(of), 0) ** 0.5 for name, of in found.items() if of}
+    )
     score = fmean(sample.mean for _, sample in samples)
     return replace(spread, score=score), [name for name, of in found.items() if not of]
 
 
-def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple[float, np.ndarray]:
-    """The difference's true standard error, and the margins that the test might demand."""
+def _margins(
+    gain: float, layout: Layout, spread: StandardDeviations, alpha: float
+) -> tuple[float, np.ndarray]:
+    """Return the difference's true standard error, and the test's possible margins of error."""
     people, items = layout.annotators, layout.items
     each = layout.each or items / layout.within
     items = min(items, int(people * each)) if layout.each else items
@@ -134,7 +147,7 @@ def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple
 
     is_paired = layout.within > 1 or layout.is_change
     annotator = spread.annotator_by_condition if is_paired else spread.annotator
-    # A change has the noise of two answers, if no one remembers their first.
+    # A change has the residual variance of two answers, assuming no one recalls their first.
     means = 4 if layout.is_change else 2
     own, rest = (means * v / people for v in (annotator**2, spread.residual**2 / each))
     item = 2 * spread.item_by_condition**2 / items
@@ -148,11 +161,14 @@ def _margins(gain: float, layout: Layout, spread: Spread, alpha: float) -> tuple
         seen = estimated(its_rest, (people - 1) * (each - 1))
         groups.append((estimated(its_own + its_rest, people - 1) - seen, seen, people - 1))
     by_item = estimated(item + rest, items - 1) - sum(seen for _, seen, _ in groups)
-    variance, df = pooled(groups, by_item, items - 1)
+    variance, df = satterthwaite(groups, by_item, items - 1)
     return (own + rest + item) ** 0.5, stdtrit(df, 1 - alpha / 2) * variance**0.5
 
 
 @lru_cache(maxsize=256)
 def _quantiles(df: float) -> np.ndarray:
-    """Of an estimated variance over the true one. Evenly spaced, they are steadier than draws."""
+    """Return quantiles of the ratio of an estimated variance to the true one.
+
+    Evenly spaced quantiles give steadier results than random draws.
+    """
     return chdtri(df, (np.arange(_DRAWS) + 0.5) / _DRAWS) / df

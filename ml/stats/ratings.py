@@ -10,13 +10,13 @@ import numpy as np
 from ..conditions import ALL_CONDITIONS, cell_order
 from ..data.responses import Response, person_level_ratings
 from .cells import Cell, Key, Numbering
-from .intervals import mean_of, mean_of_people
+from .intervals import estimate_mean, estimate_mean_of_people
 from .variance import Sample
 
 
 @dataclass(frozen=True)
 class Rating:
-    """The fields are the columns of ratings.csv."""
+    """One row of ratings.csv."""
 
     question: str
     condition: str
@@ -30,7 +30,7 @@ class Rating:
 
 @dataclass(frozen=True)
 class QuestionSummary:
-    """The fields are the columns of question_summaries.csv."""
+    """One row of question_summaries.csv."""
 
     question: str
     condition: str
@@ -44,7 +44,7 @@ class QuestionSummary:
 
 
 class RatedAnswer(NamedTuple):
-    """A rating that goes with no scored answer: one of a learning item, or one by a person."""
+    """A rating that belongs to no scored answer: of a learning item, or given once per person."""
 
     annotator: str
     question: str
@@ -57,7 +57,7 @@ class RatedAnswer(NamedTuple):
 def item_ratings(key: Key, cell: Cell, besides: Collection[str]) -> list[Rating]:
     """Return the mean of each rating that was given beside the cell's answers."""
     return [
-        Rating(*key, name, sample.people, sample.answers, *mean_of(sample))
+        Rating(*key, name, sample.people, sample.answers, *estimate_mean(sample))
         for name, values in cell.ratings.items()
         if name not in besides and (sample := cell.known(values))
     ]
@@ -71,9 +71,9 @@ def other_ratings_of(answers: Iterable[RatedAnswer]) -> list[Rating]:
         own = groups[key]
         people, values = Numbering()(a.annotator for a in own), np.array([a.value for a in own])
         if own[0].item is None:
-            estimate = mean_of_people(values)
+            estimate = estimate_mean_of_people(values)
         else:
-            estimate = mean_of(Sample(people, Numbering()(a.item for a in own), values))
+            estimate = estimate_mean(Sample(people, Numbering()(a.item for a in own), values))
         ratings.append(Rating(*key, len(set(people)), len(own), *estimate))
     return ratings
 

@@ -6,7 +6,10 @@ import numpy as np
 
 
 def cronbach_alpha(scores: Sequence[Sequence[float]]) -> float | None:
-    """`scores` has a row for each answer. There is no alpha unless the rows' totals vary."""
+    """Return Cronbach's alpha, or None if the rows' totals do not vary.
+
+    `scores` has a row for each answer.
+    """
     table = np.array(scores, dtype=float)
     if len(table) < 2 or (total_variance := table.sum(1).var(ddof=1)) < 1e-12:
         return None

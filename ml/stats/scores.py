@@ -1,18 +1,18 @@
-"""All that is measured of one question in one condition."""
+"""The scores of one question in one condition."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .agreement import fleiss_kappa, krippendorff_alpha, votes_of
+from .agreement import fleiss_kappa, krippendorff_alpha, vote_counts
 from .cells import METRICS, Cell, Key
-from .intervals import Estimate, rate_of
+from .intervals import Estimate, estimate_rate
 
 
 @dataclass(frozen=True)
 class Score:
-    """The fields are the columns of scores.csv. What cannot be computed is None."""
+    """One row of scores.csv. A value that cannot be computed is None."""
 
     question: str
     condition: str
@@ -31,7 +31,7 @@ class Score:
     replication_model_right_low: float | None = None
     replication_model_right_high: float | None = None
     replication_model_wrong: float | None = None
-    """How often people followed a wrong model."""
+    """The rate at which people gave the model's output where the model was wrong."""
     replication_model_wrong_low: float | None = None
     replication_model_wrong_high: float | None = None
     accuracy_model_right: float | None = None
@@ -46,7 +46,7 @@ class Score:
     excluded_annotators: int = 0
     abstentions: int | None = None
     coverage: float | None = None
-    """The share of items that people answered, if they could abstain. Other rates are of those."""
+    """The share of items answered, if people could abstain. Other rates use only those items."""
     coverage_low: float | None = None
     coverage_high: float | None = None
 
@@ -58,25 +58,25 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
     figures: dict[str, Any] = {"note": note, "excluded_annotators": len(cell.excluded)}
     if cell.coverage:
         figures["abstentions"] = cell.abstentions
-        figures |= zip(_with_bounds("coverage"), rate_of(cell.coverage), strict=True)
+        figures |= zip(_with_bounds("coverage"), estimate_rate(cell.coverage), strict=True)
     if (everyone := cell.samples["replication"]) is None:
         return Score(*key, **figures)
-    rates = {metric: rate_of(cell.samples[metric]) for metric in METRICS}
+    rates = {metric: estimate_rate(cell.samples[metric]) for metric in METRICS}
     if cell.golds is not None:
         is_wrong = cell.outputs != cell.golds
         figures["answers_model_wrong"] = int(is_wrong.sum())
         follows, is_true = cell.answers == cell.outputs, cell.answers == cell.golds
-        # Where the model is right, to replicate it is to be accurate.
-        where_right = rate_of(cell.sample(follows, ~is_wrong))
+        # Where the model is right, replication and accuracy are the same.
+        where_right = estimate_rate(cell.sample(follows, ~is_wrong))
         rates |= {
             "replication_model_right": where_right,
             "accuracy_model_right": where_right,
-            "replication_model_wrong": rate_of(cell.sample(follows, is_wrong)),
-            "accuracy_model_wrong": rate_of(cell.sample(is_true, is_wrong)),
+            "replication_model_wrong": estimate_rate(cell.sample(follows, is_wrong)),
+            "accuracy_model_wrong": estimate_rate(cell.sample(is_true, is_wrong)),
         }
     for name, estimate in rates.items():
         figures |= zip(_with_bounds(name), estimate, strict=True)
-    votes = votes_of(cell.items, cell.answers)
+    votes = vote_counts(cell.items, cell.answers)
     seconds = [response.seconds for response in cell.responses if response.seconds is not None]
     return Score(
         *key,

@@ -1,19 +1,19 @@
-"""The variance of a mean or of a difference, when annotators and items are both samples.
+"""The variance of a mean or a difference, with annotators and items as crossed random effects.
 
-Two answers vary together if they share an annotator, an item or both. Each covariance is estimated
-from the pairs of answers of that kind, less the pairs that share neither. Where everyone answers
-every item, that is the usual two-way analysis of variance. It needs no such balance, though.
+Two answers covary if they share an annotator, an item or both. Each covariance is estimated from
+the pairs of answers of that kind, minus the pairs that share neither. Where everyone answers every
+item, that is the usual two-way analysis of variance, but the design need not be balanced.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-_NOTHING = 1e-12
+_EPSILON = 1e-12
 
 
 class _Totals(NamedTuple):
-    """For each annotator, item or pair of the two: its answers' weight and weighted deviation."""
+    """The summed weights and weighted deviations of the answers, by annotator, item or both."""
 
     keys: np.ndarray
     weights: np.ndarray
@@ -24,8 +24,8 @@ class _Totals(NamedTuple):
         distinct, at = np.unique(keys, return_inverse=True)
         return cls(distinct, np.bincount(at, weights), np.bincount(at, deviations))
 
-    def times(self, other: "_Totals") -> tuple[float, float]:
-        """Over the pairs of answers that share a key: their weight, and their summed products."""
+    def pair_sums(self, other: "_Totals") -> tuple[float, float]:
+        """Return the total weight and summed products of the pairs of answers that share a key."""
         own: np.ndarray | slice = slice(None)
         others = own
         if other is not self:
@@ -37,62 +37,71 @@ class _Totals(NamedTuple):
 
 
 class Sample:
-    """One condition's values. Annotators and items are numbered alike in every condition."""
+    """One condition's values. Annotators and items have the same numbers in every condition."""
 
     def __init__(self, annotators: np.ndarray, items: np.ndarray, values: np.ndarray) -> None:
-        _, who, answered = np.unique(annotators, return_inverse=True, return_counts=True)
-        self.mean = float((np.bincount(who, values) / answered).mean())
-        # People count equally, however much they answered.
-        weights = 1 / (len(answered) * answered[who])
+        _, annotator_index, answered = np.unique(
+            annotators, return_inverse=True, return_counts=True
+        )
+        self.mean = float((np.bincount(annotator_index, values) / answered).mean())
+        # Each annotator has the same total weight, however many answers they gave.
+        weights = 1 / (len(answered) * answered[annotator_index])
         deviations = weights * (values - self.mean)
         pairs = (annotators.astype(np.int64) << 32) | items
         self.totals = [_Totals.by(keys, weights, deviations) for keys in (annotators, items, pairs)]
         self.answers, self.people, self.items = len(values), len(answered), len(self.totals[1].keys)
 
     @property
-    def can_tell(self) -> bool:
-        """Whether there is enough to estimate a variance from."""
+    def has_enough_data(self) -> bool:
+        """Return whether there are enough annotators, items and answers to estimate a variance."""
         return min(self.people, self.items) >= 2 and self.answers >= 4
 
     @property
     def item_df(self) -> float:
-        """Fewer than the items less one, if some weigh far more than others."""
+        """Return the items' effective degrees of freedom.
+
+        They are fewer than the number of items minus one if some items weigh far more than others.
+        """
         return max(1 / float((self.totals[1].weights ** 2).sum()) - 1, 1.0)
 
     def people_shared_with(self, other: "Sample") -> int:
         return len(np.intersect1d(self.totals[0].keys, other.totals[0].keys, True))
 
 
-class Parts(NamedTuple):
-    """A variance or covariance, by its source. An estimate of one may be negative."""
+class VarianceComponents(NamedTuple):
+    """A variance or covariance, split by source. An estimated component may be negative."""
 
     annotator: float
     item: float
     residual: float
 
 
-def answer_covariance(a: Sample, b: Sample) -> Parts:
-    """Of single answers. Of a sample with itself, it is their variance."""
+def answer_covariance(a: Sample, b: Sample) -> VarianceComponents:
+    """Return the covariance of single answers, which is their variance if `a` is `b`."""
     return _estimate(a, b)[0]
 
 
-def mean_covariance(a: Sample, b: Sample) -> Parts:
-    """Of the two means. Of a sample with itself, it is its mean's variance."""
-    return Parts(*(each * weight for each, weight in zip(*_estimate(a, b), strict=True)))
+def mean_covariance(a: Sample, b: Sample) -> VarianceComponents:
+    """Return the covariance of the two means, which is the mean's variance if `a` is `b`."""
+    return VarianceComponents(
+        *(each * weight for each, weight in zip(*_estimate(a, b), strict=True))
+    )
 
 
-def _estimate(a: Sample, b: Sample) -> tuple[Parts, Parts]:
-    """The covariances, and the weight of the pairs of answers that have each."""
-    weights, products = zip(*map(_Totals.times, a.totals, b.totals), strict=True)
+def _estimate(a: Sample, b: Sample) -> tuple[VarianceComponents, VarianceComponents]:
+    """Return the covariance components, and the weight of the pairs of answers behind each."""
+    weights, products = zip(*map(_Totals.pair_sums, a.totals, b.totals), strict=True)
     (by_person, by_item, by_both), (of_person, of_item, of_both) = weights, products
-    # Deviations sum to zero, so the pairs that share nothing have what the others leave.
-    apart = 1 - by_person - by_item + by_both
-    unrelated = (of_both - of_person - of_item) / apart if apart > _NOTHING else 0.0
+    # Deviations sum to zero, so the unrelated pairs' sum follows from that of the other pairs.
+    unrelated_weight = 1 - by_person - by_item + by_both
+    unrelated = (
+        (of_both - of_person - of_item) / unrelated_weight if unrelated_weight > _EPSILON else 0.0
+    )
 
     def excess(product: float, weight: float) -> float:
-        return product / weight - unrelated if weight > _NOTHING else 0.0
+        return product / weight - unrelated if weight > _EPSILON else 0.0
 
     annotator = excess(of_person - of_both, by_person - by_both)
     item = excess(of_item - of_both, by_item - by_both)
     residual = excess(of_both, by_both) - annotator - item if by_both else 0.0
-    return Parts(annotator, item, residual), Parts(*weights)
+    return VarianceComponents(annotator, item, residual), VarianceComponents(*weights)

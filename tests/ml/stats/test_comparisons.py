@@ -14,7 +14,7 @@ from ml.results.tables import tables_of
 from ml.stats import power
 from ml.stats.analysis import analyse
 from ml.stats.comparisons import difference_test, holm
-from ml.stats.power import Layout, Spread
+from ml.stats.power import Layout, StandardDeviations
 from ml.stats.variance import Sample
 
 HITS = st.dictionaries(
@@ -72,7 +72,7 @@ def test_no_design_finds_effects_that_are_not_there(design):
 @pytest.mark.parametrize(("design", "within"), [("between", 1), ("within", 2)])
 def test_power_is_what_simulated_studies_have(design, within):
     simulated = simulate(World(), design, 15, GAIN, 400).significant
-    said = power.power_of(GAIN, Layout(15, 50, within), Spread())
+    said = power.power_of(GAIN, Layout(15, 50, within), StandardDeviations())
     assert said == pytest.approx(simulated, abs=0.06)
 
 
@@ -116,7 +116,7 @@ def test_answers_that_never_vary_do_not_make_a_small_study_certain(people, verdi
 
 
 def test_the_smallest_gain_and_the_people_needed_agree_with_power():
-    spread, layout = Spread(), Layout(10, 50)
+    spread, layout = StandardDeviations(), Layout(10, 50)
     gain = power.smallest_gain(layout, spread, 0.8)
     assert power.power_of(gain, layout, spread) == pytest.approx(0.8, abs=0.01)
     needed = power.annotators_needed(0.1, layout, spread, 0.8)
@@ -132,8 +132,8 @@ def test_a_large_pilot_gives_the_spread_that_made_it():
         for name, columns in zip("ab", drawn("between", 150, 200), strict=True)
         for who, item, hit in zip(*(column.tolist() for column in columns), strict=True)
     }
-    spread, unseen = power.pilot_spread(responses(hits))
-    assert astuple(spread) == pytest.approx(astuple(Spread()), abs=0.02)
+    spread, unseen = power.pilot_standard_deviations(responses(hits))
+    assert astuple(spread) == pytest.approx(astuple(StandardDeviations()), abs=0.02)
     assert unseen == ["annotator_by_condition"]
     with pytest.raises(InputError, match="at least two people"):
-        power.pilot_spread(responses(hits)[:50])
+        power.pilot_standard_deviations(responses(hits)[:50])

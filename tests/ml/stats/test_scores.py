@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.data.responses import Response
-from ml.stats.agreement import fleiss_kappa, krippendorff_alpha, votes_of
+from ml.stats.agreement import fleiss_kappa, krippendorff_alpha, vote_counts
 from ml.stats.analysis import Exclusion, analyse
-from ml.stats.intervals import rate_of
+from ml.stats.intervals import estimate_rate
 from ml.stats.scores import Score
 from ml.stats.variance import Sample
 
@@ -41,13 +41,17 @@ def test_what_cannot_be_computed_is_none():
 
 @given(st.dictionaries(st.tuples(st.integers(0, 3), st.integers(0, 5)), st.booleans(), min_size=1))
 def test_an_interval_holds_its_rate_and_has_width(answers):
-    rate, low, high = rate_of(Sample(*np.array(list(answers)).T, np.array([*answers.values()])))
+    rate, low, high = estimate_rate(
+        Sample(*np.array(list(answers)).T, np.array([*answers.values()]))
+    )
     assert low is high is None or (0 <= low <= rate <= high <= 1 and low < high)
 
 
 def test_a_miss_never_makes_a_score_look_surer_than_a_perfect_one():
     who, what = (axis.ravel() for axis in np.indices((3, 50)))
-    perfect, nearly = (rate_of(Sample(who, what, np.arange(150) >= misses)) for misses in (0, 1))
+    perfect, nearly = (
+        estimate_rate(Sample(who, what, np.arange(150) >= misses)) for misses in (0, 1)
+    )
     assert nearly.low <= perfect.low < 0.95
 
 
@@ -63,4 +67,4 @@ def test_kappa_of_the_diagnoses_in_fleiss_1971():
 def test_alpha_of_krippendorffs_example_with_missing_data():
     coders = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
     marks = np.array([(u, int(v)) for coder in coders for u, v in enumerate(coder) if v != "."])
-    assert krippendorff_alpha(votes_of(*marks.T)) == pytest.approx(0.743, abs=5e-4)
+    assert krippendorff_alpha(vote_counts(*marks.T)) == pytest.approx(0.743, abs=5e-4)

@@ -14,7 +14,7 @@ from ml.data.answers import read_responses
 from ml.data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
 from ml.errors import about
 from ml.results.forecast import Dimensions, forecast
-from ml.stats.power import Spread
+from ml.stats.power import StandardDeviations
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from ml.study.workload import planned_workload
@@ -56,7 +56,7 @@ class Command(base.ConsoleCommand):
             name: options[name] for name in [*_COUNT_OPTIONS, "minutes", "within"] if options[name]
         }
         design = replace(design, **given)
-        spread = self._pilot_components(pilot, options, design) if pilot else Spread()
+        spread = self._pilot_components(pilot, options, design) if pilot else StandardDeviations()
         overrides = {
             component: sd
             for component in _VARIANCE_COMPONENTS
@@ -81,7 +81,9 @@ class Command(base.ConsoleCommand):
             }
         )
 
-    def _pilot_components(self, pilot: str, options: dict[str, Any], design: Dimensions) -> Spread:
+    def _pilot_components(
+        self, pilot: str, options: dict[str, Any], design: Dimensions
+    ) -> StandardDeviations:
         notes: list[str] = []
         if _is_file(pilot):
             responses = read_responses([Path(pilot)], format_from_options(options), notes)
