@@ -25,14 +25,14 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
-def optimized_network(client, build_study, backbone, tmp_path):
+def twin(client, build_study, backbone, tmp_path):
     """Gives every page of a copy of one study, by question and condition."""
     original = build_study(backbone, mrd=tiny.MRD | {"epochs": 5}, model={"epochs": 1})
     plan = make_plan(load_study(tmp_path / "study.toml"))
     rows = {item.texts[0]: item.row for item in plan.items}
     slugs = iter(["first", "second"])
 
-    def optimized_network(flip_gold=False, flip_output=False):
+    def twin(flip_gold=False, flip_output=False):
         def regraded(examples):
             return [replace(example, label=example.label ^ flip_gold) for example in examples]
 
@@ -54,7 +54,7 @@ def optimized_network(client, build_study, backbone, tmp_path):
         study_open(study)
         return dict(walk(client, study) for _ in plan.seats)
 
-    return optimized_network
+    return twin
 
 
 def walk(client, study):
@@ -73,14 +73,14 @@ def walk(client, study):
     return (questionnaire.question, questionnaire.condition), pages
 
 
-def test_no_page_depends_on_the_gold_label(optimized_network):
-    pages = optimized_network()
+def test_no_page_depends_on_the_gold_label(twin):
+    pages = twin()
     assert len(pages) == 16
-    assert pages == optimized_network(flip_gold=True)
+    assert pages == twin(flip_gold=True)
 
 
-def test_only_pe_outputs_pages_depend_on_the_models_output(optimized_network):
-    pages, flipped = optimized_network(), optimized_network(flip_output=True)
+def test_only_pe_outputs_pages_depend_on_the_models_output(twin):
+    pages, flipped = twin(), twin(flip_output=True)
     assert {cell[1] for cell in pages if pages[cell] != flipped[cell]} == {"pe_output"}
     for page in pages["accuracy", "pe_output"][2:-1]:
         item = re.search(r'<p class="text".*?</p>', page)[0]
@@ -88,17 +88,17 @@ def test_only_pe_outputs_pages_depend_on_the_models_output(optimized_network):
         assert f'The model decided: <strong dir="auto">{name}<' in page
 
 
-def test_no_page_names_its_condition(optimized_network):
+def test_no_page_names_its_condition(twin):
     names = "|".join([*CONDITIONS, "prototypes?", "gradients?", "backprop", "simulatability"])
-    for pages in optimized_network().values():
+    for pages in twin().values():
         assert not re.search(rf"\b({names})\b", " ".join(pages), re.IGNORECASE)
 
 
 @pytest.mark.parametrize(("one", "other"), [("pe", "random"), ("lime", "ig"), ("lime", "gb")])
-def test_conditions_of_one_shape_share_their_wording_and_layout(optimized_network, one, other):
+def test_conditions_of_one_shape_share_their_wording_and_layout(twin, one, other):
     def skeletons(pages):
         emptied = r'(<p class="text".*?>).*?</p>|(<span class="tag".*?>).*?</span>'
         return [re.sub(r"'Content-Length': '\d+'", "", re.sub(emptied, r"\1\2", p)) for p in pages]
 
-    pages = optimized_network()
+    pages = twin()
     assert skeletons(pages["simulatability", one]) == skeletons(pages["simulatability", other])
