@@ -1,4 +1,4 @@
-"""What the rest of the project may ask of a model."""
+"""The interfaces through which the rest of the project uses a model."""
 
 import os
 from abc import ABC, abstractmethod
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Ability(Enum):
-    """Something an explanation method needs from a model. The values are for messages."""
+    """A capability that an explanation method needs from a model. The values appear in messages."""
 
     PREDICTIONS = "a model that can be run on new texts"
     GRADIENTS = "a model with gradients"
@@ -33,38 +33,41 @@ class Ability(Enum):
     RATIONALES = "a model that selects words"
 
 
-OF_A_TRANSFORMER = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS, Ability.RECTIFIERS})
+TRANSFORMER_ABILITIES = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS, Ability.RECTIFIERS})
 
 
 class Classifier(ABC):
     labels: Labels
     abilities: ClassVar[frozenset[Ability]]
     history: Sequence[dict[str, float]] = ()
-    """For each epoch of training, its figures on the validation rows and whether it was `kept`."""
+    """Each training epoch's validation metrics, and whether its weights were `kept`."""
 
     @property
     @abstractmethod
     def hash(self) -> str:
-        """SHA-256 of what decides its outputs and explanations, wherever it was loaded from."""
+        """Return a SHA-256 of all that determines the outputs and explanations.
+
+        It does not depend on where the model was loaded from.
+        """
 
     @property
     def half_precision_dtype(self) -> str | None:
-        """The number type of `predict_roughly`, or None if that is no faster than `predict`."""
+        """Return the dtype of `predict_half_precision`, or None if `predict` is as fast."""
         return None
 
     def predict_half_precision(
         self, inputs: Sequence[Texts], progress: Progress = silent
     ) -> np.ndarray:
-        """As `predict`, in half precision where the hardware is faster at that."""
+        """Return class probabilities, in half precision if that is faster on this hardware."""
         return self.predict(inputs, progress)
 
     @abstractmethod
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
-        """Class probabilities, one row for each input."""
+        """Return class probabilities, one row for each input."""
 
     @abstractmethod
     def words_read(self, texts: Texts) -> np.ndarray:
-        """For each of `split_words(texts)`, whether it is within the model's length limit."""
+        """Return whether each of `split_words(texts)` is within the model's length limit."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -86,31 +89,31 @@ class HasPrototypes(Protocol):
     prototypes: list[Prototype]
 
     def distances(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
-        """From each input (rows) to each prototype (columns)."""
+        """Return the distance from each input (rows) to each prototype (columns)."""
 
 
 Selection = list[bool | None]
-"""For each word, whether it is selected; None beyond the model's length limit."""
+"""A flag for each word: whether it is selected, or None beyond the model's length limit."""
 
 
 @runtime_checkable
 class SelectsWords(Protocol):
     def select(self, inputs: Sequence[Texts], progress: Progress = silent) -> list[Selection]:
-        """The rationale of each input."""
+        """Return the selected words (the rationale) of each input."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A model on all of `[items]`, in values that JSON can hold."""
+    """A model's results on all of `[items]`, as JSON-serialisable values."""
 
     outputs: list[int]
     figures: dict[str, float]
-    """Accuracy first, then the kind's own. All run from 0 to 1."""
+    """The metrics, each from 0 to 1: accuracy first, then those specific to the kind."""
     details: dict[str, Any] = field(default_factory=dict)
-    """What else the kind's report needs."""
+    """Any other data that the kind's report needs."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What the figures mean, for the report."""
+    """Sentences for the report that explain the metrics."""
 
 
 class ModelKind(Settings):
@@ -123,18 +126,18 @@ class ModelKind(Settings):
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        """What the model will be able to do."""
+        """Return the abilities that the model will have once it is built."""
         return frozenset()
 
     def check(self, labels: Labels, train: Sequence[Example]) -> None:
         """Refuse data that this model cannot be built from, before any work starts."""
 
     def located(self, folder: Path) -> Self:
-        """These settings with their paths taken as relative to `folder`."""
+        """Return these settings with their paths resolved against `folder`."""
         return self
 
     def identity(self) -> dict[str, object]:
-        """What decides the model, apart from its data and seed."""
+        """Return the settings that determine the model, apart from its data and seed."""
         return self.model_dump()
 
     def build(
@@ -162,16 +165,16 @@ class ModelKind(Settings):
         return Evaluation(outputs, {"accuracy": accuracy(outputs, items)})
 
     def rival(self) -> "tuple[str, ModelKind] | None":
-        """The name and settings of a model that the report shows beside this one."""
+        """Return the name and settings of a model that the report compares with this one."""
         return None
 
     def sections(self, runs: "Sequence[Run]") -> "list[ReportSection]":
-        """This kind's part of a report, on one run or on those of several seeds."""
+        """Return this kind's report sections, for one run or the runs of several seeds."""
         return []
 
 
 class BackboneKind(ModelKind):
-    """A kind that starts from a Hugging Face model."""
+    """A kind of model that starts from a Hugging Face model."""
 
     backbone: str
     finetune: bool = False
@@ -179,7 +182,7 @@ class BackboneKind(ModelKind):
 
     @property
     def abilities(self) -> frozenset[Ability]:
-        return OF_A_TRANSFORMER
+        return TRANSFORMER_ABILITIES
 
     def located(self, folder: Path) -> Self:
         local = folder / os.path.expanduser(self.backbone)

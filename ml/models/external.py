@@ -1,4 +1,4 @@
-"""A model that ran elsewhere: all we have is its outputs."""
+"""A model that ran elsewhere, of which only the outputs are available."""
 
 from .base import ModelKind
 
@@ -6,8 +6,8 @@ from .base import ModelKind
 class External(ModelKind):
     kind: str = "external"
     predictions: str | None = None
-    """A file of them, if neither a column of `[items]` nor the explanations give them."""
+    """A file of predictions, needed if neither `[items]` nor the explanations contain them."""
 
     def identity(self) -> dict[str, object]:
-        """The outputs count as part of the items."""
+        """Return only the kind, because the outputs are fingerprinted with the items."""
         return {"kind": self.kind}

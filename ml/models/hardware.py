@@ -1,4 +1,4 @@
-"""Where models run, in what precision, and what is said when they do not fit."""
+"""The choice of device and precision, and the error message for running out of memory."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _HINT = "or set SECONDGUESS_DEVICE to cpu or to a GPU with more free memory"
 
 
 def device() -> torch.device:
-    """The device named in SECONDGUESS_DEVICE, else a GPU if there is one."""
+    """Return the device named in SECONDGUESS_DEVICE, else a GPU if there is one, else the CPU."""
     name = os.environ.get("SECONDGUESS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         torch.zeros(1, device=name)
@@ -23,7 +23,7 @@ def device() -> torch.device:
 
 
 def device_names(listed: str | None) -> list[str]:
-    """Those listed here or in SECONDGUESS_DEVICE, else every GPU, else the CPU."""
+    """Return the devices in `listed` or SECONDGUESS_DEVICE, else every GPU, else the CPU."""
     if listed := listed or os.environ.get("SECONDGUESS_DEVICE"):
         return [name.strip() for name in listed.split(",")]
     return [f"cuda:{index}" for index in range(torch.cuda.device_count())] or ["cpu"]
@@ -34,22 +34,22 @@ def threads() -> int:
 
 
 def limit_threads(count: int) -> None:
-    """For torch, numpy and the tokenizers, none of which knows of other processes."""
+    """Limit the threads of torch, numpy and the tokenizers, which all ignore other processes."""
     os.environ["RAYON_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(count)
     torch.set_num_threads(count)
     threadpool_limits(count)
 
 
-def fastest_type(device: torch.device) -> str | None:
-    """The type in which this device multiplies matrices faster than in float32, if any."""
+def fastest_dtype(device: torch.device) -> str | None:
+    """Return the dtype in which this device multiplies matrices faster than float32, if any."""
     if device.type == "cuda":
         return "float16" if torch.cuda.get_device_capability(device) >= (7, 0) else None
     capable = torch.cpu.get_capabilities() if device.type == "cpu" else {}
     return "bfloat16" if capable.get("amx_bf16") or capable.get("avx512_bf16") else None
 
 
-def half_type(device: torch.device) -> torch.dtype | None:
-    """The 16-bit type that a backbone trains in on this device, if any."""
+def training_half_dtype(device: torch.device) -> torch.dtype | None:
+    """Return the 16-bit dtype in which a backbone trains on this device, if any."""
     if device.type != "cuda":
         return None
     with torch.cuda.device(device):
@@ -62,7 +62,7 @@ class Precision:
 
     def __init__(self, device: torch.device, *, mixed: bool) -> None:
         self._device = device
-        self._half = half_type(device) if mixed else None
+        self._half = training_half_dtype(device) if mixed else None
         # Small gradients vanish in float16 unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(device.type, enabled=self._half == torch.float16)
 
@@ -73,8 +73,8 @@ class Precision:
 
 
 @contextmanager
-def fitting_in_memory(advice: str = "Lower model.max_length") -> Iterator[None]:
-    """Turn a full GPU into a message. `advice` says what would need less."""
+def report_out_of_memory(advice: str = "Lower model.max_length") -> Iterator[None]:
+    """Convert a GPU out-of-memory error to an InputError. `advice` says how to use less memory."""
     try:
         yield
     except torch.OutOfMemoryError:

@@ -15,22 +15,22 @@ from .tokens import Tokenizer
 
 
 def load_encoder(source: str) -> Any:
-    """A model without its head; of an encoder-decoder, the encoder alone is ever run."""
+    """Load a model without its head. Only the encoder of an encoder-decoder is ever run."""
     model, missing = _load(transformers.AutoModel, source)
-    # BERT's pooler is never run either.
+    # BERT's pooler is never run, so its weights may be missing.
     if needed := [name for name in missing if "pooler" not in name]:
         raise InputError(f"The model {source!r} lacks the weights {quoted(needed, limit=3)}.")
     return model
 
 
 def load_classifier(source: str) -> Any | None:
-    """A sequence classifier, or None if the checkpoint has no trained head for that."""
+    """Load a sequence classifier. Return None if the checkpoint has no trained head."""
     model, missing = _load(transformers.AutoModelForSequenceClassification, source)
     return None if missing else model
 
 
 def load_masked_model(source: str) -> tuple[Any, Any]:
-    """A masked language model, and its tokenizer."""
+    """Load a masked language model and its tokenizer."""
     (model, missing), tokenizer = (
         _load(transformers.AutoModelForMaskedLM, source),
         _tokenizer(source),
@@ -43,13 +43,13 @@ def load_masked_model(source: str) -> tuple[Any, Any]:
     return model, tokenizer
 
 
-def load_writer(source: str) -> tuple[Any, Any]:
-    """A language model that writes replies, and its tokenizer."""
+def load_generative_model(source: str) -> tuple[Any, Any]:
+    """Load a generative language model and its tokenizer."""
     with _fetching(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
     model, missing = _load(getattr(transformers, kind), source)
-    # BERT and its like can be loaded to write, and were trained to fill in words.
+    # Encoders such as BERT load as causal models, but were trained only to fill in masked words.
     is_encoder = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not (
         config.is_encoder_decoder or getattr(config, "is_decoder", True)
     )
@@ -89,7 +89,8 @@ def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
 
 @contextmanager
 def _fetching(source: str) -> Iterator[None]:
-    # Or transformers asks a public service to convert a pickle, and loads an unmerged proposal.
+    # Otherwise transformers asks a public service to convert a pickle, and loads the unmerged pull
+    # request.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     transformers.logging.set_verbosity_error()

@@ -1,6 +1,6 @@
-"""A run: one model, trained with one seed and evaluated, in a folder that explains itself.
+"""A run: one model, trained with one seed and evaluated, in a self-contained folder.
 
-Beside the saved model lies `evaluation.json`, which is all that a report needs.
+The folder holds the saved model and `evaluation.json`, which is all that a report needs.
 """
 
 import json
@@ -29,7 +29,7 @@ _RIVAL = "rival-"
 
 @dataclass(frozen=True)
 class Task:
-    """Everything that decides a run."""
+    """All the inputs that determine a run."""
 
     name: str
     kind: ModelKind
@@ -51,7 +51,7 @@ class Run:
     folder: Path
     key: str
     task: Task
-    """Read back from a folder, it has its training rows only if its kind has a rival."""
+    """The run's inputs. Read from a folder, they include training rows only if there is a rival."""
     history: Sequence[dict[str, float]]
     evaluation: Evaluation
     rival: "Run | None" = field(default=None, compare=False)
@@ -60,7 +60,7 @@ class Run:
 def train_run(
     task: Task, folder: Path, stage: Stage, title: str = "the model", key: str | None = None
 ) -> Run:
-    """Train, save and evaluate. After an interruption, the same call resumes."""
+    """Train, save and evaluate a model. After an interruption, the same call resumes."""
     with resumable(folder, task.training_key()) as checkpoints:
         with stage(f"Training {title}") as progress:
             model = task.kind.build(task.labels, task.train, task.seed, progress, checkpoints)
@@ -75,33 +75,35 @@ def train_run(
 
 
 def train_seeds(task: Task, seeds: Sequence[int], folder: Path, stage: Stage) -> list[Run]:
-    """A run for each seed, each in a folder of its own. Those already there are kept."""
+    """Return a run for each seed, each in its own subfolder. Existing runs are reused."""
     places = {seed: folder / f"seed-{seed}" for seed in seeds}
     tasks = {seed: replace(task, seed=seed) for seed in seeds}
     for place in places.values():
         check_destination(place)
     keys = {seed: each.key() for seed, each in tasks.items()}
-    runs = [_obtain(tasks[s], keys[s], places[s], stage, f"with seed {s}") for s in seeds]
+    runs = [_read_or_train(tasks[s], keys[s], places[s], stage, f"with seed {s}") for s in seeds]
     with writing_to(folder):
         (folder / SEEDS).write_text(json.dumps(keys), encoding="utf-8")
     return runs
 
 
 def with_rival(run: Run, stage: Stage) -> Run:
-    """The run beside the model that its report compares it with, trained on first use."""
+    """Return the run with the model that its report compares it with, trained on first use."""
     if (rival := run.task.kind.rival()) is None:
         return run
     name, kind = rival
     title = f"with {name.upper()} and seed {run.task.seed}, to compare"
     task, key = replace(run.task, kind=kind), digest(run.key, name)
     try:
-        return replace(run, rival=_obtain(task, key, run.folder / f"{_RIVAL}{name}", stage, title))
+        return replace(
+            run, rival=_read_or_train(task, key, run.folder / f"{_RIVAL}{name}", stage, title)
+        )
     except InputError as error:
         raise InputError(f"training {title}: {error} To go without, add --no-rival.") from None
 
 
 def read_runs(folder: Path) -> list[Run]:
-    """The run in a folder, or those of its seeds."""
+    """Read the run in a folder, or the runs of its seeds."""
     if not (folder / SEEDS).is_file():
         return [_read(folder)]
     with _reading(folder / SEEDS) as listing:
@@ -123,7 +125,7 @@ def mean_figures(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def run_warnings(runs: Sequence[Run]) -> list[str]:
-    """Each names its run, if there are several."""
+    """Return the runs' warnings, each prefixed with its run's name if there are several."""
     named = [(f"Seed {run.task.seed}: " if len(runs) > 1 else "", run) for run in runs]
     named += [
         (f"{name}{r.rival.folder.name.removeprefix(_RIVAL).upper()}: ", r.rival)
@@ -135,7 +137,7 @@ def run_warnings(runs: Sequence[Run]) -> list[str]:
 
 @contextmanager
 def resumable(folder: Path, key: str) -> Iterator[Path]:
-    """A folder for the checkpoints of the work named by `key`. It goes once the work is done."""
+    """Yield a folder for the checkpoints of the work named by `key`, and delete it on success."""
     checkpoints = folder / _CHECKPOINTS / key[:16]
     yield checkpoints
     shutil.rmtree(checkpoints, ignore_errors=True)
@@ -143,7 +145,7 @@ def resumable(folder: Path, key: str) -> Iterator[Path]:
         checkpoints.parent.rmdir()
 
 
-def _obtain(task: Task, key: str, folder: Path, stage: Stage, title: str) -> Run:
+def _read_or_train(task: Task, key: str, folder: Path, stage: Stage, title: str) -> Run:
     with suppress(InputError):
         if (found := _read(folder)).key == key:
             return found

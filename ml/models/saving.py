@@ -13,7 +13,7 @@ from .registry import parse_model
 FORMAT = 1
 MANIFEST = "secondguess.json"
 SEEDS = "seeds.json"
-"""Marks a folder that has a model for each of several seeds."""
+"""The name of the file that marks a folder as holding a model for each of several seeds."""
 _UNFINISHED = "secondguess.unfinished"
 
 

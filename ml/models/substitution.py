@@ -10,13 +10,13 @@ import torch
 from ..data.words import Texts, Word, split_words
 from ..hashing import digest
 from ..progress import Progress, silent
-from .hardware import device, fitting_in_memory
+from .hardware import device, report_out_of_memory
 from .hub import load_masked_model
 
-_PLACES = 12
-"""In each text, at most."""
-_CONTEXT = 20
-"""Words on either side of a place."""
+_MAX_CANDIDATES = 12
+"""The most candidate words to consider replacing in each text."""
+_CONTEXT_WORDS = 20
+"""The number of words of context on either side of a masked word."""
 _REPLACEMENTS = 8
 _LETTERS = r"\p{L}[\p{L}\p{M}]*"
 _CORE = regex.compile(rf"\p{{P}}*({_LETTERS})\p{{P}}*")
@@ -31,9 +31,9 @@ def substitutions(
     seed: int,
     progress: Progress = silent,
 ) -> list[list[Texts]]:
-    """For each input, up to `tries` different edits.
+    """Return up to `tries` different edits of each input.
 
-    All of an input's change equally many words, so their number says nothing of the output.
+    All edits of an input change equally many words, so that number reveals nothing of the output.
     """
     model, tokenizer = load_masked_model(source)
     model.to(device())
@@ -41,8 +41,8 @@ def substitutions(
     for done, texts in enumerate(inputs):
         progress("substituting", done, len(inputs))
         rng = random.Random(digest(seed, texts))
-        places = _places(texts, rng)
-        with fitting_in_memory("Choose a smaller edits.backbone"):
+        places = _candidate_words(texts, rng)
+        with report_out_of_memory("Choose a smaller edits.backbone"):
             found = dict(zip(places, _replacements(model, tokenizer, texts, places), strict=True))
         usable = [place for place in places if found[place]]
         edits = (
@@ -54,14 +54,17 @@ def substitutions(
     return made
 
 
-def _places(texts: Texts, rng: random.Random) -> list[Word]:
-    """Words without the punctuation around them. Longer ones more often carry a meaning."""
+def _candidate_words(texts: Texts, rng: random.Random) -> list[Word]:
+    """Sample the words to replace, without surrounding punctuation.
+
+    Longer words are favoured, since they more often carry meaning.
+    """
     cores = [
         Word(core[1], word.segment, word.start + core.start(1), word.start + core.end(1))
         for word in split_words(texts)
         if (core := _CORE.fullmatch(word.text))
     ]
-    return sorted(cores, key=lambda word: rng.expovariate(len(word.text) ** 2))[:_PLACES]
+    return sorted(cores, key=lambda word: rng.expovariate(len(word.text) ** 2))[:_MAX_CANDIDATES]
 
 
 @torch.inference_mode()
@@ -82,7 +85,7 @@ def _replacements(
         words = []
         for at_mask in scores[ids == tokenizer.mask_token_id]:
             for token in at_mask.topk(min(50, len(at_mask))).indices.tolist():
-                # A piece that goes on with a word is joined to the one before it.
+                # A subword that continues a word decodes without a space after the anchor.
                 _, space, word = tokenizer.decode([*anchor, token]).strip().partition(" ")
                 if space and token not in special and regex.fullmatch(_LETTERS, word):
                     words.append(_cased(word, place.text))
@@ -92,7 +95,7 @@ def _replacements(
 
 def _masked(text: str, place: Word, mask: str) -> str:
     before, after = (part.replace(mask, "") for part in (text[: place.start], text[place.end :]))
-    earlier, later = split_words([before])[-_CONTEXT:], split_words([after])[:_CONTEXT]
+    earlier, later = split_words([before])[-_CONTEXT_WORDS:], split_words([after])[:_CONTEXT_WORDS]
     return (
         before[earlier[0].start if earlier else 0 :] + mask + after[: later[-1].end if later else 0]
     )

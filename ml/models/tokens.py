@@ -1,4 +1,4 @@
-"""Texts as batches of tokens, and tokens' scores as words' scores."""
+"""Batching texts as tokens, and converting token scores to word scores."""
 
 import inspect
 import json
@@ -23,9 +23,9 @@ _TEXTS_PER_CALL = 2048
 @dataclass(frozen=True)
 class Batch:
     inputs: dict[str, torch.Tensor]
-    """A Hugging Face model's keyword arguments."""
+    """The keyword arguments for a Hugging Face model."""
     text_mask: torch.Tensor
-    """True at the tokens of the text: neither special nor padding."""
+    """A mask that is true at the tokens of the text, and false at special tokens and padding."""
 
     def part(self, rows: slice) -> "Batch":
         return Batch({k: value[rows] for k, value in self.inputs.items()}, self.text_mask[rows])
@@ -33,14 +33,14 @@ class Batch:
 
 @dataclass(frozen=True)
 class Alignment:
-    """How one input's tokens fall into its words."""
+    """The mapping from one input's tokens to its words."""
 
     shares: list[tuple[int, int, float]]
-    """Word, token, and the part of the token's score that goes to the word."""
+    """Triples of a word, a token, and the fraction of the token's score that goes to the word."""
     read: np.ndarray
 
     def word_scores(self, token_scores: Sequence[float]) -> list[float | None]:
-        """Each word's sum over its tokens; None for a word beyond the length limit."""
+        """Return each word's sum of token scores, or None for a word beyond the length limit."""
         sums = [0.0] * len(self.read)
         for word, token, share in self.shares:
             sums[word] += share * float(token_scores[token])
@@ -72,12 +72,12 @@ class Tokenizer:
         self._tokenizer.save_pretrained(folder)
 
     def identity(self) -> object:
-        """What decides the tokens, as JSON can hold it."""
+        """Return the rules that determine tokenisation, as a JSON-serialisable value."""
         rules = json.loads(self._tokenizer.backend_tokenizer.to_str())
         return [rules | {"truncation": None, "padding": None}, self.max_length]
 
     def lengths(self, inputs: Sequence[Texts]) -> list[int]:
-        """The tokens in each input, within the limit."""
+        """Return the number of tokens in each input, after truncation."""
         return [
             len(encoding)
             for offset in range(0, len(inputs), _TEXTS_PER_CALL)
@@ -90,9 +90,9 @@ class Tokenizer:
     def batches(
         self, inputs: Sequence[Texts], device: torch.device, padding: float = 1
     ) -> Iterator[tuple[list[int], Batch]]:
-        """Batches of like length, so that little is padding, each with its inputs' positions.
+        """Yield each batch with its inputs' positions, grouping similar lengths to limit padding.
 
-        `padding` is the most of it allowed, as a share of a full batch's tokens.
+        `padding` is the most padding allowed, as a share of a full batch's tokens.
         """
         budget = _TOKENS_PER_BATCH.get(device.type, _TOKENS_PER_BATCH["cpu"])
         for offset in range(0, len(inputs), _TEXTS_PER_CALL):
@@ -147,7 +147,7 @@ class Tokenizer:
 
 
 def _by_length(lengths: dict[int, int], tokens: int, padding: float) -> Iterator[list[int]]:
-    """The keys, longest first, in groups with at most that many tokens and that much padding."""
+    """Yield the keys, longest first, in groups of at most `tokens` tokens and `padding` padding."""
     order = sorted(lengths, key=lambda key: -lengths[key])
     while order:
         width = lengths[order[0]]
@@ -164,7 +164,10 @@ def _token_spans(encoding: Any) -> Iterator[tuple[int | None, tuple[int, int]]]:
 
 
 def _positions(model: Any) -> int:
-    """How many tokens the model has positions for. RoBERTa's start after its padding index."""
+    """Return the model's maximum number of tokens.
+
+    RoBERTa's positions start after its padding index.
+    """
     positions = getattr(model.config, "max_position_embeddings", None) or 0
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)

@@ -1,4 +1,4 @@
-"""What all classifiers on a Hugging Face backbone share."""
+"""The base class of all classifiers on a Hugging Face backbone."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -15,46 +15,49 @@ from ..data.words import Texts
 from ..hashing import digest
 from ..progress import Progress, silent
 from . import hardware
-from .base import OF_A_TRANSFORMER, Classifier
+from .base import TRANSFORMER_ABILITIES, Classifier
 from .fast import copies
 from .fast.encoder import LeanEncoder
-from .hardware import fitting_in_memory
+from .hardware import report_out_of_memory
 from .tokens import Batch, Tokenizer
 
 BatchFunction = Callable[[list[int], Batch], torch.Tensor]
-"""Takes a batch and its inputs' positions, and gives a row for each."""
+"""A function that takes the inputs' positions and their batch, and returns a row for each."""
 
-_NOT_OF_THE_MODEL = {"architectures", "dtype", "id2label", "label2id", "transformers_version"}
+_UNHASHED_CONFIG_KEYS = {"architectures", "dtype", "id2label", "label2id", "transformers_version"}
 
 
 class TransformerClassifier(Classifier):
-    """A tokenizer and a network. The network takes a Batch and has a `backbone`."""
+    """A classifier made of a tokenizer and a network, which takes a Batch and has a `backbone`."""
 
-    abilities = OF_A_TRANSFORMER
+    abilities = TRANSFORMER_ABILITIES
 
     def __init__(self, network: Any, tokenizer: Tokenizer, labels: Labels) -> None:
         self.device = hardware.device()
-        with fitting_in_memory("Choose a smaller backbone"):
+        with report_out_of_memory("Choose a smaller backbone"):
             self.network = network.to(self.device).eval().requires_grad_(False)
         self.tokenizer = tokenizer
         self.labels = labels
-        self._most_tokens: dict[bool, int] = {}
-        """In a batch, with gradients and without, once the device has run out of memory."""
+        self._max_batch_tokens: dict[bool, int] = {}
+        """The token limit of a batch, with and without gradients, set once memory has run out."""
 
     @cached_property
     def hash(self) -> str:
         weights = hashlib.sha256()
         for name, weight in sorted(self.network.state_dict().items()):
-            # BERT's pooler is made up anew if a checkpoint lacks it, and then it is never run.
+            # BERT's pooler is randomly initialised if a checkpoint lacks it, and then it is never
+            # run.
             if "pooler" not in name or getattr(self.network, "reads_first_token", False):
                 weights.update(weight.cpu().contiguous().numpy().data)
         config = self.network.backbone.config
         shape = config.to_diff_dict() if hasattr(config, "to_diff_dict") else vars(config)
-        shape = {k: str(v) for k, v in shape.items() if k not in _NOT_OF_THE_MODEL and k[0] != "_"}
+        shape = {
+            k: str(v) for k, v in shape.items() if k not in _UNHASHED_CONFIG_KEYS and k[0] != "_"
+        }
         return digest(weights.hexdigest(), shape, self.tokenizer.identity(), self.identity())
 
     def identity(self) -> object:
-        """What else decides the outputs and explanations, as JSON can hold it."""
+        """Return whatever else determines the outputs and explanations, as JSON values."""
         return None
 
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
@@ -64,7 +67,7 @@ class TransformerClassifier(Classifier):
 
     @property
     def half_precision_dtype(self) -> str | None:
-        return None if self._half_precision_network is None else hardware.fastest_type(self.device)
+        return None if self._half_precision_network is None else hardware.fastest_dtype(self.device)
 
     def predict_half_precision(
         self, inputs: Sequence[Texts], progress: Progress = silent
@@ -77,20 +80,20 @@ class TransformerClassifier(Classifier):
 
     @cached_property
     def optimized_network(self) -> Any:
-        """The network, as it is run once it is trained."""
-        with fitting_in_memory():
+        """Return the optimized copy of the network, which is used for inference."""
+        with report_out_of_memory():
             return copies.optimized_copy(self.network, self.tokenizer, self.device)
 
     def embed(self, token_ids: torch.Tensor) -> torch.Tensor:
-        """Word embeddings alone, before positions and segments are added."""
+        """Return the word embeddings alone, before positions and segments are added."""
         return self.network.backbone.get_input_embeddings()(token_ids)
 
     def log_odds(
         self, embeddings: torch.Tensor, batch: Batch, targets: Sequence[int]
     ) -> torch.Tensor:
-        """The log-odds of each input's target, with `embeddings` standing in for its words'.
+        """Return the log-odds of each input's target, with `embeddings` as its word embeddings.
 
-        The model still gets the token ids, so positions, segments and masks are its own.
+        The model still gets the token ids, so it computes its own positions, segments and masks.
         """
         ids = batch.inputs["input_ids"]
 
@@ -122,17 +125,17 @@ class TransformerClassifier(Classifier):
         *,
         gradients: bool = False,
     ) -> list[np.ndarray]:
-        """A row for each input, from batches with about the same number of tokens."""
+        """Return a row of `function` for each input, using batches of similar token counts."""
         rows: dict[int, np.ndarray] = {}
-        with fitting_in_memory(), torch.set_grad_enabled(gradients):
+        with report_out_of_memory(), torch.set_grad_enabled(gradients):
             for positions, batch in self.tokenizer.batches(inputs, self.device, self._padding):
-                rows.update(self._fitting(function, positions, batch, gradients))
+                rows.update(self._run_within_memory(function, positions, batch, gradients))
                 progress("predicting", len(rows), len(inputs))
         return [rows[position] for position in range(len(inputs))]
 
     @cached_property
     def _half_precision_network(self) -> Any:
-        kind = hardware.fastest_type(self.device)
+        kind = hardware.fastest_dtype(self.device)
         return kind and copies.half_precision_copy(
             self.optimized_network, self.tokenizer, self.device, kind
         )
@@ -141,23 +144,23 @@ class TransformerClassifier(Classifier):
     def _padding(self) -> float:
         if any(isinstance(module, LeanEncoder) for module in self.optimized_network.modules()):
             return 1
-        # More would cost as much as starting another batch does.
+        # More padding than this would cost as much as starting another batch.
         return 0.04 * copies.ignores_padding(self.network, self.tokenizer, self.device)
 
-    def _fitting(
+    def _run_within_memory(
         self, function: BatchFunction, positions: list[int], batch: Batch, gradients: bool
     ) -> Iterator[tuple[int, np.ndarray]]:
-        """Run a batch whole, or in parts that are halved for as long as memory runs out."""
+        """Run a batch whole, or in parts that are halved until they fit in memory."""
         start, width = 0, max(1, batch.text_mask.shape[1])
         while start < len(positions):
-            size = max(1, self._most_tokens.get(gradients, len(positions) * width) // width)
+            size = max(1, self._max_batch_tokens.get(gradients, len(positions) * width) // width)
             part = slice(start, start + size)
             try:
                 rows = function(positions[part], batch.part(part)).detach().cpu().numpy()
             except torch.OutOfMemoryError:
                 if len(positions[part]) == 1:
                     raise
-                self._most_tokens[gradients] = len(positions[part]) * width // 2
+                self._max_batch_tokens[gradients] = len(positions[part]) * width // 2
                 continue
             yield from zip(positions[part], rows, strict=True)
             start += size

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import torch
 
-from ..models.hardware import device, fitting_in_memory
-from ..models.hub import load_writer
+from ..models.hardware import device, report_out_of_memory
+from ..models.hub import load_generative_model
 
 _NEW_TOKENS = 24
 _LONGEST = 4096
@@ -14,7 +14,7 @@ _LONGEST = 4096
 
 class LocalModel:
     def __init__(self, source: str) -> None:
-        self._model, self._tokenizer = load_writer(source)
+        self._model, self._tokenizer = load_generative_model(source)
         self._model.to(device())
 
     @torch.inference_mode()
@@ -34,7 +34,7 @@ class LocalModel:
         if len(ids) + _NEW_TOKENS > (getattr(config, "max_position_embeddings", 0) or _LONGEST):
             return None
         inputs = torch.tensor([ids], device=self._model.device)
-        with fitting_in_memory("Choose a smaller model"):
+        with report_out_of_memory("Choose a smaller model"):
             (written,) = self._model.generate(
                 inputs,
                 attention_mask=torch.ones_like(inputs),

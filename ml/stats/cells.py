@@ -57,7 +57,7 @@ class Cell:
         return self.sample(values, ~np.isnan(values))
 
     def hits(self, metric: str, *, before: bool = False) -> np.ndarray:
-        """Return 1 for each answer that matches the metric's target, 0 if not, or NaN if unknown."""
+        """Return 1 for each answer that matches the target, 0 if not, or NaN if unknown."""
         answers = self.earlier if before else self.answers
         if (truths := self.outputs if metric == "replication" else self.golds) is None:
             return np.full(len(answers), np.nan)

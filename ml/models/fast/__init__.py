@@ -1,1 +1,1 @@
-"""Faster twins of a network, for explaining it. The network itself is what is trained and saved."""
+"""Faster copies of a network, used to explain it. Only the original is trained and saved."""

@@ -1,4 +1,4 @@
-"""Making a network's twins, and trying each against the network before it is trusted."""
+"""Faster copies of a network, each checked on trial inputs before it is used."""
 
 import copy
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from torch import nn
 from ..tokens import Tokenizer
 from .encoder import use_lean_encoder
 
-_NARROWEST = 256
-"""In narrower layers, converting the inputs costs more than the product saves."""
-_TRIAL = [
+_MIN_HALF_PRECISION_WIDTH = 256
+"""The narrowest layer run in half precision. Below it, converting costs more than it saves."""
+_TRIAL_INPUTS = [
     ("The plot was long, and yet the old cast made it a joy to watch.",),
     ("Not good at all!",),
 ]
@@ -21,15 +21,18 @@ _TRIAL = [
 
 @torch.no_grad()
 def ignores_padding(network: Any, tokenizer: Tokenizer, device: torch.device) -> bool:
-    """Not so for a model that reads its last position, as XLNet does, or mixes all, as FNet."""
-    alone = partial(network, tokenizer.batch(_TRIAL[1:], device))
-    return _agree(lambda: network(tokenizer.batch(_TRIAL, device))[1:], alone())
+    """Return whether padding leaves the outputs unchanged.
+
+    It does not for a model that reads its last position (XLNet) or mixes all positions (FNet).
+    """
+    alone = partial(network, tokenizer.batch(_TRIAL_INPUTS[1:], device))
+    return _outputs_match(lambda: network(tokenizer.batch(_TRIAL_INPUTS, device))[1:], alone())
 
 
 @torch.no_grad()
 def optimized_copy(network: Any, tokenizer: Tokenizer, device: torch.device) -> Any:
-    """The same outputs and gradients for less work, or else the network itself."""
-    duplicate, batch = _sharing_weights(network), tokenizer.batch(_TRIAL, device)
+    """Return a faster copy with the same outputs and gradients, or else the network itself."""
+    duplicate, batch = _copy_sharing_weights(network), tokenizer.batch(_TRIAL_INPUTS, device)
 
     def run_duplicate() -> torch.Tensor:
         use_lean_encoder(
@@ -37,27 +40,30 @@ def optimized_copy(network: Any, tokenizer: Tokenizer, device: torch.device) -> 
         )
         return duplicate(batch)
 
-    return duplicate if _agree(run_duplicate, network(batch)) else network
+    return duplicate if _outputs_match(run_duplicate, network(batch)) else network
 
 
 @torch.no_grad()
 def half_precision_copy(
     network: Any, tokenizer: Tokenizer, device: torch.device, kind: str
 ) -> Any | None:
-    """Nearly the same outputs, in `bfloat16` or `float16`. None if that gains nothing or fails."""
-    duplicate = _sharing_weights(network)
+    """Return a copy that gives nearly the same outputs in `bfloat16` or `float16`.
+
+    Return None if the copy would be no faster, or fails.
+    """
+    duplicate = _copy_sharing_weights(network)
     base = duplicate.backbone.base_model
     wide = {
         name: module
         for name, module in base.named_modules()
-        if type(module) is nn.Linear and min(module.weight.shape) >= _NARROWEST
+        if type(module) is nn.Linear and min(module.weight.shape) >= _MIN_HALF_PRECISION_WIDTH
     }
     try:
         for name, linear in wide.items():
             base.set_submodule(name, _HalfLinear(linear, getattr(torch, kind)))
         return (
             duplicate
-            if wide and duplicate(tokenizer.batch(_TRIAL, device)).isfinite().all()
+            if wide and duplicate(tokenizer.batch(_TRIAL_INPUTS, device)).isfinite().all()
             else None
         )
     # A GPU may have no room for more weights.
@@ -66,7 +72,7 @@ def half_precision_copy(
 
 
 class _HalfLinear(nn.Module):
-    """Only the product is in 16 bits. Sums, norms, attention and heads stay in 32."""
+    """A linear layer that multiplies in 16 bits. Sums, norms, attention and heads stay in 32."""
 
     def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
@@ -80,16 +86,16 @@ class _HalfLinear(nn.Module):
         return nn.functional.linear(halves, self._half, self._half_bias).float()
 
 
-def _sharing_weights(network: nn.Module) -> Any:
+def _copy_sharing_weights(network: nn.Module) -> Any:
     tensors = [*network.parameters(), *network.buffers()]
     return copy.deepcopy(network, {id(tensor): tensor for tensor in tensors})
 
 
-def _agree(run: Callable[[], torch.Tensor], expected: torch.Tensor) -> bool:
+def _outputs_match(run: Callable[[], torch.Tensor], expected: torch.Tensor) -> bool:
     try:
         return torch.allclose(run(), expected, rtol=1e-4, atol=1e-4)
     except torch.OutOfMemoryError:
         raise
-    # Another release of transformers may name or call its parts otherwise.
+    # Another release of transformers may name or call its submodules differently.
     except (RuntimeError, AttributeError, TypeError, ValueError):
         return False

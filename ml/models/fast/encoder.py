@@ -1,4 +1,4 @@
-"""The layers of BERT and its relatives, without the work whose result is known or never read.
+"""Encoder layers for BERT and its relatives that skip repeated and unused computation.
 
 All three savings are exact. Padding is left out of everything but attention. A token at a given
 position enters the first layer alike in every input that has it, so it is projected once. And where
@@ -24,44 +24,44 @@ _PARTS = {
     "narrow": ("output.dense", "ffn.lin2"),
     "second_norm": ("output.LayerNorm", "output_layer_norm"),
 }
-"""Each part of a layer, with its name in BERT and in DistilBERT."""
+"""The submodules of a layer, each with its name in BERT and in DistilBERT."""
 
 
 def use_lean_encoder(backbone: Any, *, first_token_only: bool) -> None:
-    """Replace a backbone's layers, if it is of a family that we know."""
+    """Replace a backbone's encoder with a `LeanEncoder`, if its model family is supported."""
     config, base = backbone.config, backbone.base_model
     family = getattr(config, "model_type", None)
     is_distilled = family == "distilbert"
     if not (is_distilled or family in _LIKE_BERT) or getattr(config, "is_decoder", False):
         return
     name = "transformer" if is_distilled else "encoder"
-    theirs = getattr(base, name).layer
+    original_layers = getattr(base, name).layer
     layers = [
-        (_FirstTokenLayer if first_token_only and layer is theirs[-1] else _Layer)(
+        (_FirstTokenLayer if first_token_only and layer is original_layers[-1] else _Layer)(
             {part: layer.get_submodule(names[is_distilled]) for part, names in _PARTS.items()},
             config.num_attention_heads,
         )
-        for layer in theirs
+        for layer in original_layers
     ]
     setattr(base, name, LeanEncoder(layers))
 
 
-class _Layout:
-    """Where a batch's tokens lie, once they are packed into rows without the padding."""
+class _Packing:
+    """The mapping between a padded batch and its tokens packed into rows without padding."""
 
     def __init__(self, states: torch.Tensor, mask: torch.Tensor | None) -> None:
         self.shape = states.shape[:2]
         self.mask = None if mask is None else mask[:, :, :1]
-        self._places = None if mask is None else mask[:, 0, 0].flatten().nonzero()[:, 0]
+        self._token_indices = None if mask is None else mask[:, 0, 0].flatten().nonzero()[:, 0]
 
     def pack(self, padded: torch.Tensor) -> torch.Tensor:
         rows = padded.flatten(0, 1)
-        return rows if self._places is None else rows.index_select(0, self._places)
+        return rows if self._token_indices is None else rows.index_select(0, self._token_indices)
 
     def pad(self, rows: torch.Tensor) -> torch.Tensor:
-        if self._places is not None:
+        if self._token_indices is not None:
             empty = rows.new_zeros(self.shape.numel(), rows.shape[1])
-            rows = empty.index_copy_(0, self._places, rows)
+            rows = empty.index_copy_(0, self._token_indices, rows)
         return rows.unflatten(0, self.shape)
 
 
@@ -70,14 +70,14 @@ class _Layer(nn.ModuleDict):
         super().__init__(parts)
         self.by_head = (heads, -1)
 
-    def forward(self, rows: torch.Tensor, layout: _Layout, *, repeats: bool) -> torch.Tensor:
+    def forward(self, rows: torch.Tensor, packing: _Packing, *, repeats: bool) -> torch.Tensor:
         distinct, which = _distinct(rows) if repeats else (rows, slice(None))
         query, key, value = (
-            layout.pad(self[name](distinct)[which]).unflatten(-1, self.by_head).transpose(1, 2)
+            packing.pad(self[name](distinct)[which]).unflatten(-1, self.by_head).transpose(1, 2)
             for name in ("query", "key", "value")
         )
-        context = functional.scaled_dot_product_attention(query, key, value, layout.mask)
-        return self.finish(rows, layout.pack(context.transpose(1, 2).flatten(2)))
+        context = functional.scaled_dot_product_attention(query, key, value, packing.mask)
+        return self.finish(rows, packing.pack(context.transpose(1, 2).flatten(2)))
 
     def finish(self, rows: torch.Tensor, context: torch.Tensor) -> torch.Tensor:
         rows = self["first_norm"](self["mix"](context) + rows)
@@ -86,19 +86,20 @@ class _Layer(nn.ModuleDict):
 
 
 class _FirstTokenLayer(_Layer):
-    def forward(self, rows: torch.Tensor, layout: _Layout, *, repeats: bool) -> torch.Tensor:
-        """With one query, the key and value maps can be applied once, and not to every token.
+    def forward(self, rows: torch.Tensor, packing: _Packing, *, repeats: bool) -> torch.Tensor:
+        """Compute the layer's output for the first token only.
 
+        With one query, the key and value projections can be applied once instead of to every token.
         The keys' bias adds the same to every score, which the softmax ignores.
         """
         key: Any = self["key"]
         value: Any = self["value"]
-        states = layout.pad(rows)[:, None]
+        states = packing.pad(rows)[:, None]
         first = states[:, 0, 0]
         query = self["query"](first).unflatten(-1, self.by_head)
         probes = torch.einsum("bhd,hdw->bhw", query, key.weight.unflatten(0, self.by_head))
         means = functional.scaled_dot_product_attention(
-            probes[:, None], states, states, layout.mask, scale=query.shape[-1] ** -0.5
+            probes[:, None], states, states, packing.mask, scale=query.shape[-1] ** -0.5
         )[:, 0]
         context = torch.einsum("bhw,hdw->bhd", means, value.weight.unflatten(0, self.by_head))
         return self.finish(first, context.flatten(1) + value.bias)
@@ -110,20 +111,20 @@ class LeanEncoder(nn.Module):
         self.layers = nn.ModuleList(layers)
 
     def forward(self, hidden_states: torch.Tensor, attention_mask: Any, **unused: Any) -> Output:
-        layout = _Layout(hidden_states, attention_mask)
-        rows = layout.pack(hidden_states)
+        packing = _Packing(hidden_states, attention_mask)
+        rows = packing.pack(hidden_states)
         # On a GPU, finding the repeats would cost more than it saves.
         repeats = rows.is_cpu and not rows.requires_grad
         for layer in self.layers:
-            rows, repeats = layer(rows, layout, repeats=repeats), False
+            rows, repeats = layer(rows, packing, repeats=repeats), False
         is_first_only = isinstance(self.layers[-1], _FirstTokenLayer)
-        return Output(last_hidden_state=rows[:, None] if is_first_only else layout.pad(rows))
+        return Output(last_hidden_state=rows[:, None] if is_first_only else packing.pad(rows))
 
 
 def _distinct(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """The distinct rows, and each row's place among them, by a 64-bit hash of their bits."""
+    """Return the distinct rows and each row's index among them, using a 64-bit hash of the bits."""
     generator = torch.Generator().manual_seed(0)
     factors = torch.randint(2**62, rows.shape[1:], generator=generator) * 2 + 1
     hashes, which = (rows.view(torch.int32) * factors).sum(1).unique(return_inverse=True)
-    holders = torch.empty_like(hashes).scatter_(0, which, torch.arange(len(rows)))
-    return rows[holders], which
+    representatives = torch.empty_like(hashes).scatter_(0, which, torch.arange(len(rows)))
+    return rows[representatives], which

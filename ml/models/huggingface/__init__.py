@@ -15,7 +15,7 @@ from ..base import BackboneKind, Classifier
 class HuggingFace(BackboneKind):
     kind: str = "huggingface"
     classes: list[str] | None = None
-    """The study's labels in the order of the model's outputs, where that cannot be told."""
+    """The study's labels in the order of the model's outputs, if that cannot be inferred."""
 
     title: ClassVar = "Hugging Face"
 
@@ -27,7 +27,7 @@ class HuggingFace(BackboneKind):
         return finetune
 
     def open(self, labels: Labels | None) -> Classifier:
-        """Load the classifier, for the given classes or else for its own."""
+        """Load the classifier for the given labels, or for its own if `labels` is None."""
         from .classifier import open_classifier
 
         return open_classifier(self.backbone, labels, self.classes, self.max_length)

@@ -1,4 +1,4 @@
-"""Which of a model's outputs stands for which of the study's classes."""
+"""Matching a model's outputs to the study's classes."""
 
 from collections.abc import Sequence
 
@@ -11,10 +11,11 @@ _ABOVE_ZERO = {"1", "true", "yes", "positive", "pos", "entailment"}
 def match_classes(
     head: Sequence[str], labels: Labels, stated: Sequence[str] | None, *, by_order: bool = True
 ) -> list[int]:
-    """For each class, the model's output. A single logit counts as two: below 0, then above.
+    """Return the index of the model's output for each class.
 
-    `head` has the model's names for its outputs, and `stated` is the study's `model.classes`.
-    `by_order` allows the last resort of taking the two to be in the same order.
+    A single logit counts as two outputs: below 0, then above. `head` has the model's names for its
+    outputs, and `stated` is the study's `model.classes`. `by_order` allows the last resort of
+    assuming that outputs and classes are in the same order.
     """
     if (size := max(len(head), 2)) != len(labels):
         raise InputError(

@@ -1,4 +1,4 @@
-"""A sequence classifier behind our interface."""
+"""An adapter from a Hugging Face sequence classifier to the `Classifier` interface."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from .classes import match_classes
 
 class _Network(nn.Module):
     reads_first_token = True
-    """So it is in every family that has a lean encoder."""
+    """The head reads only the first token in every model family that has a lean encoder."""
 
     def __init__(self, backbone: Any, order: list[int]) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class _Network(nn.Module):
     def forward(self, batch: Batch) -> torch.Tensor:
         logits = self.backbone(**batch.inputs).logits
         if logits.shape[1] == 1:
-            # The softmax of these two is the sigmoid of the one.
+            # The softmax of these two logits equals the sigmoid of the single logit.
             logits = torch.cat([-logits / 2, logits / 2], dim=1)
         return logits[:, self.order]
 

@@ -1,4 +1,4 @@
-"""A selector with its predictor, and their files."""
+"""The MRD classifier (a selector and its predictor), and how it is saved and loaded."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -43,9 +43,9 @@ class MrdClassifier(TransformerClassifier):
     def predict_parts(
         self, inputs: Sequence[Texts], progress: Progress = silent
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The class predicted from each highlight, and from each complement.
+        """Return the classes predicted from each highlight and from each complement.
 
-        This is the highlight pass. It is only ever measured, so it runs outside the graph.
+        This is the highlight pass. It is used only for metrics, so it runs without gradients.
         """
 
         def both(batch: WordBatch) -> torch.Tensor:
@@ -76,7 +76,7 @@ class MrdClassifier(TransformerClassifier):
 
 
 def gru_network(settings: "MRD", words: Any, classes: int) -> tuple[MrdNetwork, Tokenizer]:
-    """A new network over the vocabulary of the tokenizer `words`."""
+    """Return a new GRU network over the vocabulary of the tokenizer `words`, and its Tokenizer."""
     first, second = (
         GruBackbone(len(words), settings.hidden_size, settings.max_length) for _ in range(2)
     )
@@ -85,7 +85,10 @@ def gru_network(settings: "MRD", words: Any, classes: int) -> tuple[MrdNetwork, 
 
 
 def transformer_network(settings: "MRD", source: str, classes: int) -> tuple[MrdNetwork, Tokenizer]:
-    """New heads on a pretrained backbone: one that both share if it is frozen, else one each."""
+    """Return a network with new heads on a pretrained backbone, and its tokenizer.
+
+    The selector and the predictor share a frozen backbone, and have one each when fine-tuning.
+    """
     backbone = load_encoder(source).requires_grad_(settings.finetune)
     tokenizer = load_tokenizer(source, backbone, settings.max_length)
     selector = Selector(copy.deepcopy(backbone) if settings.finetune else backbone)
@@ -108,7 +111,7 @@ def load_mrd(settings: "MRD", folder: Path, labels: Labels) -> MrdClassifier:
 
 
 def _own_weights(network: MrdNetwork) -> dict[str, torch.Tensor]:
-    """All but those of the predictor's Transformer, which has files of its own."""
+    """Return all weights but those of the predictor's Transformer, which is saved separately."""
     pretrained = not isinstance(network.backbone, GruBackbone)
     elsewhere = {id(weight) for weight in network.backbone.parameters()} if pretrained else set()
     return {

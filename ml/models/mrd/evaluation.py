@@ -1,4 +1,4 @@
-"""What a selector picks in the items, and what its predictor makes of that."""
+"""Evaluating an MRD model: the words selected in the items, and the predictions from them."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from ...data.examples import Example, accuracy
 from ...progress import Progress
 from ..base import Evaluation
 from .classifier import MrdClassifier
-from .selections import collapse_warnings, idle_warnings, overlap, selected_share
+from .selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 
 if TYPE_CHECKING:
     from . import MRD
@@ -37,5 +37,5 @@ def evaluate(
     }
     warnings = collapse_warnings(selections, settings.sparsity)
     if settings.objective == "mrd" and not warnings:
-        warnings = idle_warnings(outputs, from_complement.tolist())
+        warnings = no_effect_warnings(outputs, from_complement.tolist())
     return Evaluation(outputs, figures, {"selections": selections}, warnings, [_PARTS])

@@ -1,4 +1,4 @@
-"""A two-way GRU and its word tokenizer, which the rest of the code can treat as a Transformer."""
+"""A bidirectional GRU and its word tokenizer, with the interface of a Transformer."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -17,9 +17,9 @@ from ...errors import InputError, first_line
 _SPECIAL = _PAD, _UNKNOWN, _SEPARATOR = "[PAD]", "[UNK]", "[SEP]"
 _EMBEDDING_WIDTH = 100
 _EMBEDDING_SCALE = 0.3
-_MOST_TOKENS = 50_000
+_MAX_VOCABULARY = 50_000
 # Rarer words are read as unknown, which teaches the model what to do with an unknown word.
-_FEWEST_USES = 2
+_MIN_FREQUENCY = 2
 _LETTER = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])"
 _TOKEN = rf"{_LETTER}+(?:[\p{{P}}\p{{S}}]{_LETTER}+)*|\S"
 
@@ -46,7 +46,7 @@ class GruBackbone(nn.Module):
         return self.embeddings
 
     def train(self, mode: bool = True) -> Self:
-        """Stay in training mode. It has no dropout, and cuDNN gives gradients in no other."""
+        """Stay in training mode, which cuDNN needs for gradients. The GRU has no dropout."""
         return super().train(True)
 
     def forward(self, inputs_embeds: torch.Tensor, attention_mask: torch.Tensor) -> Any:
@@ -61,7 +61,7 @@ class GruBackbone(nn.Module):
 
 
 def word_tokenizer(inputs: Iterable[Texts]) -> Any:
-    """A tokenizer of the words in these inputs, without case, accents or outer punctuation."""
+    """Build a tokenizer of these inputs' words, ignoring case, accents and outer punctuation."""
     normaliser = tokenizers.normalizers.BertNormalizer()
     splitter = tokenizers.pre_tokenizers.Split(tokenizers.Regex(_TOKEN), "removed", invert=True)
     uses = Counter(
@@ -70,7 +70,9 @@ def word_tokenizer(inputs: Iterable[Texts]) -> Any:
         for text in texts
         for token, _ in splitter.pre_tokenize_str(normaliser.normalize_str(text))
     )
-    common = [token for token, count in uses.most_common(_MOST_TOKENS) if count >= _FEWEST_USES]
+    common = [
+        token for token, count in uses.most_common(_MAX_VOCABULARY) if count >= _MIN_FREQUENCY
+    ]
     numbers = {token: number for number, token in enumerate([*_SPECIAL, *common])}
     core = tokenizers.Tokenizer(tokenizers.models.WordLevel(numbers, _UNKNOWN))
     core.normalizer, core.pre_tokenizer = normaliser, splitter
@@ -85,7 +87,7 @@ def word_tokenizer(inputs: Iterable[Texts]) -> Any:
 def saved_word_tokenizer(folder: Path) -> Any:
     try:
         return _wrapped(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")))
-    # The library raises nothing narrower.
+    # The tokenizers library raises a plain Exception.
     except Exception as error:
         raise InputError(f"{folder}: tokenizer.json is damaged: {first_line(error)}") from None
 

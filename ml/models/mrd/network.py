@@ -17,9 +17,9 @@ class WordBatch:
 
     tokens: Batch
     shares: torch.Tensor
-    """Inputs by words by tokens: the part of each token that belongs to each word."""
+    """The fraction of each token that belongs to each word, shaped (inputs, words, tokens)."""
     read: torch.Tensor
-    """Inputs by words: 1 at each word that has a token, 0 at padding and beyond the limit."""
+    """A mask shaped (inputs, words): 1 at words with a token, 0 at padding and beyond the limit."""
 
     @classmethod
     def of(cls, tokens: Batch, alignments: Sequence[Alignment]) -> "WordBatch":
@@ -33,7 +33,7 @@ class WordBatch:
         return cls(tokens, shares, shares.any(-1).float())
 
     def tokens_kept(self, words_kept: torch.Tensor) -> torch.Tensor:
-        """From a mask over words to one over tokens. Special tokens are in no word."""
+        """Convert a mask over words to a mask over tokens. Special tokens are in no word."""
         return (words_kept.unsqueeze(1) @ self.shares).squeeze(1)
 
 
@@ -44,7 +44,10 @@ class _Reader(nn.Module):
         self.head = nn.Linear(backbone.config.hidden_size, outputs)
 
     def states(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        """Words are removed from the embeddings, since an attention mask passes no gradient."""
+        """Return the hidden states with only the `kept` tokens present.
+
+        Words are removed by zeroing embeddings, since an attention mask passes no gradient.
+        """
         inputs = dict(batch.inputs)
         embeddings = self.backbone.get_input_embeddings()(inputs.pop("input_ids"))
         if kept is not None:
@@ -57,7 +60,7 @@ class _Reader(nn.Module):
 class Selector(_Reader):
     def __init__(self, backbone: Any) -> None:
         super().__init__(backbone, 2)
-        # It starts by sampling half of the words.
+        # With a zero bias, the selector starts by sampling half of the words.
         self.head.bias.data.zero_()
 
     def logits(self, batch: WordBatch) -> torch.Tensor:
@@ -65,19 +68,22 @@ class Selector(_Reader):
         return weights @ self.head(self.states(batch.tokens))
 
     def forward(self, batch: WordBatch) -> torch.Tensor:
-        """1 at each selected word: a hard Gumbel sample in training, else the likeliest words."""
+        """Return 1 at each selected word.
+
+        The selection is a hard Gumbel sample in training, and otherwise the likeliest words.
+        """
         logits = self.logits(batch).float()
         if not self.training:
             return likeliest(logits[..., 1] - logits[..., 0], batch.read)
         soft = functional.gumbel_softmax(logits)
-        # Straight through: exactly the hard values, with the soft sample's gradient.
+        # The straight-through estimator gives the hard values with the soft sample's gradient.
         return (soft.argmax(-1) + (soft[..., 1] - soft[..., 1].detach())) * batch.read
 
 
 def likeliest(log_odds: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
-    """As many words as a sample would hold on average, from the likeliest down.
+    """Select the likeliest words, as many as a sample would contain on average.
 
-    A threshold would select nothing for as long as no word's chance is over a half.
+    A threshold would select nothing for as long as no word's probability is over a half.
     """
     log_odds = log_odds.masked_fill(read == 0, -torch.inf)
     ranks = log_odds.argsort(dim=1, descending=True, stable=True).argsort(1)
@@ -86,7 +92,7 @@ def likeliest(log_odds: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
 
 class Predictor(_Reader):
     def pooled(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        """The mean state of the tokens kept, which is zeros if there are none."""
+        """Return the mean state of the kept tokens, or zeros if none is kept."""
         weights = batch.text_mask.float() if kept is None else kept
         total = (self.states(batch, kept) * weights.unsqueeze(-1)).sum(1)
         return total / weights.sum(1, keepdim=True).clamp(min=1)
@@ -106,7 +112,7 @@ class MrdNetwork(nn.Module):
         return self.predictor.backbone
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        """The prediction is the predictor's, on the full text."""
+        """Return the predictor's logits on the full text."""
         return self.predictor(batch)
 
     def on_complement(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
@@ -117,17 +123,17 @@ class MrdNetwork(nn.Module):
 
 
 def sparsity_penalty(selection: torch.Tensor, read: torch.Tensor, target: float) -> torch.Tensor:
-    """Ωs: how far each text's share of selected words is from the target, on average."""
+    """Return Ωs, the mean distance of each text's share of selected words from the target."""
     return (selection.sum(1) / read.sum(1).clamp(min=1) - target).abs().mean()
 
 
 def contiguity_penalty(selection: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
-    """Ωc: the share of neighbouring words of which only one is selected."""
+    """Return Ωc, the share of adjacent word pairs in which only one word is selected."""
     neighbours = read[:, 1:] * read[:, :-1]
     return (selection.diff().abs() * neighbours).sum() / neighbours.sum().clamp(min=1)
 
 
 def divergence(p_logits: torch.Tensor, q_logits: torch.Tensor) -> torch.Tensor:
-    """KL(p ‖ q), averaged over the batch."""
+    """Return KL(p ‖ q), averaged over the batch."""
     p, q = p_logits.log_softmax(-1), q_logits.log_softmax(-1)
     return functional.kl_div(q, p, reduction="batchmean", log_target=True)

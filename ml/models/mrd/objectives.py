@@ -1,4 +1,4 @@
-"""What one step of training does, under MRD and under maximum mutual information."""
+"""The training step under each objective: MRD, and maximum mutual information (MMI)."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -23,9 +23,10 @@ from .network import (
 if TYPE_CHECKING:
     from . import MRD
 
-_FIRST_TARGET = 0.5
-# A generator that outruns the predictor commits to the shortcut, which is learned first.
-_GENERATOR_PACE = 0.3
+_INITIAL_SPARSITY = 0.5
+# A generator that learns faster than the predictor commits to the shortcut feature, which is
+# learned first.
+_GENERATOR_RATE_FACTOR = 0.3
 
 
 class _Rationalizer(Learner):
@@ -49,17 +50,17 @@ class _Rationalizer(Learner):
         self.rates = "model.learning_rate"
         if settings.is_pretrained and settings.finetune:
             self.rates += " or model.backbone_learning_rate"
-        self.generator_optimiser = self._adam(network.selector, _GENERATOR_PACE)
+        self.generator_optimiser = self._adam(network.selector, _GENERATOR_RATE_FACTOR)
         self.optimisers = [self.generator_optimiser, self._adam(network.predictor, 1)]
 
-    def _adam(self, part: Selector | Predictor, pace: float) -> torch.optim.Adam:
+    def _adam(self, part: Selector | Predictor, rate_factor: float) -> torch.optim.Adam:
         settings = self._settings
         rate = settings.backbone_learning_rate if settings.is_pretrained else settings.learning_rate
         groups: list[dict[str, Any]] = [
-            {"params": part.head.parameters(), "lr": settings.learning_rate * pace},
+            {"params": part.head.parameters(), "lr": settings.learning_rate * rate_factor},
             {"params": [p for p in part.backbone.parameters() if p.requires_grad]},
         ]
-        return torch.optim.Adam(groups, rate * pace, fused=True)
+        return torch.optim.Adam(groups, rate * rate_factor, fused=True)
 
     def batch(self, positions: list[int]) -> tuple[WordBatch, torch.Tensor]:
         examples = [self._examples[position] for position in positions]
@@ -68,18 +69,19 @@ class _Rationalizer(Learner):
         return WordBatch.of(tokens, [self._alignments[position] for position in positions]), labels
 
     def penalties(self, batch: WordBatch, selection: torch.Tensor) -> torch.Tensor:
-        """While warming up, the target falls from a half, and the weights rise from nothing.
+        """Return the weighted sum of the sparsity and contiguity penalties.
 
-        The prediction moves only once all of a cause is removed, which a small selection drawn at
-        random seldom does. Full weights would drown that first faint sign.
+        During warm-up, the sparsity target falls from a half and the weights rise from zero. The
+        prediction changes only once all of a cause is removed, which a small random selection
+        seldom does. Full weights would drown out that weak early signal.
         """
-        settings, warmth = self._settings, 1.0
+        settings, warmup_fraction = self._settings, 1.0
         if self.module.training and self.steps_done < self._warmup_steps:
-            warmth = self.steps_done / self._warmup_steps
-        target = settings.sparsity * warmth + _FIRST_TARGET * (1 - warmth)
+            warmup_fraction = self.steps_done / self._warmup_steps
+        target = settings.sparsity * warmup_fraction + _INITIAL_SPARSITY * (1 - warmup_fraction)
         sparsity = settings.sparsity_weight * sparsity_penalty(selection, batch.read, target)
         contiguity = settings.contiguity_weight * contiguity_penalty(selection, batch.read)
-        return (sparsity + contiguity) * min(1, 2 * warmth)
+        return (sparsity + contiguity) * min(1, 2 * warmup_fraction)
 
     def _figures(
         self, batch: WordBatch, selection: torch.Tensor, labels: torch.Tensor, logits: torch.Tensor
@@ -97,8 +99,10 @@ class RemainingDiscrepancy(_Rationalizer):
         self.generator_phase(batch)
 
     def predictor_phase(self, batch: WordBatch, labels: torch.Tensor) -> None:
-        """The predictor learns from the complement and the full text; the generator's only
-        gradient is from the penalties."""
+        """Train the predictor on the complement and the full text.
+
+        In this phase the generator's only gradient comes from the penalties.
+        """
         with self.precision.autocast():
             selection = self.module.selector(batch)
             complement = self.module.on_complement(batch, selection.detach())
@@ -107,7 +111,7 @@ class RemainingDiscrepancy(_Rationalizer):
         self.descend(loss + self.penalties(batch, selection), *self.optimisers)
 
     def generator_phase(self, batch: WordBatch) -> None:
-        """The generator alone steps, on a new selection, to widen the discrepancy."""
+        """Update only the generator, on a new selection, to increase the discrepancy."""
         with self.precision.autocast():
             selection = self.module.selector(batch)
             complement = self.module.on_complement(batch, selection)
@@ -133,7 +137,10 @@ class RemainingDiscrepancy(_Rationalizer):
 
 
 class MutualInformation(_Rationalizer):
-    """Lei et al. 2016: both parts learn together to predict the label from the highlight."""
+    """The MMI objective of Lei et al.
+
+    2016: jointly learn to predict the label from the highlight.
+    """
 
     def step(self, positions: list[int]) -> None:
         batch, labels = self.batch(positions)

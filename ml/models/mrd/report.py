@@ -1,4 +1,4 @@
-"""MRD's part of a report: its selections, beside those of the other objective."""
+"""MRD's report sections: its selections, compared with those of the other objective."""
 
 import random
 from collections.abc import Sequence

@@ -9,7 +9,7 @@ _NEARLY_NONE = 0.02
 _NEARLY_ALL = 0.95
 _EXCESS = 1.5
 _SLACK = 0.05
-_FEWEST_CHANGES = 0.02
+_MIN_CHANGED_SHARE = 0.02
 
 
 class Overlap(NamedTuple):
@@ -19,7 +19,7 @@ class Overlap(NamedTuple):
 
 
 def selected_share(selections: Sequence[_Selection]) -> float:
-    """Of the words that the model read."""
+    """Return the share of selected words among those that the model read."""
     read = [chosen for selection in selections for chosen in selection if chosen is not None]
     return sum(read) / max(1, len(read))
 
@@ -27,7 +27,10 @@ def selected_share(selections: Sequence[_Selection]) -> float:
 def overlap(
     selections: Sequence[_Selection], rationales: Sequence[Sequence[bool] | None]
 ) -> Overlap | None:
-    """Over all words of the texts that have a rationale. A word that was not read is missed."""
+    """Return word-level precision, recall and F1 over all texts that have a rationale.
+
+    A word that the model did not read counts as not selected.
+    """
     pairs = [
         (bool(chosen), known)
         for selection, rationale in zip(selections, rationales, strict=True)
@@ -44,7 +47,7 @@ def overlap(
 
 
 def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list[str]:
-    """Whether a selector has stopped telling words apart, and what to change."""
+    """Return a warning with advice if the selector has stopped telling words apart."""
     share, unmarked = selected_share(selections), sum(not any(s) for s in selections)
     about = f"it selects {share:.1%} of the words, where `sparsity` asks for {sparsity:.0%}"
     if share <= min(_NEARLY_NONE, sparsity / 4):
@@ -67,10 +70,10 @@ def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list
     return []
 
 
-def idle_warnings(outputs: Sequence[int], from_complement: Sequence[int]) -> list[str]:
-    """Whether the predictor does as well without the words that MRD says it needs."""
+def no_effect_warnings(outputs: Sequence[int], from_complement: Sequence[int]) -> list[str]:
+    """Return a warning if removing the selected words hardly changes the predictions."""
     changed = sum(full != rest for full, rest in zip(outputs, from_complement, strict=True))
-    if changed >= _FEWEST_CHANGES * len(outputs):
+    if changed >= _MIN_CHANGED_SHARE * len(outputs):
         return []
     return [
         f"Removing the selected words changes only {changed} of {len(outputs)} predictions, so "

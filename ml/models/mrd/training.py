@@ -10,7 +10,7 @@ import torch
 from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
-from ..hardware import device, fitting_in_memory
+from ..hardware import device, report_out_of_memory
 from ..training.checkpoints import Checkpoints
 from ..training.loop import Schedule, fit
 from .classifier import MrdClassifier, gru_network, transformer_network
@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 OBJECTIVES = {"mrd": RemainingDiscrepancy, "mmi": MutualInformation}
 _GRU_EPOCHS = 10
 _TRANSFORMER_EPOCHS = 3
-_FEWEST_STEPS = 400
-# Before then the selection is still too large, and so has a discrepancy that would win unfairly.
+_MIN_STEPS = 400
+# Until this many warm-up periods have passed, the selection is still too large, and its inflated
+# discrepancy would make that epoch look best.
 _SETTLED_AFTER_WARMUPS = 1.25
 
 
-@fitting_in_memory("Lower model.batch_size or model.max_length")
+@report_out_of_memory("Lower model.batch_size or model.max_length")
 def train_mrd(
     settings: "MRD",
     labels: Labels,
@@ -46,8 +47,8 @@ def train_mrd(
         words = word_tokenizer(examples[position].texts for position in fitting)
         network, tokenizer = gru_network(settings, words, len(labels))
     steps = math.ceil(len(fitting) / settings.batch_size)
-    usual = _TRANSFORMER_EPOCHS if settings.is_pretrained else _GRU_EPOCHS
-    epochs = settings.epochs or max(usual, math.ceil(_FEWEST_STEPS / steps))
+    default_epochs = _TRANSFORMER_EPOCHS if settings.is_pretrained else _GRU_EPOCHS
+    epochs = settings.epochs or max(default_epochs, math.ceil(_MIN_STEPS / steps))
     warmup = min(settings.warmup_steps, epochs * steps // 2)
     network.to(device())
     learner = OBJECTIVES[settings.objective](network, tokenizer, examples, settings, warmup)
@@ -59,7 +60,7 @@ def train_mrd(
         epochs=epochs,
         patience=settings.patience,
         seed=seed,
-        fewest_epochs=math.ceil(warmup * _SETTLED_AFTER_WARMUPS / steps),
+        min_epochs=math.ceil(warmup * _SETTLED_AFTER_WARMUPS / steps),
     )
     history = fit(learner, schedule, Checkpoints(checkpoints), progress)
     model = MrdClassifier(network, tokenizer, labels)

@@ -28,13 +28,16 @@ if TYPE_CHECKING:
     from .classifier import ProtoLMClassifier
 
 _Weight = Annotated[float, Field(ge=0, le=1)]
-_MOST_PER_CLASS = 100
+_DEFAULT_MAX_PER_CLASS = 100
 
 
 class ProtoLM(TrainedKind):
     kind: str = "protolm"
     prototypes: Count | None = None
-    """N. By default 100 for each class, or half of the smallest class if that is fewer."""
+    """The number of prototypes, N.
+
+    The default is 100 per class, or half the size of the smallest class if that is fewer.
+    """
     k: Count = 1
     lambdas: Annotated[list[_Weight], Field(min_length=3, max_length=3)] = [0.3, 0.35, 0.35]
     """The weights of cross-entropy, cohesion and separation."""
@@ -42,9 +45,9 @@ class ProtoLM(TrainedKind):
     stretch: bool = True
     """Whether distances give a learned extra weight to the directions that tell classes apart."""
     settling_steps: Annotated[int, Field(ge=0)] = 750
-    """Of the second stage. With 0, the prototypes stay where the first stage left them."""
+    """The number of steps in the second stage. With 0, prototypes stay as the first left them."""
     classes: list[str] | None = None
-    """For the baseline: the labels in the order of the backbone's own outputs, if it is unclear."""
+    """The labels in the order of the backbone's own outputs, if the baseline cannot infer it."""
 
     title: ClassVar = "Proto-lm"
 
@@ -58,14 +61,14 @@ class ProtoLM(TrainedKind):
             raise ValueError(f"the three lambdas must sum to 1, not {sum(self.lambdas):g}.")
         return self
 
-    def most_per_class(self, labels: Labels, train: Sequence[Example]) -> int:
+    def max_per_class(self, labels: Labels, train: Sequence[Example]) -> int:
         return _rarest(labels, train)[1]
 
     def per_class(self, labels: Labels, train: Sequence[Example]) -> int:
-        """n, the number of prototypes in each class."""
+        """Return n, the number of prototypes in each class."""
         rarest, count = _rarest(labels, train)
         if self.prototypes is None:
-            size = max(1, min(_MOST_PER_CLASS, count // 2))
+            size = max(1, min(_DEFAULT_MAX_PER_CLASS, count // 2))
         elif self.prototypes % len(labels):
             raise InputError(
                 f"model.prototypes: {self.prototypes} cannot be shared equally among "
@@ -126,7 +129,7 @@ class ProtoLM(TrainedKind):
 
 
 def _rarest(labels: Labels, train: Sequence[Example]) -> tuple[str, int]:
-    """The label with the fewest distinct texts, and their number."""
+    """Return the label with the fewest distinct texts, and the number of those texts."""
     counts = Counter({text_key(example.texts): example.label for example in train}.values())
     rarest = min(range(len(labels)), key=lambda label: counts[label])
     return labels.values[rarest], counts[rarest]

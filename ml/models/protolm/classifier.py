@@ -1,4 +1,4 @@
-"""A trained Proto-lm, and its files."""
+"""The Proto-lm classifier, and how it is saved and loaded."""
 
 import json
 from collections.abc import Sequence
@@ -33,7 +33,10 @@ class ProtoLMClassifier(TransformerClassifier):
         super().__init__(network, tokenizer, labels)
         self.prototypes: list[Prototype] = []
         self.starting_means: torch.Tensor | None = None
-        """Left by training and not saved, to spare the baseline a second encoding."""
+        """The mean states from before training, so that the baseline need not encode again.
+
+        They are not saved with the model.
+        """
 
     def distances(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
         return self._run(
@@ -41,7 +44,7 @@ class ProtoLMClassifier(TransformerClassifier):
         )
 
     def attention(self, texts: Texts) -> tuple[float | None, ...]:
-        """The share of attention on each word; None beyond the length limit."""
+        """Return each word's share of attention, or None for a word beyond the length limit."""
         alpha = self._run(lambda batch: self.network.read(batch).attention, [texts], silent)[0]
         return tuple(self.tokenizer.align(texts).word_scores(alpha))
 
@@ -61,7 +64,7 @@ def load_protolm(folder: Path, labels: Labels, max_length: int | None) -> ProtoL
         weights = load_file(folder / _HEAD)
         count, width = weights["prototypes"].shape
         head = PrototypeHead(width, len(labels), count // len(labels))
-        # A model saved without a stretch has the plain distance, which zeros give.
+        # A model saved without a stretch uses the plain distance, which a zero stretch gives.
         head.load_state_dict({"stretch": head.stretch} | weights)
         prototypes = _LISTING.validate_json((folder / _PROTOTYPES).read_bytes())
         if [p.label for p in prototypes] != head.prototype_labels.tolist() or any(

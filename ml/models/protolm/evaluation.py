@@ -1,4 +1,4 @@
-"""Whether a Proto-lm is worth explaining, from one pass over the items."""
+"""Evaluating whether a Proto-lm is worth explaining, in one pass over the items."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -17,7 +17,7 @@ from ...data.words import text_key
 from ...errors import InputError
 from ...progress import Progress
 from ..base import Evaluation
-from ..hardware import Precision, device, fitting_in_memory
+from ..hardware import Precision, device, report_out_of_memory
 from ..hub import load_encoder, load_tokenizer
 from ..huggingface.classifier import open_classifier
 from . import measures
@@ -29,7 +29,7 @@ from .states import LiveStates
 if TYPE_CHECKING:
     from . import ProtoLM
 
-_MOST_PLANES = 3
+_MAX_PLANES = 3
 _BASELINES = {
     "head": "The baseline is the backbone as it came, with its own classification head.",
     "probe": "The baseline is a linear probe on the mean states of the backbone as it came, which "
@@ -68,7 +68,7 @@ def evaluate(
         "prototypes": [asdict(prototype) for prototype in model.prototypes],
         "nearest_to": np.bincount(near.argmax(1), minlength=len(classes)).tolist(),
         "faithfulness": list(measures.faithfulness(near, weights)),
-        "planes": list(islice(measures.planes(near, classes, gold, outputs), _MOST_PLANES)),
+        "planes": list(islice(measures.planes(near, classes, gold, outputs), _MAX_PLANES)),
     }
     return Evaluation(
         outputs.tolist(),
@@ -79,7 +79,7 @@ def evaluate(
     )
 
 
-@fitting_in_memory("Lower model.batch_size or model.max_length")
+@report_out_of_memory("Lower model.batch_size or model.max_length")
 def baseline_accuracy(
     settings: "ProtoLM",
     labels: Labels,
@@ -88,7 +88,10 @@ def baseline_accuracy(
     train_means: torch.Tensor | None,
     progress: Progress,
 ) -> tuple[str, float]:
-    """Of the backbone as it came: its `head`, if it has one for these classes, or a `probe`."""
+    """Return the kind and the accuracy of the baseline on the unmodified backbone.
+
+    The kind is `head` if the backbone has a head for these classes, and otherwise a linear `probe`.
+    """
 
     def as_baseline(activity: str, done: int, total: int) -> None:
         progress("the baseline", done, total)

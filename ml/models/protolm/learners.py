@@ -1,4 +1,4 @@
-"""What one step does in each of Proto-lm's two stages. Both descend equation 6."""
+"""The training step of each of Proto-lm's two stages. Both minimise equation 6."""
 
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from . import ProtoLM
 
 _ATTENTION_RATE = 0.05
-# A batch's pull is shared among the prototypes, so their rate grows with their number.
+# A batch's gradient is shared among the prototypes, so their learning rate grows with their number.
 _RATE_FOR_EACH_PROTOTYPE = 0.0125
 # The stretch magnifies both a prototype's gradient and its step.
 _RATE_UNDER_A_STRETCH = 0.04
@@ -29,8 +29,8 @@ class _HeadLearner(Learner):
         self._labels, self._settings = labels.to(head.centre.device), settings
         rate = settings.learning_rate
         self._adam = torch.optim.Adam([head.w_h], rate, fused=True)
-        # Adam would move every prototype at full speed, and draw a class's to one point. Plain
-        # descent moves only those that the loss is about: the strays.
+        # Adam would move every prototype at full speed, and collapse each class's prototypes to one
+        # point. Plain SGD moves only the outlying ones, which the loss is about.
         prototype_rate = rate * _RATE_FOR_EACH_PROTOTYPE * len(head.prototypes)
         if settings.stretch:
             prototype_rate *= _RATE_UNDER_A_STRETCH
@@ -49,8 +49,8 @@ class _HeadLearner(Learner):
         }
 
 
-class Shaping(_HeadLearner):
-    """Everything learns: the whole head, and the backbone if its states are live."""
+class EncodingLearner(_HeadLearner):
+    """The first stage, which trains the whole head, and the backbone too when fine-tuning."""
 
     def __init__(
         self,
@@ -77,16 +77,16 @@ class Shaping(_HeadLearner):
         head = self._head
         encodings = head.encode(*self._states[positions])
         logits = head.logits(head.squared_distances(encodings))
-        # Cohesion is least when every text has the same encoding, which attention or a backbone
-        # soon brings about. So it and separation move the prototypes, and nothing else.
+        # Cohesion is lowest when every text has the same encoding, and attention or a backbone
+        # would soon collapse to that. So cohesion and separation update only the prototypes.
         self._learn(logits, head.squared_distances(encodings.detach(), detached=True), positions)
 
     def validate(self, positions: list[int]) -> dict[str, float]:
         return self._figures(self._head(*self._states[positions]).logits, positions)
 
 
-class Settling(_HeadLearner):
-    """The encodings are fixed, and only the prototypes and the last layer learn."""
+class PrototypeLearner(_HeadLearner):
+    """The second stage, which trains only the prototypes and last layer, on fixed encodings."""
 
     def __init__(
         self,

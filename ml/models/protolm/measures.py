@@ -1,4 +1,4 @@
-"""What can be read off a Proto-lm's similarities to its prototypes."""
+"""Metrics computed from a Proto-lm's similarities to its prototypes."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -16,13 +16,13 @@ PERCENTAGES = (1, 5, 10, 20, 50)
 
 
 def unique_share(names: Sequence[Hashable]) -> float:
-    """The share of prototypes whose name, a text, is no other prototype's."""
+    """Return the share of prototypes whose text is not shared with another prototype."""
     uses = Counter(names)
     return fmean(uses[name] == 1 for name in names)
 
 
 def vote_agreement(similarities: np.ndarray, classes: Sequence[int], outputs: np.ndarray) -> float:
-    """How often the commonest class of the nearest prototypes is the output."""
+    """Return how often the majority class of the nearest prototypes is the model's output."""
     nearest = (-similarities).argsort(axis=1, kind="stable")[:, :_VOTERS]
     # In a tie, most_common keeps the class that came first, which is the nearer one.
     votes = [Counter(classes[i] for i in row).most_common(1)[0][0] for row in nearest]
@@ -30,7 +30,7 @@ def vote_agreement(similarities: np.ndarray, classes: Sequence[int], outputs: np
 
 
 def quality_warnings(figures: Mapping[str, float]) -> list[str]:
-    """Signs that a model is not worth explaining, each with what to change."""
+    """Return warnings that a model is not worth explaining, each with what to change."""
     found = []
     if (gap := figures["baseline_accuracy"] - figures["accuracy"]) > _WIDE_GAP:
         found.append(
@@ -51,9 +51,10 @@ def quality_warnings(figures: Mapping[str, float]) -> list[str]:
 
 
 def faithfulness(similarities: np.ndarray, weights: np.ndarray) -> Iterator[dict[str, Any]]:
-    """Equations 8 and 9, as means over the rows, of the logit and of the probability.
+    """Yield comprehensiveness and sufficiency (equations 8 and 9), as means over the rows.
 
-    Leaving a similarity out is the same as setting its prototype's weights to 0.
+    Each is computed for both the logit and the probability. Leaving a similarity out is the same as
+    setting its prototype's weights to 0.
     """
     rows, count = similarities.shape
     if weights.shape[1] > 2:
@@ -92,9 +93,9 @@ def _relative_fall(before: np.ndarray, after: np.ndarray) -> float:
 def planes(
     similarities: np.ndarray, classes: Sequence[int], gold: np.ndarray, outputs: np.ndarray
 ) -> Iterator[dict[str, Any]]:
-    """Figure 3's spaces, for each pair of classes, the most confused first.
+    """Yield the 2D prototype space (Figure 3) of each pair of classes, the most confused first.
 
-    An axis is its class's prototype that is on average most similar to the class's rows.
+    A class's axis is its prototype that is on average most similar to the class's rows.
     """
     labels, size = np.array(classes), max(classes) + 1
     confusion = np.zeros((size, size))

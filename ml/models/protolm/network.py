@@ -13,13 +13,13 @@ EPSILON = 0.1
 _ATTENTION_WIDTH = 128
 
 
-class Reading(NamedTuple):
-    """What the head makes of a batch."""
+class HeadOutput(NamedTuple):
+    """The prototype head's output for a batch."""
 
     attention: torch.Tensor
-    """α: inputs by tokens."""
+    """The attention weights α, shaped (inputs, tokens)."""
     squared_distances: torch.Tensor
-    """‖S − p‖²: inputs by prototypes."""
+    """The squared distances ‖S − p‖², shaped (inputs, prototypes)."""
     logits: torch.Tensor
 
 
@@ -31,7 +31,7 @@ class PrototypeHead(nn.Module):
         super().__init__()
         self.per_class = per_class
         self.psi = nn.Linear(width, _ATTENTION_WIDTH)
-        # Attention starts even, so the first encodings are the means that prototypes start from.
+        # Attention starts uniform, so the first encodings are the means that prototypes start from.
         self.w_nu = nn.Parameter(torch.zeros(_ATTENTION_WIDTH))
         self.prototypes = nn.Parameter(torch.empty(classes * per_class, width))
         self.stretch = nn.Parameter(torch.zeros(width, classes))
@@ -42,42 +42,46 @@ class PrototypeHead(nn.Module):
 
     @torch.no_grad()
     def start_from(self, prototypes: torch.Tensor) -> None:
-        """Place the prototypes, each speaking for its own class and against the others."""
+        """Set the prototypes, with positive weights for their own class and negative for others."""
         self.prototypes.copy_(prototypes)
         self.w_h.copy_(torch.where(functional.one_hot(self.prototype_labels).bool(), 1.0, -0.5))
 
     def attention(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """Equation 1, and α of equation 2."""
+        """Return the attention weights α of equations 1 and 2."""
         nu = torch.tanh(self.psi(states - self.centre)) @ self.w_nu
         return nu.masked_fill(~mask, -torch.inf).softmax(-1)
 
     def encodings(self, states: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
-        """S of equation 2, centred and scaled to unit length, which bounds equation 5."""
+        """Return S of equation 2, centred and scaled to unit length, which bounds equation 5."""
         return functional.normalize((alpha.unsqueeze(1) @ states).squeeze(1) - self.centre, dim=-1)
 
     def encode(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.encodings(states, self.attention(states, mask))
 
     def stretched(self, vectors: torch.Tensor, *, detached: bool = False) -> torch.Tensor:
-        """Unit vectors in which the directions that tell classes apart count for more."""
+        """Return unit vectors with extra weight on the directions that tell classes apart."""
         stretch = self.stretch.detach() if detached else self.stretch
         return functional.normalize(torch.cat([vectors, vectors @ stretch], dim=-1), dim=-1)
 
     def squared_distances(self, encodings: torch.Tensor, *, detached: bool = False) -> torch.Tensor:
-        """With `detached`, they pass no gradient to the stretch."""
+        """Return the squared distance from each encoding to each prototype.
+
+        With `detached`, no gradient reaches the stretch.
+        """
         encodings = self.stretched(encodings, detached=detached)
         prototypes = self.stretched(self.prototypes, detached=detached)
         # Between unit vectors, ‖S − p‖² = 2 − 2 S·p. The floor keeps the root's slope finite.
         return (2 - 2 * encodings @ prototypes.T).clamp(min=1e-6)
 
     def logits(self, squared_distances: torch.Tensor) -> torch.Tensor:
-        # Equation 3. Without the division, a hundred similarities saturate the softmax at once.
+        # This is equation 3. Without the division, a hundred similarities saturate the softmax at
+        # once.
         return similarities(squared_distances) @ self.w_h / self.per_class
 
-    def forward(self, states: torch.Tensor, mask: torch.Tensor) -> Reading:
+    def forward(self, states: torch.Tensor, mask: torch.Tensor) -> HeadOutput:
         alpha = self.attention(states, mask)
         squared = self.squared_distances(self.encodings(states, alpha))
-        return Reading(alpha, squared, self.logits(squared))
+        return HeadOutput(alpha, squared, self.logits(squared))
 
     def loss(
         self,
@@ -87,7 +91,7 @@ class PrototypeHead(nn.Module):
         k: int,
         lambdas: Sequence[float],
     ) -> torch.Tensor:
-        """Equations 4 to 6, averaged over the batch."""
+        """Return the loss of equations 4 to 6, averaged over the batch."""
         own, squared = self.prototype_labels == labels.unsqueeze(1), squared_distances
         cohesion = squared.masked_fill(~own, -torch.inf).topk(k).values.mean()
         separation = -squared.masked_fill(own, torch.inf).topk(k, largest=False).values.mean()
@@ -96,12 +100,12 @@ class PrototypeHead(nn.Module):
 
 
 def similarities(squared_distances: torch.Tensor) -> torch.Tensor:
-    """M, a text's place in the prototypical space."""
+    """Return the similarities M, which are a text's coordinates in the prototypical space."""
     return 1 / (squared_distances.sqrt() + EPSILON)
 
 
 def token_states(backbone: Any, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-    """h for each token, and a mask of the tokens that may be attended."""
+    """Return the hidden state h of each token, and a mask of the tokens that may be attended."""
     encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
     # A text of which the tokenizer keeps nothing has only its special tokens to attend.
     is_blank = ~batch.text_mask.any(1, keepdim=True)
@@ -115,7 +119,7 @@ class ProtoNetwork(nn.Module):
         self.backbone = backbone
         self.head = head
 
-    def read(self, batch: Batch) -> Reading:
+    def read(self, batch: Batch) -> HeadOutput:
         return self.head(*token_states(self.backbone, batch))
 
     def forward(self, batch: Batch) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""Between prototypes and training texts: where prototypes start, and which text names each."""
+"""Initialising prototypes from training texts, and projecting them back onto texts."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -17,9 +17,9 @@ from .network import PrototypeHead
 from .states import States
 
 _CLUSTERING_ROUNDS = 20
-_ROWS_AT_ONCE = 4096
-_SUREST_SHARE = 0.7
-"""Of the texts that are classified rightly."""
+_CHUNK_ROWS = 4096
+_CONFIDENT_SHARE = 0.7
+"""The share of a class's correctly classified texts on which its prototypes may start."""
 
 
 @torch.no_grad()
@@ -29,7 +29,7 @@ def pooled(
     batch_size: int,
     progress: Progress = silent,
 ) -> torch.Tensor:
-    """One vector for each example, from its token states and their mask."""
+    """Return one vector for each example, pooled from its token states and their mask."""
     order = sorted(range(len(states.lengths)), key=states.lengths.__getitem__)
     vectors = []
     for positions in chunks(order, batch_size):
@@ -43,12 +43,12 @@ def mean_state(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 def class_directions(encodings: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """A unit column towards the mean of each class."""
+    """Return a matrix with a unit column pointing towards the mean of each class."""
     return functional.normalize(encodings.T @ functional.one_hot(labels).float(), dim=0)
 
 
 def distinct_by_class(examples: Sequence[Example], fitting: Sequence[int]) -> list[list[int]]:
-    """For each class, the positions of its distinct texts."""
+    """Return the positions of each class's distinct texts."""
     return [
         list(
             {text_key(examples[p].texts): p for p in fitting if examples[p].label == label}.values()
@@ -58,30 +58,34 @@ def distinct_by_class(examples: Sequence[Example], fitting: Sequence[int]) -> li
 
 
 @torch.no_grad()
-def typical(
+def most_confident_texts(
     head: PrototypeHead, encodings: torch.Tensor, by_class: Sequence[list[int]]
 ) -> list[list[int]]:
-    """Of each class, the texts that the head is surest of.
+    """Return the positions of the texts in each class that the head is most confident about.
 
     A prototype that lies among another class's texts would vote against the model's decisions.
     """
     chosen = []
     for label, members in enumerate(by_class):
-        parts = encodings[members].to(head.centre.device).split(_ROWS_AT_ONCE)
-        chances = torch.cat([head.logits(head.squared_distances(p)).softmax(1) for p in parts])
-        count = max(int((chances.argmax(1) == label).sum() * _SUREST_SHARE), head.per_class)
-        surest = chances[:, label].argsort(descending=True, stable=True)[:count]
-        chosen.append([members[index] for index in surest.tolist()])
+        parts = encodings[members].to(head.centre.device).split(_CHUNK_ROWS)
+        probabilities = torch.cat(
+            [head.logits(head.squared_distances(p)).softmax(1) for p in parts]
+        )
+        count = max(
+            int((probabilities.argmax(1) == label).sum() * _CONFIDENT_SHARE), head.per_class
+        )
+        most_confident = probabilities[:, label].argsort(descending=True, stable=True)[:count]
+        chosen.append([members[index] for index in most_confident.tolist()])
     return chosen
 
 
 @torch.no_grad()
-def place(
+def initialise_prototypes(
     head: PrototypeHead, encodings: torch.Tensor, by_class: Sequence[list[int]], seed: int
 ) -> None:
-    """Start each class's prototypes on some of these texts, one at the heart of each cluster.
+    """Initialise each class's prototypes on its texts, one nearest to each cluster's centre.
 
-    A cluster's centre would not do: it is an average, and many averages share one nearest text.
+    The centre itself would not do: it is an average, and many averages share one nearest text.
     """
     points = []
     for positions in by_class:
@@ -97,8 +101,8 @@ def place(
 
 @torch.no_grad()
 def project(head: PrototypeHead, encodings: torch.Tensor, labels: torch.Tensor) -> list[int]:
-    """Equation 7: for each prototype, the position of the nearest example of its class."""
-    parts = encodings.split(_ROWS_AT_ONCE)
+    """Return the position of each prototype's nearest example of its own class (equation 7)."""
+    parts = encodings.split(_CHUNK_ROWS)
     squared = torch.cat([head.squared_distances(p.to(head.centre.device)).cpu() for p in parts])
     other_class = labels.unsqueeze(1) != head.prototype_labels.cpu()
     return squared.masked_fill(other_class, torch.inf).argmin(0).tolist()

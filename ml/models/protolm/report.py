@@ -1,4 +1,4 @@
-"""Proto-lm's part of a report: its prototypes, their space, and their faithfulness."""
+"""Proto-lm's report sections: its prototypes, their space, and their faithfulness."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -96,7 +96,7 @@ def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[ReportElement
     outputs = [run.evaluation.outputs[position] for position in plane["positions"]]
     gold = np.array([item.label for item in items])
     wrong, classes = gold != outputs, [names[label] for label in plane["classes"]]
-    # A few mistakes, spread from one axis to the other.
+    # Tag a few mistakes, evenly spread from one axis to the other.
     mistakes = sorted(np.flatnonzero(wrong), key=lambda i: points[i, 0] - points[i, 1])
     places = np.linspace(0, len(mistakes) - 1, min(len(_TAGS), len(mistakes))).round()
     tags = {int(mistakes[int(place)]): tag for place, tag in zip(places, _TAGS, strict=False)}
@@ -124,7 +124,7 @@ def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[ReportElement
 
 
 def _faithfulness(runs: Sequence[Run]) -> ReportSection:
-    # For each end and percentage, the figures of every seed.
+    # Each case holds every seed's metrics for one end and percentage.
     cases = list(zip(*(run.evaluation.details["faithfulness"] for run in runs), strict=True))
     columns = [ReportColumn("end", "End"), ReportColumn("percent", "%", "d")]
     columns += [ReportColumn("prototypes", "Prototypes", ",")]

@@ -19,7 +19,7 @@ _EXAMPLES_PER_FILE = 256
 
 
 class CachedStates:
-    """Encoded once and kept in half precision, so that a frozen backbone is never run again."""
+    """Token states encoded once and cached in half precision, for a frozen backbone."""
 
     @torch.no_grad()
     def __init__(
@@ -44,7 +44,7 @@ class CachedStates:
                 with precision.autocast():
                     encoded = token_states(backbone, batch)
                 for place, states, mask in zip(places, *encoded, strict=True):
-                    self._rows[part[place]] = finite(states[mask].half()).cpu()
+                    self._rows[part[place]] = require_finite(states[mask].half()).cpu()
                 progress("encoding", len(self._rows), len(inputs))
             checkpoints.write(f"states-{number}", {str(p): self._rows[p] for p in part})
 
@@ -56,7 +56,7 @@ class CachedStates:
 
 
 class LiveStates:
-    """Encoded on each request, with gradients, for fine-tuning."""
+    """Token states encoded on each request, with gradients, for fine-tuning."""
 
     def __init__(
         self, backbone: Any, tokenizer: Tokenizer, examples: Sequence[Example], precision: Precision
@@ -74,7 +74,7 @@ class LiveStates:
 States = CachedStates | LiveStates
 
 
-def finite(states: torch.Tensor) -> torch.Tensor:
+def require_finite(states: torch.Tensor) -> torch.Tensor:
     if not states.isfinite().all():
         raise InputError(
             "model.backbone: its states are NaN, or too large for 16 bits. On a GPU, try "

@@ -1,4 +1,4 @@
-"""The paper's three experiments: λ0, N and K, each varied with the rest held still."""
+"""The paper's three experiments: λ0, N and K, each varied with the others held fixed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -33,11 +33,11 @@ class Result:
 
 
 def plan_sweep(task: Task, asked: Mapping[str, Sequence[float] | None]) -> list[Variant]:
-    """The settings to try. An experiment asked for without values gets those that fit the data."""
+    """Return the settings to try. An experiment without values gets defaults that fit the data."""
     if not isinstance(base := task.kind, ProtoLM):
         raise InputError(f"`model sweep` is for kind 'protolm', and this model is {base.kind!r}.")
     classes, per_class = len(task.labels), base.per_class(task.labels, task.train)
-    most = max(base.most_per_class(task.labels, task.train) // 2, per_class)
+    most = max(base.max_per_class(task.labels, task.train) // 2, per_class)
     defaults: dict[str, Sequence[float]] = {
         "lambda0": [tenths / 10 for tenths in range(11)],
         "prototypes": [

@@ -28,7 +28,7 @@ _FIGURES = ("accuracy", "unique_prototypes", "vote_agreement", "validation_accur
 
 
 def summarised(results: Sequence[Result]) -> list[dict[str, Any]]:
-    """For each experiment and value, each figure's mean and standard deviation over the seeds."""
+    """Return each metric's mean and standard deviation over seeds, by experiment and value."""
     rows = []
     for (experiment, value), group in groupby(results, lambda r: (r.experiment, r.value)):
         seeds = [asdict(result) for result in group]

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...folders import writing_to
 from ...hashing import digest
 from ...progress import Progress, Stage, silent
-from ..hardware import fitting_in_memory
+from ..hardware import report_out_of_memory
 from ..runs import Task, resumable
 from ..saving import FORMAT
 from ..training.checkpoints import Checkpoints
@@ -30,27 +30,27 @@ _RESULTS = "sweep.json"
 def run_sweep(
     task: Task, variants: Sequence[Variant], seeds: Sequence[int], folder: Path, stage: Stage
 ) -> list[Result]:
-    """Train each variant with each seed, unless the folder has that result for this task already.
+    """Train each variant with each seed, skipping results that the folder has for this task.
 
-    Give all of the folder's results, so that one sweep adds to another.
+    Return all of the folder's results, so that one sweep adds to another.
     """
     key = task.key()
     results = _read(folder / _RESULTS, key)
     done = {(result.experiment, result.value, result.seed) for result in results}
-    left = [(v, s) for v in variants for s in seeds if (v.experiment, v.value, s) not in done]
-    with resumable(folder, key) as checkpoints, fitting_in_memory(MEMORY_ADVICE):
-        bench, measured = _Bench(task, checkpoints), {}
-        if left and not variants[0].settings.finetune:
+    remaining = [(v, s) for v in variants for s in seeds if (v.experiment, v.value, s) not in done]
+    with resumable(folder, key) as checkpoints, report_out_of_memory(MEMORY_ADVICE):
+        evaluator, measured = _VariantEvaluator(task, checkpoints), {}
+        if remaining and not variants[0].settings.finetune:
             with stage("Encoding") as progress:
-                bench.encode(variants[0].settings, progress)
+                evaluator.encode(variants[0].settings, progress)
         with stage("Sweeping") as progress:
-            for number, (variant, seed) in enumerate(left):
+            for number, (variant, seed) in enumerate(remaining):
                 progress(
-                    f"{variant.experiment} = {variant.value:g}, seed {seed}", number, len(left)
+                    f"{variant.experiment} = {variant.value:g}, seed {seed}", number, len(remaining)
                 )
-                # The experiments cross at the study's own settings, which are trained once.
+                # Every experiment includes the study's own settings, which are trained only once.
                 if (name := digest(variant.settings.model_dump(), seed)) not in measured:
-                    measured[name] = bench.measure(variant.settings, seed)
+                    measured[name] = evaluator.measure(variant.settings, seed)
                 results.append(Result(variant.experiment, variant.value, seed, **measured[name]))
                 _write(folder / _RESULTS, key, results)
     return sorted(results, key=lambda r: (EXPERIMENTS.index(r.experiment), r.value, r.seed))
@@ -77,8 +77,8 @@ def _write(path: Path, key: str, results: Sequence[Result]) -> None:
         partial.replace(path)
 
 
-class _Bench:
-    """The states of the training rows and the items, which a frozen backbone makes only once."""
+class _VariantEvaluator:
+    """An evaluator of variants. With a frozen backbone, it encodes the rows and items only once."""
 
     def __init__(self, task: Task, checkpoints: Path) -> None:
         self._task, self._checkpoints = task, checkpoints

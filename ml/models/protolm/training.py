@@ -1,4 +1,4 @@
-"""Training Proto-lm: the encodings are shaped, then the prototypes settle among them."""
+"""Training Proto-lm in two stages: first the encodings, then the prototypes among them."""
 
 import math
 import random
@@ -13,24 +13,24 @@ from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
 from ..base import Prototype
-from ..hardware import Precision, device, fitting_in_memory
+from ..hardware import Precision, device, report_out_of_memory
 from ..hub import load_encoder, load_tokenizer
 from ..tokens import Tokenizer
 from ..training.checkpoints import Checkpoints
 from ..training.loop import Schedule, fit
 from .classifier import ProtoLMClassifier
-from .learners import Settling, Shaping
+from .learners import EncodingLearner, PrototypeLearner
 from .network import ProtoNetwork, PrototypeHead
 from .placing import (
     class_directions,
     distinct_by_class,
+    initialise_prototypes,
     mean_state,
-    place,
+    most_confident_texts,
     pooled,
     project,
-    typical,
 )
-from .states import CachedStates, LiveStates, States, finite
+from .states import CachedStates, LiveStates, States, require_finite
 
 if TYPE_CHECKING:
     from . import ProtoLM
@@ -38,21 +38,21 @@ if TYPE_CHECKING:
 MEMORY_ADVICE = "Lower model.batch_size or model.max_length, turn model.finetune off"
 _FINE_TUNING_EPOCHS = 3
 _FROZEN_EPOCHS = 5
-_FEWEST_FROZEN_STEPS = 500
+_MIN_FROZEN_STEPS = 500
 _SETTLING_BATCH = 32
 
 
 class TrainedHead(NamedTuple):
     head: PrototypeHead
     named_by: list[int]
-    """For each prototype, the position of the example that it projects onto."""
+    """The position of the example that each prototype projects onto."""
     history: list[dict[str, float]]
     validation_accuracy: float | None
     starting_means: torch.Tensor
     """Each example's mean state before any training."""
 
 
-@fitting_in_memory(MEMORY_ADVICE)
+@report_out_of_memory(MEMORY_ADVICE)
 def train_protolm(
     settings: "ProtoLM",
     labels: Labels,
@@ -104,18 +104,18 @@ def train_head(
     progress: Progress,
     checkpoints: Checkpoints,
 ) -> TrainedHead:
-    """Train a new head on these states, and with it the backbone behind them if they are live."""
+    """Train a new head on these states, and their backbone too if they are `LiveStates`."""
     per_class = settings.per_class(labels, examples)
     fitting, validation = settings.split(examples, seed, keep=per_class)
     targets = torch.tensor([example.label for example in examples])
 
     torch.manual_seed(seed)
-    means = finite(pooled(states, mean_state, settings.batch_size, progress))
+    means = require_finite(pooled(states, mean_state, settings.batch_size, progress))
     head = PrototypeHead(means.shape[1], len(labels), per_class)
     head.centre.copy_(means[fitting].mean(0))
     encodings = functional.normalize(means - head.centre, dim=-1)
     by_class = distinct_by_class(examples, fitting)
-    place(head, encodings, by_class, seed)
+    initialise_prototypes(head, encodings, by_class, seed)
     if settings.stretch:
         head.stretch.data.copy_(class_directions(encodings[fitting], targets[fitting]))
     head.to(device())
@@ -126,13 +126,15 @@ def train_head(
     )
     precision = Precision(device(), mixed=settings.mixed_precision and settings.finetune)
     history = fit(
-        Shaping(head, states, targets, settings, precision), schedule, checkpoints, progress
+        EncodingLearner(head, states, targets, settings, precision), schedule, checkpoints, progress
     )
 
     encodings = pooled(states, head.encode, settings.batch_size, progress)
-    settling = Settling(head, encodings, targets, settings)
+    settling = PrototypeLearner(head, encodings, targets, settings)
     if steps := settings.settling_steps:
-        place(head, encodings, typical(head, encodings, by_class), seed)
+        initialise_prototypes(
+            head, encodings, most_confident_texts(head, encodings, by_class), seed
+        )
         rng = random.Random(seed)
         for step in range(1, steps + 1):
             settling.step(rng.choices(fitting, k=_SETTLING_BATCH))
@@ -145,4 +147,4 @@ def _default_epochs(settings: "ProtoLM", rows: int) -> int:
     if settings.finetune:
         return _FINE_TUNING_EPOCHS
     steps = math.ceil(rows / settings.batch_size)
-    return max(_FROZEN_EPOCHS, math.ceil(_FEWEST_FROZEN_STEPS / steps))
+    return max(_FROZEN_EPOCHS, math.ceil(_MIN_FROZEN_STEPS / steps))

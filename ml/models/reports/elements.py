@@ -20,10 +20,10 @@ _FIGURE_TITLES = {
 @dataclass(frozen=True)
 class ReportColumn:
     key: str
-    """Its name in the CSV file."""
+    """The column's name in the CSV file."""
     title: str = ""
     style: str = ""
-    """A format for its numbers on the page, such as `.1%`. Text has none."""
+    """The format of the column's numbers on the page, such as `.1%`. It is empty for text."""
 
     def show(self, value: Any) -> str:
         if isinstance(value, bool):
@@ -36,7 +36,7 @@ class ReportColumn:
 
 
 def figure_column(name: str) -> ReportColumn:
-    """For one of an evaluation's figures."""
+    """Return the report column for one of an evaluation's metrics."""
     return ReportColumn(name, _FIGURE_TITLES.get(name, name.replace("_", " ").capitalize()), ".1%")
 
 
@@ -49,11 +49,11 @@ def text_columns(count: int) -> list[ReportColumn]:
 @dataclass(frozen=True)
 class ReportTable:
     name: str | None
-    """Of its CSV file, if it has one."""
+    """The name of the table's CSV file, if it has one."""
     columns: Sequence[ReportColumn]
     rows: Sequence[Sequence[Any]]
     shown: bool = True
-    """Whether it is on the page too."""
+    """Whether the table is also shown on the page."""
 
     shape: ClassVar = "table"
 
@@ -66,7 +66,7 @@ class ReportTable:
 @dataclass(frozen=True)
 class ReportFigure:
     name: str
-    """Of its files."""
+    """The base name of the figure's files."""
     description: str
     drawing: Any
     """A matplotlib figure."""
@@ -86,7 +86,7 @@ class ReportFigure:
 class Passage:
     heading: str
     versions: Sequence[tuple[str, list[Pieces]]]
-    """One input, marked in one or more ways, each after its caption."""
+    """The same input highlighted in one or more ways, each paired with its caption."""
     tag: str = ""
 
 
@@ -102,7 +102,7 @@ class Passages:
 
 
 ReportElement = str | ReportTable | ReportFigure | Passages
-"""A string is a paragraph."""
+"""One element of a report section. A string is a paragraph."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class ModelReport:
     summary: str
     sections: Sequence[ReportSection]
     facts: Sequence[tuple[str, str]] = ()
-    """The headline figures, each after its name."""
+    """The headline metrics, as pairs of a name and a value."""
     warnings: Sequence[str] = ()
 
     def elements(self) -> list[ReportElement]:

@@ -1,4 +1,4 @@
-"""The report on a trained model: what every kind has, around the kind's own sections."""
+"""The report on a trained model: the sections common to all kinds, around the kind's own."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What every kind that trains shares: its settings, the loop and its checkpoints."""
+"""The settings, training loop and checkpoints shared by every kind of model that trains."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,16 +14,16 @@ from ..base import BackboneKind
 Rate = Annotated[float, Field(gt=0, le=1)]
 
 _VALIDATION_SHARE = 0.1
-_FEWEST_TO_SPLIT = 200
+_MIN_ROWS_TO_SPLIT = 200
 
 
 class TrainedKind(BackboneKind):
     epochs: Count | None = None
-    """The most that are run. Each kind has its own default."""
+    """The maximum number of epochs. Each kind has its own default."""
     patience: Count = 3
     """Training stops after this many epochs without a better validation loss."""
     validation: Annotated[float, Field(ge=0, le=0.5)] | None = None
-    """The share of `[train]` held out. By default a tenth, or none of a small set."""
+    """The share of `[train]` held out. The default is a tenth, or nothing for a small set."""
     batch_size: Count = 32
     backbone_learning_rate: Rate = 2e-5
     mixed_precision: bool = True
@@ -33,11 +33,14 @@ class TrainedKind(BackboneKind):
     def split(
         self, examples: Sequence[Example], seed: int, keep: int = 1
     ) -> tuple[list[int], list[int]]:
-        """The positions to fit and to validate on. Copies of a text stay on one side, and every
-        class has at least `keep` distinct texts to fit."""
+        """Return the positions of the training examples and of the validation examples.
+
+        Copies of a text stay on one side, and every class keeps at least `keep` distinct texts to
+        train on.
+        """
         share = self.validation
         if share is None:
-            share = _VALIDATION_SHARE if len(examples) >= _FEWEST_TO_SPLIT else 0
+            share = _VALIDATION_SHARE if len(examples) >= _MIN_ROWS_TO_SPLIT else 0
         keys = [text_key(example.texts) for example in examples]
         distinct = list(dict(zip(keys, examples, strict=True)).values())
         sample = stratified_sample(distinct, round(len(distinct) * share), seed)

@@ -1,4 +1,4 @@
-"""Work in progress on disk, as safetensors, so that training resumes where it was stopped."""
+"""Checkpoints on disk, as safetensors, so that training resumes where it was stopped."""
 
 import json
 import uuid
@@ -16,13 +16,13 @@ Tensors = dict[str, torch.Tensor]
 
 
 class Checkpoints:
-    """Named files in a folder that belongs to one run. Without a folder, nothing is kept."""
+    """One run's checkpoint files, by name. If the folder is None, nothing is stored."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
 
     def read(self, name: str) -> tuple[Tensors, Any] | None:
-        """What `write` was given, or None if the file is missing or damaged."""
+        """Return the tensors and facts given to `write`, or None if missing or damaged."""
         if self._folder is None:
             return None
         try:
@@ -33,7 +33,7 @@ class Checkpoints:
             return None
 
     def write(self, name: str, tensors: Mapping[str, torch.Tensor], facts: Any = None) -> None:
-        """Replace a file in one step, so that a crash leaves the one before it whole."""
+        """Write a checkpoint atomically, so that a crash leaves the previous one intact."""
         if self._folder is None:
             return
         partial = self._folder / f"{uuid.uuid4().hex}.partial"

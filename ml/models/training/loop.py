@@ -21,21 +21,24 @@ from ..hardware import Precision
 from .checkpoints import Checkpoints, Tensors
 
 _BATCHES_SORTED_TOGETHER = 20
-_FEWEST_SECONDS_BETWEEN_SAVES = 30
-# Saving a large backbone is slow, so the wait grows to keep it to this share of the time.
+_MIN_SECONDS_BETWEEN_SAVES = 30
+# Saving a large backbone is slow, so the interval grows to keep saving to this share of the time.
 _SHARE_SPENT_SAVING = 0.05
 
 
 class Learner(ABC):
-    """A model as the loop sees it. Examples are named by their positions in the training set."""
+    """The training loop's interface to a model.
+
+    Examples are identified by their positions in the training set.
+    """
 
     module: nn.Module
     optimisers: Sequence[torch.optim.Optimizer]
     precision: Precision
     rates: str
-    """The settings to lower if training diverges."""
+    """The names of the learning-rate settings to lower if training diverges."""
     steps_done = 0
-    """Kept up to date by the loop."""
+    """The number of steps taken so far, which the loop keeps up to date."""
 
     @abstractmethod
     def step(self, positions: list[int]) -> None:
@@ -43,7 +46,7 @@ class Learner(ABC):
 
     @abstractmethod
     def validate(self, positions: list[int]) -> dict[str, float]:
-        """Figures on held-out examples. The epoch with the least `loss` is kept."""
+        """Return metrics on held-out examples. The epoch with the lowest `loss` is kept."""
 
     def descend(self, loss: torch.Tensor, *optimisers: torch.optim.Optimizer) -> None:
         """Step these optimisers, and no others, on a loss's gradient."""
@@ -69,13 +72,13 @@ class Schedule:
     fitting: list[int]
     validation: list[int]
     lengths: Sequence[int]
-    """Of every example, so that a batch can be of like lengths and little of it is padding."""
+    """The token count of every example, used to batch similar lengths and limit padding."""
     batch_size: int
     epochs: int
     patience: int
     seed: int
-    fewest_epochs: int = 1
-    """No earlier epoch is kept or counted against patience."""
+    min_epochs: int = 1
+    """The first epoch that can be kept as the best, or counted against patience."""
 
     @property
     def steps_per_epoch(self) -> int:
@@ -93,8 +96,8 @@ class Schedule:
 
 
 @dataclass
-class _Place:
-    """How far a run has got."""
+class _TrainingState:
+    """The progress of a training run, as saved in its checkpoint."""
 
     steps: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
@@ -112,13 +115,13 @@ def fit(
     """Train, and leave the learner with its best weights. Return each epoch's figures."""
     trained = {name: p for name, p in learner.module.named_parameters() if p.requires_grad}
     place, best = _resume(learner, checkpoints, activity)
-    per_epoch, due = schedule.steps_per_epoch, time.monotonic() + _FEWEST_SECONDS_BETWEEN_SAVES
+    per_epoch, due = schedule.steps_per_epoch, time.monotonic() + _MIN_SECONDS_BETWEEN_SAVES
 
     def save() -> float:
         started = time.monotonic()
         _save(learner, trained, best, place, checkpoints, activity)
         pause = (time.monotonic() - started) / _SHARE_SPENT_SAVING
-        return time.monotonic() + max(pause, _FEWEST_SECONDS_BETWEEN_SAVES)
+        return time.monotonic() + max(pause, _MIN_SECONDS_BETWEEN_SAVES)
 
     for epoch in range(len(place.history), schedule.epochs):
         if place.best is not None and epoch - place.best > schedule.patience:
@@ -135,7 +138,7 @@ def fit(
         learner.module.eval()
         figures = _validate(learner, schedule)
         place.history.append({"epoch": epoch + 1, **figures})
-        counts = figures and epoch + 1 >= min(schedule.fewest_epochs, schedule.epochs)
+        counts = figures and epoch + 1 >= min(schedule.min_epochs, schedule.epochs)
         if counts and (place.best is None or figures["loss"] < place.history[place.best]["loss"]):
             place.best = epoch
             best = {name: p.detach().to("cpu", copy=True) for name, p in trained.items()}
@@ -166,7 +169,7 @@ def _save(
     learner: Learner,
     trained: dict[str, nn.Parameter],
     best: Tensors,
-    place: _Place,
+    place: _TrainingState,
     checkpoints: Checkpoints,
     name: str,
 ) -> None:
@@ -179,9 +182,11 @@ def _save(
     checkpoints.write(name, tensors, facts)
 
 
-def _resume(learner: Learner, checkpoints: Checkpoints, name: str) -> tuple[_Place, Tensors]:
+def _resume(
+    learner: Learner, checkpoints: Checkpoints, name: str
+) -> tuple[_TrainingState, Tensors]:
     if (saved := checkpoints.read(name)) is None:
-        return _Place(), {}
+        return _TrainingState(), {}
     tensors, facts = saved
 
     def under(prefix: str) -> Tensors:
@@ -197,4 +202,4 @@ def _resume(learner: Learner, checkpoints: Checkpoints, name: str) -> tuple[_Pla
         optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     if facts["scaler"]:
         learner.precision.scaler.load_state_dict(facts["scaler"])
-    return _Place(**facts["place"]), under("best")
+    return _TrainingState(**facts["place"]), under("best")

@@ -54,8 +54,8 @@ def test_a_model_that_reads_padding_is_given_none(tmp_path):
 @pytest.mark.parametrize("kind", ["bfloat16", "float16"])
 @pytest.mark.parametrize("family", ["bert", "llama"])
 def test_half_precision_is_near_and_leaves_the_model_as_it_was(tmp_path, monkeypatch, family, kind):
-    monkeypatch.setattr(hardware, "fastest_type", lambda device: kind)
-    monkeypatch.setattr(copies, "_NARROWEST", 32)
+    monkeypatch.setattr(hardware, "fastest_dtype", lambda device: kind)
+    monkeypatch.setattr(copies, "_MIN_HALF_PRECISION_WIDTH", 32)
     model = spread_model(tmp_path, family)
     assert model.half_precision_dtype == kind
     assert 1e-5 < np.abs(model.predict_half_precision(INPUTS) - plainly(model)).max() < 0.05
@@ -74,7 +74,7 @@ def test_half_precision_is_near_and_leaves_the_model_as_it_was(tmp_path, monkeyp
 def test_half_precision_is_chosen_only_where_the_hardware_has_it(monkeypatch, device, has, kind):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: has)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: has)
-    assert hardware.fastest_type(torch.device(device)) == kind
+    assert hardware.fastest_dtype(torch.device(device)) == kind
 
 
 def watch(model, most_tokens=np.inf):

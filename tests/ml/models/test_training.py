@@ -47,7 +47,7 @@ def stop_at(stage, step):
 
 @pytest.fixture
 def saving_every_step(monkeypatch):
-    monkeypatch.setattr(loop, "_FEWEST_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(loop, "_MIN_SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(loop, "_SHARE_SPENT_SAVING", float("inf"))
 
 
@@ -95,7 +95,7 @@ class Scripted(loop.Learner):
 @pytest.mark.parametrize(("fewest", "run", "kept"), [(1, 4, 2), (3, 7, 5)])
 def test_training_stops_after_its_patience_and_keeps_the_best_epoch(fewest, run, kept):
     learner = Scripted([5, 1, 4, 3, 2, 6, 7, 0, 0])
-    schedule = loop.Schedule([0, 1], [2], [1] * 3, 2, 9, patience=2, seed=0, fewest_epochs=fewest)
+    schedule = loop.Schedule([0, 1], [2], [1] * 3, 2, 9, patience=2, seed=0, min_epochs=fewest)
     history = loop.fit(learner, schedule, Checkpoints(None), silent)
     assert [row["kept"] for row in history] == [epoch == kept for epoch in range(1, run + 1)]
     assert (learner.module.bias.item(), learner.seen) == (kept, {0, 1})
@@ -128,7 +128,7 @@ def test_mixed_precision_runs_the_backbone_in_16_bits_and_keeps_32_bit_weights(
     kind, half, monkeypatch
 ):
     """The CPU stands in for a GPU: autocast and the loss scaler are the same on both."""
-    monkeypatch.setattr(hardware, "half_type", lambda device: half)
+    monkeypatch.setattr(hardware, "training_half_dtype", lambda device: half)
     types = set()
     with torch.nn.modules.module.register_module_forward_hook(
         lambda module, _, out: types.add(out.dtype) if type(module) is torch.nn.Linear else None

@@ -43,7 +43,10 @@ class Command(base.ConsoleCommand):
         for component in _VARIANCE_COMPONENTS:
             flag = f"--sd-{component.replace('_', '-')}"
             parser.add_argument(
-                flag, type=proportion, metavar="SD", help=f"default: {getattr(Spread, component)}"
+                flag,
+                type=proportion,
+                metavar="SD",
+                help=f"default: {getattr(StandardDeviations, component)}",
             )
         base.add_json_option(parser)
         add_format_options(parser)

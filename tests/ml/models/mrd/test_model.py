@@ -6,7 +6,7 @@ from ml.data.toy import Toy
 from ml.errors import InputError
 from ml.explain.registry import parse_method
 from ml.models.mrd import MRD
-from ml.models.mrd.selections import collapse_warnings, idle_warnings, overlap, selected_share
+from ml.models.mrd.selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 from ml.models.saving import load_model, save_model
 from ml.progress import silent
 from tests.support import tiny
@@ -111,5 +111,5 @@ def test_a_collapse_is_named_with_what_to_change(selections, message):
 
 
 def test_a_selection_that_the_predictor_does_not_miss_draws_a_warning():
-    assert "changes only 1 of 100 predictions" in idle_warnings([0] * 100, [1] + [0] * 99)[0]
-    assert idle_warnings([0] * 100, [1] * 10 + [0] * 90) == []
+    assert "changes only 1 of 100 predictions" in no_effect_warnings([0] * 100, [1] + [0] * 99)[0]
+    assert no_effect_warnings([0] * 100, [1] * 10 + [0] * 90) == []

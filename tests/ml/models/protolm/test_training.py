@@ -11,7 +11,7 @@ from ml.errors import InputError
 from ml.models.hardware import Precision
 from ml.models.hub import load_encoder
 from ml.models.protolm import ProtoLM, states
-from ml.models.protolm.learners import Shaping
+from ml.models.protolm.learners import EncodingLearner
 from ml.models.protolm.network import PrototypeHead
 from ml.models.protolm.training import open_backbone
 from ml.models.saving import MANIFEST, load_model, save_model
@@ -153,7 +153,9 @@ def test_cohesion_and_separation_move_only_the_prototypes(backbone, lambdas, mov
     precision = Precision(encoder.device, mixed=False)
     head, live = PrototypeHead(32, 2, 2), states.LiveStates(encoder, tokenizer, train, precision)
     head.stretch.data.normal_()
-    Shaping(head, live, torch.tensor([e.label for e in train]), kind, precision).step(range(8))
+    EncodingLearner(head, live, torch.tensor([e.label for e in train]), kind, precision).step(
+        range(8)
+    )
     assert head.prototypes.grad.any()
     others = [head.w_nu, head.stretch, head.w_h, encoder.get_input_embeddings().weight]
     assert [bool(weight.grad.any()) for weight in others] == [moves_all] * 4
