@@ -135,7 +135,7 @@ def explanations_ask(
     keys = {item.row: digest(*work, item.texts, outputs[item.row]) for item in items}
     stored = Explanation.objects.only("key").in_bulk(keys.values(), field_name="key")
     # Cut from all the items, so that a resumed build asks for the same jobs as before.
-    size = method.items_a_job
+    size = method.items_per_job
     parts = [items[start : start + size] for start in range(0, len(items), size)]
     jobs = [
         job_enqueue(

@@ -1,4 +1,4 @@
-"""What a method is."""
+"""The base class of all explanation methods."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -21,19 +21,22 @@ class Method(Settings):
 
     name: ClassVar[str]
     needs: ClassVar[Ability]
-    items_together: ClassVar[int] = 64
-    """How many inputs share batches, which bounds the memory that any number of them takes."""
-    items_a_job: ClassVar[int] = 16
-    """Few enough for workers to share a study, and for little to be lost with one of them."""
+    items_per_batch: ClassVar[int] = 64
+    """The number of inputs explained together. It bounds memory use for any number of inputs."""
+    items_per_job: ClassVar[int] = 16
+    """The number of items in one job.
+
+    It is small so that workers share a study, and so that a crashed worker loses little.
+    """
 
     def withholding(self, inputs: Sequence[Texts]) -> Self:
-        """This method, set never to show these training texts."""
+        """Return a copy of this method that never shows these training texts."""
         return self
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
     ) -> Sequence[Result]:
-        """Explain each input's target. `progress` goes to every long call of the model."""
+        """Explain each input's target. Pass `progress` to every long call of the model."""
         raise NotImplementedError
 
     def explain(
@@ -56,11 +59,14 @@ class Method(Settings):
         faithfulness: bool = False,
         progress: Progress = silent,
     ) -> Iterator[dict[str, Any]]:
-        """Explain each input's target, by default its predicted class, as JSON can hold it."""
+        """Yield a JSON-serialisable explanation of each input's target class.
+
+        The default target is the predicted class.
+        """
         if self.needs not in model.abilities:
             raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
         inputs, targets = iter(inputs), None if targets is None else iter(targets)
-        while part := list(islice(inputs, self.items_together)):
+        while part := list(islice(inputs, self.items_per_batch)):
             if targets is None:
                 classes = model.predict(part).argmax(1).tolist()
             else:

@@ -17,16 +17,16 @@ from .shapes import Result
 
 @dataclass(frozen=True)
 class ExplanationFile:
-    """The contents of a file. Each dictionary is by the row of the items' file."""
+    """The contents of a predictions or explanations file. Each dict is keyed by the item's row."""
 
     path: Path
     shape: str | None
-    """The shape of its explanations, or None if it has only predictions."""
+    """The shape of the file's explanations, or None if it has only predictions."""
     places: dict[int, str]
     outputs: dict[int, int]
     explanations: dict[int, Result]
     confidences: dict[int, Any]
-    """The values of "confidence", unchecked."""
+    """The values of the key "confidence", which have not been validated."""
 
     @property
     def title(self) -> str:
@@ -44,7 +44,7 @@ class ExplanationFile:
         }
 
     def check_outputs(self, outputs: Mapping[int, int], labels: Labels, source: str) -> None:
-        """An explanation of one decision must not be scored against another."""
+        """Raise InputError if the file explains a different output from the one to be scored."""
         for row, output in self.outputs.items():
             if outputs.get(row, output) != output:
                 raise InputError(
@@ -63,9 +63,10 @@ def read_explanation_file(
     may_end_early: bool = False,
     shows_confidence: bool = False,
 ) -> ExplanationFile:
-    """`items` are all the rows of their file, in order.
+    """Read a file of predictions or explanations, and match its lines to the items.
 
-    With `may_end_early`, lines that are not numbered need not reach the last row.
+    `items` are all the rows of their file, in order. With `may_end_early`, lines that are not
+    numbered need not reach the last row.
     """
     path, data = opened(file)
     records = json_documents(path, decoded(path, data, notes))

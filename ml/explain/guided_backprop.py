@@ -75,7 +75,7 @@ def guided_rule() -> Iterator[list[Any]]:
         is_rectifier = any(word in name for word in _RECTIFIERS) and not any(module.children())
         if not is_rectifier or threading.get_ident() != thread or not args[0].requires_grad:
             return None
-        # A copy, so that the rule stays off any other path from the same tensor.
+        # The input is cloned so that the rule does not affect other paths from the same tensor.
         entering = args[0].clone()
         active = entering > 0
         entering.register_hook(lambda gradient: gradient.clamp(min=0) * active)

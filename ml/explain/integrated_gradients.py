@@ -1,9 +1,9 @@
-"""Integrated Gradients (Sundararajan et al. 2017), with steps only where they are needed.
+"""Integrated Gradients (Sundararajan et al. 2017), with adaptive steps.
 
 The path runs from padding in place of every word to the text itself. A fixed number of steps often
 misses a sharp turn in the model's output, and wastes most of them where it is flat. Each step gives
-the output as well as its gradient, so every stretch of the path knows how far it is from complete.
-The least complete are halved, which keeps the steps already taken, until the whole is in tolerance.
+the output as well as its gradient, so the completeness error of every interval is known. The worst
+intervals are halved, reusing the steps already taken, until the total is within tolerance.
 """
 
 from collections.abc import Sequence
@@ -32,8 +32,8 @@ class IntegratedGradients(Method):
 
     name: ClassVar = "ig"
     needs: ClassVar = Ability.GRADIENTS
-    items_together: ClassVar = 16
-    items_a_job: ClassVar = 5
+    items_per_batch: ClassVar = 16
+    items_per_job: ClassVar = 5
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
@@ -68,7 +68,7 @@ def _step(
     positions: list[int],
     batch: "Batch",
 ) -> Any:
-    """For each target and place on its path: the output, then each token's part of the slope."""
+    """Return a row for each step on a path: the output, then each token's part of the slope."""
     import torch
 
     targets, places = zip(*(steps[position] for position in positions), strict=True)
@@ -82,7 +82,10 @@ def _step(
 
 
 class _Path:
-    """One input's steps. Each stretch has three, at its ends and middle, for Simpson's rule."""
+    """One input's integration path.
+
+    Each interval has three steps, at its ends and middle, for Simpson's rule.
+    """
 
     def __init__(self, tokens: int) -> None:
         self.steps: dict[float, np.ndarray] = {}
@@ -91,7 +94,7 @@ class _Path:
     def add(self, place: float, row: np.ndarray) -> None:
         self.steps[place] = row[: 1 + self._tokens].astype(float)
 
-    def next_steps(self, tolerance: float, most: int) -> list[float]:
+    def next_steps(self, tolerance: float, max_steps: int) -> list[float]:
         if not self.steps:
             return _FIRST_STEPS
         places = np.array(sorted(self.steps))
@@ -99,15 +102,15 @@ class _Path:
         widths, slopes = np.diff(places[::2]), rows[:, 1:]
         self.integrals = widths[:, None] / 6 * (slopes[:-1:2] + 4 * slopes[1::2] + slopes[2::2])
         self._changes = np.diff(rows[::2, 0])
-        # Errors are added without their signs, so that two wrong stretches cannot cancel.
+        # Absolute errors are summed, so that errors in two intervals cannot cancel.
         errors = np.abs(self.integrals.sum(1) - self._changes) * slopes.any()
         order = errors.argsort(kind="stable")
         too_many = errors[order].cumsum() > tolerance * abs(self._changes.sum())
-        halved = order[too_many & (widths[order] > 1e-6)][::-1][: (most - len(places)) // 2]
+        halved = order[too_many & (widths[order] > 1e-6)][::-1][: (max_steps - len(places)) // 2]
         return [places[2 * i] + widths[i] * quarter for i in halved for quarter in (0.25, 0.75)]
 
     def completeness_error(self) -> float:
-        """How far the scores' sum is from the change in output, as a share of that change."""
+        """Return the gap between the scores' sum and the change in output, relative to the change."""
         if not self.integrals.any():
             return 0.0
         change = self._changes.sum()

@@ -1,4 +1,4 @@
-"""One explanation that others made, checked and put into our shapes.
+"""Validating one explanation that was made elsewhere, and converting it to our shapes.
 
 It is a line of a file, or what a method from another package returns. See docs/your-own.md.
 """
@@ -16,10 +16,10 @@ from ..data.table import plain_text
 from ..data.words import Texts, split_words
 from ..errors import InputError, quoted
 from ..settings import Settings, parse_settings
-from .regrouping import letters, regrouped
+from .regrouping import normalised_letters, word_scores_from_tokens
 from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
 
-_MOST_EXAMPLES = 50
+_MAX_EXAMPLES = 50
 _KEYS_OF_ANY_LINE = {
     *("row", "text", "texts", "target", "output", "prediction", "model_output", "shape"),
     "confidence",
@@ -70,16 +70,14 @@ class Line(_Lenient):
     words: list[str] | None = Field(None, validation_alias=AliasChoices("words", "tokens"))
     scores: list[_Score] | None = None
     spans: list[tuple[int, int]] | None = None
-    examples: Annotated[list[_Example], Field(min_length=1, max_length=_MOST_EXAMPLES)] | None = (
-        None
-    )
+    examples: Annotated[list[_Example], Field(min_length=1, max_length=_MAX_EXAMPLES)] | None = None
     explanation: _Text | None = Field(
         None, validation_alias=AliasChoices("explanation", "rationale")
     )
     confidence: Any = None
-    """It is checked only if a condition shows it."""
+    """The model's confidence, which is validated only if a condition shows it."""
     model_hash: Any = None
-    """Only the lines that `secondguess explain` writes have a hash."""
+    """The model's hash, which only the lines written by `secondguess explain` have."""
 
     @classmethod
     def parse(cls, value: Any) -> "Line":
@@ -129,7 +127,9 @@ class Line(_Lenient):
 
     def result(self, texts: Texts, target: int, labels: Labels) -> Result | None:
         """Return the explanation, checked against the texts that it is meant to explain."""
-        if self.texts and letters("".join(self.texts)) != letters("".join(texts)):
+        if self.texts and normalised_letters("".join(self.texts)) != normalised_letters(
+            "".join(texts)
+        ):
             raise InputError(
                 f"its text is {quoted(self.texts)}, but the item's is {quoted(texts)}."
             )
@@ -169,7 +169,7 @@ class Line(_Lenient):
         if len(scores) != len(theirs):
             whose = "the item has" if self.words is None else "there are"
             raise InputError(f"there are {len(scores)} scores, but {whose} {len(theirs)} words.")
-        return list(scores) if theirs == ours else regrouped(theirs, scores, ours)
+        return list(scores) if theirs == ours else word_scores_from_tokens(theirs, scores, ours)
 
     def _shown(self, example: _Example, labels: Labels) -> ShownExample:
         words = [word.text for word in split_words(example.texts)]

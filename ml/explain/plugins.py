@@ -24,13 +24,15 @@ GROUP = "secondguess.methods"
 
 @cache
 def installed() -> dict[str, EntryPoint]:
-    """Listing them imports none."""
+    """Return the installed methods' entry points by name, without importing any."""
     return {point.name: point for point in entry_points(group=GROUP)}
 
 
 class Plugin(Method):
     source: str = ""
-    """Its package's version and a hash of its module, so that changed code explains afresh."""
+    """The package's version and a hash of its module, so that changed code is not served from
+    cache.
+    """
 
     needs: ClassVar = Ability.PREDICTIONS
     function: ClassVar[Callable[..., Any]]
@@ -62,7 +64,7 @@ class Plugin(Method):
 
 @cache
 def plugin(name: str) -> type[Method]:
-    """Its settings are the function's keyword-only parameters."""
+    """Load a plug-in as a Method whose settings are the function's keyword-only parameters."""
     point = installed()[name]
     try:
         function = point.load()

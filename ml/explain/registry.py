@@ -27,7 +27,7 @@ METHODS: dict[str, type[Method]] = {
 
 
 def method_names() -> list[str]:
-    """Ours, and then those of other packages."""
+    """Return the names of the built-in methods, then those of plug-ins."""
     return list(dict.fromkeys([*METHODS, *sorted(installed())]))
 
 

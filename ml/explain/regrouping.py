@@ -1,4 +1,4 @@
-"""From another tokenizer's pieces to our words."""
+"""Converting scores for another tokenizer's tokens to scores for our words."""
 
 import re
 import unicodedata
@@ -9,23 +9,23 @@ from ..errors import InputError, quoted
 _SPECIAL = re.compile(r"\[(CLS|SEP|PAD)\]|</?s>|<pad>|<\|endoftext\|>")
 
 
-def letters(text: str) -> str:
-    """Without the case, accents and spacing that tokenizers drop."""
+def normalised_letters(text: str) -> str:
+    """Return the text without the case, accents and spacing that tokenizers drop."""
     decomposed = unicodedata.normalize("NFKD", text.casefold()).casefold()
     return "".join(c for c in decomposed if unicodedata.category(c)[0] not in "CMZ")
 
 
-def regrouped(
+def word_scores_from_tokens(
     tokens: Sequence[str], scores: Sequence[float | None], words: Sequence[str]
 ) -> list[float | None]:
-    """Each word's score is the sum of those of the tokens that overlap it."""
-    spelt = [letters(word) for word in words]
+    """Return each word's score, the sum of the scores of the tokens that overlap it."""
+    spelt = [normalised_letters(word) for word in words]
     whole, owners = "".join(spelt), [i for i, word in enumerate(spelt) for _ in word]
     summed: list[float | None] = [None if word else 0.0 for word in spelt]
     start = 0
     for token, score in zip(tokens, scores, strict=True):
-        forms = [letters(re.sub(r"^(##|[Ġ▁Ċ]+)", "", token)), letters(token)]
-        # No piece that goes on with a word can begin one, so there the signs are the text's own.
+        forms = [normalised_letters(re.sub(r"^(##|[Ġ▁Ċ]+)", "", token)), normalised_letters(token)]
+        # A continuation token cannot begin a word, so at a word's start "##" is part of the text.
         if token.startswith("##") and owners[start - 1 : start] != owners[start : start + 1]:
             forms.reverse()
         piece = next((form for form in forms if whole.startswith(form, start)), None)

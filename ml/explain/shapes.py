@@ -9,14 +9,14 @@ from ..data.words import Texts, split_words
 
 @dataclass(frozen=True)
 class WordScores:
-    """How far each word speaks for (above 0) or against the predicted class."""
+    """A score for each word: positive if it supports the predicted class, negative if against."""
 
     target: int
     words: list[str]
     scores: list[float | None]
-    """None for a word that the model did not read."""
+    """Each word's score, or None for a word that the model did not read."""
     reached: dict[str, float | str] = field(default_factory=dict)
-    """What the method found as it ran, such as the steps it took."""
+    """Diagnostics from running the method, such as the number of steps it took."""
     shape: str = "words"
 
     @classmethod
@@ -28,14 +28,14 @@ class WordScores:
 
 @dataclass(frozen=True)
 class Spans:
-    """Runs of words that are picked out, neither for the class nor against it."""
+    """Runs of selected words, which count neither for the class nor against it."""
 
     target: int
     words: list[str]
     scores: list[int | None]
-    """1 within a span and 0 outside; None for a word that the model did not read."""
+    """A flag for each word: 1 within a span, 0 outside, or None if the model did not read it."""
     spans: list[list[int]]
-    """Each as its first word's position, and the position after its last."""
+    """Each span as the position of its first word and the position after its last."""
     reached: dict[str, float] = field(default_factory=dict)
     shape: str = "spans"
 
@@ -61,7 +61,7 @@ class ShownExample:
 
 @dataclass(frozen=True)
 class Examples:
-    """Training texts that stand for the decision."""
+    """Training texts that are shown to explain the decision."""
 
     target: int
     examples: list[ShownExample]

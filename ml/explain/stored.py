@@ -1,4 +1,4 @@
-"""Explanations that were stored as JSON, as typed values again."""
+"""Converting explanations that were stored as JSON back to typed values."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
 
 
 def parse_explanation(content: Mapping[str, Any]) -> Result:
-    """`content` is what `Method.explain` returns."""
+    """Return the typed explanation for `content`, which is what `Method.explain` returns."""
     target = content.get("target", 0)
     match content["shape"]:
         case "words":

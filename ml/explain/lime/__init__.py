@@ -12,13 +12,13 @@ from ...models.base import Ability, Classifier
 from ...progress import Progress
 from ..base import Method
 from ..shapes import WordScores
-from .estimation import FEWEST_RUNS, estimate
+from .estimation import MIN_RUNS, estimate
 from .samples import draw, fit
 
 _MASK = "UNKWORDZ"
-_TRIED_BOTH_WAYS = 16
-_ROUGHEST = 0.04
-"""The error allowed to fewer bits, as a share of the spread of an input's outputs."""
+_PRECISION_CHECK_SAMPLES = 16
+_MAX_HALF_PRECISION_ERROR = 0.04
+"""The largest error allowed in half precision, as a share of the outputs' standard deviation."""
 
 
 class Lime(Method):
@@ -28,8 +28,8 @@ class Lime(Method):
 
     name: ClassVar = "lime"
     needs: ClassVar = Ability.PREDICTIONS
-    items_together: ClassVar = 4
-    items_a_job: ClassVar = 1
+    items_per_batch: ClassVar = 4
+    items_per_job: ClassVar = 1
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
@@ -38,14 +38,14 @@ class Lime(Method):
             _Item(self, model, texts, target, progress)
             for texts, target in zip(inputs, targets, strict=True)
         ]
-        # Inputs on all of whose samples the model runs share their batches.
-        in_full = [item.masked(item.distinct) if item.is_in_full else [] for item in items]
+        # Inputs that need the model's output on every sample are batched together.
+        in_full = [item.masked(item.distinct) if item.runs_every_sample else [] for item in items]
         outputs = model.predict([texts for its in in_full for texts in its], progress)
         ends = np.cumsum([len(its) for its in in_full])
         # Between its calls, numpy's threads would spin on the cores that torch needs.
         with threadpool_limits(1, "blas"):
             return [
-                item.fitted(its) if item.is_in_full else item.estimated()
+                item.fitted(its) if item.runs_every_sample else item.estimated()
                 for item, its in zip(items, np.split(outputs, ends[:-1]), strict=True)
             ]
 
@@ -59,8 +59,8 @@ class _Item:
         self.words, self.read = split_words(texts), np.flatnonzero(model.words_read(texts))
         self.kept = draw(len(self.read), method.samples, method.seed)
         self.distinct, self.which = np.unique(self.kept, axis=0, return_inverse=True)
-        fewest = max(1.5 * FEWEST_RUNS, 4 * len(self.read))
-        self.is_in_full = method.precision == "fp32" or len(self.distinct) <= fewest
+        min_runs = max(1.5 * MIN_RUNS, 4 * len(self.read))
+        self.runs_every_sample = method.precision == "fp32" or len(self.distinct) <= min_runs
         self.runs = 0
         self.half_precision_dtype: str | None = None
 
@@ -78,23 +78,30 @@ class _Item:
         )
 
     def _outputs(self, kept: np.ndarray) -> np.ndarray:
-        """In fewer bits for as long as that holds up, which the first samples are tried for."""
+        """Return the model's outputs on these samples, in half precision while that is accurate.
+
+        Accuracy is checked on the first samples.
+        """
         inputs, is_first = self.masked(kept), not self.runs
         if self.half_precision_dtype:
-            outputs = self._predict(inputs, roughly=True)
-            if np.isfinite(outputs).all() and (not is_first or self._holds(inputs, outputs)):
+            outputs = self._predict(inputs, half_precision=True)
+            if np.isfinite(outputs).all() and (
+                not is_first or self._is_half_precision_accurate(inputs, outputs)
+            ):
                 return outputs
             self.half_precision_dtype = None
         return self._predict(inputs)
 
-    def _holds(self, inputs: list[Texts], rough: np.ndarray) -> bool:
-        tried = rough.argsort()[np.linspace(0, len(rough) - 1, _TRIED_BOTH_WAYS, dtype=int)]
-        errors = self._predict([inputs[place] for place in tried]) - rough[tried]
-        return bool(np.sqrt((errors**2).mean()) <= _ROUGHEST * rough.std())
+    def _is_half_precision_accurate(self, inputs: list[Texts], half_outputs: np.ndarray) -> bool:
+        tried = half_outputs.argsort()[
+            np.linspace(0, len(half_outputs) - 1, _PRECISION_CHECK_SAMPLES, dtype=int)
+        ]
+        errors = self._predict([inputs[place] for place in tried]) - half_outputs[tried]
+        return bool(np.sqrt((errors**2).mean()) <= _MAX_HALF_PRECISION_ERROR * half_outputs.std())
 
-    def _predict(self, inputs: list[Texts], *, roughly: bool = False) -> np.ndarray:
+    def _predict(self, inputs: list[Texts], *, half_precision: bool = False) -> np.ndarray:
         self.runs += len(inputs)
-        predict = self.model.predict_half_precision if roughly else self.model.predict
+        predict = self.model.predict_half_precision if half_precision else self.model.predict
         return predict(inputs, self.progress)[:, self.target]
 
     def _scores(self, weights: np.ndarray) -> WordScores:

@@ -7,9 +7,10 @@ import numpy as np
 
 
 def draw(words: int, samples: int, seed: int) -> np.ndarray:
-    """A row for each sample, true at the words it keeps. The first keeps all.
+    """Return a row for each sample, true at the words it keeps.
 
-    The library cannot draw without also running the model, so these are its calls to numpy.
+    The first sample keeps all words. The library cannot draw samples without also running the
+    model, so this repeats its calls to numpy.
     """
     if not words:
         return np.ones((1, 0), dtype=bool)
@@ -19,13 +20,13 @@ def draw(words: int, samples: int, seed: int) -> np.ndarray:
     return kept
 
 
-def closeness(share_kept: np.ndarray) -> np.ndarray:
-    """The library's kernel: how much a sample counts."""
+def kernel_weight(share_kept: np.ndarray) -> np.ndarray:
+    """Return the library's kernel weight for samples that keep these shares of the words."""
     return _library().kernel_fn(_distance(share_kept))
 
 
 def fit(kept: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    """Each word's weight in the library's ridge model."""
+    """Return each word's weight in the library's ridge model."""
     if not kept.size:
         return np.zeros(0)
     _, weights, _, _ = _library().explain_instance_with_data(
@@ -35,7 +36,7 @@ def fit(kept: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 
 
 def _distance(share_kept: np.ndarray) -> np.ndarray:
-    """The cosine distance from the whole text, times 100."""
+    """Return the cosine distance from the whole text, times 100."""
     return 100 * (1 - np.sqrt(share_kept))
 
 

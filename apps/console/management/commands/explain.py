@@ -51,7 +51,7 @@ class Command(base.ConsoleCommand):
             for done, result in enumerate(results, 1):
                 self.print_json(result)
                 # A batch's rows finish at once, so progress is reported only after its last.
-                if done % method.items_together == 0:
+                if done % method.items_per_batch == 0:
                     progress("", done, len(entries))
 
 
