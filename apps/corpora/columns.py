@@ -5,7 +5,7 @@ from pathlib import Path
 
 from apps.jobs.models import Job
 from ml.data.labels import Labels
-from ml.data.outline import MOST_CLASSES, ColumnOutline
+from ml.data.outline import MAX_CLASSES, ColumnOutline
 from ml.data.table import Column, Table
 from ml.errors import InputError, quoted
 from ml.study.schema import check_labels
@@ -73,6 +73,6 @@ def _label_values(column: ColumnOutline) -> list[str]:
     if column.classes is None:
         raise InputError(
             f"The column {column.title!r} does not hold labels: it has long texts, or over "
-            f"{MOST_CLASSES} different values."
+            f"{MAX_CLASSES} different values."
         )
     return [value for value, _ in column.classes]

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
-from ml.data.limits import MOST_ANNOTATORS
+from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind, SeatPage
 from ml.study.protocols.base import PlannedSeat
@@ -48,10 +48,10 @@ def seats_raise(study: Study, each: int) -> int:
     Return how many were added. It takes the total, so that asking twice adds none.
     """
     Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    if not (now := seats_each(study)) <= each <= MOST_ANNOTATORS:
+    if not (now := seats_each(study)) <= each <= MAX_ANNOTATORS:
         raise InputError(
             f"The study has {now} seat(s) for each question and condition. That can be raised, up "
-            f"to {MOST_ANNOTATORS:,}, but not set to {each}."
+            f"to {MAX_ANNOTATORS:,}, but not set to {each}."
         )
     planned, existing = study.protocol.seats(each), study.seats.count()
     seats_write(study, planned[existing:], existing + 1)

@@ -1,4 +1,4 @@
-"""From a file's bytes to text."""
+"""Decoding a file's bytes as text."""
 
 import codecs
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = [
+_BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -21,8 +21,8 @@ _BINARY = {
 }
 
 
-def decoded(path: Path, data: bytes, notes: list[str]) -> str:
-    """A file's text with `\\n` line endings. A guessed encoding is added to `notes`."""
+def decode_text(path: Path, data: bytes, notes: list[str]) -> str:
+    """Return a file's text with `\\n` line endings. A guessed encoding is added to `notes`."""
     for magic, what in _BINARY.items():
         if data.startswith(magic):
             raise InputError(f"{path}: this is {what}. Save it as UTF-8 text, such as CSV.")
@@ -40,7 +40,7 @@ def decoded(path: Path, data: bytes, notes: list[str]) -> str:
 
 
 def _decode(path: Path, data: bytes, notes: list[str]) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
     if encoding is None and data[:2000].count(0) > len(data[:2000]) / 4:
         encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
         notes.append(f"{path}: read as {encoding.upper()}.")
@@ -58,7 +58,10 @@ def _decode(path: Path, data: bytes, notes: list[str]) -> str:
 
 
 def _as_windows_1252(data: bytes) -> str | None:
-    """The text, unless the bytes look like damaged UTF-8 or another script's code page."""
+    """Decode Windows-1252.
+
+    Return None if the bytes look like damaged UTF-8 or another script's code page.
+    """
     holds_utf8 = not data.decode("utf-8", errors="ignore").isascii()
     # Western text has its accents here and there; other scripts have them in long runs.
     if holds_utf8 or re.search(rb"[\x80-\xff]{5}", data):

@@ -19,13 +19,13 @@ class Example:
     texts: Texts
     label: int
     output: int | None = None
-    """A prediction made elsewhere."""
+    """A prediction that was made elsewhere, if the file has one."""
     rationale: tuple[bool, ...] | None = None
     """For each word, whether it is known to explain the label."""
 
 
 class TextRow(Protocol):
-    """What sampling needs of an example, or of a study's item, whose label may be unknown."""
+    """The attributes that sampling needs of an example or a study item. The label may be None."""
 
     @property
     def row(self) -> int: ...
@@ -63,12 +63,13 @@ def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
 
 
 def stratified_sample(examples: Sequence[R], size: int, seed: int) -> list[R]:
-    """Return `size` examples in their first order, with each class near its share of the whole."""
+    """Return `size` examples in their original order, with classes in about their proportions."""
     rng = random.Random(seed)
     by_class = defaultdict(list)
     for example in examples:
         by_class[example.label].append(example)
-    # Spread each shuffled class evenly from 0 to 1: any lowest stretch is then in proportion.
+    # Each shuffled class is spread evenly from 0 to 1, so any prefix of the ranking is in
+    # proportion.
     ranked = [
         ((rank + 0.5) / len(members), example.row, example)
         for members in by_class.values()

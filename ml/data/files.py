@@ -1,4 +1,4 @@
-"""Where a file's bytes come from."""
+"""Reading a file's bytes from disk, an upload or the Hub."""
 
 import gzip
 import io
@@ -9,48 +9,48 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from . import hub
-from .limits import MOST_BYTES, check_bytes
+from .limits import MAX_BYTES, check_bytes
 
 
 class NamedFile(NamedTuple):
-    """A file that does not lie under its name, such as an upload. Messages give only the name."""
+    """A file that is not on disk under its name, such as an upload. Messages use only the name."""
 
     name: str
     content: Callable[[], bytes]
 
 
 File = Path | NamedFile
-"""A path may also be a Hub data set's name, as `hub.PREFIX` begins it."""
+"""A file to read. A path that starts with `hub.PREFIX` names a Hub data set."""
 
 
-def opened(file: File, most: int = MOST_BYTES) -> tuple[Path, bytes]:
-    """A file's name for messages, and its bytes, unpacked if they were compressed with gzip."""
+def read_file_bytes(file: File, limit: int = MAX_BYTES) -> tuple[Path, bytes]:
+    """Return a file's name for messages, and its bytes, decompressed if they are gzipped."""
     if isinstance(file, NamedFile):
         path, data = Path(file.name), file.content()
     elif str(file).startswith(hub.PREFIX):
         path, data = file, hub.as_parquet(file.as_posix(), Path())
     else:
-        path, data = file, _from_disk(file, most)
-    check_bytes(path, len(data), most=most)
+        path, data = file, _from_disk(file, limit)
+    check_bytes(path, len(data), limit=limit)
     if data.startswith(b"\x1f\x8b"):
         try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1)
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path}: is compressed with gzip, but damaged.") from None
-        check_bytes(path, len(data), most=most, unpacked=True)
+        check_bytes(path, len(data), limit=limit, unpacked=True)
     return path, data
 
 
 def format_of(path: Path) -> str:
-    """The suffix, of `.csv.gz` too."""
+    """Return the file's suffix, ignoring a final `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _from_disk(path: Path, most: int) -> bytes:
+def _from_disk(path: Path, limit: int) -> bytes:
     try:
-        check_bytes(path, size := path.stat().st_size, most=most)
+        check_bytes(path, size := path.stat().st_size, limit=limit)
         with path.open("rb") as file:
             # A pipe or a device has no size, and may have no end.
-            return file.read(size or most + 1)
+            return file.read(size or limit + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None

@@ -1,4 +1,4 @@
-"""Guesses about a table that came with no description."""
+"""Guessing the header and the columns of a table that came with no description."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ KNOWN_NAMES = {*_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)}
 
 
 def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
-    """Whether a row names the columns. In doubt it is data, so that no row is lost unseen."""
+    """Return whether a row names the columns.
+
+    An unclear row counts as data, so that no row is silently lost.
+    """
     columns = [[row[i] for row in rest if i < len(row) and row != first] for i in range(len(first))]
     if any(as_number(cell) is not None or len(cell.split()) > 5 for cell in first):
         return False
@@ -31,7 +34,7 @@ def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bo
         return False
     if any(name_key(cell) in KNOWN_NAMES for cell in first):
         return True
-    # A name above numbers, or above a few values that keep recurring.
+    # Otherwise a header is a name above numbers, or above a few values that keep recurring.
     return not any(re.search(r"[.!?]$", cell) for cell in first) and any(
         column and (all(as_number(cell) is not None for cell in column) or _is_categorical(column))
         for column in columns
@@ -39,7 +42,7 @@ def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bo
 
 
 def guess_texts(table: Table, *, besides: Sequence[int]) -> list[int]:
-    """The column of texts, or the two of a pair: by name, else the longest."""
+    """Guess the text column, or the two of a pair: by name, or else the longest."""
     free = [i for i in range(table.width) if i not in besides]
     names = {name_key(table.header[i]): i for i in free} if table.header else {}
     for group in [*_PAIRS, *([name] for name in _TEXTS)]:
@@ -51,7 +54,7 @@ def guess_texts(table: Table, *, besides: Sequence[int]) -> list[int]:
 
 
 def guess_label(table: Table, *, besides: Sequence[int]) -> int | None:
-    """The column of labels: by name, else the only one left or the only one with few values."""
+    """Guess the label column: by name, or else the only one left or the only categorical one."""
     free = [i for i in range(table.width) if i not in besides]
     names = {name_key(table.header[i]): i for i in free} if table.header else {}
     for name in _LABELS:
@@ -68,7 +71,7 @@ def guess_label(table: Table, *, besides: Sequence[int]) -> int | None:
 
 
 def guess_output(table: Table) -> int | None:
-    """The column of predictions made elsewhere, by its name alone."""
+    """Guess the column of predictions made elsewhere, by its name alone."""
     keys = [name_key(name) for name in table.header or []]
     return next((keys.index(name) for name in _OUTPUTS if name in keys), None)
 

@@ -1,4 +1,4 @@
-"""Highlights by class, from a copy of the item's text with HTML tags in it."""
+"""Reading highlights by class from a copy of the item's text with HTML tags in it."""
 
 import html
 import re
@@ -14,7 +14,7 @@ _TAG = re.compile(r"(</?(?:mark|span)\b[^<>]*>)", re.IGNORECASE)
 _CLASS = re.compile(r"""\bclass\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 
 Run = tuple[str, int | None]
-"""A stretch of a text, and the class that it is highlighted for."""
+"""A run of text, and the class that it is highlighted for."""
 
 
 def class_highlights(cell: str, texts: Texts, labels: Labels) -> list[list[Run]]:

@@ -11,7 +11,7 @@ from .limits import check_bytes, check_table
 
 PREFIX = "hub:"
 NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
-"""Of a model or a data set. No such name leads out of a folder."""
+"""The pattern of a Hub model or data set name. No matching name can escape a folder."""
 
 
 class Name(NamedTuple):
@@ -33,7 +33,7 @@ class Name(NamedTuple):
 
 
 def as_parquet(text: str, folder: Path) -> bytes:
-    """One split. A copy of the data set that lies in `folder` is taken before the Hub's."""
+    """Return one split of a data set as Parquet. A copy in `folder` is preferred to the Hub's."""
     name = Name.parse(text)
     local = folder / os.path.expanduser(name.repository)
     is_local = bool(name.repository) and local.is_dir()
@@ -68,8 +68,8 @@ def as_parquet(text: str, folder: Path) -> bytes:
 
 
 def _check(path: Path, builder: Any, repository: str | None) -> None:
-    """Before anything is downloaded."""
-    check_bytes(path, builder.info.download_size or 0, most=2**30)
+    """Check a data set's size and file locations before anything is downloaded."""
+    check_bytes(path, builder.info.download_size or 0, limit=2**30)
     files = [str(file) for its in (builder.config.data_files or {}).values() for file in its]
     # A card can point at any address, and so at this machine's own files.
     own = f"hf://datasets/{repository}@".lower()

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..errors import InputError, suggestion
 from .files import format_of
-from .limits import DEEPEST, MOST_CELLS, MOST_ROWS, check_table
+from .limits import MAX_CELLS, MAX_DEPTH, MAX_ROWS, check_table
 from .table import Row, Table, cell_text, plain_text
 
-_TOO_DEEP = f"the JSON is nested too deeply: the limit is {DEEPEST} levels."
+_TOO_DEEP = f"the JSON is nested too deeply: the limit is {MAX_DEPTH} levels."
 _SPACE = re.compile(r"\s*")
 
 PlacedRecord = tuple[str, Any]
@@ -37,11 +37,15 @@ def parse_json(path: Path, text: str, names: Sequence[str] = ()) -> Table:
 def json_documents(
     path: Path, text: str, number: Callable[[str], Any] | None = None
 ) -> list[PlacedRecord]:
-    """`number` reads numbers. NaN, which Python writes though JSON lacks it, is then null."""
-    # Counted within strings too, which is quick and errs only far above real use.
-    if text.count(",") > MOST_CELLS or text.count("[") + text.count("{") > 3 * MOST_ROWS:
+    """Return each JSON document in the text, with its line.
+
+    If given, `number` parses numbers. NaN, which Python writes though JSON lacks it, is then null.
+    """
+    # Characters inside strings are counted too. That is quick, and wrong only for files far larger
+    # than real ones.
+    if text.count(",") > MAX_CELLS or text.count("[") + text.count("{") > 3 * MAX_ROWS:
         raise InputError(
-            f"{path}: has more than the limit of {MOST_CELLS:,} values or {3 * MOST_ROWS:,} lists "
+            f"{path}: has more than the limit of {MAX_CELLS:,} values or {3 * MAX_ROWS:,} lists "
             "and objects."
         )
     decoder = json.JSONDecoder(
@@ -63,10 +67,10 @@ def json_documents(
             raise InputError(f"{path}, from line {line}: the key {error} appears twice.") from None
         except ValueError:
             raise InputError(f"{path}, from line {line}: a number has too many digits.") from None
-        if end - start > 2 * DEEPEST and _depth(document) > DEEPEST:
+        if end - start > 2 * MAX_DEPTH and _depth(document) > MAX_DEPTH:
             raise InputError(f"{path}, line {line}: {_TOO_DEEP}")
         documents.append((f"line {line}", document))
-        if len(documents) > MOST_ROWS:
+        if len(documents) > MAX_ROWS:
             check_table(path, len(documents), 1)
     return documents
 
@@ -91,7 +95,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _records(path: Path, document: Any) -> list[PlacedRecord] | None:
-    """The records within a document, or None if it is a single record itself."""
+    """Return the records within a document, or None if it is a single record itself."""
     if isinstance(document, list | dict):
         check_table(path, len(document), 1)
     if isinstance(document, list):

@@ -1,4 +1,4 @@
-"""Labels: when two spellings are the same one, and how classes are ordered."""
+"""Labels: which spellings count as the same label, and how classes are ordered."""
 
 import re
 import unicodedata

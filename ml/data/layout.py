@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: its header, and what stands above that."""
+"""Finding the table among a file's rows: its header, and any title rows above that."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -9,14 +9,14 @@ from .guessing import looks_like_header
 from .limits import check_table
 from .table import Row, Table, name_key
 
-MOST_TITLE_ROWS = 20
+MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 200
 
 Line = tuple[int, list[str]]
-"""A row's cells, after the number of the line it starts on."""
+"""The number of the line on which a row starts, and the row's cells."""
 
 
-def laid_out(
+def table_from_lines(
     path: Path,
     lines: list[Line],
     names: Collection[str],
@@ -24,9 +24,10 @@ def laid_out(
     *,
     is_grid: bool = False,
 ) -> Table:
-    """`names` are columns that the caller expects, which mark the header.
+    """Build a table from parsed lines, finding its header.
 
-    In a grid, such as a spreadsheet's, no row can have too many cells.
+    `names` are columns that the caller expects, which mark the header. In a grid, such as a
+    spreadsheet's, no row can have too many cells.
     """
     if not lines:
         return Table(path, None, [])
@@ -56,15 +57,15 @@ def usual_width(lines: list[Line]) -> int:
 
 def _named_header(lines: list[Line], names: Collection[str]) -> int | None:
     wanted = {name_key(name) for name in names}
-    found = [len(wanted & set(map(name_key, cells))) for _, cells in lines[:MOST_TITLE_ROWS]]
+    found = [len(wanted & set(map(name_key, cells))) for _, cells in lines[:MAX_TITLE_ROWS]]
     return found.index(max(found)) if max(found) else None
 
 
 def _guessed_header(lines: list[Line]) -> int | None:
     rows = [cells for _, cells in lines[:_SAMPLE_ROWS]]
-    top = rows[:MOST_TITLE_ROWS]
+    top = rows[:MAX_TITLE_ROWS]
     filled = Counter(sum(map(bool, cells)) for cells in rows).most_common(1)[0][0]
-    # One cell short is still a header: pandas leaves its index column unnamed.
+    # A row that is one cell short can still be a header: pandas leaves its index column unnamed.
     enough = filled - 1 if filled > 2 else filled
     start = next((i for i, cells in enumerate(top) if sum(map(bool, cells)) >= enough), 0)
     # A row with gaps above a full header groups the columns, as merged cells do.

@@ -1,4 +1,4 @@
-"""Texts cut into pieces, with a mark on some of their words."""
+"""Splitting texts into pieces for display, with a mark on some of their words."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from itertools import accumulate
 
 from .words import split_words
 
-_MOST_ATTENDED = 4
+_MAX_ATTENDED = 4
 _SHADING_LEVELS = 3
 # Scores below this share of the item's strongest are noise to a reader.
-_FAINTEST = 0.1
+_MIN_SHADED_SHARE = 0.1
 _EXCERPT_OPENING = 20
 _EXCERPT_CONTEXT = 5
 
@@ -23,13 +23,13 @@ def plain(texts: Sequence[str]) -> list[Pieces]:
 
 
 def shading_marks(scores: Sequence[float | None]) -> list[str]:
-    """Return each word's mark, by its score's sign and its size beside the item's strongest."""
+    """Return each word's mark, by its score's sign and size relative to the item's strongest."""
     strongest = max((abs(score) for score in scores if score is not None), default=0.0)
 
     def mark(score: float | None) -> str:
         if score is None:
             return "unread"
-        if abs(score) <= _FAINTEST * strongest:
+        if abs(score) <= _MIN_SHADED_SHARE * strongest:
             return ""
         level = math.ceil(abs(score) / strongest * _SHADING_LEVELS)
         return f"{'for' if score > 0 else 'against'}-{level}"
@@ -44,7 +44,7 @@ def attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[Pi
         for position, (word, weight) in enumerate(zip(split_words(texts), attention, strict=True))
         if weight is not None and any(map(str.isalnum, word.text))
     }
-    most = sorted(weights, key=lambda position: -weights[position])[:_MOST_ATTENDED]
+    most = sorted(weights, key=lambda position: -weights[position])[:_MAX_ATTENDED]
     marks = ["unread" if weight is None else "" for weight in attention]
     for position in most:
         if weights[position] > 0 and weights[position] * len(weights) >= sum(weights.values()):
@@ -59,7 +59,10 @@ def spanned(texts: Sequence[str], selection: Sequence[float | None]) -> list[Pie
 
 
 def marked(texts: Sequence[str], marks: Sequence[str], joined: str | None = None) -> list[Pieces]:
-    """Give each word its mark. Neighbours with the mark `joined` share a piece."""
+    """Return the texts as pieces with each word's mark.
+
+    Adjacent words that both have the mark `joined` share a piece.
+    """
     pieces: list[list[tuple[str, str]]] = [[] for _ in texts]
     ends = [0] * len(texts)
     for word, mark in zip(split_words(texts), marks, strict=True):

@@ -1,4 +1,4 @@
-"""What a person needs to see of a table in order to choose its columns."""
+"""A summary of a table, from which a person can choose its columns."""
 
 from collections import Counter
 from contextlib import suppress
@@ -8,11 +8,11 @@ from statistics import fmean
 from ..errors import InputError
 from .guessing import guess_label, guess_output, guess_texts
 from .labels import Labels
-from .reading import cell_fault
+from .reading import cell_error
 from .table import Column, Table
 from .words import split_words
 
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 
 _SHOWN_ROWS = 6
 _SHOWN_CHARACTERS = 200
@@ -22,14 +22,14 @@ _SAMPLE = 200
 @dataclass(frozen=True)
 class ColumnOutline:
     key: Column
-    """What a study file would call it."""
+    """The name or number by which a study file refers to the column."""
     title: str
     fault: str | None
-    """Why it can be neither text nor label."""
+    """The reason why the column can be neither text nor label, or None if it can be."""
     words: float
-    """In a typical cell."""
+    """The mean number of words in a cell."""
     classes: list[tuple[str, int]] | None
-    """Each value and its rows, if there are few enough for labels."""
+    """Each value and its number of rows, or None if there are too many values for labels."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Outline:
     columns: list[ColumnOutline]
     top: list[list[str]]
     texts: list[int]
-    """The guesses, as positions among the columns."""
+    """The guessed text columns. Like `label` and `output`, they are positions in `columns`."""
     label: int | None
     output: int | None
 
@@ -66,8 +66,8 @@ def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
     name = table.header[index] if table.header else ""
     is_usable = 0 < len(name) <= _SHOWN_CHARACTERS and names[name] == 1
     cells = [row.cells[index] for row in table.rows]
-    faulty = next((row for row in table.rows if cell_fault(row.cells[index])), None)
-    fault = f"In {faulty.place}, it {cell_fault(faulty.cells[index])}." if faulty else None
+    faulty = next((row for row in table.rows if cell_error(row.cells[index])), None)
+    fault = f"In {faulty.place}, it {cell_error(faulty.cells[index])}." if faulty else None
     sample = cells[:: max(1, len(cells) // _SAMPLE)]
     return ColumnOutline(
         key=name if is_usable else index + 1,
@@ -79,9 +79,9 @@ def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
 
 
 def _classes(spellings: Counter[str]) -> list[tuple[str, int]] | None:
-    if len(spellings) > 10 * MOST_CLASSES or max(map(len, spellings)) > _SHOWN_CHARACTERS:
+    if len(spellings) > 10 * MAX_CLASSES or max(map(len, spellings)) > _SHOWN_CHARACTERS:
         return None
-    if len(labels := Labels.found_in(spellings.elements())) > MOST_CLASSES:
+    if len(labels := Labels.found_in(spellings.elements())) > MAX_CLASSES:
         return None
     counts = [0] * len(labels)
     for spelling, count in spellings.items():

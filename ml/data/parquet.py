@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Reading Parquet files."""
 
 import json
 from contextlib import suppress
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line
-from .limits import MOST_BYTES, check_bytes, check_table
+from .limits import MAX_BYTES, check_bytes, check_table
 from .table import Row, Table, cell_text, plain_text
 
 
@@ -21,11 +21,11 @@ def parse_parquet(path: Path, data: bytes, notes: list[str]) -> Table:
         groups = map(about.row_group, range(about.num_row_groups))
         chunks = [group.column(i) for group in groups for i in range(about.num_columns)]
         size = sum(chunk.total_uncompressed_size for chunk in chunks)
-        check_bytes(path, size, most=2 * MOST_BYTES, unpacked=True)
+        check_bytes(path, size, limit=2 * MAX_BYTES, unpacked=True)
         check_table(
             path, about.num_rows, sum(c.num_values for c in chunks) // (about.num_rows or 1)
         )
-        # Kept as dictionaries, a long text that is stored once for many rows stays one text.
+        # With dictionary encoding kept, a long text that many rows share is held in memory once.
         shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
         file = ParquetFile(pyarrow.BufferReader(data), read_dictionary=shared)
         header, rows = file.schema_arrow.names, list[Row]()
@@ -82,7 +82,10 @@ def _cell(path: Path, place: str, value: Any) -> str | None:
 
 
 def _class_names(path: Path, metadata: dict[bytes, bytes]) -> list[str]:
-    """The Hub stores a label as a number, and its name beside the table."""
+    """Return notes that give the class names.
+
+    The Hub stores labels as numbers, and their names in the metadata.
+    """
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
         return [

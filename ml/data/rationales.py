@@ -13,7 +13,7 @@ _MARKING = re.compile(r"""<mark|<span\s.*\bclass=["']?([^"']*\s)?active["'\s>]""
 
 
 def parse_rationale(cell: str, texts: Texts) -> tuple[bool, ...]:
-    """From a 0 or 1 for each word, or from the text itself with its marks in HTML."""
+    """Parse a rationale given as a 0 or 1 for each word, or as the text with HTML marks."""
     words = [word.text for word in split_words(texts)]
     if _TAG.search(cell):
         return _from_markup(cell, words)
@@ -32,7 +32,7 @@ def parse_rationale(cell: str, texts: Texts) -> tuple[bool, ...]:
 
 
 def _characters(cell: str, read: Callable[[str], str]) -> list[tuple[str, bool]]:
-    """Each character that is not a space, and whether it is marked. Other tags are text."""
+    """Return each non-space character and whether it is marked. Other tags count as text."""
     characters: list[tuple[str, bool]] = []
     inside: list[bool] = []
     for position, part in enumerate(_TAG.split(cell)):

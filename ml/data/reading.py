@@ -1,16 +1,16 @@
-"""The one reader behind every command: a file in, texts and their labels out."""
+"""The file reader that every command uses to get texts and their labels."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
-from .decoding import decoded
+from .decoding import decode_text
 from .delimited import parse_delimited
-from .files import File, format_of, opened
+from .files import File, format_of, read_file_bytes
 from .guessing import guess_label, guess_texts
 from .json_records import parse_json
-from .limits import LONGEST_TEXT
+from .limits import MAX_TEXT_LENGTH
 from .parquet import parse_parquet
 from .rationales import parse_rationale
 from .table import Column, Row, Table
@@ -30,24 +30,24 @@ class Entry:
     output: str | None
     rationale: tuple[bool, ...] | None = None
     pair: str | None = None
-    """The value that it shares with its original, or with its edits."""
+    """The value that links an original row with its edits."""
     others: tuple[str, ...] = ()
-    """Its cells in the other columns that were asked for. They may be empty."""
+    """The row's cells in the other requested columns. They may be empty."""
 
 
 def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
-    """Read any format, going by the contents. `names` are columns that the caller expects.
+    """Read a table in any format, detected from the file's contents.
 
-    Whatever had to be guessed is added to `notes`.
+    `names` are columns that the caller expects. Whatever had to be guessed is added to `notes`.
     """
-    path, data = opened(file)
+    path, data = read_file_bytes(file)
     try:
         if data.startswith(b"PK\x03\x04"):
             table = parse_workbook(path, data, names, notes)
         elif data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data):
             table = parse_parquet(path, data, notes)
         else:
-            text = decoded(path, data, notes)
+            text = decode_text(path, data, notes)
             del data
             is_json = format_of(path) in _JSON or re.match(r'\s*+(\[\s*+)?\{\s*+"', text)
             if is_json:
@@ -133,11 +133,15 @@ def _with_rationale(entry: Entry, row: Row, index: int) -> Entry:
         raise InputError(f"{entry.place}: {error}") from None
 
 
-def cell_fault(cell: str | None) -> str | None:
+def cell_error(cell: str | None) -> str | None:
     """Return why the cell can be neither a text nor a label, or None if it can be."""
     if not cell:
         return "holds a list or an object, not a text" if cell is None else "is empty"
-    return f"is over the limit of {LONGEST_TEXT:,} characters" if len(cell) > LONGEST_TEXT else None
+    return (
+        f"is over the limit of {MAX_TEXT_LENGTH:,} characters"
+        if len(cell) > MAX_TEXT_LENGTH
+        else None
+    )
 
 
 def _optional_cells(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:
@@ -151,6 +155,6 @@ def _fields(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:
 
 
 def _cell(table: Table, row: Row, index: int) -> str:
-    if fault := cell_fault(cell := row.cells[index]):
+    if fault := cell_error(cell := row.cells[index]):
         raise InputError(f"{table.path}, {row.place}: {table.describe(index)} {fault}.")
     return cell or ""

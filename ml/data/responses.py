@@ -11,7 +11,7 @@ Effect = Literal["score", "change"]
 
 
 class Response(NamedTuple):
-    """One answer."""
+    """One annotator's answer to one item."""
 
     annotator: str
     item: int | str
@@ -26,12 +26,12 @@ class Response(NamedTuple):
     exclusion: str = ""
     """The reason for which the answer is excluded."""
     complete: bool = True
-    """Whether its annotator finished."""
+    """Whether the annotator finished the questionnaire."""
     ratings: Mapping[str, float] = {}
-    """By the question's name, the person's ratings of this item and their closing ratings."""
+    """The person's ratings of this item and their closing ratings, by question name."""
     phase: Phase = ""
     simulated: bool = False
-    """Whether a script gave it."""
+    """Whether a script gave the answer."""
     abstained: bool = False
     """Whether the person declined to choose. `answer` is then the text of that choice."""
     option_order: str = ""

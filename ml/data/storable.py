@@ -11,5 +11,5 @@ def is_storable(text: str) -> bool:
 
 
 def storable(text: str) -> str:
-    """For what must be kept rather than refused."""
+    """Remove the characters that cannot be stored, from a text that must not be refused."""
     return _UNSTORABLE.sub("", text)

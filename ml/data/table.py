@@ -17,11 +17,11 @@ Column = str | int
 
 class Row(NamedTuple):
     place: str
-    """Where a person would look for it: "line 7" or "record 7"."""
+    """The row's location for messages, such as "line 7" or "record 7"."""
     cells: Sequence[str | None]
-    """None stands for a JSON list or object, which is no text."""
+    """The row's cells. None stands for a JSON list or object, which is not a text."""
     lists: Mapping[int, str] = {}
-    """By column, the members of each such list of plain values, joined by spaces."""
+    """The members of each JSON list of plain values, joined by spaces, by column index."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Table:
         return len(self.header or self.rows[0].cells)
 
     def index(self, column: Column) -> int:
-        """The position of a column, from 0."""
+        """Return the position of a column, from 0."""
         if isinstance(column, str):
             if (found := self._named(column)) is not None:
                 return found
@@ -67,7 +67,7 @@ class Table:
 
 
 def plain_text(value: Any) -> str:
-    """A typed cell, as it would stand in a CSV file."""
+    """Return a typed cell as it would be written in a CSV file."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -78,13 +78,13 @@ def plain_text(value: Any) -> str:
 
 
 def cell_text(path: Path, place: str, text: str) -> str:
-    """With the line endings and the trimming that a delimited file's cells get."""
+    """Return the text with the line endings and trimming that a delimited file's cells get."""
     if not is_storable(text):
         raise InputError(f"{path}, {place}: {UNSTORABLE}")
     return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).strip()
 
 
 def name_key(name: str) -> str:
-    """A column name without the differences of case, spacing and Unicode form."""
+    """Return a column name without differences of case, spacing and Unicode form."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if c not in "_-" and c.isprintable() and not c.isspace())

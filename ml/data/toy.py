@@ -43,14 +43,17 @@ _ITEMS = 500
 
 @dataclass(frozen=True)
 class Toy:
-    """Each text is filler, a cause that decides its label, and a shortcut that mostly agrees."""
+    """A generator of synthetic texts.
+
+    Each is filler, a cause that decides its label, and a shortcut that mostly agrees.
+    """
 
     words: int = 20
     span: int = 3
     agreement: float = 0.9
     filler_words: int = 200
     planted_words: int = 10
-    """For each of the cause and the shortcut, in each class."""
+    """The vocabulary size of the cause, and of the shortcut, in each class."""
 
     def examples(self, count: int, seed: int) -> list[Example]:
         rng = random.Random(seed)

@@ -17,7 +17,7 @@ _CHARACTER_OR_RUN = regex.compile(rf"(?={UNSPACED})\X|(?:(?!{UNSPACED})\X)+")
 class Word(NamedTuple):
     text: str
     segment: int
-    """0, or 1 in the second text of a pair."""
+    """The index of the word's text: 0, or 1 for the second text of a pair."""
     start: int
     end: int
 
@@ -36,13 +36,13 @@ def split_words(texts: Sequence[str]) -> list[Word]:
 
 
 def text_key(texts: Sequence[str]) -> str:
-    """An input without the case, spacing and punctuation in which copies of it differ."""
+    """Return a key for finding duplicate inputs, which ignores case, spacing and punctuation."""
     joined = "".join(texts).casefold()
     return "".join(filter(str.isalnum, joined)) or joined
 
 
 def mask_words(texts: Texts, words: Sequence[Word], hidden: Collection[int], mask: str) -> Texts:
-    """The texts with `mask` in place of the words at the given positions."""
+    """Return the texts with `mask` in place of the words at the given positions."""
     pieces: list[list[str]] = [[] for _ in texts]
     ends = [0] * len(texts)
     for word in (words[index] for index in sorted(hidden)):
@@ -54,7 +54,7 @@ def mask_words(texts: Texts, words: Sequence[Word], hidden: Collection[int], mas
 
 
 def delete_words(texts: Texts, words: Sequence[Word], deleted: Collection[int]) -> Texts:
-    """The texts without the words at the given positions, and without the gaps they would leave."""
+    """Return the texts without the words at the given positions or the gaps they would leave."""
     kept, gaps, ends = [""] * len(texts), [""] * len(texts), [0] * len(texts)
     for index, (text, segment, start, end) in enumerate(words):
         gaps[segment] = gaps[segment] or texts[segment][ends[segment] : start]

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading Excel workbooks."""
 
 import io
 import warnings
@@ -10,25 +10,25 @@ from typing import Any
 
 from ..errors import InputError, quoted
 from .guessing import KNOWN_NAMES
-from .layout import MOST_TITLE_ROWS, Line, laid_out
-from .limits import MOST_BYTES, check_bytes, check_table
+from .layout import MAX_TITLE_ROWS, Line, table_from_lines
+from .limits import MAX_BYTES, check_bytes, check_table
 from .table import Table, cell_text, name_key, plain_text
 
 
 def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[str]) -> Table:
-    """Read the visible sheet that has most of the expected columns; among equals, the first."""
+    """Read the visible sheet that has most of the expected columns. The first wins a tie."""
     from openpyxl import load_workbook
 
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         # XML takes about twice the bytes that the same cells would as CSV.
         size = sum(member.file_size for member in members)
-        check_bytes(path, size, most=2 * MOST_BYTES, unpacked=True)
+        check_bytes(path, size, limit=2 * MAX_BYTES, unpacked=True)
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             wanted = set(map(name_key, names)) or KNOWN_NAMES
-            sheet = max(sheets, key=lambda each: _fit(path, each, wanted))
+            sheet = max(sheets, key=lambda each: _sheet_score(path, each, wanted))
             lines = list(_lines(path, sheet))
     except (InputError, MemoryError):
         raise
@@ -40,11 +40,11 @@ def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[
         ) from None
     if others := [each.title for each in sheets if each is not sheet]:
         notes.append(f"{path}: read the sheet {sheet.title!r}, and not {quoted(others)}.")
-    return laid_out(path, lines, names, notes, is_grid=True)
+    return table_from_lines(path, lines, names, notes, is_grid=True)
 
 
-def _fit(path: Path, sheet: Any, wanted: set[str]) -> tuple[int, int]:
-    top = [cells for _, cells in islice(_lines(path, sheet), MOST_TITLE_ROWS)]
+def _sheet_score(path: Path, sheet: Any, wanted: set[str]) -> tuple[int, int]:
+    top = [cells for _, cells in islice(_lines(path, sheet), MAX_TITLE_ROWS)]
     named = max((len(wanted & set(map(name_key, cells))) for cells in top), default=0)
     return named, min(2, sum(len(cells) > 1 for cells in top)) + bool(top)
 

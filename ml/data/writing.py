@@ -1,4 +1,4 @@
-"""Tables as CSV that a spreadsheet opens safely."""
+"""Writing tables as CSV that a spreadsheet opens safely."""
 
 import csv
 import io
@@ -18,17 +18,17 @@ def csv_bytes(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode()
 
 
-def unguarded(text: str) -> str:
-    """A cell's text as it was before `csv_bytes` wrote it."""
-    return text[1:] if text.startswith("'") and _needs_guard(text[1:]) else text
+def unescape_formula(text: str) -> str:
+    """Return a cell's text without the formula escape that `csv_bytes` added."""
+    return text[1:] if text.startswith("'") and _needs_escape(text[1:]) else text
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
+    return f"'{value}" if isinstance(value, str) and _needs_escape(value) else value
 
 
-def _needs_guard(text: str) -> bool:
-    """Whether a spreadsheet would run it as a formula, or it looks guarded already."""
+def _needs_escape(text: str) -> bool:
+    """Return whether a spreadsheet would run the text as a formula, or it looks escaped already."""
     return bool(_FORMULA.match(text)) and as_number(text) is None

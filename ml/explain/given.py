@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..data.decoding import decoded
+from ..data.decoding import decode_text
 from ..data.examples import TextRow
-from ..data.files import File, opened
+from ..data.files import File, read_file_bytes
 from ..data.json_records import json_documents
 from ..data.labels import Labels
 from ..errors import InputError, quoted
@@ -68,8 +68,8 @@ def read_explanation_file(
     `items` are all the rows of their file, in order. With `may_end_early`, lines that are not
     numbered need not reach the last row.
     """
-    path, data = opened(file)
-    records = json_documents(path, decoded(path, data, notes))
+    path, data = read_file_bytes(file)
+    records = json_documents(path, decode_text(path, data, notes))
     if len(records) == 1 and isinstance(records[0][1], list):
         records = [(f"record {number}", each) for number, each in enumerate(records[0][1], 1)]
     if not records:

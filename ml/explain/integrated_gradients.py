@@ -110,7 +110,7 @@ class _Path:
         return [places[2 * i] + widths[i] * quarter for i in halved for quarter in (0.25, 0.75)]
 
     def completeness_error(self) -> float:
-        """Return the gap between the scores' sum and the change in output, relative to the change."""
+        """Return the gap between the scores' sum and the output's change, relative to that."""
         if not self.integrals.any():
             return 0.0
         change = self._changes.sum()

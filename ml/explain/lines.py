@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
 
 from ..data.labels import Labels, as_number
-from ..data.limits import LONGEST_TEXT, MOST_FIELDS
+from ..data.limits import MAX_FIELDS, MAX_TEXT_LENGTH
 from ..data.storable import UNSTORABLE, is_storable
 from ..data.table import plain_text
 from ..data.words import Texts, split_words
@@ -42,10 +42,10 @@ def _storable(text: str) -> str:
     return text
 
 
-_Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(_storable)]
+_Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), AfterValidator(_storable)]
 _Texts = Annotated[
     list[_Text],
-    Field(min_length=1, max_length=MOST_FIELDS),
+    Field(min_length=1, max_length=MAX_FIELDS),
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 _Score = Annotated[float, Field(gt=-1e100, lt=1e100)] | None

@@ -30,9 +30,7 @@ def installed() -> dict[str, EntryPoint]:
 
 class Plugin(Method):
     source: str = ""
-    """The package's version and a hash of its module, so that changed code is not served from
-    cache.
-    """
+    """The package's version and a hash of its module, so that changed code is run again."""
 
     needs: ClassVar = Ability.PREDICTIONS
     function: ClassVar[Callable[..., Any]]

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import chdtri, ndtr, stdtrit
 
-from ..data.limits import MOST_ANNOTATORS
+from ..data.limits import MAX_ANNOTATORS
 from ..data.responses import Response
 from ..errors import InputError
 from .cells import cells_of, metric_of
@@ -82,7 +82,7 @@ def annotators_needed(
     def is_enough(people: int) -> bool:
         return power_of(gain, replace(layout, annotators=people), spread, alpha) >= power
 
-    low, high = 1, MOST_ANNOTATORS
+    low, high = 1, MAX_ANNOTATORS
     if not is_enough(high):
         return None
     while high - low > 1:

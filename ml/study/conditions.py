@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from ..conditions import BuiltInCondition, condition_title
-from ..data.limits import MOST_FIELDS
+from ..data.limits import MAX_FIELDS
 from ..errors import suggestion
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block
@@ -24,7 +24,7 @@ class ShowEntry(Settings):
     block: str | None = None
     method: str | None = None
     file: str | None = None
-    column: Annotated[list[ColumnName], Field(max_length=MOST_FIELDS), LIST] = []
+    column: Annotated[list[ColumnName], Field(max_length=MAX_FIELDS), LIST] = []
     """Columns of the items' file, or of `file` if that is given."""
     heading: _Heading | None = None
     only_output: bool = False

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ..conditions import QUESTIONS
-from ..data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
+from ..data.limits import MAX_ANNOTATORS, MAX_CONDITIONS
 from ..pages.questions.base import ChoiceText, Question
 from ..settings import Count, Settings
 from ..validators import DISTINCT, LIST, distinct, one_of
@@ -20,11 +20,9 @@ from .sampling import SAMPLINGS
 class Design(Settings):
     protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
     questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST, DISTINCT] = [*QUESTIONS]
-    conditions: Annotated[list[str], Field(max_length=MOST_CONDITIONS), LIST, DISTINCT] | None = (
-        None
-    )
+    conditions: Annotated[list[str], Field(max_length=MAX_CONDITIONS), LIST, DISTINCT] | None = None
     items: Count = 50
-    annotators: Annotated[int, Field(ge=1, le=MOST_ANNOTATORS)] = 3
+    annotators: Annotated[int, Field(ge=1, le=MAX_ANNOTATORS)] = 3
     show_labels: bool = True
     sampling: Annotated[str, one_of(SAMPLINGS)] = "random"
     pool: Count | None = None

@@ -4,9 +4,9 @@ import re
 import tomllib
 from typing import Any
 
-from ..data.decoding import decoded
-from ..data.files import File, opened
-from ..data.limits import DEEPEST
+from ..data.decoding import decode_text
+from ..data.files import File, read_file_bytes
+from ..data.limits import MAX_DEPTH
 from ..data.storable import UNSTORABLE, is_storable
 from ..errors import InputError
 from ..models.registry import parse_model
@@ -15,14 +15,14 @@ from .schema import StudyFile
 
 LARGEST = 2**20
 
-_TOO_DEEP = f"the TOML is nested too deeply: the limit is {DEEPEST} levels."
+_TOO_DEEP = f"the TOML is nested too deeply: the limit is {MAX_DEPTH} levels."
 # The parser takes time and memory by the square of a key's parts.
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')"""
-_LONG_KEY = re.compile(rf"(?<![\w-])(?:{_PART}[ \t]*+\.[ \t]*+){{{DEEPEST}}}")
+_LONG_KEY = re.compile(rf"(?<![\w-])(?:{_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH}}}")
 
 
 def read_document(file: File, notes: list[str]) -> str:
-    return decoded(*opened(file, LARGEST), notes)
+    return decode_text(*read_file_bytes(file, LARGEST), notes)
 
 
 def parse_document(text: str) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def sorted_without_nulls(value: Any) -> Any:
 
 
 def _check(value: Any, key: str, depth: int) -> None:
-    if depth > DEEPEST:
+    if depth > MAX_DEPTH:
         raise InputError(_TOO_DEEP)
     if isinstance(value, str) and not is_storable(value):
         raise InputError(f"{key.lstrip('.')!r} {UNSTORABLE}")

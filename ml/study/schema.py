@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ..conditions import CONDITIONS
 from ..data.labels import label_key
-from ..data.limits import MOST_CONDITIONS, MOST_FIELDS
+from ..data.limits import MAX_CONDITIONS, MAX_FIELDS
 from ..data.table import Column
 from ..errors import suggestion
 from ..explain.plugins import installed
@@ -41,11 +41,11 @@ class ItemSource(Settings):
     output: ColumnName | None = None
     rationale: ColumnName | None = None
     fields: (
-        Annotated[dict[_Heading, ColumnName], Field(min_length=1, max_length=MOST_FIELDS)] | None
+        Annotated[dict[_Heading, ColumnName], Field(min_length=1, max_length=MAX_FIELDS)] | None
     ) = None
     """The column under each heading, in the order shown."""
     options: (
-        Annotated[list[ColumnName], Field(min_length=2, max_length=MOST_FIELDS), DISTINCT] | None
+        Annotated[list[ColumnName], Field(min_length=2, max_length=MAX_FIELDS), DISTINCT] | None
     ) = None
     confidence: ColumnName | None = None
     role: ColumnName | None = None
@@ -102,7 +102,7 @@ class StudyFile(Settings):
     """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
     explain: dict[str, dict[str, Any]] = {}
     """Each method's settings, which are checked against that method's own."""
-    conditions: Annotated[dict[str, ConditionSettings], Field(max_length=MOST_CONDITIONS)] = {}
+    conditions: Annotated[dict[str, ConditionSettings], Field(max_length=MAX_CONDITIONS)] = {}
     design: Design = Design()
     edits: EditSettings | None = None
     pages: PageSettings = PageSettings()

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from apps.corpora.models import Upload
-from ml.data.limits import MOST_BYTES
+from ml.data.limits import MAX_BYTES
 from ml.data.outline import Outline
 
 from .parts import file_field, offer
@@ -11,7 +11,7 @@ from .parts import file_field, offer
 
 class UploadForm(forms.Form):
     file = file_field(
-        "File", f"CSV, TSV, Excel, JSON, JSON Lines or Parquet, up to {MOST_BYTES // 2**20} MB."
+        "File", f"CSV, TSV, Excel, JSON, JSON Lines or Parquet, up to {MAX_BYTES // 2**20} MB."
     )
 
 

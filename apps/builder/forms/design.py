@@ -6,7 +6,7 @@ from django.utils.text import slugify
 
 from apps.accounts.models import Project
 from apps.results.forms import AimForm
-from ml.data.limits import MOST_ANNOTATORS
+from ml.data.limits import MAX_ANNOTATORS
 from ml.study.documents import LARGEST, checked
 
 from ..choices import columns_of, offers, usual_conditions
@@ -90,7 +90,7 @@ class DesignForm(AimForm, ProtocolForm):
     )
     items = forms.IntegerField(label="Items for each person", min_value=1, max_value=100_000)
     annotators = forms.IntegerField(
-        label="People in each group", min_value=1, max_value=MOST_ANNOTATORS
+        label="People in each group", min_value=1, max_value=MAX_ANNOTATORS
     )
     sampling = _choice(
         "How are the items drawn?",

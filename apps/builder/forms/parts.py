@@ -4,7 +4,7 @@ from typing import Any, cast
 from django import forms
 from django.utils.html import format_html
 
-from ml.data.limits import MOST_BYTES
+from ml.data.limits import MAX_BYTES
 
 
 def offer(form: forms.Form, field: str, choices: Iterable[tuple[Any, str]]) -> None:
@@ -17,7 +17,7 @@ def described(title: str, description: str) -> str:
 
 
 def file_field(label: str, help_text: str = "") -> forms.FileField:
-    widget = forms.FileInput({"data-most": MOST_BYTES})
+    widget = forms.FileInput({"data-most": MAX_BYTES})
     return forms.FileField(label=label, help_text=help_text, widget=widget)
 
 

@@ -12,7 +12,7 @@ from apps.fieldwork.services import admission_change, seats_change
 from apps.recruiting.links import MAX_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.studies.models import Study
-from ml.data.limits import MOST_ANNOTATORS
+from ml.data.limits import MAX_ANNOTATORS
 from ml.folders import writing_to
 
 from ..base import CommandResult, origin
@@ -28,7 +28,7 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     add("close", "let no one new in")
     add("seats", "add seats").add_argument(
         "--each",
-        type=int_between(1, MOST_ANNOTATORS),
+        type=int_between(1, MAX_ANNOTATORS),
         required=True,
         metavar="N",
         help="the new total for each question and condition",

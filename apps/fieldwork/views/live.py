@@ -17,7 +17,7 @@ from apps.recruiting.links import entry_link
 from apps.studies.access import study_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open
-from ml.data.limits import MOST_ANNOTATORS
+from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind
 
@@ -50,7 +50,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         "people": Paginator(people, _ON_A_PAGE).get_page(request.GET.get("page")),
         "search": search,
         "link": entry_link(study, origin(request)),
-        "most_each": MOST_ANNOTATORS,
+        "most_each": MAX_ANNOTATORS,
     }
     return render(request, "fieldwork/live.html", context)
 

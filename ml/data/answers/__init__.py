@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError, quoted
-from ..limits import MOST_CONDITIONS
+from ..limits import MAX_CONDITIONS
 from ..reading import read_table
 from ..responses import Response
 from . import mturk
@@ -16,13 +16,13 @@ __all__ = ["FIELDS", "Format", "read_responses"]
 
 
 def read_responses(paths: Sequence[Path], form: Format, notes: list[str]) -> list[Response]:
-    """The answers of one study, from one file or several. No row is dropped unsaid."""
+    """Read the answers of one study from one or more files. No row is dropped without a note."""
     pseudonyms: dict[str, str] = {}
     sheet = Sheet.joined([_sheet(path, form, pseudonyms, notes) for path in paths])
     responses = checked_responses(sheet, form, notes)
-    if len(cells := Counter((r.question, r.condition) for r in responses)) > MOST_CONDITIONS:
+    if len(cells := Counter((r.question, r.condition) for r in responses)) > MAX_CONDITIONS:
         raise InputError(
-            f"{paths[0]}: has {len(cells):,} conditions, and up to {MOST_CONDITIONS} can be "
+            f"{paths[0]}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "
             f"compared. Is that the right column? It holds {quoted((c for _, c in cells), 4)}."
         )
     return responses
@@ -30,7 +30,7 @@ def read_responses(paths: Sequence[Path], form: Format, notes: list[str]) -> lis
 
 def _sheet(path: Path, form: Format, pseudonyms: dict[str, str], notes: list[str]) -> Sheet:
     names = [name for name in form.columns.values() if not name.isdecimal()]
-    table = read_table(path, names=[*FIELDS, *names, *mturk.MARKS], notes=notes)
+    table = read_table(path, names=[*FIELDS, *names, *mturk.REQUIRED_COLUMNS], notes=notes)
     if mturk.is_batch(table):
-        table, form = mturk.prepared(table, form, pseudonyms, notes)
+        table, form = mturk.prepare_batch(table, form, pseudonyms, notes)
     return sheet_of(table, form, notes)

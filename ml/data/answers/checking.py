@@ -1,4 +1,7 @@
-"""From cells to answers. Whatever would be dropped or miscounted is named by its row."""
+"""Validating cells and converting them to answers.
+
+Anything that would be dropped or miscounted is reported with its row.
+"""
 
 import re
 import unicodedata
@@ -11,38 +14,40 @@ from typing import Any
 from ...errors import InputError, quoted
 from ..labels import Labels, as_number, label_key
 from ..responses import Response, person_level_ratings
-from ..writing import unguarded
+from ..writing import unescape_formula
 from .columns import PHASES, REQUIRED, Format, Sheet
 
-_MOST_NAMED = 10
-_TRUTHS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0", ""], False)
+_MAX_REPORTED = 10
+_BOOLEANS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(
+    ["false", "no", "0", ""], False
+)
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a"}
 _LABELLED = ("answer", "model_output", "gold")
 
 Problems = dict[int, str]
-"""The first thing wrong with each answer, by its index."""
+"""The first problem found with each answer, by the answer's index."""
 
 
 def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Response]:
     cells: dict[str, Any] = {}
     for name, column in sheet.fields.items():
         if name in REQUIRED or any(column):
-            cells[name] = _each(column, unguarded)
+            cells[name] = _map_cells(column, unescape_formula)
         elif name in ("question", "gold", "seconds"):
             notes.append(f"{sheet.files[0]}: the {name} is blank throughout, so it is not used.")
     problems: Problems = {}
     excluded = _excluded(sheet, cells, problems)
-    counted = [index for index, is_out in enumerate(excluded) if not is_out]
+    counted = [index for index, is_excluded in enumerate(excluded) if not is_excluded]
     for name in (*REQUIRED, "question", "gold"):
         rows = counted if name in _LABELLED else range(len(excluded))
-        _refuse(problems, cells.get(name), rows, _blank(name))
+        _record_problems(problems, cells.get(name), rows, _blank_check(name))
     for name in ("annotator", "item"):
-        cells[name] = _each(cells[name], _identifier)
+        cells[name] = _map_cells(cells[name], _identifier)
     for name in ("question", "condition"):
-        cells[name] = _one_spelling(cells.get(name) or ["simulatability"] * len(excluded))
+        cells[name] = _unify_spellings(cells.get(name) or ["simulatability"] * len(excluded))
     if "phase" in cells:
-        _refuse(problems, cells["phase"], counted, _phase_fault)
-        cells["phase"] = _each(cells["phase"], lambda cell: PHASES.get(label_key(cell), ""))
+        _record_problems(problems, cells["phase"], counted, _phase_fault)
+        cells["phase"] = _map_cells(cells["phase"], lambda cell: PHASES.get(label_key(cell), ""))
     abstained = _abstained(sheet, cells, problems)
     answered = [index for index in counted if not abstained[index]] if any(abstained) else counted
     _match_labels(sheet, cells, answered, form.labels, problems, notes)
@@ -53,9 +58,9 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         if column
     }
     if problems:
-        raise InputError(_listed(sheet, problems))
+        raise InputError(_problem_message(sheet, problems))
     _note_conflicts(sheet, cells, counted, notes)
-    _note_strays(sheet, cells, notes)
+    _note_singletons(sheet, cells, notes)
     columns: list[Iterable[Any]] = [
         *(cells[name] for name in Response._fields[:6]),
         cells.get("gold", repeat(None)),
@@ -79,17 +84,17 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     return responses
 
 
-def _each(column: list[str], change: Callable[[str], Any]) -> list[Any]:
+def _map_cells(column: list[str], change: Callable[[str], Any]) -> list[Any]:
     changed = {cell: change(cell) for cell in set(column)}
     is_same = all(cell == new for cell, new in changed.items())
     return column if is_same else list(map(changed.__getitem__, column))
 
 
-def _at(column: list[str], indices: Sequence[int]) -> list[str]:
+def _select(column: list[str], indices: Sequence[int]) -> list[str]:
     return column if len(indices) == len(column) else [column[index] for index in indices]
 
 
-def _refuse(
+def _record_problems(
     problems: Problems,
     column: Sequence[str] | None,
     rows: Iterable[int],
@@ -101,7 +106,7 @@ def _refuse(
                 problems.setdefault(index, faults[column[index]])
 
 
-def _blank(name: str) -> Callable[[str], str | None]:
+def _blank_check(name: str) -> Callable[[str], str | None]:
     def fault(cell: str) -> str | None:
         if re.fullmatch(r"nan|n/a|#(n/a|[a-z/0]+[!?])", cell.lower()) and name not in _LABELLED:
             return f"the {name} is {quoted([cell])}, which stands for a blank."
@@ -116,23 +121,23 @@ def _phase_fault(cell: str) -> str | None:
 
 
 def _identifier(cell: str) -> str:
-    """A spreadsheet or pandas may have saved some ids as decimals."""
+    """Normalise an id, which a spreadsheet or pandas may have saved as a decimal."""
     cell = unicodedata.normalize("NFKC", cell)
     return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
 
 
-def _one_spelling(column: list[str]) -> list[str]:
+def _unify_spellings(column: list[str]) -> list[str]:
     commonest = {label_key(cell): cell for cell, _ in reversed(Counter(column).most_common())}
-    return _each(column, lambda cell: commonest[label_key(cell)])
+    return _map_cells(column, lambda cell: commonest[label_key(cell)])
 
 
 def _booleans(name: str, column: list[str], problems: Problems) -> list[bool]:
     def fault(cell: str) -> str | None:
-        is_known = label_key(cell) in _TRUTHS
+        is_known = label_key(cell) in _BOOLEANS
         return None if is_known else f"{name} is {quoted([cell])}, and should be true or false."
 
-    _refuse(problems, column, range(len(column)), fault)
-    return _each(column, lambda cell: _TRUTHS.get(label_key(cell), False))
+    _record_problems(problems, column, range(len(column)), fault)
+    return _map_cells(column, lambda cell: _BOOLEANS.get(label_key(cell), False))
 
 
 def _excluded(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems) -> list[bool]:
@@ -148,7 +153,7 @@ def _abstained(sheet: Sheet, cells: Mapping[str, list[str]], problems: Problems)
 
 
 def _are_simulated(sheet: Sheet, column: list[str]) -> bool:
-    marks = _each(column, lambda cell: _TRUTHS.get(label_key(cell), False))
+    marks = _map_cells(column, lambda cell: _BOOLEANS.get(label_key(cell), False))
     if len(set(marks)) > 1:
         raise InputError(
             f"{sheet.where(marks.index(True))}: is marked as simulated, and "
@@ -179,25 +184,25 @@ def _match_labels(
                 return None
             return f"unknown {field} {quoted([cell])}. The labels are {quoted(labels.names)}.{hint}"
 
-        _refuse(problems, cells[field], counted, fault)
-        cells[field] = _each(cells[field], name_of)
+        _record_problems(problems, cells[field], counted, fault)
+        cells[field] = _map_cells(cells[field], name_of)
 
 
 def _labels_in(
     sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
 ) -> Labels:
-    """The outputs and gold labels, less any that looks like a slip."""
+    """Infer the labels from the outputs and gold labels, leaving out likely typos."""
 
     def tally(*fields: str) -> Counter[str]:
-        found = Counter(chain(*(_at(cells[f], counted) for f in fields if f in cells)))
+        found = Counter(chain(*(_select(cells[f], counted) for f in fields if f in cells)))
         return Counter({cell: n for cell, n in found.items() if label_key(cell) not in _MISSING})
 
     truths, answers = tally("model_output", "gold"), tally("answer")
-    chosen = set(map(label_key, set(_at(cells["answer"], counted))))
-    # In a file of any size, a class that is in one cell alone is a slip.
+    chosen = set(map(label_key, set(_select(cells["answer"], counted))))
+    # Except in a very small file, a class that appears in only one cell is a typo.
     known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
     # "None" is a class if both the model and people say it.
-    outputs = set(_at(cells["model_output"], counted))
+    outputs = set(_select(cells["model_output"], counted))
     known += [cell for cell in outputs if label_key(cell) in chosen & (_MISSING - {"", "nan"})]
     if len(labels := Labels.found_in(known)) != 1:
         return labels
@@ -215,7 +220,7 @@ def _find_duplicates(
 ) -> None:
     who, item, question, condition = (cells[name] for name in Response._fields[:4])
     columns = [who, item, question, condition, *([cells["phase"]] if "phase" in cells else [])]
-    keys = zip(*(_at(column, counted) for column in columns), strict=True)
+    keys = zip(*(_select(column, counted) for column in columns), strict=True)
     firsts: dict[tuple[str, ...], int] = {}
     for at, first in zip(counted, map(firsts.setdefault, keys, counted), strict=True):
         if first != at:
@@ -231,11 +236,11 @@ def _numbers(
     sheet: Sheet, name: str, column: list[str], problems: Problems, notes: list[str]
 ) -> list[float | None]:
     def number(cell: str) -> float | None:
-        # Three digits after a comma might be thousands, but not in seconds or a rating.
+        # A comma is read as a decimal point: seconds and ratings have no thousands separators.
         found = as_number(cell.replace(",", "."))
         return None if found is None or (found < 0 and name == "seconds") else float(found)
 
-    numbers, blanks = _each(column, number), []
+    numbers, blanks = _map_cells(column, number), []
     for index in (index for index, value in enumerate(numbers) if value is None):
         if label_key(column[index]) in _MISSING:
             blanks.append(index)
@@ -259,9 +264,9 @@ def _ratings(columns: Mapping[str, list[float | None]]) -> Iterable[Mapping[str,
 def _note_conflicts(
     sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
 ) -> None:
-    keys = [_at(cells[name], counted) for name in ("item", "condition")]
+    keys = [_select(cells[name], counted) for name in ("item", "condition")]
     for name in (name for name in ("model_output", "gold") if name in cells):
-        labels, firsts = _at(cells[name], counted), dict[tuple[str, ...], str]()
+        labels, firsts = _select(cells[name], counted), dict[tuple[str, ...], str]()
         earliest = list(map(firsts.setdefault, zip(*keys, strict=True), labels))
         if earliest != labels:
             odd = [at for at, a, b in zip(counted, earliest, labels, strict=True) if a != b]
@@ -271,10 +276,10 @@ def _note_conflicts(
             )
 
 
-def _note_strays(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
+def _note_singletons(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
     for name in ("question", "condition"):
         counts = Counter(cells[name])
-        lone = [cell for cell, count in counts.items() if count == 1][:_MOST_NAMED]
+        lone = [cell for cell, count in counts.items() if count == 1][:_MAX_REPORTED]
         if lone and max(counts.values()) >= 10:
             where = _places(sheet, [cells[name].index(cell) for cell in lone])
             notes.append(f"{where}: no other answer has the {name} {quoted(lone)}. Is it a slip?")
@@ -282,13 +287,15 @@ def _note_strays(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str])
 
 def _places(sheet: Sheet, indices: Sequence[int]) -> str:
     first = f"{sheet.files[indices[0]]}, "
-    named = "; ".join(sheet.where(index).removeprefix(first) for index in indices[:_MOST_NAMED])
-    more = len(indices) - _MOST_NAMED
+    named = "; ".join(sheet.where(index).removeprefix(first) for index in indices[:_MAX_REPORTED])
+    more = len(indices) - _MAX_REPORTED
     return first + named + (f" and {more:,} more" if more > 0 else "")
 
 
-def _listed(sheet: Sheet, problems: Problems) -> str:
-    lines = [f"{sheet.where(index)}: {problems[index]}" for index in sorted(problems)[:_MOST_NAMED]]
-    if len(problems) > _MOST_NAMED:
-        lines.append(f"There are {len(problems) - _MOST_NAMED:,} more such answers.")
+def _problem_message(sheet: Sheet, problems: Problems) -> str:
+    lines = [
+        f"{sheet.where(index)}: {problems[index]}" for index in sorted(problems)[:_MAX_REPORTED]
+    ]
+    if len(problems) > _MAX_REPORTED:
+        lines.append(f"There are {len(problems) - _MAX_REPORTED:,} more such answers.")
     return "\n".join(lines)

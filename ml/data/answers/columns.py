@@ -1,4 +1,4 @@
-"""Which of a file's columns holds what, with one answer to a row or several."""
+"""Mapping a file's columns to fields, with one answer or several in each row."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,26 +17,26 @@ FIELDS = (
 )
 PHASES = {"": "", "before": "before", "pre": "before", "after": "after", "post": "after"}
 
-# MTurk's prefixes, for what the requester uploaded and what the worker filled in.
+# These are MTurk's prefixes for what the requester uploaded and what the worker filled in.
 _PREFIXES = ("", "Input.", "Answer.")
 _SCALE = {"", *map(str, range(11)), *(f"{point}.0" for point in range(11))}
 
 
 @dataclass(frozen=True)
 class Format:
-    """What the researcher says of a file."""
+    """The researcher's description of a file of answers."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """By field, a name or a number from 1, where the field's own name will not do."""
+    """The column (a name, or a number from 1) of each field that is not under its own name."""
     values: Mapping[str, str] = field(default_factory=dict)
-    """By field, what holds for every row."""
+    """The value of each field that is the same for every row."""
     labels: Labels | None = None
     ratings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A cell for each answer, in each of the fields and ratings that the file has."""
+    """The answers as columns: a cell for each answer, in each field and rating the file has."""
 
     files: list[str]
     places: list[str]
@@ -65,12 +65,12 @@ class Sheet:
         )
 
 
-Found = dict[int | None, int]
-"""A field's columns, by the number in their names. A single column is under None."""
+ColumnIndices = dict[int | None, int]
+"""A field's column indices, by the number in their names. A single column has the key None."""
 
 
-def find(table: Table, name: str, *, is_answer: bool = False) -> Found:
-    """The column of this name, or those that add numbers to it: `q1`, `q2` and so on."""
+def find(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
+    """Find the column of this name, or those that add numbers to it: `q1`, `q2` and so on."""
     if name.isdecimal():
         return {None: table.index(name)}
     keys = [name_key(cell) for cell in table.header or ()]
@@ -79,7 +79,7 @@ def find(table: Table, name: str, *, is_answer: bool = False) -> Found:
             return {None: table.index(prefix + name)}
         numbered = [re.fullmatch(re.escape(wanted) + r"\.?([0-9]{1,6})", key) for key in keys]
         if any(numbered):
-            found: Found = {int(n[1]): index for index, n in enumerate(numbered) if n}
+            found: ColumnIndices = {int(n[1]): index for index, n in enumerate(numbered) if n}
             if len(found) < sum(map(bool, numbered)):
                 raise InputError(f"{table.path}: two columns have the same number after {name!r}.")
             return found
@@ -97,7 +97,7 @@ def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
 
     by_column = list(zip(*(row.cells for row in table.rows), strict=True))
 
-    def cells(name: str, columns: Found) -> list[str]:
+    def cells(name: str, columns: ColumnIndices) -> list[str]:
         indices = [columns.get(number, columns.get(None, -1)) for number in numbers]
         if -1 in indices or (None not in columns and len(columns) != len(numbers)):
             raise InputError(
@@ -118,18 +118,18 @@ def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
         del fields["phase"]
     fields |= {name: [value] * len(places) for name, value in form.values.items()}
     if len(numbers) > 1:
-        _share_out(fields, found, numbers)
+        _split_shared_cells(fields, found, numbers)
     ratings = {name: cells(name, columns) for name, columns in rated.items()}
     return Sheet([str(table.path)] * len(places), places, fields, ratings)
 
 
-def _fields(table: Table, form: Format) -> dict[str, Found]:
+def _fields(table: Table, form: Format) -> dict[str, ColumnIndices]:
     found = {}
     for name in (name for name in FIELDS if name not in form.values):
         if name in form.columns:
             found[name] = _named(table, form.columns[name], is_answer=name == "answer")
         elif columns := find(table, name, is_answer=name == "answer"):
-            # What is numbered may be something else, such as the texts `question1` and `question2`.
+            # Numbered columns may be something else, such as the texts `question1` and `question2`.
             if name in REQUIRED or name == "gold" or None in columns:
                 found[name] = columns
         elif name in REQUIRED:
@@ -142,19 +142,24 @@ def _fields(table: Table, form: Format) -> dict[str, Found]:
                 f"{table.path}: there is no column {name!r}. {has}. Name the right one with "
                 f"--{name.replace('_', '-')} COL."
             )
-    # A column that was named for one field is not also another's by its own name.
+    # A column that was assigned to one field is not also matched to another by its name.
     taken = [found[name] for name in form.columns if name in found]
     return {n: c for n, c in found.items() if n in form.columns or n in REQUIRED or c not in taken}
 
 
-def _named(table: Table, name: str, *, is_answer: bool) -> Found:
+def _named(table: Table, name: str, *, is_answer: bool) -> ColumnIndices:
     return find(table, name, is_answer=is_answer) or {None: table.index(name)}
 
 
-def _guessed_ratings(table: Table, found: dict[str, Found], notes: list[str]) -> dict[str, Found]:
-    """The other columns that hold three or more of the whole numbers from 0 to 10, and no else."""
+def _guessed_ratings(
+    table: Table, found: dict[str, ColumnIndices], notes: list[str]
+) -> dict[str, ColumnIndices]:
+    """Return the unused columns that look like rating scales.
+
+    Such a column holds only whole numbers from 0 to 10, and at least three different ones.
+    """
     taken = {index for columns in found.values() for index in columns.values()}
-    ratings: dict[str, Found] = {}
+    ratings: dict[str, ColumnIndices] = {}
     for index, name in enumerate(table.header or ()):
         key = name_key(name)
         if not key or index in taken or key in map(name_key, COLUMNS) or key.startswith("input."):
@@ -167,10 +172,10 @@ def _guessed_ratings(table: Table, found: dict[str, Found], notes: list[str]) ->
     return ratings
 
 
-def _share_out(
-    fields: dict[str, list[str]], found: dict[str, Found], numbers: Sequence[int | None]
+def _split_shared_cells(
+    fields: dict[str, list[str]], found: dict[str, ColumnIndices], numbers: Sequence[int | None]
 ) -> None:
-    """Divide what a row has only one of among its answers."""
+    """Give each of a row's answers its own item id, and an equal share of the row's seconds."""
     if None in found.get("item", {}):
         items = enumerate(fields["item"])
         fields["item"] = [item and f"{item}/{numbers[at % len(numbers)]}" for at, item in items]

@@ -10,7 +10,7 @@ from ...errors import InputError, quoted
 from ..table import Row, Table, name_key
 from .columns import Format, find
 
-MARKS = ("WorkerId", "HITId")
+REQUIRED_COLUMNS = ("WorkerId", "HITId")
 
 _STATUSES = ("submitted", "approved", "rejected")
 _PACKED = "Answer.taskAnswers"
@@ -19,13 +19,13 @@ Assignment = dict[str, str]
 
 
 def is_batch(table: Table) -> bool:
-    return {name_key(mark) for mark in MARKS} <= set(map(name_key, table.header or ()))
+    return {name_key(mark) for mark in REQUIRED_COLUMNS} <= set(map(name_key, table.header or ()))
 
 
-def prepared(
+def prepare_batch(
     table: Table, form: Format, pseudonyms: dict[str, str], notes: list[str]
 ) -> tuple[Table, Format]:
-    """The batch as a table of plain cells, and its format with MTurk's own columns filled in."""
+    """Return the batch as a table of plain cells, and a format that names MTurk's own columns."""
     worker = table.index("WorkerId")
     status, packed = (find(table, name).get(None) for name in ("AssignmentStatus", _PACKED))
     assignments = []
@@ -81,7 +81,7 @@ def _exclusion(where: str, status: str) -> str:
 
 
 def _unpacked(where: str, text: str) -> Assignment:
-    """The fields of a form that was stored as JSON in one cell."""
+    """Return the fields of a form that was stored as JSON in one cell."""
 
     def fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):

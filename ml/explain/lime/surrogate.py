@@ -37,8 +37,7 @@ class Surrogate:
         self._min_error = 0.3 * np.abs(errors).mean()
         self._error_curve = np.linalg.lstsq(np.vander(kept.mean(1), 3), np.abs(errors))[0]
         self.leave_one_out = self._probabilities(log_odds - errors, kept)
-        """The leave-one-out result of `predict` for each sample that the surrogate was fitted on.
-        """
+        """The leave-one-out result of `predict` for each sample that was fitted."""
 
     def predict(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the expected probability of each sample, and its standard deviation."""

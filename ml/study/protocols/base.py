@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from ...data.labels import Labels
-from ...data.limits import MOST_ANNOTATORS
+from ...data.limits import MAX_ANNOTATORS
 from ...data.responses import Effect, Phase
 from ...errors import InputError
 from ..conditions import Condition
@@ -218,9 +218,9 @@ class Protocol(ABC):
                 + (f", or design.pool to {multiple}." if asked % each == 0 else ".")
             )
         said = f"{asked} of each of {pool} items take {self.annotators:,} people in each group"
-        if self.annotators > MOST_ANNOTATORS:
+        if self.annotators > MAX_ANNOTATORS:
             raise InputError(
-                f"design.judgements: {said}, and {MOST_ANNOTATORS:,} is the most. Ask for fewer, "
+                f"design.judgements: {said}, and {MAX_ANNOTATORS:,} is the most. Ask for fewer, "
                 "or raise design.items."
             )
         if "annotators" in design.model_fields_set and design.annotators != self.annotators:

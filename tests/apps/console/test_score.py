@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.data.answers import FIELDS, Format, read_responses
-from ml.data.writing import csv_bytes, unguarded
+from ml.data.writing import csv_bytes, unescape_formula
 from ml.errors import InputError
 from ml.results.plain import terminal
 from ml.results.tables import tables_of
@@ -210,7 +210,7 @@ def test_out_never_overwrites_the_answers(write, tmp_path):
 @given(st.text("'=+-@ 1a", min_size=1))
 def test_the_guard_against_formulas_can_be_taken_off_again(text):
     ((written,),) = csv.reader(csv_bytes([text], []).decode().splitlines())
-    assert unguarded(written) == text
+    assert unescape_formula(written) == text
     assert not written.lstrip().startswith(("=", "@"))
 
 

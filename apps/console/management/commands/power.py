@@ -11,7 +11,7 @@ from apps.results.advice import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from apps.server.database import prepare_database
 from ml.data.answers import read_responses
-from ml.data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
+from ml.data.limits import MAX_ANNOTATORS, MAX_CONDITIONS
 from ml.errors import about
 from ml.results.forecast import Dimensions, forecast
 from ml.stats.power import StandardDeviations
@@ -20,9 +20,9 @@ from ml.study.plan import make_plan
 from ml.study.workload import planned_workload
 
 _COUNT_OPTIONS = {
-    "annotators": (MOST_ANNOTATORS, "people in each condition"),
+    "annotators": (MAX_ANNOTATORS, "people in each condition"),
     "items": (100_000, "items for each person"),
-    "conditions": (MOST_CONDITIONS, "conditions, of which every pair is compared"),
+    "conditions": (MAX_CONDITIONS, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
 _VARIANCE_COMPONENTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
