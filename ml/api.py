@@ -51,7 +51,7 @@ def explain_all(
 
 
 def words_of(text: Input) -> list[str]:
-    """The words that scores and spans refer to. A pair's are in one list."""
+    """Return the words that scores and spans refer to. A pair's words are in one list."""
     return [word.text for word in split_words(_texts(text, "The text"))]
 
 

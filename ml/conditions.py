@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 QUESTIONS = ("simulatability", "accuracy")
 ALL_CONDITIONS = "all"
-"""The name that stands in for a condition where a person has every one."""
+"""The name used in place of a condition where each person has every condition."""
 
 
 class BuiltInCondition(NamedTuple):
     title: str
     description: str
-    """What people see, as a phrase for the methods paragraph."""
+    """A phrase for the methods paragraph that says what people see."""
     show: tuple[str, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The one exception that users are meant to see, and helpers for its messages."""
 
 import difflib
 import re
@@ -20,7 +20,7 @@ def quoted(values: Iterable[object], limit: int = 12) -> str:
 
 
 def suggestion(given: str, known: Iterable[str]) -> str:
-    """A sentence naming the nearest known value, or all of them if none is near."""
+    """Return a sentence naming the nearest known value, or all of them if none is near."""
     known = list(known)
     if near := difflib.get_close_matches(given.casefold(), known, n=1):
         return f"Did you mean {near[0]!r}?"
@@ -28,13 +28,13 @@ def suggestion(given: str, known: Iterable[str]) -> str:
 
 
 def first_line(error: Exception) -> str:
-    """A library's error as one sentence."""
+    """Return the first line of a library's error, as a sentence."""
     return str(error).strip().partition("\n")[0].rstrip(".")[:300] + "."
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Name a file in the errors raised within."""
+def errors_about(path: Path) -> Iterator[None]:
+    """Prefix the path to any InputError raised in the block."""
     try:
         yield
     except InputError as error:
@@ -42,8 +42,11 @@ def about(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def settings_of(table: str) -> Iterator[None]:
-    """A model's errors name keys of `[model]`. Name them for the table that they are really in."""
+def errors_in_table(table: str) -> Iterator[None]:
+    """Rewrite `model.KEY` to `TABLE.KEY` in any InputError raised in the block.
+
+    A model's errors name keys of `[model]`, even if its settings came from another table.
+    """
     try:
         yield
     except InputError as error:

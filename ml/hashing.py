@@ -7,12 +7,12 @@ from typing import Any
 
 
 def digest(*values: Any) -> str:
-    """SHA-256 of values that JSON can hold."""
+    """Return the SHA-256 of JSON-serialisable values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 def folder_digest(folder: Path) -> str:
-    """SHA-256 of the names and contents of the files directly in a folder."""
+    """Return the SHA-256 of the names and contents of the files directly in a folder."""
     files = {}
     for path in folder.iterdir():
         if path.is_file():

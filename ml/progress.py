@@ -1,15 +1,15 @@
-"""How long work says where it is."""
+"""Progress reporting for long-running work."""
 
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 Progress = Callable[[str, int, int], None]
-"""Called with what is being done, the steps finished and the steps in all."""
+"""A callback that takes the current activity, the steps finished and the total steps."""
 
 
 Stage = Callable[[str], AbstractContextManager[Progress]]
-"""Opens a named stage of some work, and gives what its progress is reported to."""
+"""A function that opens a named stage of work and yields its progress callback."""
 
 
 def silent(activity: str, done: int, total: int) -> None:
@@ -17,12 +17,12 @@ def silent(activity: str, done: int, total: int) -> None:
 
 
 def unreported(title: str) -> AbstractContextManager[Progress]:
-    """A stage that shows nothing."""
+    """Return a stage that reports nothing."""
     return nullcontext(silent)
 
 
-class Pace:
-    """The time that an activity has left, from how fast its steps have gone."""
+class TimeEstimator:
+    """An estimator of the time that an activity has left, from the speed of its steps so far."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
@@ -30,7 +30,7 @@ class Pace:
         self._first = self._latest = (0.0, 0)
 
     def seconds_left(self, activity: str, done: int, total: int) -> float | None:
-        """Take a report of progress. None until a step has been seen to finish."""
+        """Record progress and return the seconds left, or None until a step has finished."""
         now = self._clock()
         if self._activity != (activity, total) or done < self._latest[1]:
             # Steps that were done before, as on resuming, say nothing about the pace.
@@ -45,7 +45,7 @@ class Pace:
 
 
 def duration(seconds: float) -> str:
-    """As roughly as an estimate deserves."""
+    """Format an estimated duration in whole seconds, whole minutes or tenths of an hour."""
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

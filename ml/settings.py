@@ -1,4 +1,4 @@
-"""The base of everything users configure, and its errors in plain words."""
+"""The base class of everything users configure, and readable validation errors."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -35,7 +35,7 @@ def _describe(schema: type[Settings], problem: Mapping[str, Any], prefix: str) -
     key = ".".join(filter(None, [prefix, *path]))
     places = [part for part in problem["loc"] if isinstance(part, int)]
     if places and (isinstance(problem["loc"][-1], str) or isinstance(problem["input"], dict)):
-        # One of several tables of the same name.
+        # The error is in one of several tables of the same name, so give its number.
         name = problem["loc"][problem["loc"].index(places[0]) - 1]
         key = key.replace(name, f"{name}[{places[0] + 1}]", 1)
     match problem["type"]:
@@ -60,7 +60,7 @@ def _keys_at(schema: type[Settings], path: list[str]) -> list[str]:
     for name in names:
         annotation = schema.model_fields[name].annotation
         if get_origin(annotation) is dict:
-            # Its tables are named by the user.
+            # The next part of the path is a table name chosen by the user, so skip it.
             next(names)
         options = [annotation, *get_args(annotation)]
         schema = next(o for o in options if isinstance(o, type) and issubclass(o, Settings))

@@ -1,4 +1,4 @@
-"""The versions of the software that decides a study's results."""
+"""The versions of the software that determines a study's results."""
 
 import platform
 from contextlib import suppress

@@ -7,7 +7,7 @@ from apps.corpora.models import Upload
 from apps.corpora.uploads import clean_file_name
 from ml.data import hub
 from ml.data.files import File
-from ml.errors import InputError, settings_of
+from ml.errors import InputError, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.mrd import MRD
 from ml.models.registry import parse_model
@@ -42,10 +42,10 @@ class UploadResolver:
 
     def check(self, file: StudyFile) -> None:
         self.located(parse_model(file.model))
-        with settings_of("mrd"):
+        with errors_in_table("mrd"):
             self.located(parse_settings(MRD, file.mrd or {}, prefix="mrd"))
         if file.edit_source and file.edit_source.masked_model:
-            with settings_of("edits"):
+            with errors_in_table("edits"):
                 self.located(file.edit_source.masked_model)
         seen: dict[str, str] = {}
         for name in _files(file):

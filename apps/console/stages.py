@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from ml.progress import Pace, Progress, duration
+from ml.progress import Progress, TimeEstimator, duration
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -27,7 +27,7 @@ def stage(title: str) -> Iterator[Progress]:
         redirect_stdout=False,
     )
     bar = display.add_task(title, total=None, left="")
-    estimator = Pace()
+    estimator = TimeEstimator()
     started = last_logged_at = time.monotonic()
 
     def report(activity: str, done: int, total: int) -> None:

@@ -17,7 +17,7 @@ from django.db.models import Expression, F, QuerySet
 from django.db.models.functions import Now
 
 from ml.data.storable import storable
-from ml.progress import Pace, Progress, silent
+from ml.progress import Progress, TimeEstimator, silent
 
 from .models import Job
 from .outages import retry_on_disconnect
@@ -42,7 +42,7 @@ class Lease:
     def __init__(self, job: Job, on_progress: Progress = silent) -> None:
         self.job = job
         self._on_progress = on_progress
-        self._estimator = Pace()
+        self._estimator = TimeEstimator()
         self._reported_at = 0.0
 
     @classmethod

@@ -20,7 +20,7 @@ from apps.jobs.outages import retry_on_disconnect
 from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobFailed
 from ml.data.examples import Example
-from ml.errors import about, settings_of
+from ml.errors import errors_about, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.external import External
 from ml.progress import Stage, unreported
@@ -50,7 +50,7 @@ def study_build(plan: Plan, stage: Stage = unreported, project: Project | None =
 
 def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
     fingerprint, loaded = plan.fingerprint(), plan.study
-    with about(loaded.path):
+    with errors_about(loaded.path):
         project = project_for(loaded.file.slug, asked)
         if existing := Study.objects.filter(slug=loaded.file.slug).first():
             if existing.is_built_from(fingerprint):
@@ -61,7 +61,7 @@ def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
         work = _predict(plan, loaded.model, "the model", stage)
         edits = _candidate_edits(plan, work, stage) if plan.protocol.shows_edits else None
     drawn = draw_items(loaded, plan.protocol, work.outputs, edits)
-    with about(loaded.path):
+    with errors_about(loaded.path):
         shared = [name for name in plan.conditions if name not in loaded.own_models]
         work = _explain(plan, drawn, _with_edits(work, drawn.edits.values()), shared, stage)
         own = _own_models_work(plan, drawn, stage)
@@ -75,7 +75,7 @@ def _own_models_work(plan: Plan, drawn: DrawnItems, stage: Stage) -> dict[str, M
     """Return the work of each condition that explains a model other than the study's."""
     own, edits = {}, list(drawn.edits.values())
     for name, kind in plan.study.own_models.items():
-        with settings_of(name):
+        with errors_in_table(name):
             work = _predict(plan, kind, f"the model for {name}", stage)
             work = _with_edits(work, _predict_edits(plan.study, work, edits, stage))
             own[name] = _explain(plan, drawn, work, [name], stage)

@@ -1,4 +1,4 @@
-"""A language model takes a study's questionnaires.
+"""Model pilots, in which a language model takes a study's questionnaires.
 
-That checks the design, and is no evidence about people.
+A pilot checks the design, and is no evidence about people.
 """

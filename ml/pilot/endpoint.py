@@ -1,4 +1,4 @@
-"""A language model behind a chat completions API, as OpenAI's is."""
+"""A language model behind an OpenAI-compatible chat completions API."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,32 +17,32 @@ RETRY = Retry(
     allowed_methods=["POST"],
     raise_on_status=False,
 )
-_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 
 
 @dataclass
 class Endpoint:
     url: str
-    """Up to `/chat/completions`."""
+    """The endpoint's base URL, up to `/chat/completions`."""
     model: str
     key: str = field(default="", repr=False)
     options: dict[str, Any] = field(default_factory=lambda: {"temperature": 0, "max_tokens": 256})
 
     def reply(self, prompt: str) -> str | None:
-        """None if the prompt is too long for the model."""
+        """Return the model's reply, or None if the prompt is too long for the model."""
         response = self._post(prompt)
         if response.status_code == 200:
             return _content(response)
-        complaint = self._complaint(response)
+        error_message = self._error_message(response)
         if response.status_code in (400, 413, 422):
             if response.status_code == 413 or "context" in response.text.lower():
                 return None
             # Reasoning models refuse both options.
-            if refused := [name for name in self.options if name in complaint]:
+            if refused := [name for name in self.options if name in error_message]:
                 del self.options[refused[0]]
                 return self.reply(prompt)
         hint = " Check SECONDGUESS_LLM_KEY." * (response.status_code in (401, 403))
-        raise InputError(f"The endpoint answered {response.status_code}: {complaint}.{hint}")
+        raise InputError(f"The endpoint answered {response.status_code}: {error_message}.{hint}")
 
     def _post(self, prompt: str) -> requests.Response:
         if not (self.key.isascii() and self.key.isprintable()):
@@ -55,7 +55,7 @@ class Endpoint:
                     f"{self.url.removesuffix('/chat/completions')}/chat/completions",
                     json=body | self.options,
                     headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
-                    timeout=_SECONDS,
+                    timeout=_TIMEOUT_SECONDS,
                     allow_redirects=False,
                 )
         except requests.RequestException as error:
@@ -63,15 +63,18 @@ class Endpoint:
                 f"The endpoint did not answer ({type(error).__name__}). Check SECONDGUESS_LLM_URL."
             ) from None
 
-    def _complaint(self, response: requests.Response) -> str:
-        """Researchers read it, and the key is the operator's."""
+    def _error_message(self, response: requests.Response) -> str:
+        """Return the endpoint's error message without the API key.
+
+        Researchers read the message, and the key belongs to the operator.
+        """
         try:
             error = response.json()["error"]
-            said = str(error["message"] if isinstance(error, dict) else error)
+            message = str(error["message"] if isinstance(error, dict) else error)
         except (ValueError, KeyError, TypeError):
-            said = response.reason or "no reason given"
-        said = said.replace(self.key, "…") if self.key else said
-        return " ".join(said.split())[:300].rstrip(".")
+            message = response.reason or "no reason given"
+        message = message.replace(self.key, "…") if self.key else message
+        return " ".join(message.split())[:300].rstrip(".")
 
 
 def _content(response: requests.Response) -> str:

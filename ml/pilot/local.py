@@ -1,4 +1,4 @@
-"""A Hugging Face language model that runs here."""
+"""A Hugging Face language model that runs on this machine."""
 
 from functools import lru_cache
 
@@ -8,8 +8,8 @@ from ..models.hardware import device, report_out_of_memory
 from ..models.hub import load_generative_model
 
 _NEW_TOKENS = 24
-_LONGEST = 4096
-"""Tokens, for a model that has no limit of its own. Its memory grows by their square."""
+_MAX_TOKENS = 4096
+"""The token limit for a model that has none of its own. Memory grows with its square."""
 
 
 class LocalModel:
@@ -19,7 +19,7 @@ class LocalModel:
 
     @torch.inference_mode()
     def reply(self, prompt: str) -> str | None:
-        """The likeliest one. None if the prompt is too long: it is never cut short."""
+        """Return the greedy reply, or None if the prompt is too long. It is never truncated."""
         config, tokenizer = self._model.config, self._tokenizer
         if tokenizer.chat_template:
             messages = [{"role": "user", "content": prompt}]
@@ -31,7 +31,7 @@ class LocalModel:
             ids = tokenizer(prompt if config.is_encoder_decoder else f"{prompt}\nAnswer:")[
                 "input_ids"
             ]
-        if len(ids) + _NEW_TOKENS > (getattr(config, "max_position_embeddings", 0) or _LONGEST):
+        if len(ids) + _NEW_TOKENS > (getattr(config, "max_position_embeddings", 0) or _MAX_TOKENS):
             return None
         inputs = torch.tensor([ids], device=self._model.device)
         with report_out_of_memory("Choose a smaller model"):
@@ -51,5 +51,5 @@ class LocalModel:
 
 @lru_cache(maxsize=1)
 def local_model(source: str) -> LocalModel:
-    """A worker keeps the last one loaded."""
+    """Load a local model. Each worker keeps the most recent one in memory."""
     return LocalModel(source)

@@ -1,4 +1,4 @@
-"""What a language model answered, by condition and beside the trivial rules."""
+"""The report on a language model's answers, by condition and compared with trivial rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ ANSWERED_BY = "language model"
 
 @dataclass(frozen=True)
 class ModelAnswer:
-    """The fields are the columns of model_pilot_replies.csv."""
+    """One row of model_pilot_replies.csv."""
 
     answered_by: str
     model: str
@@ -26,7 +26,7 @@ class ModelAnswer:
     phase: str
     item: int
     choice: str | None
-    """None if the reply could not be parsed."""
+    """The model's choice, or None if the reply could not be parsed."""
     model_output: str
     gold: str | None
     is_too_long: bool
@@ -37,7 +37,7 @@ class ModelAnswer:
 
 @dataclass(frozen=True)
 class ModelScore:
-    """The fields are the columns of model_pilot_scores.csv. Rates are of the parsed replies."""
+    """One row of model_pilot_scores.csv. Rates are computed over the parsed replies."""
 
     answered_by: str
     model: str
@@ -47,7 +47,7 @@ class ModelScore:
     items: int
     unparsed: int
     too_long: int
-    """Among the unparsed: it could not be asked."""
+    """The number of unparsed items whose prompt was too long to ask."""
     replication: float | None
     replication_low: float | None
     replication_high: float | None
@@ -74,7 +74,7 @@ class PilotReport:
         return [_score(own, audits[own[0].condition]) for own in cells.values()]
 
     def unparsed(self) -> list[tuple[str, int]]:
-        """Each such reply and how often it came, the commonest first."""
+        """Return each unparsed reply and its count, the most common first."""
         return Counter(
             "(the prompt was too long)" if each.is_too_long else each.reply or "(nothing)"
             for each in self.answers

@@ -1,4 +1,4 @@
-"""Shares side by side."""
+"""Grouped bar charts of proportions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,10 @@ from .style import COLOURS, HATCHES, drawing
 
 
 def bar_plot(groups: Sequence[str], series: Mapping[str, Sequence[Sequence[float]]]) -> Figure:
-    """A series has, in each group, a figure for every seed. Each is a dot, and their mean a bar."""
+    """Draw each seed's value as a dot, and their mean as a bar.
+
+    Each series has, for each group, a value for every seed.
+    """
     width = 0.8 / len(series)
     with drawing() as (figure, axes):
         for number, (name, figures) in enumerate(series.items()):

@@ -1,4 +1,4 @@
-"""Shares against one varied quantity."""
+"""Line charts of proportions against one varied quantity."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -9,18 +9,21 @@ from matplotlib.ticker import PercentFormatter
 from .style import COLOURS, MARKERS, drawing
 
 # A narrower axis would make a row or two look like a trend.
-_LEAST_SPAN = 0.05
+_MIN_SPAN = 0.05
 
 
 def line_plot(
     values: Sequence[float],
     series: Mapping[str, Sequence[Sequence[float]]],
     *,
-    across: str,
-    up: str,
+    x_label: str,
+    y_label: str,
     logarithmic: bool = False,
 ) -> Figure:
-    """A series has, at each value, a figure for every seed. A band spans them around their mean."""
+    """Draw the mean over seeds as a line, in a band that spans the seeds.
+
+    Each series has, at each of `values`, a number for every seed.
+    """
     with drawing() as (figure, axes):
         for (name, figures), colour, marker in zip(series.items(), COLOURS, MARKERS, strict=False):
             low, mean, high = zip(*((min(s), fmean(s), max(s)) for s in figures), strict=True)
@@ -31,11 +34,11 @@ def line_plot(
         axes.set_xticks(values, [f"{value:g}" for value in values])
         axes.minorticks_off()
         bottom, top = axes.get_ylim()
-        if top - bottom < _LEAST_SPAN:
-            top = min((bottom + top + _LEAST_SPAN) / 2, max(top, 1.002))
-            axes.set_ylim(top - _LEAST_SPAN, top)
+        if top - bottom < _MIN_SPAN:
+            top = min((bottom + top + _MIN_SPAN) / 2, max(top, 1.002))
+            axes.set_ylim(top - _MIN_SPAN, top)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.set(xlabel=across, ylabel=up)
+        axes.set(xlabel=x_label, ylabel=y_label)
         axes.grid(axis="y", alpha=0.3)
         if len(series) > 1:
             figure.legend(loc="outside upper center", ncols=2)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from .style import COLOURS, MARKERS, drawing, shortened
 
-_LONGEST_NAME = 24
+_MAX_NAME_LENGTH = 24
 
 
 def plane_plot(
@@ -20,8 +20,11 @@ def plane_plot(
     prototypes: Sequence[int],
     tags: Mapping[int, str],
 ) -> Figure:
-    """`sides` says which of the two `classes` each point truly has. `tags` label a few points."""
-    names = [shortened(name, _LONGEST_NAME) for name in classes]
+    """Draw a scatter plot of texts by their similarity to two prototypes.
+
+    `sides` says which of the two `classes` is each point's gold label. `tags` label a few points.
+    """
+    names = [shortened(name, _MAX_NAME_LENGTH) for name in classes]
     with drawing(height=4.5) as (figure, axes):
         marks, labels = [], []
         for side, name in enumerate(names):
@@ -50,6 +53,6 @@ def plane_plot(
         axes.set(xticks=ticks, yticks=ticks, xlim=(-0.002, 1.2), ylim=(-0.002, 1.2))
         axes.set_xlabel(f"Similarity to prototype {prototypes[0]} ({names[0]})")
         axes.set_ylabel(f"Similarity to prototype {prototypes[1]} ({names[1]})")
-        columns = 2 if max(map(len, names)) <= _LONGEST_NAME // 2 else 1
+        columns = 2 if max(map(len, names)) <= _MAX_NAME_LENGTH // 2 else 1
         figure.legend(marks, labels, loc="outside upper center", ncols=columns, fontsize=8)
     return figure

@@ -1,4 +1,4 @@
-"""Scores and their differences, with 95% intervals."""
+"""Plots of scores and their differences, with 95% intervals."""
 
 from collections.abc import Iterator, Mapping
 from itertools import cycle
@@ -15,7 +15,7 @@ Series = Mapping[str, Mapping[str, Estimate]]
 
 
 def score_plot(series: Series, title: str) -> Figure:
-    """Bars for each condition, side by side."""
+    """Draw a group of bars for each condition."""
     groups, width = _groups(series), 0.8 / max(len(series), 1)
     with drawing(width=min(max(4.2, 0.85 * len(groups)), 12)) as (figure, axes):
         bars = []
@@ -37,7 +37,7 @@ def score_plot(series: Series, title: str) -> Figure:
 
 
 def difference_plot(series: Series, title: str) -> Figure:
-    """A dot on its interval for each comparison."""
+    """Draw a dot and its interval for each comparison."""
     groups = _groups(series)
     with drawing(height=1.4 + 0.4 * max(len(groups), 1)) as (figure, axes):
         dots = []
@@ -59,7 +59,7 @@ def _groups(series: Series) -> list[str]:
 
 
 def _placed(series: Series) -> Iterator[tuple[str, list[float], list[Estimate]]]:
-    """Each series' known estimates, and where they stand on the axis of groups."""
+    """Yield each series' name, the positions of its known estimates, and those estimates."""
     groups = _groups(series)
     for number, (name, estimates) in enumerate(series.items()):
         known = {group: each for group, each in estimates.items() if each.mean is not None}

@@ -1,4 +1,4 @@
-"""What every figure shares, and the files that it is saved as."""
+"""The style shared by all figures, and saving them as files."""
 
 import io
 import threading
@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
+# These are Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
 MARKERS = ("o", "s", "^", "D")
 HATCHES = ("", "///", "...", "xx")
@@ -31,26 +31,26 @@ _STYLE: dict[Any, Any] = {
 }
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # matplotlib's settings are global, and the server has threads.
-_ONE_AT_A_TIME = threading.RLock()
+_LOCK = threading.RLock()
 
 
-def shortened(name: str, longest: int = 24) -> str:
+def shortened(name: str, max_length: int = 24) -> str:
     name = " ".join(name.split())
-    return name if len(name) <= longest else name[: longest - 1] + "…"
+    return name if len(name) <= max_length else name[: max_length - 1] + "…"
 
 
 @contextmanager
 def drawing(height: float = 3.3, width: float = 4.2) -> Iterator[tuple[Figure, Axes]]:
-    """A figure of one panel, by default about as wide as a paper's column."""
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):
+    """Yield a figure with one panel, by default about as wide as a paper's column."""
+    with _LOCK, matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure, figure.add_subplot()
 
 
 def figure_bytes(figure: Figure, suffix: str) -> bytes:
-    """As `svg`, `png` or `pdf`."""
+    """Return the figure as an `svg`, `png` or `pdf` file."""
     file = io.BytesIO()
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with _LOCK, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         # The page shows the SVG, whose text the browser draws in any script.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(file, format=suffix, dpi=200, metadata=_UNDATED.get(suffix))

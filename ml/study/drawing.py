@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..errors import InputError, about
+from ..errors import InputError, errors_about
 from .edits import Edit, by_original
 from .items import StudyItem
 from .loading import LoadedStudy
@@ -27,7 +27,7 @@ def draw_items(
     learning = [row for row in rows if row.role == "learn"]
     others = [row for row in rows if row.role != "learn"]
     candidates = Candidates(others, study.labels, outputs, grouped, learning)
-    with about(study.path):
+    with errors_about(study.path):
         if isinstance(asked := study.file.practice.items, int):
             drawn = _draw_with_random_practice(protocol, candidates, asked)
         else:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..data.examples import Example, R, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels, label_key
 from ..data.reading import Entry, read_entries
-from ..errors import InputError, about, quoted, settings_of, suggestion
+from ..errors import InputError, errors_about, errors_in_table, quoted, suggestion
 from ..explain.base import Method
 from ..explain.registry import METHODS, method_names, parse_method
 from ..models.base import ModelKind
@@ -78,7 +78,7 @@ def load_study(path: Path) -> LoadedStudy:
 
 def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -> LoadedStudy:
     """Load a study from its file's text. `path` is only for messages."""
-    with about(path):
+    with errors_about(path):
         file = checked(document := parse_document(text))
         model = resolver.located(parse_model(file.model))
         own_models = _own_models(file, model, resolver)
@@ -96,7 +96,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
     entries, learning_entries = read_item_entries(file, resolver, notes)
     has_pairs = file.edits and file.edits.pair
     originals = originals_of(entries, file.items.file, notes) if has_pairs else {}
-    with about(path):
+    with errors_about(path):
         labels = _labels(file, train_entries or entries + learning_entries)
     train = make_examples(train_entries, labels)
     rows = make_items(file, entries, learning_entries, labels)
@@ -105,7 +105,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
     if originals:
         rows, (usable, edits) = paired(rows, originals)[0], paired(usable, originals)
 
-    with about(path):
+    with errors_about(path):
         # Drawn from all the rows, so that adding a condition never changes what is trained on.
         sampled = {item.row: item for item in _sample(rows, file.items.rows, "items", file.seed)}
         if not (items := [item for item in usable if item.row in sampled]):
@@ -167,7 +167,7 @@ def _check_abstaining(file: StudyFile, labels: Labels, items: list[StudyItem]) -
 
 def _masked_model(file: StudyFile, resolver: FileResolver) -> ModelKind | None:
     kind = file.edit_source.masked_model if file.edit_source else None
-    with settings_of("edits"):
+    with errors_in_table("edits"):
         return resolver.located(kind) if kind else None
 
 
@@ -206,7 +206,7 @@ def _own_models(file: StudyFile, model: ModelKind, resolver: FileResolver) -> di
         raise InputError(
             "the condition 'mrd' trains a model of its own, and needs a [train] table."
         )
-    with settings_of("mrd"):
+    with errors_in_table("mrd"):
         return {"mrd": resolver.located(own)}
 
 

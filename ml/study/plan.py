@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ..conditions import CONDITIONS
 from ..data.examples import Example, seen_in
-from ..errors import InputError, about, quoted
+from ..errors import InputError, errors_about, quoted
 from ..explain.base import Method
 from ..explain.plugins import Plugin
 from ..explain.registry import METHODS
@@ -61,7 +61,7 @@ class Plan:
 
 def make_plan(study: LoadedStudy) -> Plan:
     """Refuse whatever can be refused without running the model."""
-    with about(study.path):
+    with errors_about(study.path):
         conditions = _conditions(study)
         protocol = study.file.design.laid_out(list(conditions), study.file.seed)
         protocol.check(conditions)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..data.examples import class_of
 from ..data.labels import Labels
 from ..data.reading import Entry, read_entries
-from ..errors import InputError, about, quoted
+from ..errors import InputError, errors_about, quoted
 from ..explain.given import ExplanationFile, read_explanation_file
 from ..explain.shapes import FreeText
 from ..hashing import digest
@@ -173,7 +173,7 @@ class SupplyReader:
         for item, place, cells in rows:
             if any(cells):
                 # Each block is made once now, so that a bad cell is refused before any work.
-                with about(Path(f"{place}, {quoted(entry.column)}")):
+                with errors_about(Path(f"{place}, {quoted(entry.column)}")):
                     block = kind.from_source(
                         BlockSource(
                             item.texts, self.labels, confidence=1, options=item.options, cells=cells

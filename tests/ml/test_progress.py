@@ -1,4 +1,4 @@
-from ml.progress import Pace, duration
+from ml.progress import TimeEstimator, duration
 
 
 def test_the_time_left_follows_the_pace_of_the_current_activity():
@@ -10,7 +10,7 @@ def test_the_time_left_follows_the_pace_of_the_current_activity():
         (100, "predicting", 0, 10, None),
         (103, "predicting", 1, 10, 27),
     ]
-    pace = Pace(iter([now for now, *_ in reports]).__next__)
+    pace = TimeEstimator(iter([now for now, *_ in reports]).__next__)
     assert [pace.seconds_left(*r[1:4]) for r in reports] == [r[4] for r in reports]
 
 

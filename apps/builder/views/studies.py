@@ -15,7 +15,7 @@ from apps.jobs.pages import render_with_progress
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
 from ml.data.files import NamedFile
-from ml.errors import InputError, about
+from ml.errors import InputError, errors_about
 from ml.results.forecast import Aim
 from ml.study.documents import LARGEST, checked, parse_document, read_document
 
@@ -42,7 +42,7 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
         with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
             text = read_document(NamedFile(file.name, lambda: file.read(LARGEST + 1)), [])
-            with about(Path(file.name)):
+            with errors_about(Path(file.name)):
                 return _to(drafts.draft_create(project=found, text=text))
     context = {"project": found, "form": form, "upload": upload}
     return render(request, "builder/new_study.html", context)

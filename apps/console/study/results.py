@@ -14,7 +14,7 @@ from apps.results.importing import bundle_import
 from apps.results.records import record_of, setup_of, source_get
 from apps.results.selectors import scoring_notes
 from apps.studies.models import Study
-from ml.errors import InputError, about
+from ml.errors import InputError, errors_about
 from ml.results.combining import combined_files
 from ml.results.files import write_files
 
@@ -72,7 +72,7 @@ def audit(slug: str, options: dict[str, Any]) -> CommandResult:
 
 
 def _import(path: Path, slug: str | None, project: Project) -> CommandResult:
-    with about(path):
+    with errors_about(path):
         try:
             with path.open("rb") as file:
                 study, outcome = bundle_import(file, project=project, slug=slug)

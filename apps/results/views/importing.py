@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from apps.accounts.access import projects_of, researcher_of
 from apps.accounts.models import Role
 from apps.accounts.pages import bind_form, errors_on_form, page
-from ml.errors import about
+from ml.errors import errors_about
 
 from ..forms import ImportForm
 from ..importing import bundle_import
@@ -25,7 +25,7 @@ def importing(request: HttpRequest) -> HttpResponse:
     form = bind_form(request, ImportForm, projects=projects, initial=request.GET.dict())
     if form.is_valid():
         file, into = form.cleaned_data["bundle"], form.cleaned_data["project"] or projects[0]
-        with errors_on_form(form, "bundle"), about(Path(file.name)):
+        with errors_on_form(form, "bundle"), errors_about(Path(file.name)):
             study, outcome = bundle_import(file, project=into, slug=form.cleaned_data["slug"])
             (messages.success if outcome.is_same else messages.error)(request, str(outcome))
             return redirect("results:study", study.slug)

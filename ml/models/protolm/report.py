@@ -141,8 +141,8 @@ def _faithfulness(runs: Sequence[Run]) -> ReportSection:
             title: [[seed[key] for seed in seeds] for seeds in cases if seeds[0]["end"] == end]
             for end, title in [("top", "Most similar (top)"), ("bottom", "Least (bottom)")]
         }
-        across, up = f"Prototypes {how}, %", f"{key.capitalize()}: fall in the logit"
-        drawn = line_plot(PERCENTAGES, series, across=across, up=up, logarithmic=True)
+        x_label, y_label = f"Prototypes {how}, %", f"{key.capitalize()}: fall in the logit"
+        drawn = line_plot(PERCENTAGES, series, x_label=x_label, y_label=y_label, logarithmic=True)
         return ReportFigure(key, description, drawn)
 
     return ReportSection(

@@ -64,12 +64,16 @@ def _section(results: Sequence[Result]) -> ReportSection:
     by_value = {value: list(group) for value, group in groupby(results, lambda r: r.value)}
     elements: list[ReportElement] = [about]
     for name in _FIGURES[:2]:
-        up = figure_column(name).title
-        series = {up: [[getattr(seed, name) for seed in seeds] for seeds in by_value.values()]}
+        y_label = figure_column(name).title
+        series = {y_label: [[getattr(seed, name) for seed in seeds] for seeds in by_value.values()]}
         drawn = line_plot(
-            list(by_value), series, across=symbol, up=up, logarithmic=experiment != "lambda0"
+            list(by_value),
+            series,
+            x_label=symbol,
+            y_label=y_label,
+            logarithmic=experiment != "lambda0",
         )
-        elements.append(ReportFigure(f"{experiment}-{name}", f"{up} against {symbol}.", drawn))
+        elements.append(ReportFigure(f"{experiment}-{name}", f"{y_label} against {symbol}.", drawn))
     columns = [ReportColumn("value", symbol, "g"), ReportColumn("seeds", "Seeds", "d")]
     for name in _FIGURES:
         columns += [figure_column(name), ReportColumn(f"{name}_sd", "SD", ".1%")]

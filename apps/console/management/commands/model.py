@@ -8,7 +8,7 @@ from apps.console import base
 from apps.console.options.numbers import comma_separated, int_between, proportion
 from apps.console.stages import stage
 from ml.data.toy import Toy
-from ml.errors import about
+from ml.errors import errors_about
 from ml.folders import check_writable
 from ml.models.protolm.sweep import EXPERIMENTS, plan_sweep
 from ml.models.reports.overview import model_report
@@ -79,7 +79,7 @@ class Command(base.ConsoleCommand):
     ) -> tuple[Any, list[str]]:
         study = load_study(file)
         check_destination(out, several=bool(seeds))
-        with about(file):
+        with errors_about(file):
             task = study.task()
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
         self.log_notes(study.notes)
@@ -98,7 +98,7 @@ class Command(base.ConsoleCommand):
         runs = read_runs(folder)
         check_writable(out := out or folder / "report")
         if not no_rival:
-            with about(folder):
+            with errors_about(folder):
                 runs = [with_rival(run, stage) for run in runs]
         files = [str(path) for path in report_write(model_report(runs), out)]
         self.log_warnings(run_warnings(runs))
@@ -112,7 +112,7 @@ class Command(base.ConsoleCommand):
         task = study.task()
         requested = {name: options[name] for name in EXPERIMENTS if options[name] is not None}
         seeds = seeds or [(task.seed + step) % _SEED_LIMIT for step in range(_SWEEP_SEEDS)]
-        with about(file):
+        with errors_about(file):
             variants = plan_sweep(task, requested or dict.fromkeys(EXPERIMENTS))
             # These import torch and matplotlib, so they are imported only once the input is
             # checked.

@@ -12,7 +12,7 @@ from apps.results.records import record_of, setup_of, source_get
 from apps.server.database import prepare_database
 from ml.data.answers import read_responses
 from ml.data.limits import MAX_ANNOTATORS, MAX_CONDITIONS
-from ml.errors import about
+from ml.errors import errors_about
 from ml.results.forecast import Dimensions, forecast
 from ml.stats.power import StandardDeviations
 from ml.study.loading import load_study
@@ -93,7 +93,7 @@ class Command(base.ConsoleCommand):
         else:
             prepare_database()
             responses = record_of(source_get(pilot)).responses
-        with about(Path(pilot)):
+        with errors_about(Path(pilot)):
             spread, caveats = from_pilot(responses, within=design.within or design.change)
         self.log_notes(notes + caveats)
         return spread
