@@ -8,7 +8,7 @@ from apps.annotate.direction import language_direction
 from apps.annotate.rendering import Wording
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
-from ml.results.files import Files, Sheets, csv_files, marked, record_files
+from ml.results.files import Files, Sheets, csv_files, mark_simulated, record_files
 from ml.results.record import ItemRecord, Record, Setup
 
 from .people import study_comments, study_free_text
@@ -25,7 +25,7 @@ def files_of(source: Source, record: Record | None = None) -> Files:
         written["free_text"] = lambda: study_free_text(source)
     return (
         record_files(record)
-        | csv_files(marked(written, source.is_simulated))
+        | csv_files(mark_simulated(written, source.is_simulated))
         | {"bundle.zip": lambda: bundle_bytes(record, _seen(record.setup))}
     )
 

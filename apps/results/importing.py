@@ -10,7 +10,7 @@ from apps.accounts.models import Project
 from apps.studies.models import ImportedStudy
 from apps.studies.services import slug_is_taken
 from ml.errors import InputError
-from ml.results.bundle import LARGEST, bundle_checked
+from ml.results.bundle import MAX_BUNDLE_BYTES, bundle_checked
 from ml.settings import parse_settings
 from ml.study.schema import StudyFile
 
@@ -39,8 +39,8 @@ def bundle_import(
     file: BinaryIO, *, project: Project, slug: str | None = None
 ) -> tuple[ImportedStudy, Reproduction]:
     """The same bundle twice is one study."""
-    if len(data := file.read(LARGEST + 1)) > LARGEST:
-        raise InputError(f"is larger than {LARGEST // 2**20} MB.")
+    if len(data := file.read(MAX_BUNDLE_BYTES + 1)) > MAX_BUNDLE_BYTES:
+        raise InputError(f"is larger than {MAX_BUNDLE_BYTES // 2**20} MB.")
     record, differing = bundle_checked(data)
     named = parse_settings(StudyFile, record.setup.document | ({"slug": slug} if slug else {}))
     digest, study = hashlib.sha256(data).hexdigest(), source_find(named.slug)

@@ -1,1 +1,1 @@
-"""What is made of a study's answers: tables, figures, a methods paragraph and a bundle."""
+"""The outputs made from a study's answers: tables, figures, a methods paragraph and a bundle."""

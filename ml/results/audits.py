@@ -1,4 +1,4 @@
-"""Two ways in which a study can be passed without understanding the model."""
+"""Audits of two ways to score well without understanding the model: ceiling and leakage."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,24 +11,24 @@ from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import AuditedCards, LeakRule
 from .record import Setup
 
-_HIGH = 0.8
+_CEILING_SHARE = 0.8
 _NEARLY_ALWAYS = 0.9
-_UNLIKELY = 0.01
+_LEAK_ALPHA = 0.01
 _COMMONEST = "always give the commonest output"
 
 
 @dataclass(frozen=True)
 class Audit:
-    """The fields are the columns of audits.csv. Rates are shares of the study's items."""
+    """One row of audits.csv. Rates are shares of the study's items."""
 
     condition: str
     items: int
     model_wrong: int | None
     by_answering_correctly: float | None
-    """These two are unknown without gold labels."""
+    """The replication from answering correctly. Like `model_wrong`, it needs gold labels."""
     by_commonest_output: float
     rule: str
-    """The best of the rules that never read the item."""
+    """The description of the best rule that guesses the output without reading the item."""
     by_rule: float
     leaks: bool
 
@@ -53,7 +53,7 @@ def audits_of(setup: Setup) -> list[Audit]:
                 best = (
                     rule,
                     hits / count,
-                    is_plain or bool(bdtrc(hits - 1, count, chance) < _UNLIKELY),
+                    is_plain or bool(bdtrc(hits - 1, count, chance) < _LEAK_ALPHA),
                 )
         has_gold = all(item.gold is not None for item in items)
         right = (count - wrong) / count if has_gold else None
@@ -81,7 +81,7 @@ def ceiling_finding(setup: Setup) -> Finding:
         f"The model is right on {right} of the {len(items)} items, so someone who ignores it and "
         f"answers correctly replicates it {share:.0%} of the time."
     )
-    if share < _HIGH:
+    if share < _CEILING_SHARE:
         return Finding(False, f"{said} The other {wrong} can show whether people understand it.")
     rest = f"Only {wrong} can" if wrong else "No item can"
     return Finding(
@@ -104,7 +104,7 @@ def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
         for audit in audits
         if audit.leaks
     ]
-    if (chance := max(audit.by_commonest_output for audit in audits)) >= _HIGH:
+    if (chance := max(audit.by_commonest_output for audit in audits)) >= _CEILING_SHARE:
         lopsided = f"Giving one answer throughout matches the model on {chance:.0%} of these items."
         findings.append(Finding(True, lopsided))
     unfound = "No rule that was tried recovers the output clearly better than a constant guess."

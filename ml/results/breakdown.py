@@ -15,7 +15,7 @@ class Tally:
     answers: int = 0
     replicated: int = 0
     labelled: int = 0
-    """The answers to items with a gold label."""
+    """The number of answers to items that have a gold label."""
     correct: int = 0
     abstentions: int = 0
 
@@ -29,7 +29,11 @@ class Tally:
 
 
 def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict[K, Tally]:
-    """A key with no answers gives an empty tally. As in the scores, none from before counts."""
+    """Tally the responses by `key`.
+
+    A key with no answers gives an empty tally. As in the scores, answers from the "before" phase
+    are not counted.
+    """
     found: dict[K, Tally] = defaultdict(Tally)
     for response in (each for each in responses if each.phase != "before"):
         tally = found[key(response)]
@@ -44,6 +48,6 @@ def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict
 
 
 def item_tallies(responses: Iterable[Response]) -> dict[tuple[int | str, str, str], Tally]:
-    """By item, question and condition, of the answers that count."""
+    """Tally the answers that are not excluded, by item, question and condition."""
     kept = (response for response in responses if not response.excluded)
     return tallies(kept, lambda r: (r.item, r.question, r.condition))

@@ -1,6 +1,6 @@
 """A study in one ZIP file, for reviewers and for other installations.
 
-record.json is the study. The other files are made from it, for people to read.
+record.json holds the study's data. The other files are derived from it, for people to read.
 """
 
 import csv
@@ -25,11 +25,11 @@ from .format1 import upgraded_record
 from .record import Record
 
 FORMAT = 2
-LARGEST = 500 * 2**20
-"""The most bytes that a bundle may have, packed or unpacked."""
+MAX_BUNDLE_BYTES = 500 * 2**20
+"""The maximum size of a bundle in bytes, packed or unpacked."""
 
 _RECORD = TypeAdapter(Record)
-_CHECKED = ("results/scores.csv", "results/comparisons.csv")
+_VERIFIED_TABLES = ("results/scores.csv", "results/comparisons.csv")
 _README = """\
 # A secondguess study
 
@@ -48,7 +48,7 @@ To compute the tables afresh from the answers, and to browse them:
 
 
 def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
-    """`seen` has a page of HTML for each condition."""
+    """Return the study's bundle as a ZIP file. `seen` has a page of HTML for each condition."""
     # Reviewers must not learn who the authors are.
     decisions = [d if d.by == RULES else d._replace(by="a researcher") for d in record.decisions]
     record = replace(record, decisions=decisions)
@@ -71,7 +71,7 @@ def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
     files["manifest.json"] = json.dumps(manifest, indent=2).encode()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name in sorted(files):
-            # Undated, so that the same study gives the same bytes.
+            # Members have no timestamp, so that the same study gives the same bytes.
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
             archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
@@ -84,14 +84,14 @@ def bundle_record(data: bytes) -> Record:
 
 
 def bundle_checked(data: bytes) -> tuple[Record, list[str]]:
-    """Return the record, and the tables that come out otherwise here than in the bundle."""
+    """Return the record, and the names of the bundle's tables that differ when recomputed."""
     files, version = _unpacked(data)
     record = _record(files, version)
-    afresh = record_files(record)
+    recomputed = record_files(record)
     return record, [
         name
-        for name in _CHECKED
-        if not _agree(files.get(name, b""), afresh[name.removeprefix("results/")]())
+        for name in _VERIFIED_TABLES
+        if not _tables_match(files.get(name, b""), recomputed[name.removeprefix("results/")]())
     ]
 
 
@@ -99,8 +99,8 @@ def _unpacked(data: bytes) -> tuple[dict[str, bytes], int]:
     """Return the files that the manifest lists, and the bundle's format."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST:
-                raise InputError(f"unpacks to more than {LARGEST // 2**20} MB.")
+            if sum(member.file_size for member in archive.infolist()) > MAX_BUNDLE_BYTES:
+                raise InputError(f"unpacks to more than {MAX_BUNDLE_BYTES // 2**20} MB.")
             # Unpacking and packing again often adds a folder on top.
             names = [n for n in archive.namelist() if n.rpartition("/")[2] == "manifest.json"]
             if not names:
@@ -210,8 +210,11 @@ def _has_null(value: object) -> bool:
     return value is None or any(map(_has_null, members))
 
 
-def _agree(theirs: bytes, ours: bytes) -> bool:
-    """Compare the columns that both tables have. Another SciPy may differ in the last digits."""
+def _tables_match(theirs: bytes, ours: bytes) -> bool:
+    """Return whether two CSV tables match in the columns that both have.
+
+    Numbers are compared with a tolerance, since another SciPy may differ in the last digits.
+    """
 
     def same(a: str, b: str) -> bool:
         try:

@@ -7,10 +7,10 @@ from ..errors import InputError
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from .files import Files, csv_files, marked, rows_of, table_files
+from .files import Files, csv_files, mark_simulated, rows_of, table_files
 from .record import Record
 from .sheets import Rows
-from .values import NOTHING, ResultTable, Value, rate
+from .values import NO_VALUE, ResultTable, Value, rate
 
 
 def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
@@ -51,7 +51,7 @@ def combined_files(records: Sequence[Record]) -> Files:
             for row in rows_of(Score, record.analysis.scores)[1]
         ]
 
-    sheets = marked({"combined": scores}, _are_simulated(records))
+    sheets = mark_simulated({"combined": scores}, _are_simulated(records))
     return csv_files(sheets) | table_files("combined", sheets, lambda: combined_tables(records))
 
 
@@ -78,5 +78,5 @@ def _people(record: Record, question: str) -> Value:
 def _model_right(record: Record) -> Value:
     items = record.setup.scored_items
     if not record.setup.has_gold:
-        return Value(NOTHING)
+        return Value(NO_VALUE)
     return Value(f"{sum(item.gold == item.model_output for item in items)} of {len(items)}")

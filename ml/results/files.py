@@ -37,8 +37,11 @@ from .sheets import (
 from .tables import tables_of
 from .values import SIMULATED, ResultTable
 
-MOST_IN_A_WORKBOOK = 50_000
-"""Answers. More would take minutes to write, and responses.csv has them."""
+MAX_WORKBOOK_ANSWERS = 50_000
+"""The most answers that a workbook holds.
+
+More take minutes to write, and responses.csv has them.
+"""
 
 Sheets = dict[str, Callable[[], Rows]]
 Files = dict[str, Callable[[], bytes]]
@@ -53,7 +56,7 @@ def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
         has_ratings=any(response.ratings for response in responses),
         has_changes=bool(analysis.changes),
     )
-    sheets = marked(sheets, analysis.simulated)
+    sheets = mark_simulated(sheets, analysis.simulated)
     return _files(sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
 
 
@@ -77,7 +80,7 @@ def record_files(record: Record) -> Files:
         sheets["question_summaries"] = lambda: rows_of(QuestionSummary, record.analysis.summaries)
     if setup.shared_extras("learning"):
         sheets["learning"] = lambda: learning_rows(record)
-    sheets, tables = marked(sheets, setup.file.simulated), partial(_tables, record)
+    sheets, tables = mark_simulated(sheets, setup.file.simulated), partial(_tables, record)
     return _files(sheets, lambda: record.analysis, tables, len(record.responses)) | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
@@ -102,8 +105,8 @@ def csv_files(sheets: Sheets) -> Files:
     return {f"{name}.csv": partial(_csv, rows) for name, rows in sheets.items()}
 
 
-def marked(sheets: Sheets, is_simulated: bool) -> Sheets:
-    """Mark every row of scripts' answers as simulated, so that it says so wherever it is pasted."""
+def mark_simulated(sheets: Sheets, is_simulated: bool) -> Sheets:
+    """Add the column `simulated` to simulated answers, so that a row says so wherever pasted."""
 
     def mark(sheet: Callable[[], Rows]) -> Rows:
         columns, rows = sheet()
@@ -175,7 +178,7 @@ def _files(
         return figure_bytes(difference_plot(difference_series(analysis()), title), suffix)
 
     in_workbook = dict(sheets)
-    if answers > MOST_IN_A_WORKBOOK:
+    if answers > MAX_WORKBOOK_ANSWERS:
         in_workbook["responses"] = lambda: (["note"], [["The answers are in responses.csv."]])
     figures: Files = {
         f"{name}.{suffix}": partial(figure, name, suffix)

@@ -1,4 +1,4 @@
-"""What a design can show and what it costs, in figures and in words."""
+"""A design's statistical power and cost, in numbers and in words."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,21 +11,21 @@ from ..study.protocols.base import Protocol
 
 @dataclass(frozen=True)
 class Dimensions:
-    """All of a design that its power and cost depend on."""
+    """The parameters of a design that determine its power and cost."""
 
     annotators: int = 3
-    """Who see each condition, for each question."""
+    """The number of annotators in each condition, for each question."""
     items: int = 50
     conditions: int = 2
     questions: int = 1
     minutes: float = 20
-    """For each person."""
+    """The number of minutes that each person takes."""
     within: bool = False
     """Whether each person's items are divided among all the conditions."""
     pool: int | None = None
-    """The items in the study, if each person judges only some."""
+    """The number of items in the study, if each person judges only some."""
     showings: int = 1
-    """Within subjects, the conditions in which a person sees each of their items."""
+    """The number of conditions in which a person sees each item, within subjects."""
     change: bool = False
     """Whether items are judged before and after, and the changes are compared."""
 
@@ -65,17 +65,20 @@ class Aim:
     gain: float = 0.1
     power: float = 0.8
     rate: float = 12
-    """Pay for an hour, in any currency."""
+    """The hourly pay, in any currency."""
     fee: float = 0
-    """The platform's, as a share of the pay."""
+    """The platform's fee, as a share of the pay."""
 
     def cost(self, design: Dimensions) -> float:
         return round(design.seats * design.minutes / 60 * self.rate * (1 + self.fee), 2)
 
 
 @dataclass(frozen=True)
-class Prospect:
-    """At one level of significance. What no design of these items can reach is None."""
+class PowerAnalysis:
+    """A power analysis at one significance level.
+
+    A value that no design with these items can reach is None.
+    """
 
     alpha: float
     power: float
@@ -85,7 +88,7 @@ class Prospect:
 
     @property
     def chance(self) -> str:
-        """The power, never rounded to a certainty."""
+        """Return the power as a percentage, never rounded to 0% or 100%."""
         return "under 1%" if self.power < 0.01 else f"{min(self.power, 0.99):.0%}"
 
 
@@ -94,10 +97,10 @@ class Forecast:
     design: Dimensions
     aim: Aim
     spread: StandardDeviations
-    alone: Prospect
-    """For one comparison that was chosen beforehand."""
-    corrected: Prospect
-    """At the strictest step of Holm's correction, which the lowest p-value must pass."""
+    alone: PowerAnalysis
+    """The power analysis of a single comparison that was chosen beforehand."""
+    corrected: PowerAnalysis
+    """The power analysis at Holm's strictest step, which the lowest p-value must pass."""
 
     @property
     def cost(self) -> float:
@@ -111,35 +114,35 @@ class Forecast:
 
     def sentences(self) -> list[str]:
         design, aim = self.design, self.aim
-        said = [
+        sentences = [
             f"{design.seats:,} seats of about {design.minutes:.3g} minutes cost "
             f"{aim.cost(design):,.2f} at {aim.rate:g} an hour, "
             + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform's fee.")
         ]
         if not design.comparisons:
-            return [*said, "With one condition, there is nothing to compare."]
+            return [*sentences, "With one condition, there is nothing to compare."]
         among = f" of {design.pool:,}" if design.pool and design.pool > design.items else ""
         lead = f"With {design.items:,}{among} items and groups of {design.annotators:,}"
-        said.append(self._words(lead, self.alone))
+        sentences.append(self._words(lead, self.alone))
         if design.comparisons > 1:
             lead = f"After Holm's correction for all {design.comparisons} comparisons"
-            said.append(self._words(lead, self.corrected))
-        return said
+            sentences.append(self._words(lead, self.corrected))
+        return sentences
 
-    def _words(self, lead: str, prospect: Prospect) -> str:
+    def _words(self, lead: str, analysis: PowerAnalysis) -> str:
         often, gain = f"{self.aim.power:.0%} of the time", _points(self.aim.gain)
         smallest = (
             f"no gain would be found {often}"
-            if prospect.smallest_gain is None
-            else f"the smallest gain that is found {often} is {_points(prospect.smallest_gain)}"
+            if analysis.smallest_gain is None
+            else f"the smallest gain that is found {often} is {_points(analysis.smallest_gain)}"
         )
         needed = (
             f"No number of people would make that {self.aim.power:.0%}: it takes more items."
-            if prospect.annotators_needed is None
-            else f"For {self.aim.power:.0%}, it takes {prospect.annotators_needed:,} people in "
-            f"each condition, at a cost of {prospect.cost_needed:,.2f}."
+            if analysis.annotators_needed is None
+            else f"For {self.aim.power:.0%}, it takes {analysis.annotators_needed:,} people in "
+            f"each condition, at a cost of {analysis.cost_needed:,.2f}."
         )
-        chance = prospect.chance
+        chance = analysis.chance
         return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
 
 
@@ -151,9 +154,9 @@ def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations) -> Foreca
         )
     layout = design.layout
 
-    def prospect(alpha: float) -> Prospect:
+    def analysis(alpha: float) -> PowerAnalysis:
         needed = annotators_needed(aim.gain, layout, spread, aim.power, alpha)
-        return Prospect(
+        return PowerAnalysis(
             alpha,
             power_of(aim.gain, layout, spread, alpha),
             smallest_gain(layout, spread, aim.power, alpha),
@@ -161,8 +164,8 @@ def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations) -> Foreca
             None if needed is None else aim.cost(replace(design, annotators=needed)),
         )
 
-    alone = prospect(ALPHA)
-    corrected = prospect(ALPHA / design.comparisons) if design.comparisons > 1 else alone
+    alone = analysis(ALPHA)
+    corrected = analysis(ALPHA / design.comparisons) if design.comparisons > 1 else alone
     return Forecast(design, aim, spread, alone, corrected)
 
 

@@ -9,7 +9,7 @@ Json = dict[str, Any]
 
 
 def upgraded_record(record: Json) -> Json:
-    """Return the record's JSON values as format 2 has them."""
+    """Convert a record's JSON values from format 1 to format 2."""
     setup = record["setup"]
     say = PHRASES | setup["document"].get("phrases", {})
     for card in (card for item in setup["items"] for card in item["cards"].values()):
@@ -25,7 +25,10 @@ def upgraded_record(record: Json) -> Json:
 
 
 def _extra_answers(record: Json) -> list[list[Any]]:
-    """Format 1 had only scales, and repeated a closing one on each of its person's answers."""
+    """Return the extra answers of a record in format 1.
+
+    That format had only scales, and repeated a closing one on each of its person's answers.
+    """
     extras = record["setup"]["document"].get("design", {}).get("extras", [])
     closing = {extra["name"] for extra in extras if extra["when"] == "end"}
     groups = {person[0]: person[2] for person in record.get("people", ())}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from .values import ResultTable, Value
 
-_ROWS_A_PAGE = 36
+_ROWS_PER_PAGE = 36
 _SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -16,7 +16,7 @@ _SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
-    # After the end of a row, these would be read as its options.
+    # After the end of a row, LaTeX would read these characters as the row's options.
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",
@@ -52,7 +52,7 @@ _ACCENTS = dict(
 
 def latex_text(text: str) -> str:
     text = re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", unicodedata.normalize("NFC", text))
-    # Doubled, these would be set as one other character.
+    # When doubled, these characters would be typeset as a ligature.
     return "{}".join(
         "".join(map(_character, part)) for part in re.split(r"(?<=([-',]))(?=\1)", text)[::2]
     )
@@ -62,9 +62,9 @@ def latex(tables: Iterable[ResultTable]) -> str:
     floats = [
         _float(table, number, part)
         for number, table in enumerate(tables, 1)
-        for part in range(0, max(len(table.rows), 1), _ROWS_A_PAGE)
+        for part in range(0, max(len(table.rows), 1), _ROWS_PER_PAGE)
     ]
-    # LaTeX can hold back only so many floats.
+    # LaTeX can queue only a limited number of floats, so flush them regularly.
     floats = [each + "\n\\clearpage" * (n % 16 == 0) for n, each in enumerate(floats, 1)]
     return "\n\n".join([r"% Needs \usepackage{booktabs}.", *floats]) + "\n"
 
@@ -75,7 +75,7 @@ def _character(char: str) -> str:
     letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
-    # XeLaTeX and LuaLaTeX take any character. pdfLaTeX would stop, so it gets the number.
+    # XeLaTeX and LuaLaTeX take any character. pdfLaTeX would fail, so it gets the code point.
     return f"{{\\ifdefined\\Umathcode {char}\\else[U+{ord(char):04X}]\\fi}}"
 
 
@@ -96,7 +96,7 @@ def _float(table: ResultTable, number: int, first: int) -> str:
             r"\toprule",
             " & ".join(_headings(table)) + r" \\",
             r"\midrule",
-            *(" & ".join(map(_value, row)) + r" \\" for row in table.rows[first:][:_ROWS_A_PAGE]),
+            *(" & ".join(map(_value, row)) + r" \\" for row in table.rows[first:][:_ROWS_PER_PAGE]),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{table}",

@@ -1,4 +1,4 @@
-"""A paper's methods paragraph, from what really happened."""
+"""A paper's methods paragraph, written from the record of what happened in the study."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,11 +34,11 @@ def methods_paragraph(record: Record) -> str:
     return " ".join(mark * setup.file.simulated + sentences)
 
 
-def _listed(parts: Sequence[str], last: str = "and") -> str:
+def _join_words(parts: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
-def _some(count: int, one: str, several: str = "") -> str:
+def _pluralised(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
@@ -53,18 +53,18 @@ def _model(setup: Setup) -> Iterator[str]:
     else:
         yield "The model's predictions were made elsewhere."
     if setup.model_accuracy is not None:
-        rows = _some(setup.evaluated_rows, "evaluation example")
+        rows = _pluralised(setup.evaluated_rows, "evaluation example")
         yield f"It was right on {setup.model_accuracy:.1%} of {rows}."
     if file.edit_source:
         yield from _edits(file.edit_source, setup)
         return
     how = {"balanced": "to balance right and wrong predictions of each class"}
     drawn = (
-        f"We drew {_some(len(items), 'item')} from those "
+        f"We drew {_pluralised(len(items), 'item')} from those "
         f"{how.get(file.design.sampling, 'at random')} (seed {file.seed})"
     )
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
-        drawn = f"We used a fixed set of {_some(len(items), 'item')}"
+        drawn = f"We used a fixed set of {_pluralised(len(items), 'item')}"
     wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
     yield f"{drawn}{wrong * setup.has_gold}."
 
@@ -74,7 +74,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     if masked := source.masked_model:
         yield (
             f"A masked language model ({masked.backbone}) edited texts by replacing up to "
-            f"{_some(source.words, 'word')}, and no one labelled its edits."
+            f"{_pluralised(source.words, 'word')}, and no one labelled its edits."
         )
     else:
         yield "Edited copies of the texts came with the data."
@@ -85,7 +85,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
         setup.file.design.sampling == "balanced"
     )
     yield (
-        f"We drew {_some(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
+        f"We drew {_pluralised(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
         f"the model's output in {changed} and left it in {len(items) - changed}{truth}."
     )
 
@@ -94,12 +94,14 @@ def _design(setup: Setup) -> Iterator[str]:
     file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
     shown = [_shown(setup, name, known[name]) for name in setup.conditions]
-    asked = _listed([_ASKED[question] for question in file.design.questions], "or")
+    asked = _join_words([_ASKED[question] for question in file.design.questions], "or")
     either = "either " * (len(file.design.questions) > 1)
-    yield from protocol.procedure(either + asked, _listed(shown, "or"))
+    yield from protocol.procedure(either + asked, _join_words(shown, "or"))
     if not protocol.seats_are_alike:
         fewest, most = protocol.judgements(setup.seats_each)
-        often = f"{fewest} to {most} people" if most > fewest else _some(most, "person", "people")
+        often = (
+            f"{fewest} to {most} people" if most > fewest else _pluralised(most, "person", "people")
+        )
         yield f"Each item was allotted to {often} in each questionnaire and condition."
     if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
@@ -111,7 +113,7 @@ def _design(setup: Setup) -> Iterator[str]:
             "model's outputs."
         )
     if own := [condition.title for condition in conditions if condition.settings.instructions]:
-        yield f"{_listed(own)} had further instructions of {'their' if own[1:] else 'its'} own."
+        yield f"{_join_words(own)} had further instructions of {'their' if own[1:] else 'its'} own."
     if file.items.options:
         yield "Each item had answer options of its own."
     if file.design.shuffle_options:
@@ -120,7 +122,7 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"People could abstain by choosing “{file.design.abstain}”."
     for moment, phrase in MOMENT_PHRASES.items():
         if own := [_extra(extra, setup.phrases) for extra in file.design.extras_at(moment)]:
-            yield f"{phrase.capitalize()}, people were also asked {_listed(own)}."
+            yield f"{phrase.capitalize()}, people were also asked {_join_words(own)}."
     if file.pages.middle:
         yield "Halfway through, they read a page of further information."
     if file.pages.debrief:
@@ -130,8 +132,8 @@ def _design(setup: Setup) -> Iterator[str]:
         "practice item": sum(item.is_practice for item in setup.items),
         "attention check": file.checks.attention,
     }
-    if had := [_some(count, name) for name, count in extras.items() if count]:
-        yield f"The study also had {_listed(had)}."
+    if had := [_pluralised(count, name) for name, count in extras.items() if count]:
+        yield f"The study also had {_join_words(had)}."
 
 
 def _shown(setup: Setup, name: str, condition: Condition) -> str:
@@ -144,7 +146,9 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
         shown = [
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
-        description = _listed(shown) + f", by {_listed(settings.methods)}" * bool(settings.methods)
+        description = _join_words(shown) + f", by {_join_words(settings.methods)}" * bool(
+            settings.methods
+        )
     return f"{description} ({condition.title})"
 
 
@@ -157,7 +161,7 @@ def _people(record: Record) -> Iterator[str]:
     setup, scores = record.setup, record.analysis.scores
     planned = setup.file.design.annotators
     yield (
-        f"We planned for {_some(planned, 'person', 'people')} in each questionnaire and condition"
+        f"We planned for {_pluralised(planned, 'person', 'people')} in each questionnaire and condition"
         + f", later raised to {setup.seats_each:,}" * (setup.seats_each != planned)
         + f", and recruited {_PLATFORMS[setup.file.recruiting.platform]}."
     )
@@ -170,28 +174,28 @@ def _people(record: Record) -> Iterator[str]:
     ends = [
         f"{statuses[status]:,} {said}" for status, said in _STATUSES.items() if statuses[status]
     ]
-    yield f"Of {_some(len(record.people), 'person', 'people')} who consented, {_listed(ends)}."
-    if left_out := _left_out(record):
-        yield f"We left out the answers of {_listed(left_out)}."
+    yield f"Of {_pluralised(len(record.people), 'person', 'people')} who consented, {_join_words(ends)}."
+    if left_out := _exclusion_phrases(record):
+        yield f"We left out the answers of {_join_words(left_out)}."
     scored = {response.annotator for response in record.responses if not response.excluded}
     fewest, most = (end(score.annotators for score in scores) for end in (min, max))
     yield (
-        f"The scores rest on {_some(sum(s.answers for s in scores), 'answer')} from "
-        f"{_some(len(scored), 'person', 'people')}"
+        f"The scores rest on {_pluralised(sum(s.answers for s in scores), 'answer')} from "
+        f"{_pluralised(len(scored), 'person', 'people')}"
         f" ({fewest}{f' to {most}' * (most > fewest)} in each questionnaire and condition)."
     )
     if minutes := [p.minutes for p in record.people if p.minutes is not None and not p.excluded]:
         yield f"Those who finished took a median of {median(minutes):.1f} minutes."
 
 
-def _left_out(record: Record) -> list[str]:
+def _exclusion_phrases(record: Record) -> list[str]:
     by = {
         decision.annotator: decision.by if decision.excluded else ""
         for decision in record.decisions
     }
     reasons, checks = Counter[str](), record.setup.file.checks
     flags = {
-        "attention": f"failing {_some(checks.failures_that_flag, 'attention check')}",
+        "attention": f"failing {_pluralised(checks.failures_that_flag, 'attention check')}",
         "speeding": f"a median of under {checks.min_seconds:g} seconds an item",
         "one_answer": "one answer throughout",
     }
@@ -199,11 +203,11 @@ def _left_out(record: Record) -> list[str]:
         if not by.get(who):
             reasons["who had not finished"] += 1
         elif by[who] == RULES:
-            broken = _listed([flags.get(flag, flag) for flag in reason.split(", ")])
+            broken = _join_words([flags.get(flag, flag) for flag in reason.split(", ")])
             reasons[f"by a rule fixed before the study opened ({broken})"] += 1
         else:
             reasons[f"by our own decision after it opened (“{reason}”)"] += 1
-    return [f"{_some(count, 'person', 'people')} {why}" for why, count in reasons.items()]
+    return [f"{_pluralised(count, 'person', 'people')} {why}" for why, count in reasons.items()]
 
 
 def _statistics(record: Record) -> Iterator[str]:

@@ -7,10 +7,10 @@ from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
 from ..stats.ratings import Rating
-from .values import NOTHING, ResultTable, Value, estimated, p_value, percent, points
+from .values import NO_VALUE, ResultTable, Value, estimated, p_value, percent, points
 
-_ACROSS = 4
-"""Scales in one table, so that it fits a page."""
+_MAX_SCALES = 4
+"""The maximum number of scales in one table, so that it fits a page."""
 _VERDICTS = {"better where rated higher": "better", "worse where rated higher": "worse"}
 _SPLITS = {
     "items": "Each person's items are split at their own mean rating.",
@@ -21,8 +21,8 @@ _SPLITS = {
 def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
     ratings = [rating for rating in analysis.ratings if rating.question == question]
     names = list(dict.fromkeys(rating.rating for rating in ratings))
-    for first in range(0, len(names), _ACROSS):
-        yield _means(question, ratings, names[first:][:_ACROSS], first // _ACROSS)
+    for first in range(0, len(names), _MAX_SCALES):
+        yield _means(question, ratings, names[first:][:_MAX_SCALES], first // _MAX_SCALES)
     metric = metric_of(question)
     gain = (
         f"A gain is a person's own change in {metric}"
@@ -41,7 +41,7 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
 def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int) -> ResultTable:
     means = {(r.condition, r.rating): estimated(r.mean, r.low, r.high, "z.2f") for r in ratings}
     rows = [
-        [Value(condition_title(c)), *(means.get((c, name), Value(NOTHING)) for name in names)]
+        [Value(condition_title(c)), *(means.get((c, name), Value(NO_VALUE)) for name in names)]
         for c in dict.fromkeys(rating.condition for rating in ratings)
     ]
     note = "Each is the mean of people's own means, with its 95% interval."

@@ -45,10 +45,10 @@ class ItemRecord:
     model_output: str
     is_practice: bool
     cards: dict[str, CardRecord]
-    """By condition."""
+    """The item's card in each condition, by the condition's name."""
     is_learning: bool = False
     original: Original | None = None
-    """The row itself, if the item is an edited copy of it."""
+    """The unedited row, if the item is an edited copy of it."""
     options: list[str] = field(default_factory=list)
     """The item's own answer options, by class. An option that it lacks is empty."""
 
@@ -74,17 +74,17 @@ class QuestionnaireRecord:
 
 @dataclass(frozen=True)
 class Setup:
-    """All of a study but its people."""
+    """A study's design and items: everything but its participants and their answers."""
 
     slug: str
     title: str
     document: dict[str, Any]
-    """The study file, without the folders of its paths or what lets people claim pay."""
+    """The study file, without the folders in its paths or the codes that let people claim pay."""
     consent: list[str]
     model_accuracy: float | None
     evaluated_rows: int
     own_models: dict[str, float | None]
-    """By condition, the accuracy of a model that it explains in place of the study's."""
+    """The accuracy of each model that a condition explains in place of the study's."""
     items: list[ItemRecord]
     questionnaires: list[QuestionnaireRecord]
     seats_each: int
@@ -136,7 +136,7 @@ class Setup:
 
 
 class Person(NamedTuple):
-    """The fields are the first columns of annotators.csv."""
+    """One participant. The fields are the first columns of annotators.csv."""
 
     annotator: str
     question: str
@@ -152,7 +152,7 @@ class Person(NamedTuple):
 
 
 class Check(NamedTuple):
-    """The fields are the columns of checks.csv."""
+    """One row of checks.csv."""
 
     annotator: str
     kind: str
@@ -164,7 +164,7 @@ class Check(NamedTuple):
 
 
 class DecisionRecord(NamedTuple):
-    """The fields are the columns of exclusions.csv."""
+    """One row of exclusions.csv."""
 
     annotator: str
     excluded: bool
@@ -174,7 +174,7 @@ class DecisionRecord(NamedTuple):
 
 
 class ExtraAnswers(NamedTuple):
-    """One page's answers to extra questions, apart from those in people's own words."""
+    """One page's answers to extra questions, except free-text answers."""
 
     annotator: str
     question: str
@@ -184,7 +184,7 @@ class ExtraAnswers(NamedTuple):
     phase: Phase
     excluded: bool
     answers: dict[str, Any]
-    """By the question's name."""
+    """The answers, by the question's name."""
 
 
 @dataclass(frozen=True)
@@ -195,7 +195,7 @@ class Record:
     checks: list[Check] = field(default_factory=list)
     decisions: list[DecisionRecord] = field(default_factory=list)
     is_running: bool = False
-    """Whether more people may yet come."""
+    """Whether more participants may still join or finish."""
     extra_answers: list[ExtraAnswers] = field(default_factory=list)
 
     @cached_property
@@ -212,7 +212,7 @@ class Record:
         )
 
     def counted_answers(self, extra: Question) -> Sequence[ExtraAnswers]:
-        """Return the pages whose answer to this question counts. None from before does."""
+        """Return the pages that answer this question, unless excluded or in the "before" phase."""
         pages = (page for page in self.extra_answers if extra.name in page.answers)
         return [page for page in pages if not page.excluded and page.phase != "before"]
 

@@ -1,4 +1,7 @@
-"""What the two figures show. `plots.results` draws them for a paper; a template, for the page."""
+"""The data of the score and difference figures.
+
+`plots.results` draws them for a paper, and a template draws them for the page.
+"""
 
 from collections.abc import Sequence
 
@@ -8,11 +11,15 @@ from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 
 Series = dict[str, dict[str, Estimate]]
-"""By the series' name, and then by the condition's."""
+"""Estimates by the name of the series, and then by the name of the condition."""
 
 
 def score_series(analysis: Analysis) -> Series:
-    """As in Figure 8 of the Proto-lm paper: each questionnaire's own metric, or both of one."""
+    """Return the scores to plot, as in Figure 8 of the Proto-lm paper.
+
+    Each questionnaire is shown by its own metric. A study with only one questionnaire is shown by
+    both metrics.
+    """
     scores = analysis.scores
     questions = list(dict.fromkeys(score.question for score in scores))
     if analysis.changes and len(questions) == 1:
@@ -29,7 +36,7 @@ def score_series(analysis: Analysis) -> Series:
 
 
 def difference_series(analysis: Analysis) -> Series:
-    """Each condition against the first, which is no explanation if the study has that."""
+    """Return each condition's difference from the first, which is NE if the study has it."""
     rows = [row for row in analysis.comparisons if row.metric == metric_of(row.question)]
     questions = list(dict.fromkeys(row.question for row in rows))
     return {

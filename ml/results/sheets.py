@@ -11,7 +11,7 @@ from .breakdown import item_tallies
 from .record import Person, Record
 
 Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
-"""The names of columns, and the rows under them."""
+"""The names of a sheet's columns, and its rows."""
 
 
 def is_repeated_on_responses(extra: Question) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ..conditions import ALL_CONDITIONS, condition_title
 from ..stats.ratings import QuestionSummary
-from .values import NOTHING, ResultTable, Value, counted, number, percent
+from .values import NO_VALUE, ResultTable, Value, counted, number, percent
 
-_ACROSS = 4
-"""The most groups in one table, so that it fits a page."""
+_MAX_GROUPS = 4
+"""The maximum number of groups in one table, so that it fits a page."""
 
 
 def summary_tables(summaries: Sequence[QuestionSummary]) -> Iterator[ResultTable]:
@@ -18,7 +18,7 @@ def summary_tables(summaries: Sequence[QuestionSummary]) -> Iterator[ResultTable
             continue
         groups = list(dict.fromkeys((row.question, row.condition) for row in rows))
         # Wider designs have each group's figures in question_summaries.csv.
-        shown = groups if len(groups) <= _ACROSS else groups[-1:]
+        shown = groups if len(groups) <= _MAX_GROUPS else groups[-1:]
         values = {(r.statistic, r.option, r.question, r.condition): r for r in rows}
         sizes = {(r.question, r.condition): r.annotators for r in rows}
         body = [
@@ -43,5 +43,5 @@ def _title(question: str, condition: str, has_questions: bool) -> str:
 
 def _value(row: QuestionSummary | None) -> Value:
     if row is None:
-        return Value(NOTHING)
+        return Value(NO_VALUE)
     return percent(row.value) if row.statistic == "share" else Value(number(row.value, "z.2f"))

@@ -1,4 +1,4 @@
-"""The tables as people read them. The page, LaTeX, Markdown and the terminal all show these."""
+"""The result tables that the page, LaTeX, Markdown and the terminal all show."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from ..stats.scores import Score
 from .ratings import rating_tables
 from .summaries import summary_tables
 from .values import (
-    NOTHING,
+    NO_VALUE,
     ResultTable,
     Value,
     counted,
@@ -147,7 +147,7 @@ def _comparison(row: Comparison) -> list[Value]:
     a, b = condition_title(row.a), condition_title(row.b)
     name = Value(f"{b} − {a}" + "\N{NO-BREAK SPACE}†" * ("different models" in row.note))
     if row.difference is None or row.low is None or row.high is None:
-        return [name, *[Value(NOTHING)] * 3, Value(CANNOT_TELL)]
+        return [name, *[Value(NO_VALUE)] * 3, Value(CANNOT_TELL)]
     winner = {"a is higher": a, "b is higher": b}.get(row.verdict)
     return [
         name,
@@ -222,7 +222,7 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
         "People's scores beside faithfulness",
         ["Condition", "Replication", "Comprehensiveness", "Sufficiency"],
         "llll",
-        [*rows, [Value("Chance"), Value(NOTHING), *chance]],
+        [*rows, [Value("Chance"), Value(NO_VALUE), *chance]],
         [
             "Replication is people's, in the simulatability questionnaire. The other two are how "
             "far the probability of the model's decision falls, as a mean over items with its 95% "

@@ -1,4 +1,4 @@
-"""A table as people read it, and how its figures are written."""
+"""The data types of a result table, and the formatting of its numbers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ..stats.intervals import Estimate
 
-NOTHING = "–"
+NO_VALUE = "–"
 SIMULATED = "Simulated answers, not people's"
 
 
 class Value(NamedTuple):
     main: str
     aside: str = ""
-    """An interval."""
+    """The confidence interval that is shown after the main value, if there is one."""
     is_figure: bool = False
 
 
@@ -24,7 +24,7 @@ class ResultTable:
     title: str
     header: Sequence[str]
     align: str
-    """For each column `l`, `r`, or `p` for text that may wrap."""
+    """The alignment of each column: `l`, `r`, or `p` for text that may wrap."""
     rows: Sequence[Sequence[Value]]
     notes: Sequence[str] = ()
     is_simulated: bool = False
@@ -38,7 +38,7 @@ class ResultTable:
 def rate(estimate: Estimate) -> Value:
     mean, low, high = estimate
     if mean is None:
-        return Value(NOTHING)
+        return Value(NO_VALUE)
     interval = "" if low is None or high is None else f"{100 * low:.1f}–{100 * high:.1f}"
     return Value(f"{100 * mean:.1f}%", interval, is_figure=True)
 
@@ -48,7 +48,7 @@ def percent(share: float | None) -> Value:
 
 
 def number(value: float | None, style: str) -> str:
-    return NOTHING if value is None else format(value, style).replace("-", "−")
+    return NO_VALUE if value is None else format(value, style).replace("-", "−")
 
 
 def estimated(mean: float | None, low: float | None, high: float | None, style: str) -> Value:
@@ -57,7 +57,7 @@ def estimated(mean: float | None, low: float | None, high: float | None, style: 
 
 
 def points(mean: float | None, low: float | None = None, high: float | None = None) -> Value:
-    """A difference of rates."""
+    """Format a difference of rates and its interval in percentage points."""
     mean, low, high = (None if each is None else 100 * each for each in (mean, low, high))
     return estimated(mean, low, high, "+z.1f")
 

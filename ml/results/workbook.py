@@ -1,4 +1,4 @@
-"""Rows as an Excel workbook, in which numbers are numbers and texts are texts."""
+"""Writing rows as an Excel workbook, keeping numbers as numbers and texts as texts."""
 
 import io
 import re
@@ -10,12 +10,12 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-# What XML cannot hold, and what Excel would take for the escape of it.
+# This matches characters that XML cannot hold, and text that Excel would read as their escapes.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def workbook_bytes(sheets: Mapping[str, tuple[Sequence[str], Iterable[Iterable[Any]]]]) -> bytes:
-    """Each sheet has its columns and its rows."""
+    """Return a workbook's bytes. `sheets` maps each sheet's name to its columns and rows."""
     book, file = Workbook(write_only=True), io.BytesIO()
     for name, (columns, rows) in sheets.items():
         sheet = book.create_sheet(name)
