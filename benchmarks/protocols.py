@@ -49,7 +49,7 @@ class Outcome:
 
 def protocol_of(case: str, seed: int = 0) -> Protocol:
     usual = {"questions": ["simulatability"], "items": 32, "annotators": 20}
-    return Design.model_validate(usual | CASES[case]).laid_out(["ne", "lime"], seed)
+    return Design.model_validate(usual | CASES[case]).make_protocol(["ne", "lime"], seed)
 
 
 def answers(protocol: Protocol, gain: float, rng: np.random.Generator) -> list[Response]:

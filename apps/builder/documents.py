@@ -5,7 +5,7 @@ from typing import Any
 import tomli_w
 
 from ml.errors import InputError
-from ml.study.documents import checked, parse_document
+from ml.study.documents import parse_document, validate_document
 from ml.study.schema import StudyFile
 
 from .resolver import UploadResolver
@@ -20,6 +20,6 @@ def text_of(document: dict[str, Any]) -> str:
 
 def accepted(text: str, project_id: int) -> StudyFile:
     """All the checks that need no data to be read."""
-    file = checked(parse_document(text))
+    file = validate_document(parse_document(text))
     UploadResolver(project_id).check(file)
     return file

@@ -22,7 +22,7 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
         file.design.conditions or usual_conditions(file, resolver),
         file.known_conditions(),
     )
-    protocol = file.design.laid_out(names)
+    protocol = file.design.make_protocol(names)
     protocol.check({name: known[name] for name in names})
     return protocol
 

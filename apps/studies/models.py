@@ -98,7 +98,7 @@ class Study(models.Model):
 
     @cached_property
     def protocol(self) -> Protocol:
-        return self.design.laid_out(seed=self.document["seed"])
+        return self.design.make_protocol(seed=self.document["seed"])
 
     @cached_property
     def workload(self) -> Workload:

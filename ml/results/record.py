@@ -116,7 +116,7 @@ class Setup:
 
     @property
     def protocol(self) -> Protocol:
-        return self.file.design.laid_out(self.conditions, self.file.seed)
+        return self.file.design.make_protocol(self.conditions, self.file.seed)
 
     @property
     def conditions(self) -> list[str]:

@@ -27,14 +27,14 @@ from .supplied import ColumnValues, SuppliedCondition
 
 @dataclass(frozen=True)
 class ModelResults:
-    """What one model contributes to a study. Everything is by the row of `[items]`."""
+    """One model's outputs and explanations for a study, keyed by the row of `[items]`."""
 
     outputs: Mapping[int, int]
     confidences: Mapping[int, float] = field(default_factory=dict)
     edit_outputs: Mapping[int, int] = field(default_factory=dict)
     """The output for each drawn edit, by its original's row."""
     explanations: Mapping[str, Mapping[int, Result]] = field(default_factory=dict)
-    """By method, and then by row."""
+    """The explanations, by method and then by row."""
 
     def accuracy(self, items: Sequence[StudyItem]) -> float | None:
         if any(item.label is None for item in items):

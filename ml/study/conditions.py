@@ -25,7 +25,7 @@ class ShowEntry(Settings):
     method: str | None = None
     file: str | None = None
     column: Annotated[list[ColumnName], Field(max_length=MAX_FIELDS), LIST] = []
-    """Columns of the items' file, or of `file` if that is given."""
+    """The columns to read from the items' file, or from `file` if that is given."""
     heading: _Heading | None = None
     only_output: bool = False
 
@@ -72,16 +72,16 @@ class ConditionSettings(Settings):
     file: str | None = None
     method: str | None = None
     show_output: bool = False
-    """These three keys are shorthand for `show`."""
+    """Whether to show the output. With `file` and `method`, it is shorthand for `show`."""
     description: Annotated[str, Field(min_length=1, max_length=300)] | None = None
-    """What people saw, for the methods paragraph."""
+    """A description of what people saw, for the methods paragraph."""
     show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = None
     format: Annotated[str, one_of(("plain", "markdown"))] = "plain"
     colour: Annotated[str, one_of(("decision", "class"))] = "decision"
     instructions: MarkdownSource | None = None
     output: ColumnName | None = None
     confidence: ColumnName | None = None
-    """These two are the columns of a model that only this condition explains."""
+    """The confidence column of a model that only this condition explains, like `output`."""
 
     @cached_property
     def entries(self) -> list[ShowEntry]:
@@ -137,7 +137,7 @@ class ConditionSettings(Settings):
 class Condition:
     title: str
     description: str
-    """What people see, as a phrase for the methods paragraph."""
+    """A phrase for the methods paragraph that says what people see."""
     settings: ConditionSettings
 
     @classmethod

@@ -39,8 +39,8 @@ class Design(Settings):
     def extras_at(self, *moments: str) -> list[Question]:
         return [extra for extra in self.extras if extra.when in moments]
 
-    def laid_out(self, conditions: Sequence[str] | None = None, seed: int = 0) -> Protocol:
-        """Return the design's protocol. `conditions` are for a design that names none."""
+    def make_protocol(self, conditions: Sequence[str] | None = None, seed: int = 0) -> Protocol:
+        """Return the design's protocol. `conditions` are used if the design names none."""
         return PROTOCOLS[self.protocol](self, list(self.conditions or conditions or ()), seed)
 
     @model_validator(mode="before")

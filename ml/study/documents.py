@@ -1,4 +1,4 @@
-"""A study file's text, and all that can be checked without reading its data."""
+"""Parsing a study file's text, with the checks that do not need to read its data."""
 
 import re
 import tomllib
@@ -13,21 +13,21 @@ from ..models.registry import parse_model
 from ..settings import parse_settings
 from .schema import StudyFile
 
-LARGEST = 2**20
+MAX_DOCUMENT_BYTES = 2**20
 
 _TOO_DEEP = f"the TOML is nested too deeply: the limit is {MAX_DEPTH} levels."
-# The parser takes time and memory by the square of a key's parts.
+# The parser's time and memory grow with the square of the number of parts in a key.
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')"""
 _LONG_KEY = re.compile(rf"(?<![\w-])(?:{_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH}}}")
 
 
 def read_document(file: File, notes: list[str]) -> str:
-    return decode_text(*read_file_bytes(file, LARGEST), notes)
+    return decode_text(*read_file_bytes(file, MAX_DOCUMENT_BYTES), notes)
 
 
 def parse_document(text: str) -> dict[str, Any]:
-    if len(text) > LARGEST:
-        raise InputError(f"is larger than the limit of {LARGEST // 2**20} MB.")
+    if len(text) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB.")
     if _LONG_KEY.search(text):
         raise InputError(_TOO_DEEP)
     try:
@@ -40,7 +40,7 @@ def parse_document(text: str) -> dict[str, Any]:
     return document
 
 
-def checked(document: dict[str, Any]) -> StudyFile:
+def validate_document(document: dict[str, Any]) -> StudyFile:
     file = parse_settings(StudyFile, document)
     parse_model(file.model)
     return file
@@ -55,7 +55,7 @@ def storable_document(file: StudyFile) -> dict[str, Any]:
 
 
 def restored_document(stored: dict[str, Any]) -> dict[str, Any]:
-    """Undo `storable_document`, giving values that TOML can hold in an order that is fixed."""
+    """Undo `storable_document`, returning values that TOML can hold, in a fixed order."""
     document = sorted_without_nulls(stored)
     for table, key in [(document, "labels"), (document["items"], "fields")]:
         if key in table:
@@ -64,7 +64,10 @@ def restored_document(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def sorted_without_nulls(value: Any) -> Any:
-    """TOML has no null, and each database keeps keys in an order of its own."""
+    """Return the value with its keys sorted and its nulls removed.
+
+    TOML has no null, and each database orders keys in its own way.
+    """
     if isinstance(value, dict):
         keys = sorted(key for key in value if value[key] is not None)
         return {key: sorted_without_nulls(value[key]) for key in keys}

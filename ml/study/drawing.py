@@ -17,7 +17,10 @@ def draw_items(
     outputs: Mapping[int, int] | None = None,
     edits: Sequence[Edit] | None = None,
 ) -> DrawnItems:
-    """`outputs` are the model's, by row. Without them, a balanced sample is a random one."""
+    """Draw the items that the study shows.
+
+    `outputs` are the model's, by row. Without them, a balanced sample is drawn at random.
+    """
     for supplied in study.supplied.values():
         for file in supplied.files if not supplied.outputs else ():
             file.check_outputs(outputs or {}, study.labels, "the model says")

@@ -13,7 +13,7 @@ from .items import StudyItem
 @dataclass(frozen=True)
 class Edit:
     of: int
-    """The original's row."""
+    """The row number of the original item."""
     texts: Texts
     label: int | None = None
     """The gold label, which a masked language model's edit does not have."""

@@ -16,7 +16,7 @@ READY_MADE: dict[str, dict[str, Any]] = {
     "helpful_overall": {"explained_only": True, "when": "end"},
     "strategy": {"kind": "text", "when": "end"},
 }
-"""Questions whose words are among the phrases."""
+"""The built-in extra questions, whose wording comes from the phrases."""
 
 
 def _demographic(question: str, *choices: str) -> dict[str, Any]:
@@ -91,7 +91,7 @@ Extra = Annotated[AnyQuestion, BeforeValidator(_with_ready_made_keys), AfterVali
 
 
 def with_demographics_spelt_out(extras: Any) -> Any:
-    """Put all the demographic questions in the place of the name "demographics"."""
+    """Replace the name "demographics" with all the demographic questions."""
     listed = extras if isinstance(extras, list) else [extras]
     return [new for old in listed for new in (DEMOGRAPHICS if old == "demographics" else [old])]
 

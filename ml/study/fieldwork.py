@@ -1,4 +1,4 @@
-"""The study file's tables about people: what they read, how they are checked and recruited."""
+"""The study file's tables about participants: what they read, their checks and recruiting."""
 
 import re
 from typing import Annotated, Any, Self
@@ -55,8 +55,8 @@ class Practice(Settings):
     @model_validator(mode="after")
     def _feedback_is_for_its_rows(self) -> Self:
         rows = map(str, self.items) if isinstance(self.items, list) else ()
-        if strays := sorted(set(self.feedback) - set(rows)):
-            raise ValueError(f"feedback is for row {strays[0]!r}, which items does not list.")
+        if unknown := sorted(set(self.feedback) - set(rows)):
+            raise ValueError(f"feedback is for row {unknown[0]!r}, which items does not list.")
         return self
 
 
@@ -111,8 +111,8 @@ class Recruiting(Settings):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url):
             raise ValueError("should look like https://example.org/done?code={code}.")
-        if strays := set(re.findall(r"\{(\w*)\}", url)) - {"code", "id"}:
-            raise ValueError(f"can hold {{code}} and {{id}}, but not {{{strays.pop()}}}.")
+        if unknown := set(re.findall(r"\{(\w*)\}", url)) - {"code", "id"}:
+            raise ValueError(f"can hold {{code}} and {{id}}, but not {{{unknown.pop()}}}.")
         return url
 
     @model_validator(mode="after")

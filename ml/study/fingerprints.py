@@ -45,7 +45,10 @@ def study_fingerprint(study: LoadedStudy, methods: Sequence[Method]) -> str:
 
 
 def _condition_keys(settings: ConditionSettings) -> dict[str, Any]:
-    """Files count by their contents, so their names are left out."""
+    """Return a condition's settings for the fingerprint, without file names.
+
+    Files are fingerprinted by their contents instead.
+    """
     paths: Any = {"file": True, "show": {"__all__": {"file"}}}
     later = settings.model_dump(exclude=paths, exclude_defaults=True)
     return later | settings.model_dump(include=_CONDITION_KEYS)

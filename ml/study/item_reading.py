@@ -139,7 +139,7 @@ def _check_options(item: StudyItem, labels: Labels) -> None:
 
 
 def _role(cell: str, entry: Entry) -> str | None:
-    """An edit needs no role, since it goes with its original."""
+    """Return the row's role. An edit needs none, since it goes with its original."""
     if label_key(cell) not in ROLES and (cell or entry.pair is None):
         raise InputError(
             f"{entry.place}: the role is {quoted([cell])}, and should be one of {quoted(ROLES)}."

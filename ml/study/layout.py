@@ -30,7 +30,7 @@ class PlannedPage:
     """The right answer to a check or to a practice item."""
     number: int = 0
     count: int = 0
-    """With `number`, the page's place among its like, if that is the same in every seat."""
+    """The total in "page `number` of `count`", if that is the same in every seat."""
     phase: Phase = ""
 
 
@@ -40,13 +40,16 @@ class PlannedQuestionnaire:
     condition: str
     instructions: Instructions
     pages: list[PlannedPage]
-    """The pages before the first part are in order. Each seat orders the others for itself."""
+    """The pages. Those before the first part are in order, and each seat orders the others."""
 
 
 def lay_out(
     plan: Plan, drawn: DrawnItems, cards: Mapping[str, Sequence[PlannedCard]], say: Phrases
 ) -> Iterator[PlannedQuestionnaire]:
-    """`cards` has each condition's cards, in the order of `drawn.shown`."""
+    """Yield each questionnaire with its pages.
+
+    `cards` has each condition's cards, in the order of `drawn.shown`.
+    """
     for question in plan.study.file.design.questions:
         for group, conditions in plan.protocol.groups.items():
             layout = _PageLayout(plan, drawn, say, question, [cards[name] for name in conditions])
@@ -75,7 +78,10 @@ class _PageLayout:
         self.checks = [c for c in self.file.checks.comprehension if c.only in (None, self.question)]
 
     def instructions(self) -> Instructions:
-        """Reminder 0 is for the pages before any part, and each part has the next one."""
+        """Return the instructions and their reminders.
+
+        Reminder 0 is for the pages before any part, and each part has the next one.
+        """
         told = [*self.writer.task(), *self.writer.reading(self.judged)]
         before = self.writer.before_starting(
             counted_texts(self.plan.protocol, self.file.checks.attention),
@@ -136,7 +142,7 @@ class _PageLayout:
                 yield PlannedPage(PageKind.COMPREHENSION, content, expected=expected, **place)
 
     def _practice(self) -> Iterator[PlannedPage]:
-        """With several conditions, practice is in each in turn."""
+        """Yield the practice pages. With several conditions, practice rotates through them."""
         say, count = self.say, len(self.drawn.practice)
         lead = "edit_" * self.plan.protocol.shows_edits
         lead += "truth" if self.question == "accuracy" else "decision"

@@ -1,4 +1,4 @@
-"""From a study file to its checked settings and data."""
+"""Loading a study file: its validated settings and its data."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from ..models.runs import Task
 from ..pages.phrases import PHRASES
 from ..settings import parse_settings
 from .conditions import nameable_blocks
-from .documents import checked, parse_document, read_document
+from .documents import parse_document, read_document, validate_document
 from .edits import Edit, originals_of, paired
 from .item_reading import make_items, option_labels, read_item_entries
 from .items import StudyItem
@@ -35,7 +35,7 @@ class LoadedStudy:
     file: StudyFile
     model: ModelKind
     own_models: dict[str, ModelKind]
-    """By condition, a model that we run and that the condition explains in place of `model`."""
+    """The models that we run for a condition to explain in place of `model`, by condition."""
     methods: dict[str, Method]
     labels: Labels
     train: list[Example]
@@ -44,9 +44,9 @@ class LoadedStudy:
     notes: list[str]
     """Warnings about what was guessed or skipped while reading."""
     supplied: dict[str, SuppliedCondition]
-    """By condition, whatever the researcher's files give for it."""
+    """The data that the researcher's files supply for each condition, by its name."""
     confidences: dict[int, float]
-    """By row, the confidence of a model that ran elsewhere."""
+    """The confidence of a model that ran elsewhere, by row."""
     edits: list[Edit]
     """The edits in the items' file. `items` then has only their originals."""
     masked_model: ModelKind | None
@@ -64,7 +64,7 @@ class LoadedStudy:
         return Task(file.slug, self.model, self.labels, self.train, items, file.seed)
 
     def substitution_settings(self) -> dict[str, object]:
-        """Return all that decides a masked language model's edits, if it is to make any."""
+        """Return the settings that determine a masked language model's edits, if it makes any."""
         if self.masked_model is None or self.file.edit_source is None:
             return {}
         settings = self.file.edit_source.model_dump(include={"words", "tries"})
@@ -79,7 +79,7 @@ def load_study(path: Path) -> LoadedStudy:
 def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -> LoadedStudy:
     """Load a study from its file's text. `path` is only for messages."""
     with errors_about(path):
-        file = checked(document := parse_document(text))
+        file = validate_document(document := parse_document(text))
         model = resolver.located(parse_model(file.model))
         own_models = _own_models(file, model, resolver)
         methods = _methods(file)
@@ -106,12 +106,13 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         rows, (usable, edits) = paired(rows, originals)[0], paired(usable, originals)
 
     with errors_about(path):
-        # Drawn from all the rows, so that adding a condition never changes what is trained on.
+        # The sample is drawn from all the rows, so that adding a condition never changes the
+        # training data.
         sampled = {item.row: item for item in _sample(rows, file.items.rows, "items", file.seed)}
         if not (items := [item for item in usable if item.row in sampled]):
             raise InputError("items.rows: the sample has no row that the explanations cover.")
         if file.items.has_roles:
-            file = checked(with_role_counts(document, file, items, notes))
+            file = validate_document(with_role_counts(document, file, items, notes))
         if source and source.without_items:
             among_items = {example.row for example in seen_in(list(sampled.values()), train)}
             train = [example for example in train if example.row not in among_items]

@@ -60,10 +60,10 @@ class Plan:
 
 
 def make_plan(study: LoadedStudy) -> Plan:
-    """Refuse whatever can be refused without running the model."""
+    """Return the study's plan, after every check that does not need to run the model."""
     with errors_about(study.path):
         conditions = _conditions(study)
-        protocol = study.file.design.laid_out(list(conditions), study.file.seed)
+        protocol = study.file.design.make_protocol(list(conditions), study.file.seed)
         protocol.check(conditions)
         if protocol.pool > len(study.items):
             raise InputError(
@@ -85,7 +85,7 @@ def missing_ability(condition: Condition, model: ModelKind) -> Ability | None:
 
 
 def _conditions(study: LoadedStudy) -> dict[str, Condition]:
-    """Return the conditions asked for, or else the file's own and all of ours that can be had."""
+    """Return the conditions asked for, or else the file's own and every usable built-in one."""
     file, known = study.file, study.file.known_conditions()
     lacks = {n: missing_ability(c, study.own_models.get(n, study.model)) for n, c in known.items()}
     possible = [name for name in CONDITIONS if not lacks[name]]

@@ -53,7 +53,7 @@ def with_role_counts(
 
 
 def _check_roles(items: Sequence[StudyItem]) -> None:
-    """An item that is shown with its answer must not also be judged."""
+    """Check that every item has a role, and that none is both judged and shown with its answer."""
     firsts: dict[str, StudyItem] = {}
     for item in items:
         if item.role is None:

@@ -35,13 +35,13 @@ def balanced_sample(
 ) -> list[StudyItem]:
     """Draw equally many of each output, and in each as many right as wrong, to within one.
 
-    Any stretch of the result is balanced too. For the error message, `key` is the setting that
-    asks for the items, and `besides` is the number of them that are to learn from.
+    Any consecutive run of the result is balanced too. For the error message, `key` is the setting
+    that asks for the items, and `besides` is the number of them that are learning items.
     """
     strata = defaultdict(list)
     for row in without_repeats(rows):
         strata[outputs[row.row], outputs[row.row] == row.label].append(row)
-    # In this order, any first few are as even as can be in both the output and its truth.
+    # In this order, every prefix is as balanced as possible in both the output and its correctness.
     kinds = [(c, (c + turn) % 2 == 0) for turn in (0, 1) for c in range(len(labels))]
     needed = shares_of(count, kinds)
     if short := [kind for kind in kinds if len(strata[kind]) < needed[kind]]:
@@ -60,14 +60,14 @@ def balanced_sample(
 
 
 def shares_of(count: int, kinds: Sequence[K]) -> dict[K, int]:
-    """Return how many each kind gets when `count` are dealt in turn."""
+    """Return how many each kind gets when `count` is shared out round-robin."""
     return {kind: len(range(place, count, len(kinds))) for place, kind in enumerate(kinds)}
 
 
-def interleaved(piles: Sequence[Sequence[T]]) -> list[T]:
-    """Take one from each pile in turn, until all are used up."""
-    tallest = max(map(len, piles), default=0)
-    return [pile[place] for place in range(tallest) for pile in piles if place < len(pile)]
+def interleaved(lists: Sequence[Sequence[T]]) -> list[T]:
+    """Merge the lists by taking one element from each in turn, until all are used up."""
+    longest = max(map(len, lists), default=0)
+    return [values[place] for place in range(longest) for values in lists if place < len(values)]
 
 
 def without_repeats(rows: Sequence[StudyItem]) -> list[StudyItem]:

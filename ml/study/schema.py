@@ -30,7 +30,7 @@ class TrainSource(Settings):
     label: ColumnName
     rows: Count | None = None
     without_items: bool = False
-    """Leave out the rows whose text is among `[items]`, so that one file can serve for both."""
+    """Whether to leave out rows whose text is in `[items]`, so that one file can serve for both."""
 
 
 class ItemSource(Settings):
@@ -92,7 +92,7 @@ class StudyFile(Settings):
     title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
     seed: Seed = 0
     simulated: bool = False
-    """Whether scripts will answer it, and not people."""
+    """Whether scripts will answer the study instead of people."""
     labels: dict[str, str] | None = None
     train: TrainSource | None = None
     items: ItemSource

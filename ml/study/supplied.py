@@ -43,11 +43,11 @@ class ColumnValues:
 @dataclass(frozen=True)
 class SuppliedCondition:
     sources: dict[int, ExplanationFile | ColumnValues] = field(default_factory=dict)
-    """By the position of their entry in `show`."""
+    """The files and columns to show, by the position of their entry in `show`."""
     outputs: dict[int, int] = field(default_factory=dict)
-    """By row, the predictions of the condition's own model."""
+    """The predictions of the condition's own model, by row."""
     confidences: dict[int, float] = field(default_factory=dict)
-    """By row, if the condition does not take them from the study's model."""
+    """The confidences by row, if the condition does not take them from the study's model."""
 
     @property
     def files(self) -> list[ExplanationFile]:
@@ -71,7 +71,7 @@ class Supplied:
     """The rows that can be used, with the outputs of a model that ran elsewhere."""
     conditions: dict[str, SuppliedCondition]
     confidences: dict[int, float]
-    """By row, those of the study's model if it ran elsewhere."""
+    """The confidences of the study's model by row, if it ran elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class SupplyReader:
         return outputs
 
     def _confidences_in(self, column: str | int) -> dict[int, float]:
-        """A row whose confidence is never shown may leave it empty."""
+        """Return the confidences in a column, by row. A row that never shows one may be empty."""
         shown = self._explained_rows
         return {
             item.row: parse_confidence(item.cells[column], item.place)

@@ -66,7 +66,7 @@ class InstructionWriter:
         """Return what people will see, given the judged cards of each of their conditions."""
         say, source = self.say, self.plan.study.file.items
         blocks: list[Block] = [Heading(text=say["reading"])]
-        # Sorted by their words, so that their order says nothing of the conditions.
+        # Guides are sorted by their text, so that their order reveals nothing of the conditions.
         guides = {repr(guide): guide for guide in map(self.guide, conditions)}
         ordered = [guides[key] for key in sorted(guides, key=lambda key: (len(key), key))]
         if len(self.plan.protocol.parts) > 1:
@@ -122,7 +122,7 @@ class InstructionWriter:
         return self.question + "_options" * bool(self.plan.study.file.items.options)
 
     def _worked_example(self, guide: Guide, output_is_shown: bool) -> WorkedExample:
-        """The example teaches guessing the model only where that is the task."""
+        """Return a worked example. It teaches predicting the model only if that is the task."""
         say, blocks = self.say, list(guide.sample)
         is_guess = self.question == "simulatability" and not output_is_shown
         caption = [say[guide.caption_key + "_shown" * (not is_guess)]]

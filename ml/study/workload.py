@@ -1,4 +1,4 @@
-"""How much a study asks of each person. Pay is the same for all, so the longest seat counts."""
+"""Estimating each participant's workload. Pay is the same for all, so the longest seat counts."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ class Workload:
 
 
 class ShownItem(NamedTuple):
-    """What an estimate needs of an item that has been built."""
+    """The parts of a built item that a workload estimate needs."""
 
     texts: Sequence[str]
     options: Sequence[str]
@@ -43,7 +43,11 @@ def counted_texts(protocol: Protocol, attention_checks: int) -> int:
 def estimate_workload(
     file: StudyFile, protocol: Protocol, item_words: float, added_words: Callable[[str], float]
 ) -> Workload:
-    """`item_words` are those of a typical item, and `added_words` those that a condition adds."""
+    """Estimate the workload from word counts.
+
+    `item_words` is the length of a typical item, and `added_words` gives the words that a condition
+    adds.
+    """
     parts, practice = protocol.parts, file.practice_count
     pages = sum(part.count for part in parts) + practice
     explained = sum(part.count for part in parts if part.is_explained)
@@ -63,7 +67,7 @@ def estimate_workload(
 
 
 def built_workload(file: StudyFile, protocol: Protocol, items: Sequence[ShownItem]) -> Workload:
-    """Estimate from the cards that people will see."""
+    """Estimate the workload from the cards that people will see."""
     explained = [item for item in items if item.is_learning or protocol.explains_items]
     copies = 2 if protocol.shows_edits else 1
 
@@ -82,7 +86,10 @@ def built_workload(file: StudyFile, protocol: Protocol, items: Sequence[ShownIte
 
 
 def planned_workload(plan: Plan) -> Workload:
-    """Estimate before the model has run. A prototype is taken to be a typical training text."""
+    """Estimate the workload before the model has run.
+
+    A prototype is assumed to be as long as a typical training text.
+    """
     study, shown = plan.study, plan.provisional.shown
     example_words = fmean([count_words(example.texts) for example in study.train[:1000]] or [0])
 

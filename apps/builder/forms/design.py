@@ -7,7 +7,7 @@ from django.utils.text import slugify
 from apps.accounts.models import Project
 from apps.results.forms import AimForm
 from ml.data.limits import MAX_ANNOTATORS
-from ml.study.documents import LARGEST, checked
+from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
 
 from ..choices import columns_of, offers, usual_conditions
 from ..resolver import UploadResolver
@@ -52,7 +52,7 @@ class StudyFileForm(forms.Form):
 class TextForm(forms.Form):
     text = forms.CharField(
         label="Study file",
-        max_length=LARGEST,
+        max_length=MAX_DOCUMENT_BYTES,
         strip=False,
         widget=forms.Textarea({"rows": 28, "spellcheck": "false", "class": "source"}),
     )
@@ -115,7 +115,7 @@ class DesignForm(AimForm, ProtocolForm):
     instructions = _prose("Your instructions", "In Markdown, above ours.")
 
     def __init__(self, document: dict[str, Any], resolver: UploadResolver, **options: Any) -> None:
-        self._document, file = document, checked(document)
+        self._document, file = document, validate_document(document)
         initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
         initial |= {"title": file.title, "practice": file.practice.items}
         initial["conditions"] = file.design.conditions or usual_conditions(file, resolver)

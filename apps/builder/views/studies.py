@@ -17,7 +17,7 @@ from apps.studies.models import Draft
 from ml.data.files import NamedFile
 from ml.errors import InputError, errors_about
 from ml.results.forecast import Aim
-from ml.study.documents import LARGEST, checked, parse_document, read_document
+from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document, validate_document
 
 from .. import choices, drafts
 from ..documents import text_of
@@ -35,13 +35,17 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
         with errors_on_form(form):
             document = parse_document(form.cleaned_data["model"].text)
             if "design" not in document:
-                document |= choices.first_design(checked(document), UploadResolver(found.pk))
+                document |= choices.first_design(
+                    validate_document(document), UploadResolver(found.pk)
+                )
             document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
             return _to(drafts.draft_create(project=found, text=text_of(document)))
     if upload.is_valid():
         with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
-            text = read_document(NamedFile(file.name, lambda: file.read(LARGEST + 1)), [])
+            text = read_document(
+                NamedFile(file.name, lambda: file.read(MAX_DOCUMENT_BYTES + 1)), []
+            )
             with errors_about(Path(file.name)):
                 return _to(drafts.draft_create(project=found, text=text))
     context = {"project": found, "form": form, "upload": upload}
@@ -53,7 +57,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
     resolver, document = UploadResolver(draft.project_id), parse_document(draft.text)
     try:
-        file, aim = checked(document), Aim()
+        file, aim = validate_document(document), Aim()
     except InputError as error:
         # A method that it names may have been uninstalled.
         messages.error(request, str(error))
@@ -61,7 +65,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     form = bind_form(request, DesignForm, document=document, resolver=resolver)
     if form.is_valid():
         with errors_on_form(form):
-            file, aim = checked(form.document()), form.aim()
+            file, aim = validate_document(form.document()), form.aim()
             check_design(file, resolver)
             if action in ("save", "build"):
                 return _saved(request, draft, text_of(form.document()))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class PlannedTrial(NamedTuple):
     item: int
-    """A position among the judged items, followed by the learning items."""
+    """The item's index in the list of the judged items followed by the learning items."""
     condition: str
 
 
@@ -35,14 +35,14 @@ class PlannedSeat:
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of every seat's trials."""
+    """A consecutive section of every seat's trials, such as a learning phase."""
 
     count: int
     lead: str = ""
-    """The key of the phrase on a page that opens it."""
+    """The key of the phrase on the page that opens the part."""
     phase: Phase = ""
     is_studied: bool = False
-    """Its pages show learning items with their answers, and ask nothing."""
+    """Whether the part's pages show learning items with their answers, and ask nothing."""
     is_explained: bool = True
 
 
@@ -61,10 +61,10 @@ class Candidates:
 @dataclass(frozen=True)
 class DrawnItems:
     items: list[StudyItem]
-    """The judged items, in an order of which any stretch is as balanced as the whole."""
+    """The judged items, ordered so that any consecutive run is as balanced as the whole."""
     learning: list[StudyItem] = field(default_factory=list)
     edits: dict[int, Edit] = field(default_factory=dict)
-    """By row, the copy that is judged in place of an item."""
+    """The edited copy that is judged in place of an item, by the item's row."""
     practice: list[StudyItem] = field(default_factory=list)
 
     @property
@@ -93,7 +93,8 @@ class Protocol(ABC):
     def seats(self, each: int) -> list[PlannedSeat]:
         """Return `each` seats for every questionnaire, in the order in which to fill them.
 
-        Any first few are as balanced as they can be, and asking for more only adds to the end.
+        Every prefix of the list is as balanced as it can be, and asking for more only adds to the
+        end.
         """
 
     @abstractmethod
@@ -111,12 +112,15 @@ class Protocol(ABC):
 
     @property
     def rotation(self) -> tuple[int, int]:
-        """The number of people who share their items, and their judgements of each a condition."""
+        """The size of a counterbalancing group, and its judgements per item and condition.
+
+        A group is the people who share the same items.
+        """
         return 1, 1
 
     @property
     def pool(self) -> int:
-        """The number of items that are judged, by anyone."""
+        """The number of items that are judged by at least one person."""
         return self.design.pool or self.design.items
 
     @property
@@ -157,7 +161,7 @@ class Protocol(ABC):
         return each * fewest, each * math.ceil(math.ceil(annotators / people) * items / self.pool)
 
     def item_set(self, number: int) -> list[int]:
-        """Return a rotation's items. They are dealt round the pool, so all are used evenly."""
+        """Return one rotation's items. Rotations cycle through the pool, to use it evenly."""
         items = self.design.items
         return [(number * items + place) % self.pool for place in range(items)]
 
@@ -196,7 +200,7 @@ class Protocol(ABC):
                 )
 
     def cautions(self, conditions: Mapping[str, Condition]) -> list[str]:
-        """Return warnings about a design that can be laid out, but may not be meant."""
+        """Return warnings about a design that is valid, but may not be what was intended."""
         if self.explains_items and not self.shows_edits:
             return []
         firsts: dict[str, str] = {}

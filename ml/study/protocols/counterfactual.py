@@ -13,7 +13,10 @@ from .base import Candidates, DrawnItems
 from .forward import Forward
 
 _Stratum = tuple[bool, bool | None]
-"""Whether the edit changes the output, and if that counts, whether the original's is right."""
+"""A stratum: whether the edit changes the output, and whether the original's output is right.
+
+The second is None unless the sample is balanced.
+"""
 
 
 class Counterfactual(Forward):
@@ -23,7 +26,7 @@ class Counterfactual(Forward):
     shows_edits = True
 
     def draw(self, candidates: Candidates) -> DrawnItems:
-        """Draw as many edits that change the output as edits that do not, each of another item."""
+        """Draw equally many edits that do and do not change the output, at most one per item."""
         if candidates.outputs is None or candidates.edits is None:
             return DrawnItems(random_sample(candidates.rows, self.pool, self.seed))
         strata: list[_Stratum] = [(True, None), (False, None)]
@@ -113,7 +116,7 @@ class _EditChooser:
         return [e for e in self.edits[row.row] if (e.output != self.outputs[row.row]) == changes]
 
     def _shuffled(self, rows: list[StudyItem]) -> list[StudyItem]:
-        """Shuffle rows with the outputs in turn, so that the one shown says little of a change."""
+        """Shuffle rows and alternate their outputs, so that an output says little of a change."""
         by_output = defaultdict(list)
         for row in self.rng.sample(rows, len(rows)):
             by_output[self.outputs[row.row]].append(row)

@@ -41,7 +41,7 @@ class LearnThenTest(Forward):
         if candidates.learning:
             learning = random_sample(candidates.learning, self.learning, self.seed)
             return DrawnItems(self._sample(candidates, self.pool), learning)
-        # A text that is both studied and judged would be given away.
+        # Studying a text that is also judged would give its answer away.
         if (texts := len({row.key for row in candidates.rows})) < self.rows_needed:
             raise InputError(
                 f"design.learning_items: {self.learning} to learn from and {self.pool} to test on "

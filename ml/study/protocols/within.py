@@ -1,4 +1,4 @@
-"""Within subjects: each person has every condition, counterbalanced in item and in order."""
+"""Within subjects: each person has every condition, with items and order counterbalanced."""
 
 import math
 import random
@@ -44,7 +44,7 @@ class Within(Protocol):
         ]
 
     def _trials(self, person: int, rng: random.Random) -> Iterator[PlannedTrial]:
-        """Cut a rotation's items into a set for each condition, which moves on by one each time."""
+        """Split a rotation's items into a set per condition, shifting the sets by one each turn."""
         block, turn = divmod(person, self.rotation[0])
         item_set, count = self.item_set(block), len(self.conditions)
         names = random.Random(f"{self.seed} sets {block}").sample(self.conditions, count)
@@ -59,9 +59,12 @@ class Within(Protocol):
                 yield PlannedTrial(sets[condition].pop(), condition)
 
     def _order(self, person: int, showing: int, size: int) -> Iterator[str]:
-        """Order conditions by a Williams square: each has each place, and follows each other."""
+        """Yield the conditions in the order of a Williams square.
+
+        Across its rows, each condition has each position and follows each other condition.
+        """
         count = len(self.conditions)
-        # With an odd number of conditions, that takes the square and its mirror image.
+        # With an odd number of conditions, balance needs both the square and its mirror image.
         square, row = divmod(person, count * (1 + count % 2))
         steps = [(row + ((n + 1) // 2 if n % 2 else -n // 2)) % count for n in range(count)]
         rng = random.Random(f"{self.seed} order {square} {showing}")
@@ -94,10 +97,10 @@ class Within(Protocol):
                 f"conditions. Set it to {count} or fewer."
             )
         if self.showings > 1 and (
-            telling := [n for n, c in conditions.items() if c.settings.shows_output]
+            showing_output := [n for n, c in conditions.items() if c.settings.shows_output]
         ):
             raise InputError(
-                f"design.showings: {telling[0]!r} shows an item's output, which would give away "
+                f"design.showings: {showing_output[0]!r} shows an item's output, which would give away "
                 f"its {self.showings - 1} other showing(s). Set it to 1, or leave that one out."
             )
         super().check(conditions)

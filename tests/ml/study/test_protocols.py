@@ -24,8 +24,8 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 NAMES = list("abcdefg")
 
 
-def laid_out(conditions=2, seed=0, **design):
-    return Design.model_validate(design).laid_out(NAMES[:conditions], seed)
+def make_protocol(conditions=2, seed=0, **design):
+    return Design.model_validate(design).make_protocol(NAMES[:conditions], seed)
 
 
 def spread(counts, keys):
@@ -35,7 +35,7 @@ def spread(counts, keys):
 @st.composite
 def between(draw):
     items = draw(st.integers(1, 8))
-    return laid_out(
+    return make_protocol(
         draw(st.integers(1, 4)),
         draw(st.integers(0, 99)),
         protocol=draw(st.sampled_from(["forward", "learn_test", "counterfactual"])),
@@ -48,7 +48,7 @@ def between(draw):
 def within(draw):
     conditions = draw(st.integers(2, 7))
     items = conditions * draw(st.integers(2, 4))
-    return laid_out(
+    return make_protocol(
         conditions,
         draw(st.integers(0, 99)),
         protocol="within",
@@ -108,7 +108,7 @@ def test_whoever_stops_early_among_interleaved_conditions_has_had_them_evenly(pr
 
 @pytest.mark.parametrize("conditions", range(2, 8))
 def test_each_condition_follows_each_other_equally_often(conditions):
-    protocol = laid_out(
+    protocol = make_protocol(
         conditions, protocol="within", questions="accuracy", items=2 * conditions, order="blocks"
     )
     follows = Counter(
@@ -129,7 +129,7 @@ def test_more_seats_only_add_to_the_end(protocol, people, more):
 def test_a_set_number_of_judgements_is_met_exactly_or_refused_with_one_that_is(protocol, asked):
     def with_judgements(count):
         design = protocol.design.model_copy(update={"judgements": count})
-        made = design.laid_out(protocol.conditions)
+        made = design.make_protocol(protocol.conditions)
         made.check(dict.fromkeys(made.conditions, CONDITIONS["ne"]))
         return made
 
@@ -150,13 +150,13 @@ def test_a_set_number_of_judgements_is_met_exactly_or_refused_with_one_that_is(p
 
 
 def test_each_seat_has_its_own_order():
-    assert len({tuple(seat.trials) for seat in laid_out(1, items=20).seats(5)}) == 10
+    assert len({tuple(seat.trials) for seat in make_protocol(1, items=20).seats(5)}) == 10
 
 
 def test_a_balanced_pool_gives_each_person_a_balanced_share_in_each_condition():
     rows = tiny.examples(96)
     outputs = {row.row: row.label ^ (row.row <= 40) for row in rows}
-    protocol = laid_out(4, protocol="within", items=16, pool=48, sampling="balanced")
+    protocol = make_protocol(4, protocol="within", items=16, pool=48, sampling="balanced")
     items = protocol.draw(Material(rows, tiny.LABELS, outputs)).items
     for seat in protocol.seats(12):
         kinds = {(c, outputs[items[i].row], items[i].label) for i, c in seat.trials}
@@ -171,7 +171,7 @@ def test_edits_are_balanced_whenever_that_can_be_done(kinds, count):
         row.row: [Edit(row.row, ("edited",), None, row.label ^ changes) for changes in its]
         for row, its in zip(rows, kinds, strict=True)
     }
-    protocol = laid_out(protocol="counterfactual", items=count)
+    protocol = make_protocol(protocol="counterfactual", items=count)
     material = Material(rows, tiny.LABELS, outputs, edits)
     changing, keeping = (sum(kind in its for its in kinds) for kind in (True, False))
     if changing < (count + 1) // 2 or keeping < count // 2 or len(rows) < count:
@@ -188,7 +188,7 @@ def test_balanced_sampling_crosses_the_edits_with_the_models_mistakes():
     rows, rng = tiny.examples(60), random.Random(0)
     outputs = {row.row: rng.randrange(2) for row in rows}
     edits = {r.row: [Edit(r.row, ("edited",), 0, output) for output in (0, 1)] for r in rows}
-    protocol = laid_out(protocol="counterfactual", items=16, sampling="balanced")
+    protocol = make_protocol(protocol="counterfactual", items=16, sampling="balanced")
     drawn = protocol.draw(Material(rows, tiny.LABELS, outputs, edits))
     kinds = Counter((outputs[i.row], i.label, drawn.edits[i.row].output) for i in drawn.items)
     assert list(kinds.values()) == [2] * 8
@@ -230,7 +230,7 @@ def test_an_impossible_design_is_refused_with_its_numbers_and_a_way_out(tmp_path
 def test_too_few_mistakes_to_learn_from_and_to_test_on_are_refused():
     rows = tiny.examples(60)
     outputs = {row.row: row.label ^ (row.row <= 8) for row in rows}
-    protocol = laid_out(protocol="learn_test", items=16, learning_items=8, sampling="balanced")
+    protocol = make_protocol(protocol="learn_test", items=16, learning_items=8, sampling="balanced")
     message = "24 balanced items, 8 of them to learn from, need 6 .* has 4. Set design.items to 8 "
     with pytest.raises(InputError, match=message):
         protocol.draw(Material(rows, tiny.LABELS, outputs))
