@@ -27,7 +27,7 @@ DESIGNS = ("between", "ragged", "within", "repeated", "mixed")
 
 @dataclass(frozen=True)
 class World:
-    """The first condition's true score, and standard deviations in log-odds."""
+    """A simulated population: the first condition's true score, and its SDs in log-odds."""
 
     rate: float = 0.7
     annotator: float = 0.48
@@ -54,7 +54,7 @@ class Rates:
 
 @cache
 def level(world: World, rate: float) -> float:
-    """The log-odds at which the mean over all people and items is `rate`."""
+    """Return the log-odds at which the mean over all people and items is `rate`."""
     parts = [world.annotator, world.annotator_by_condition, world.item, world.item_by_condition]
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
     effects = nodes * np.linalg.norm(parts)
@@ -62,7 +62,7 @@ def level(world: World, rate: float) -> float:
 
 
 def who_sees_what(design: str, people: int, items: int, rng: np.random.Generator) -> np.ndarray:
-    """By condition, annotator and item, whether there is an answer."""
+    """Return a mask of which answers exist, by condition, annotator and item."""
     condition, person, item = np.indices((2, 2 * people, items))
     if design == "between":
         return person // people == condition
@@ -83,7 +83,7 @@ def who_sees_what(design: str, people: int, items: int, rng: np.random.Generator
 def answers(
     world: World, gain: float, seen: np.ndarray, rng: np.random.Generator
 ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each condition: annotators, items and hits."""
+    """Simulate each condition's answers, as arrays of annotators, items and hits."""
     _, people, items = seen.shape
     odds = (
         np.array([level(world, world.rate), level(world, world.rate + gain)])[:, None, None]
@@ -117,7 +117,7 @@ def simulate(
 
 
 def large_pilot(world: World) -> StandardDeviations:
-    """The spread that `power --pilot` finds in 1,000 people who judge 500 items twice."""
+    """Return the SDs that `power --pilot` finds in 1,000 people who judge 500 items twice."""
     rng = np.random.default_rng(0)
     halfway = replace(world, rate=world.rate + GAIN / 2)
     both = answers(halfway, 0, who_sees_what("repeated", 1000, 500, rng), rng)

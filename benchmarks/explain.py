@@ -34,7 +34,7 @@ from tests.support.installation import ROOT
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 BATCH = 16
-"""The fastest for the library of 16, 32 and 128, since small batches have less padding."""
+"""The library's fastest batch size of 16, 32 and 128, since small batches have less padding."""
 AUTO_SEEDS = (0, 1)
 STEPS = (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 
@@ -84,9 +84,10 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
 
 
 def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> None:
-    """The library's second seed comes from our `fp32`, which its first shows to be the same.
+    """Print the speed and accuracy of our LIME beside the library's.
 
-    Distances are in units of that between the two seeds.
+    The library's second seed comes from our `fp32`, which its first seed shows to be the same.
+    Distances are in units of the distance between the two seeds.
     """
     print("words  library s  fp32 times  greatest gap  auto times  runs  same seed  other seed")
     rows = []
@@ -116,7 +117,10 @@ def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> No
 
 
 def compare_ig(model: Any, peers: Peers, texts: list[str]) -> None:
-    """Captum is timed only at the fewest `STEPS` that reach 1%, as if it knew them beforehand."""
+    """Print the speed and accuracy of our IG beside Captum's.
+
+    Captum is timed only at the fewest `STEPS` that reach 1%, as if it knew them beforehand.
+    """
     results, seconds = timed(lambda: list(explain_all(model, texts, "ig")))
     theirs = []
     for text, result in zip(texts, results, strict=True):
@@ -171,7 +175,7 @@ def main() -> None:
         return
     model = load_model(options.model)
     peers = Peers(options.model, model.device)
-    # So that neither side is timed while it warms up.
+    # Both sides run once first, so that neither is timed while it warms up.
     explain(model, "A first text.", "lime")
     peers.ig_error("A first text.", 0, 8)
     for path, count in zip(options.files, counts, strict=False):

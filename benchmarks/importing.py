@@ -1,4 +1,4 @@
-"""Time and memory of taking a file in, beside pandas only reading it.
+"""Time and memory of importing a file, compared with pandas only reading it.
 
 python -m benchmarks.importing [--rows 100000,1000000] [--formats csv,jsonl,parquet,xlsx]
 """
@@ -22,7 +22,7 @@ _PEERS = {
 
 
 def write(path: Path, rows: int) -> None:
-    """Made-up sentences, no two alike."""
+    """Write a file of random sentences, no two alike."""
     import pandas
 
     rng = random.Random(0)
@@ -37,7 +37,7 @@ def write(path: Path, rows: int) -> None:
 
 
 def take_in(path: Path, rows: int, *, storing: bool) -> None:
-    """As an upload and its job do. With `storing`, as a build does, into the database."""
+    """Import a file as an upload does, or with `storing` into the database as a build does."""
     import django
 
     django.setup()
@@ -66,7 +66,7 @@ def take_in(path: Path, rows: int, *, storing: bool) -> None:
 
 
 def measure(*arguments: str) -> tuple[float, float]:
-    """Seconds and megabytes, of a process of its own."""
+    """Run Python in a new process, and return its seconds and peak megabytes."""
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([sys.executable, *arguments]).pid, 0)
     if status:

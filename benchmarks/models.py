@@ -27,7 +27,8 @@ _BATCH = 32
 def main(out: Path, paths: list[Path]) -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    # Every model first, while this process is small: a child's peak starts from its parent's size.
+    # Every model is trained first, while this process is small: a child's peak memory starts from
+    # its parent's size.
     results = [_train(path, out / path.stem) for path in paths]
     for path, (figures, seconds, peak) in zip(paths, results, strict=True):
         study = load_study(path)

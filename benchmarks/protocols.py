@@ -26,7 +26,7 @@ from .calibration import GAIN, World, level
 
 WORLD = World()
 PRACTICE = 0.03
-"""What studying the examples a second time adds, in every condition."""
+"""The gain from studying the examples a second time, which is the same in every condition."""
 
 CASES: dict[str, dict[str, Any]] = {
     "Forward": {},
@@ -53,7 +53,7 @@ def protocol_of(case: str, seed: int = 0) -> Protocol:
 
 
 def answers(protocol: Protocol, gain: float, rng: np.random.Generator) -> list[Response]:
-    """`gain` is what the second condition's explanations truly add."""
+    """Simulate a study's answers. `gain` is the true effect of the second condition."""
     shape = (2, protocol.rows_needed)
     items = rng.normal(0, WORLD.item, shape[1])
     by_condition = rng.normal(0, WORLD.item_by_condition, (3, shape[1]))
@@ -76,7 +76,10 @@ def answers(protocol: Protocol, gain: float, rng: np.random.Generator) -> list[R
 def sitting(
     protocol: Protocol, seat: PlannedSeat, name: str, odds: np.ndarray, rng: np.random.Generator
 ) -> list[Response]:
-    """`odds` has a row for each condition, and a last for before any explanation."""
+    """Simulate one annotator's answers.
+
+    `odds` has a row for each condition, and a last row for the phase before any explanation.
+    """
     own = rng.normal(0, WORLD.annotator) + rng.normal(0, WORLD.annotator_by_condition, (3, 1))
     hits = (rng.random(odds.shape) < expit(odds + own)).tolist()
     parts = [part for part in protocol.parts for _ in range(part.count)]
@@ -102,7 +105,7 @@ def simulate(case: str, gain: float, studies: int) -> Outcome:
 
 
 def simulate_ratings(told: bool, studies: int) -> dict[str, float]:
-    """By measure, how often higher ratings are found to go with doing better.
+    """Return how often higher ratings are significantly associated with each measure.
 
     Explanations add 30 points on half of the items. Ratings follow how easy an item is, and if
     people are `told`, also whether its explanation helps.

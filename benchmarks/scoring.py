@@ -22,7 +22,7 @@ _PEER = "import csv, sys; rows = list(csv.DictReader(open(sys.argv[1], newline='
 
 
 def write_answers(path: Path, answers: int) -> None:
-    """Simulated, with the columns of responses.csv."""
+    """Write a file of simulated answers with the columns of responses.csv."""
     rng, names = np.random.default_rng(0), ["Negative", "Positive"]
     cells = [(question, condition) for question in QUESTIONS for condition in CONDITIONS]
     with path.open("w", newline="") as file:
@@ -37,7 +37,7 @@ def write_answers(path: Path, answers: int) -> None:
 
 
 def measure(*arguments: str) -> tuple[float, float]:
-    """The median seconds of three runs, and the most megabytes."""
+    """Return the median seconds and the peak megabytes of three runs."""
     runs = []
     for _ in range(3):
         start = time.perf_counter()

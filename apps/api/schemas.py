@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from ninja import Field, Schema
 
-from apps.builder.documents import text_of
+from apps.builder.documents import document_text
 from apps.jobs.models import Job
 from apps.jobs.selectors import job_progress
 
@@ -70,7 +70,7 @@ class StudyFileSchema(Schema):
     study: str | dict[str, Any] = Field(description="A study file, as TOML or as an object.")
 
     def text(self) -> str:
-        return self.study if isinstance(self.study, str) else text_of(self.study)
+        return self.study if isinstance(self.study, str) else document_text(self.study)
 
 
 class NewModelSchema(StudyFileSchema):

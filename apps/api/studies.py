@@ -9,7 +9,7 @@ from ninja import Query, Router, Status
 from apps.accounts.access import origin, project_or_404
 from apps.accounts.models import Role
 from apps.builder import drafts
-from apps.builder.documents import accepted
+from apps.builder.documents import validate_study_text
 from apps.builder.forecasts import forecast_of
 from apps.builder.resolver import UploadResolver
 from apps.builder.selectors import studies_in
@@ -82,7 +82,7 @@ def forecast_cost_and_power(
     """`rate` is the pay for an hour. `gain` and the platform's `fee` are shares, such as 0.1."""
     draft, aim = draft_or_404(request, slug), Aim(gain=gain, rate=rate, fee=fee)
     found = forecast_of(
-        accepted(draft.text, draft.project_id), UploadResolver(draft.project_id), aim
+        validate_study_text(draft.text, draft.project_id), UploadResolver(draft.project_id), aim
     )
     design, prospect = found.design, asdict(found.corrected)
     figures = {"seats": design.seats, "minutes": design.minutes, "cost": found.cost}

@@ -1,1 +1,1 @@
-"""From uploads to a study, in the browser. It writes the same study file that a person would."""
+"""The browser's path from uploads to a study. It writes the same study file that a person would."""

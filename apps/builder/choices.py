@@ -1,4 +1,4 @@
-"""What a design can offer, judged from the uploads' summaries."""
+"""The conditions and sizes that the design form can offer, based on the uploads' summaries."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,17 +23,17 @@ SHAPES = {
 
 
 @dataclass(frozen=True)
-class Offer:
+class ConditionOption:
     title: str
     shows: str
     upload: Upload | None = None
 
 
-def offers(file: StudyFile, resolver: UploadResolver) -> dict[str, Offer]:
-    """By condition."""
+def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, ConditionOption]:
+    """Return the conditions that the design form can offer, by name."""
     model = parse_model(file.model)
     found = {
-        name: Offer(condition.title, capfirst(condition.description) or "")
+        name: ConditionOption(condition.title, capfirst(condition.description) or "")
         for name, condition in file.known_conditions().items()
         if not missing_ability(condition, model) or (name == "mrd" and file.train)
     }
@@ -41,21 +41,25 @@ def offers(file: StudyFile, resolver: UploadResolver) -> dict[str, Offer]:
     for upload in items.companions.exclude(summary=None) if items else []:
         if (shape := (upload.summary or {})["shape"]) and upload.condition not in file.conditions:
             shows = f"{capfirst(SHAPES[shape])}, from {upload.name}"
-            found[upload.condition] = Offer(upload.condition, shows, upload)
+            found[upload.condition] = ConditionOption(upload.condition, shows, upload)
     return found
 
 
-def usual_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
-    """What a build takes if the design names none."""
-    offered = offers(file, resolver)
+def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
+    """Return the conditions that a build uses if the design names none."""
+    offered = condition_options(file, resolver)
     if file.mrd is None and file.model["kind"] != "mrd":
         offered.pop("mrd", None)
     return [name for name in offered if name in CONDITIONS or name in file.conditions]
 
 
 def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
-    """Tables for a small start: no explanation against their own, or else the model's."""
-    offered = offers(file, resolver)
+    """Return the tables of a small starting design.
+
+    It compares no explanation with the researcher's uploaded explanations, or else with the
+    model's.
+    """
+    offered = condition_options(file, resolver)
     uploads = {name: each.upload for name, each in offered.items() if each.upload}
     own = {name: {"file": upload.name} for name, upload in uploads.items()}
     best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
@@ -63,13 +67,13 @@ def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
     design = {
         "questions": ["simulatability"],
         "conditions": ["ne", *(own or best)],
-        "items": min([file.design.items, rows_at_most(file, resolver) or 1, *rows]),
+        "items": min([file.design.items, max_rows(file, resolver) or 1, *rows]),
         "annotators": 10,
     }
     return {"design": design} | ({"conditions": own} if own else {})
 
 
-def rows_at_most(file: StudyFile, resolver: UploadResolver) -> int | None:
+def max_rows(file: StudyFile, resolver: UploadResolver) -> int | None:
     names = [file.items.file, file.model.get("predictions")]
     if file.items.has_roles:
         return None
@@ -79,8 +83,8 @@ def rows_at_most(file: StudyFile, resolver: UploadResolver) -> int | None:
     return min(filter(None, [*counts, file.items.rows]), default=None)
 
 
-def columns_of(file: StudyFile, resolver: UploadResolver) -> list[str]:
-    """Those of the items' file that the study does not use yet."""
+def unused_columns(file: StudyFile, resolver: UploadResolver) -> list[str]:
+    """Return the columns of the items' file that the study does not use yet."""
     upload, items = resolver.upload(file.items.file), file.items
     used = {name_key(str(column)) for column in [*items.text_columns, items.label, items.output]}
     outline = upload.outline if upload else None

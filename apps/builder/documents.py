@@ -1,4 +1,4 @@
-"""A study file as text, which is how it is stored: Postgres would reorder the labels in JSON."""
+"""Study files as text. They are stored that way because Postgres would reorder labels in JSON."""
 
 from typing import Any
 
@@ -11,15 +11,15 @@ from ml.study.schema import StudyFile
 from .resolver import UploadResolver
 
 
-def text_of(document: dict[str, Any]) -> str:
+def document_text(document: dict[str, Any]) -> str:
     try:
         return tomli_w.dumps(document, multiline_strings=True)
     except (TypeError, RecursionError):
         raise InputError("A study file has no nulls, and is not nested that deeply.") from None
 
 
-def accepted(text: str, project_id: int) -> StudyFile:
-    """All the checks that need no data to be read."""
+def validate_study_text(text: str, project_id: int) -> StudyFile:
+    """Parse a study file and run every check that does not need to read its data."""
     file = validate_document(parse_document(text))
     UploadResolver(project_id).check(file)
     return file

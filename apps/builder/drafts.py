@@ -1,4 +1,4 @@
-"""Study files that are kept here, and their builds."""
+"""Drafts, which are study files stored on the server, and their builds."""
 
 from typing import Any
 
@@ -13,14 +13,14 @@ from apps.studies.services import slug_is_taken
 from ml.errors import InputError
 from ml.study.documents import parse_document
 
-from .documents import accepted, text_of
+from .documents import document_text, validate_study_text
 
 
 def draft_create(*, project: Project, text: str) -> Draft:
-    """A slug that is taken gets a number, since slugs are shared by all projects."""
-    file = accepted(text, project.pk)
+    """Create a draft. A slug that is taken gets a number, since all projects share slugs."""
+    file = validate_study_text(text, project.pk)
     if (slug := unique_slug(file.slug, slug_is_taken)) != file.slug:
-        text = text_of(parse_document(text) | {"slug": slug})
+        text = document_text(parse_document(text) | {"slug": slug})
     try:
         with transaction.atomic():
             return Draft.objects.create(project=project, slug=slug, title=file.title, text=text)
@@ -29,13 +29,16 @@ def draft_create(*, project: Project, text: str) -> Draft:
 
 
 def text_for(study: Draft | Source) -> str:
-    """A study that has been opened is described as it was built, whatever became of its draft."""
+    """Return the text of a study's file.
+
+    An opened study is described as it was built, even if its draft has changed since.
+    """
     built = study.study if isinstance(study, Draft) else study
     draft = study if isinstance(study, Draft) else getattr(study, "draft", None)
     if draft and (draft.is_built or not (isinstance(built, Study) and built.opened_at)):
         return draft.text
     assert built
-    return text_of(setup_of(built).document)
+    return document_text(setup_of(built).document)
 
 
 def draft_copy(study: Draft | Source) -> Draft:
@@ -43,13 +46,13 @@ def draft_copy(study: Draft | Source) -> Draft:
     # With the same code, someone who finished one study could claim the pay for the other.
     for key in ("completion_code", "return_code"):
         document.get("recruiting", {}).pop(key, None)
-    return draft_create(project=study.project, text=text_of(document))
+    return draft_create(project=study.project, text=document_text(document))
 
 
 @transaction.atomic
 def draft_save(draft: Draft, text: str) -> None:
     _check_changeable(draft)
-    if (file := accepted(text, draft.project_id)).slug != draft.slug:
+    if (file := validate_study_text(text, draft.project_id)).slug != draft.slug:
         raise InputError(
             f"slug: should stay {draft.slug!r}. For another, upload it as a new study."
         )
@@ -59,11 +62,11 @@ def draft_save(draft: Draft, text: str) -> None:
 
 @transaction.atomic
 def draft_build(draft: Draft) -> None:
-    """Asking again while it builds changes nothing."""
+    """Start building a draft. Calling this again while it builds does nothing."""
     if _locked(draft).is_building:
         return
     _check_changeable(draft)
-    # Or the failures of an earlier try, with other settings, would count against this one.
+    # Otherwise the failures of an earlier build, with other settings, would count against this one.
     orders_withdraw(draft.slug)
     draft.job = job_enqueue("build", title="Preparing", draft_id=draft.pk, text=draft.text)
     draft.save(update_fields=["job"])

@@ -1,4 +1,4 @@
-"""What a design would come to, judged from the uploads' summaries."""
+"""A design's size, cost and power, estimated from the uploads' summaries."""
 
 from apps.corpora.models import Upload
 from ml.data.table import Column, name_key
@@ -10,16 +10,16 @@ from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import estimate_workload
 
-from .choices import rows_at_most, usual_conditions
+from .choices import default_conditions, max_rows
 from .resolver import UploadResolver
 
 _TYPICAL_WORDS = 20
 
 
 def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
-    """A design that cannot be laid out is refused at once, rather than in the build."""
+    """Return the design's protocol. An invalid design is refused now, rather than in the build."""
     names, known = (
-        file.design.conditions or usual_conditions(file, resolver),
+        file.design.conditions or default_conditions(file, resolver),
         file.known_conditions(),
     )
     protocol = file.design.make_protocol(names)
@@ -29,7 +29,7 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
 
 def check_design(file: StudyFile, resolver: UploadResolver) -> None:
     needed = protocol_of(file, resolver).rows_needed
-    if (most := rows_at_most(file, resolver)) and needed > most:
+    if (most := max_rows(file, resolver)) and needed > most:
         raise InputError(f"There are only {most:,} rows to draw {needed:,} items from.")
 
 
@@ -38,7 +38,7 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
     item_words, known = _words(file, resolver), file.known_conditions()
 
     def added_words(name: str) -> float:
-        """A prototype is taken to be as long as an item."""
+        """Estimate the words that a condition adds, taking a prototype to be as long as an item."""
         settings, words = known[name].settings, 0.0
         for method in (METHODS[m] for m in settings.methods if m in METHODS):
             if field := method.model_fields.get("count"):

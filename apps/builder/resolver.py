@@ -1,4 +1,4 @@
-"""What a study file may name when it comes from the web: uploads and Hub names, never a path."""
+"""Resolving the names in a study file from the web: uploads and Hub names, never a path."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,10 @@ class UploadResolver:
     project_id: int
 
     def upload(self, name: str) -> Upload | None:
-        """Folders are ignored, so that a study file from someone's own machine works as it is."""
+        """Return the upload with this name, or None.
+
+        Folders are ignored, so that a study file from someone's own machine works unchanged.
+        """
         uploads = Upload.objects.filter(project=self.project_id)
         if name.startswith(hub.PREFIX):
             return uploads.filter(origin=name).first()

@@ -12,7 +12,7 @@ from apps.studies.models import Draft
 
 
 @dataclass(frozen=True)
-class Listed:
+class StudyListEntry:
     slug: str
     title: str
     state: str
@@ -26,20 +26,22 @@ class Listed:
         return reverse(self.page, args=[self.slug])
 
 
-def studies_in(project: Project) -> list[Listed]:
+def studies_in(project: Project) -> list[StudyListEntry]:
     found = {}
     for each in project.imported_studies.defer("bundle"):
-        found[each.slug] = Listed(
+        found[each.slug] = StudyListEntry(
             each.slug, each.title, "imported", "results:study", each.created_at
         )
     for s in studies_with_progress().filter(project=project):
         page = "results:study" if s.opened_at else "fieldwork:previews"
         counts = (vars(s)["finished"], vars(s)["seat_count"])
-        found[s.slug] = Listed(s.slug, s.title, s.state, page, s.created_at, *counts)
+        found[s.slug] = StudyListEntry(s.slug, s.title, s.state, page, s.created_at, *counts)
     for draft in project.drafts.select_related("job"):
         if (state := draft_state(draft)) in ("draft", "building", "failed"):
             page = "builder:edit" if state == "draft" else "builder:build"
-            found[draft.slug] = Listed(draft.slug, draft.title, state, page, draft.created_at)
+            found[draft.slug] = StudyListEntry(
+                draft.slug, draft.title, state, page, draft.created_at
+            )
     return sorted(found.values(), key=lambda each: each.created_at, reverse=True)
 
 

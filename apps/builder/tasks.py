@@ -1,4 +1,4 @@
-"""Each of these starts over whenever the jobs that it asked for have ended."""
+"""The builder's jobs. Each restarts whenever the jobs that it asked for have ended."""
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path

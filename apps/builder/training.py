@@ -1,4 +1,4 @@
-"""Training or picking a model by itself, to read its report before any study."""
+"""Training or choosing a model outside any study, to read its report first."""
 
 import io
 import zipfile
@@ -26,13 +26,13 @@ from ml.models.runs import Run
 from ml.progress import silent
 from ml.study.loading import LoadedStudy
 
-from .documents import accepted
+from .documents import validate_study_text
 from .models import ProjectModel
 
 
 @transaction.atomic
 def model_create(*, project: Project, name: str, text: str) -> ProjectModel:
-    kind = accepted(text, project.pk).model["kind"]
+    kind = validate_study_text(text, project.pk).model["kind"]
     model = ProjectModel.objects.create(project=project, name=name, kind=kind, text=text)
     model_start(model)
     return model
@@ -40,7 +40,7 @@ def model_create(*, project: Project, name: str, text: str) -> ProjectModel:
 
 @transaction.atomic
 def model_start(model: ProjectModel) -> None:
-    """Or resume."""
+    """Start or resume the job that trains the model and writes its report."""
     if model.job and model.job.state in Job.UNFINISHED:
         return
     orders_withdraw(owner_of(model))
@@ -55,7 +55,7 @@ def model_cancel(model: ProjectModel) -> None:
 
 @transaction.atomic
 def model_delete(model: ProjectModel) -> None:
-    """Its weights stay, since studies may share them."""
+    """Cancel and delete a project's model. Its weights are kept, since studies may share them."""
     model_cancel(model)
     model.delete()
 
@@ -65,7 +65,7 @@ def owner_of(model: ProjectModel) -> str:
 
 
 def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
-    """The model's fields that hold its report."""
+    """Evaluate the model, and return the values of the fields that hold its report."""
     evaluation, history = _evaluated(study, owner_of(model))
     outputs = {
         item.row: output for item, output in zip(study.items, evaluation.outputs, strict=True)
@@ -76,7 +76,7 @@ def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
             f"It was trained on {shared:,} of the rows that test it, which flatters it."
         )
     evaluation = replace(evaluation, warnings=evaluation.warnings + warnings)
-    # With the backbone as it was named, and not where it lies.
+    # The report gives the backbone as the researcher named it, and not its path on the server.
     task = replace(study.task(), name=model.name, kind=parse_model(study.file.model))
     report = model_report([Run(Path(), "", task, history, evaluation)])
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

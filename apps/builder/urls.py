@@ -3,7 +3,7 @@ from django.urls import include, path
 from .views import data, models, projects, studies
 
 app_name = "builder"
-_OF_A_PROJECT = [
+_PROJECT_PATTERNS = [
     path("", projects.project, name="project"),
     path("data/", data.data, name="data"),
     path("data/<int:pk>/", data.upload, name="upload"),
@@ -14,7 +14,7 @@ _OF_A_PROJECT = [
     path("models/<int:pk>/report.zip", models.report, name="report"),
     path("studies/new/", studies.new_study, name="new_study"),
 ]
-_OF_A_STUDY = [
+_STUDY_PATTERNS = [
     path("edit/", studies.edit, name="edit"),
     path("edit/source/", studies.source, name="source"),
     path("edit/study.toml", studies.study_file, name="study_file"),
@@ -23,6 +23,6 @@ _OF_A_STUDY = [
 ]
 urlpatterns = [
     path("", projects.home, name="home"),
-    path("projects/<slug:project>/", include(_OF_A_PROJECT)),
-    path("studies/<slug:slug>/", include(_OF_A_STUDY)),
+    path("projects/<slug:project>/", include(_PROJECT_PATTERNS)),
+    path("studies/<slug:slug>/", include(_STUDY_PATTERNS)),
 ]

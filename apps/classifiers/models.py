@@ -7,15 +7,15 @@ class StoredModel(models.Model):
     """A saved model. The row is written only once all its files are stored."""
 
     key = models.CharField(max_length=64, unique=True)
-    """A digest of its settings, labels, training data and seed."""
+    """A digest of the model's settings, labels, training data and seed."""
     settings = models.JSONField()
     folder = models.CharField(max_length=100)
-    """In the default storage."""
+    """The folder that holds the model's files, in the default storage."""
     files_digest = models.CharField(max_length=64)
     model_hash = models.CharField(max_length=64)
-    """Of what decides its outputs. Unlike the files, that leaves out the labels' names."""
+    """A hash of what determines the outputs. Unlike `files_digest`, it ignores label names."""
     history = models.JSONField(default=list)
-    """For each epoch of its training, [name, figure] pairs."""
+    """The metrics of each training epoch, as [name, value] pairs."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -26,9 +26,9 @@ class Predictions(models.Model):
     classifier = models.ForeignKey(StoredModel, models.CASCADE)
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     outputs = models.JSONField()
-    """A class for each example, in the order of their rows."""
+    """The predicted class of each example, in the order of their rows."""
     confidences = models.JSONField(null=True)
-    """The probability of each of those classes. Format 1 did not store them."""
+    """The probability of each predicted class. Format 1 did not store these."""
 
     class Meta:
         constraints = [
@@ -43,7 +43,7 @@ class StoredEvaluation(models.Model):
     classifier = models.ForeignKey(StoredModel, models.CASCADE)
     corpus = models.ForeignKey(Corpus, models.CASCADE)
     content = models.TextField()
-    """The kind's evaluation as JSON, in a text so that its keys keep their order."""
+    """The kind's evaluation as JSON, stored as text so that its keys keep their order."""
 
     class Meta:
         constraints = [
@@ -60,7 +60,7 @@ class Explanation(models.Model):
     classifier = models.ForeignKey(StoredModel, models.CASCADE)
     texts = models.JSONField()
     content = models.JSONField()
-    """As `Method.explain` returns it, with the method, settings, seed and model's hash."""
+    """The result of `Method.explain`, with the method, settings, seed and model's hash."""
 
     def __str__(self) -> str:
         return f"{self.content['method']} {self.key[:12]}"
@@ -72,7 +72,7 @@ class Substitutions(models.Model):
     key = models.CharField(max_length=64, unique=True)
     """A digest of the model, its settings and seed, and the corpus."""
     edits = models.JSONField()
-    """For each, its original's row and its texts."""
+    """The edits, each as its original's row and its own texts."""
 
     def __str__(self) -> str:
         return self.key[:12]

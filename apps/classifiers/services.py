@@ -72,7 +72,10 @@ def predictions_obtain(
 def substitutions_obtain(
     *, source: str, settings: dict[str, Any], corpus: Corpus, owner: str, progress: Progress
 ) -> list[Edit]:
-    """`settings` have all that decides the edits, with `words`, `tries` and `seed`."""
+    """Return a masked language model's edits of a corpus, making them if they are not stored.
+
+    `settings` has everything that determines the edits, including `words`, `tries` and `seed`.
+    """
     stored = Substitutions.objects.filter(key=(key := digest(settings, corpus.digest)))
     if not stored.exists():
         job = job_enqueue(
@@ -106,7 +109,7 @@ def evaluation_obtain(
 
 
 @dataclass(frozen=True)
-class AskedExplanations:
+class PendingExplanations:
     """One method's explanations of some rows, and the jobs that make those not yet stored."""
 
     title: str
@@ -115,7 +118,7 @@ class AskedExplanations:
     jobs: list[Job]
 
     def wait(self, progress: Progress) -> dict[int, Explanation]:
-        """The explanations, by row."""
+        """Wait for the jobs, and return the explanations by row."""
         jobs_wait(self.jobs, progress, owner=self.owner)
         found = Explanation.objects.in_bulk(self.keys.values(), field_name="key")
         return {row: found[key] for row, key in self.keys.items()}
@@ -128,13 +131,16 @@ def explanations_ask(
     outputs: Mapping[int, int],
     method: Method,
     owner: str,
-) -> AskedExplanations:
-    """`outputs` gives the class to explain, by row."""
+) -> PendingExplanations:
+    """Queue jobs for the explanations that are not stored.
+
+    `outputs` gives the class to explain, by row.
+    """
     title, settings = f"Explaining with {method.name}", method.model_dump()
     work = (classifier.model_hash, method.name, settings)
     keys = {item.row: digest(*work, item.texts, outputs[item.row]) for item in items}
     stored = Explanation.objects.only("key").in_bulk(keys.values(), field_name="key")
-    # Cut from all the items, so that a resumed build asks for the same jobs as before.
+    # Jobs are cut from all the items, so that a resumed build asks for the same jobs as before.
     size = method.items_per_job
     parts = [items[start : start + size] for start in range(0, len(items), size)]
     jobs = [
@@ -153,4 +159,4 @@ def explanations_ask(
         for part in parts
         if any(keys[item.row] not in stored for item in part)
     ]
-    return AskedExplanations(title, owner, keys, jobs)
+    return PendingExplanations(title, owner, keys, jobs)

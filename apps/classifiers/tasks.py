@@ -113,7 +113,7 @@ def explain(
     except LeaseLost:
         raise
     except Exception:
-        # One at a time, to name the item at fault and to keep the others' explanations.
+        # Retry one item at a time, to name the item at fault and to keep the others' explanations.
         made, errors = [], []
         for item in missing:
             try:

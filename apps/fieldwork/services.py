@@ -1,4 +1,4 @@
-"""Changes to a running study that its platform must hear of. Each returns what to tell the user."""
+"""Changes to a running study that involve its platform. Each returns a message for the user."""
 
 from apps.recruiting.models import Listing
 from apps.recruiting.prolific.listings import admission_sync
@@ -11,22 +11,25 @@ ADMISSIONS = {"pause": "paused", "resume": "open", "close": "closed"}
 
 
 def admission_change(study: Study, action: str) -> str:
-    """It changes here first, so that it holds even if Prolific cannot be reached."""
+    """Pause, resume or close a study, and then tell Prolific.
+
+    The study changes first, so that the change holds even if Prolific cannot be reached.
+    """
     study_set_admission(study, ADMISSIONS[action])
-    said = f"The study is {study.state}."
+    message = f"The study is {study.state}."
     if study.state != "open":
-        said += " Those who have begun can finish."
+        message += " Those who have begun can finish."
     try:
-        return f"{said} {admission_sync(study)}".strip()
+        return f"{message} {admission_sync(study)}".strip()
     except InputError as error:
         raise InputError(
-            f"{said} But Prolific has not followed. Try again, or do it on its pages. {error}"
+            f"{message} But Prolific has not followed. Try again, or do it on its pages. {error}"
         ) from None
 
 
 def seats_change(study: Study, each: int) -> str:
     added = seats_raise(study, each)
-    said = f"Added {added} seat(s), to make {each} for each question and condition."
+    message = f"Added {added} seat(s), to make {each} for each question and condition."
     if added and Listing.objects.filter(study=study).exists():
-        said += f" To buy places for them, run: secondguess prolific places {study.slug}"
-    return said
+        message += f" To buy places for them, run: secondguess prolific places {study.slug}"
+    return message

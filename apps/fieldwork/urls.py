@@ -3,7 +3,7 @@ from django.urls import include, path
 from .views import live, preview, recruiting
 
 app_name = "fieldwork"
-_OF_A_STUDY = [
+_STUDY_PATTERNS = [
     path("live/", live.live, name="live"),
     path("live/<slug:pseudonym>/", live.person, name="person"),
     path("preview/", preview.previews, name="previews"),
@@ -11,4 +11,4 @@ _OF_A_STUDY = [
     path("recruiting/", recruiting.recruiting, name="recruiting"),
     path("recruiting/payments.csv", recruiting.payments, name="payments"),
 ]
-urlpatterns = [path("studies/<slug:slug>/", include(_OF_A_STUDY))]
+urlpatterns = [path("studies/<slug:slug>/", include(_STUDY_PATTERNS))]

@@ -9,10 +9,10 @@ from apps.studies.models import Card, Study
 class Pilot(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="pilots")
     source = models.CharField(max_length=500)
-    """A Hub name or a folder, or the model's name at the endpoint."""
+    """The model's Hub name or folder, or its name at the endpoint."""
     at_endpoint = models.BooleanField()
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    """Its latest run from the pages."""
+    """The job of the latest run that was started from the pages."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -28,13 +28,13 @@ class Pilot(models.Model):
 
     @property
     def model(self) -> str:
-        """Its name, without the server's folders."""
+        """Return the model's name, without the server's folders."""
         is_a_folder = not self.at_endpoint and PurePath(self.source).is_absolute()
         return PurePath(self.source).name if is_a_folder else self.source
 
     @property
     def owner(self) -> str:
-        """Of its jobs' orders."""
+        """Return the owner name under which this pilot's jobs are ordered."""
         return f"pilot/{self.pk}"
 
     @property
@@ -51,9 +51,9 @@ class Reply(models.Model):
     phase = models.CharField(max_length=10)
     prompt = models.TextField()
     choices = models.JSONField(default=list)
-    """Each reply that would count, and its answer. If there are none, the labels count."""
+    """The valid replies, each with its answer. If there are none, the label names are valid."""
     key = models.CharField(max_length=64, db_index=True)
-    """A digest of the prompt. One that several conditions share is asked once."""
+    """A digest of the prompt, so that one which several conditions share is asked only once."""
     is_given = models.BooleanField(default=False)
     is_too_long = models.BooleanField(default=False)
     text = models.TextField(default="")

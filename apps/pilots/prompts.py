@@ -24,7 +24,7 @@ class Prompt(NamedTuple):
     phase: str
     prompt: str
     choices: list[tuple[str, int | str]]
-    """Each reply that would count, and the answer that it stands for."""
+    """The valid replies, each with the answer that it stands for."""
 
 
 def prompts_of(study: Study) -> Iterator[Prompt]:
@@ -57,7 +57,7 @@ def _seat_prompts(seat: SeatPages) -> Iterator[Prompt]:
         elif page.kind == PageKind.MIDDLE:
             halfway = texts
         elif page.kind == PageKind.EXAMPLE and page.card_id:
-            # Examples that are studied again stand in for the first time, to keep it short.
+            # Examples that are studied again replace their first showing, to keep the prompt short.
             lesson = opening if placed.entry.number == 1 else lesson
             examples[page.card_id] = "\n".join(texts)
         elif page.kind == PageKind.ITEM and page.card_id and content.main_question:
@@ -74,7 +74,7 @@ def _texts(blocks: Sequence[Block], say: Phrases) -> list[str]:
 
 
 def _request(question: LabelQuestion) -> tuple[str, list[tuple[str, int | str]]]:
-    """Return the question's words, and the replies that count. An item's options are numbered."""
+    """Return the question's text and the valid replies. An item's own options are numbered."""
     named = [(text, answer) for answer, text in question.offered.items()]
     if not question.has_long_choices:
         return f"{question.question} {_REPLY}: {', '.join(text for text, _ in named)}.", named

@@ -17,7 +17,7 @@ from .prompts import prompts_of
 
 DEFAULT_MODEL = "google/flan-t5-base"
 
-_PROMPTS_A_JOB = 25
+_PROMPTS_PER_JOB = 25
 
 
 def endpoint_check() -> None:
@@ -29,7 +29,7 @@ def endpoint_check() -> None:
 
 
 def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
-    """The study's pilot with this model, which is begun if there is none."""
+    """Return the study's pilot with this model, creating it if there is none."""
     if at_endpoint:
         endpoint_check()
     if not 0 < len(source) <= 500 or not source.isprintable():
@@ -41,14 +41,17 @@ def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
 
 @transaction.atomic
 def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
-    """For the pages, which name no path, and at the endpoint get the operator's model alone."""
+    """Start a pilot from the pages.
+
+    They cannot name a path, and at the endpoint they get only the operator's model.
+    """
     try:
         source = settings.LLM_MODEL if at_endpoint else resolve_model_source(name, DEFAULT_MODEL)
     except InputError as error:
         raise InputError(f"The model {error}") from None
     pilot = pilot_get(study, source, at_endpoint=at_endpoint)
     if not (pilot.is_done or (pilot.job and pilot.job.state in Job.UNFINISHED)):
-        # Or an earlier try's failure would count against this one.
+        # Otherwise an earlier run's failure would count against this one.
         orders_withdraw(pilot.owner)
         pilot.job = job_enqueue("pilot", title="Preparing", pilot_id=pilot.pk)
         pilot.save(update_fields=["job"])
@@ -56,13 +59,15 @@ def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
 
 
 def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:
-    """Have whatever is unanswered answered."""
+    """Queue jobs for the pilot's unanswered prompts, and wait for them."""
     if not pilot.replies.exists():
         _prompts_write(pilot)
     waiting = set(pilot.replies.filter(is_given=False).values_list("key", flat=True))
-    # Cut from all the prompts, so that a resumed pilot asks for the same jobs as before.
+    # Jobs are cut from all the prompts, so that a resumed pilot asks for the same jobs as before.
     keys = list(dict.fromkeys(pilot.replies.values_list("key", flat=True)))
-    parts = [keys[start : start + _PROMPTS_A_JOB] for start in range(0, len(keys), _PROMPTS_A_JOB)]
+    parts = [
+        keys[start : start + _PROMPTS_PER_JOB] for start in range(0, len(keys), _PROMPTS_PER_JOB)
+    ]
     jobs = [
         job_enqueue(
             "reply", title="Asking the model", owner=pilot.owner, pilot_id=pilot.pk, keys=part
@@ -75,7 +80,7 @@ def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:
 
 
 def pilot_stop(pilot: Pilot) -> None:
-    """The replies so far are kept."""
+    """Cancel the pilot's jobs, keeping the replies so far."""
     if pilot.job:
         job_cancel(pilot.job)
     orders_withdraw(pilot.owner)

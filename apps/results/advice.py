@@ -1,4 +1,4 @@
-"""What a researcher should know before paying anyone."""
+"""Advice on power, cost and leakage, for a researcher to read before paying anyone."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -43,7 +43,7 @@ def dimensions_of(setup: Setup) -> Dimensions:
 def from_pilot(
     responses: list[Response], *, within: bool = False
 ) -> tuple[StandardDeviations, list[str]]:
-    """A pilot's spread, and how far to trust it."""
+    """Return the standard deviations estimated from a pilot, and notes on their reliability."""
     spread, unseen = pilot_standard_deviations(responses)
     kept = [response for response in responses if not response.excluded]
     notes = [

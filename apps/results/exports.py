@@ -1,4 +1,4 @@
-"""The files that a researcher takes away."""
+"""The export files that a researcher can download."""
 
 from django.conf import settings
 from django.template.loader import render_to_string
@@ -26,7 +26,7 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     return (
         record_files(record)
         | csv_files(mark_simulated(written, source.is_simulated))
-        | {"bundle.zip": lambda: bundle_bytes(record, _seen(record.setup))}
+        | {"bundle.zip": lambda: bundle_bytes(record, _condition_pages(record.setup))}
     )
 
 
@@ -35,11 +35,11 @@ def wording_of(setup: Setup) -> Wording:
 
 
 def named_options(setup: Setup, item: ItemRecord) -> list[tuple[str, str]]:
-    """Return each of an item's own options after the name that the exports give it."""
+    """Return each of an item's own options, paired with the name that the exports give it."""
     return list(zip(setup.label_names, item.options, strict=False))
 
 
-def _seen(setup: Setup) -> dict[str, str]:
+def _condition_pages(setup: Setup) -> dict[str, str]:
     """Return, for each condition, a page of HTML with all that its people saw."""
     pages = setup.file.pages
     own_pages = {

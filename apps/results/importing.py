@@ -1,4 +1,4 @@
-"""Taking in a study from another installation."""
+"""Importing a study's bundle from another installation."""
 
 import hashlib
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Reproduction:
 def bundle_import(
     file: BinaryIO, *, project: Project, slug: str | None = None
 ) -> tuple[ImportedStudy, Reproduction]:
-    """The same bundle twice is one study."""
+    """Import a bundle as a study. Importing the same bundle again returns the same study."""
     if len(data := file.read(MAX_BUNDLE_BYTES + 1)) > MAX_BUNDLE_BYTES:
         raise InputError(f"is larger than {MAX_BUNDLE_BYTES // 2**20} MB.")
     record, differing = bundle_checked(data)

@@ -10,7 +10,10 @@ class ScoreTable(models.Model):
     analysis = models.JSONField()
     answers = models.PositiveIntegerField()
     revision = models.PositiveIntegerField(default=0)
-    """With `answers`, what it was made from, which tells whether it is out of date."""
+    """The study's revision when scored.
+
+    With `answers`, it shows whether the table is out of date.
+    """
 
     def __str__(self) -> str:
         return f"scores of {self.study}"

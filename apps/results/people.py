@@ -1,4 +1,4 @@
-"""What is recorded of people. It holds pseudonyms, and no id from a platform."""
+"""Reading participants' data for the record. It holds pseudonyms, and no platform ids."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -140,12 +140,15 @@ def study_decisions(study: Study) -> list[DecisionRecord]:
 
 
 def study_comments(study: Study) -> Rows:
-    """Comments have a file of their own, and are in no bundle, since people may name themselves."""
+    """Return the rows of comments.csv.
+
+    Comments have a file of their own and are in no bundle, since people may name themselves.
+    """
     people = study.annotators.exclude(comment="").order_by("pk")
     return COMMENT_COLUMNS, people.values_list("pseudonym", "comment")
 
 
 def study_free_text(study: Study) -> Rows:
-    """Answers in people's own words are kept apart, as comments are."""
+    """Return the rows of free_text.csv. Free-text answers are kept apart, as comments are."""
     trials = Trial.objects.filter(annotator__study=study)
     return WrittenAnswer._fields, written_answers(study, trials)

@@ -31,7 +31,7 @@ def setup_of(source: Source) -> Setup:
 def record_of(source: Source) -> Record:
     if isinstance(source, ImportedStudy):
         return _imported(source.slug, source.digest)
-    # The answers first, so that whoever gave one is among the people.
+    # The answers are read first, so that everyone who gave one is among the people.
     responses, extra_answers = people.study_answers(source)
     return Record(
         study_setup(source),

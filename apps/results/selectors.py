@@ -1,4 +1,4 @@
-"""How studies stand."""
+"""Queries for the progress and scoring state of studies."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from apps.studies.models import ImportedStudy, Seat, Study
 
 
 def study_revision(study_id: int) -> int:
-    """Rises with whatever changes the scores, other than a new answer."""
+    """Return a counter that rises with every change to the scores other than a new answer."""
     people = Annotator.objects.filter(study=study_id)
     counts = people.aggregate(finished=Count("finished_at"), withdrawn=Count("withdrawn_at"))
     return sum(counts.values()) + Decision.objects.filter(annotator__study=study_id).count()
@@ -24,7 +24,7 @@ def answer_count(study_id: int) -> int:
 
 
 def scoring_notes(study: Study) -> list[str]:
-    """Who is in the scores, where that is not plain."""
+    """Return notes on whether excluded and unfinished participants are in the scores."""
     answers = answered_items().filter(annotator=OuterRef("pk"))
     people, notes = study.annotators.filter(Exists(answers)), []
     if excluded := people.exclude(exclusion="").count():
@@ -53,7 +53,7 @@ def slugs_and_titles(researcher: Researcher) -> list[tuple[str, str]]:
 
 def studies_with_progress() -> QuerySet[Study]:
     def count(rows: QuerySet[Any]) -> Coalesce:
-        # Not a join, for each row of which the other count would be made again.
+        # This is a subquery because a join would repeat the other count for each of its rows.
         own = rows.filter(study=OuterRef("pk")).order_by().values("study")
         return Coalesce(Subquery(own.annotate(count=Count("pk")).values("count")), 0)
 

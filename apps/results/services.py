@@ -25,7 +25,7 @@ def scores_are_current(study_id: int, revision: int, answers: int) -> bool:
 
 
 def scores_request(study_id: int) -> bool:
-    """Ask for a scoring job if anything has changed. Return whether it had."""
+    """Queue a scoring job if the scores are out of date. Return whether they were."""
     revision, answers = study_revision(study_id), answer_count(study_id)
     if scores_are_current(study_id, revision, answers):
         return False
@@ -34,12 +34,13 @@ def scores_request(study_id: int) -> bool:
 
 
 def scores_enqueue(study_id: int, revision: int, answers: int = 0) -> None:
-    # With these in its payload, a job that is already running cannot stand in for this one.
+    # The revision and count are in the payload, so that a job already running is not reused for
+    # this one.
     job_enqueue("score", title="Scoring", study_id=study_id, revision=revision, answers=answers)
 
 
 def scores_store(*, study: Study, analysis: Analysis, revision: int, answers: int) -> None:
-    """Keep these scores, unless a job that saw a later moment has ended first."""
+    """Store these scores, unless a job with newer data has already stored its own."""
     fields = {"analysis": asdict(analysis), "revision": revision, "answers": answers}
     table, created = ScoreTable.objects.get_or_create(study=study, defaults=fields)
     if not created:

@@ -96,7 +96,7 @@ def _items(study: Study) -> list[ItemRecord]:
 
 
 def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the study file again, without the researcher's folders or any code to be paid by."""
+    """Return the study file without the researcher's folders or any code that claims pay."""
     document = restored_document(stored)
     tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd", "edits")]
     for condition in document.get("conditions", {}).values():

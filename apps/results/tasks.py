@@ -22,7 +22,8 @@ def score(lease: Lease, *, study_id: int, answers: int, revision: int = 0) -> No
         lease.finish(lambda: None)
         return
     study = Study.objects.get(pk=study_id)
-    # Read first, so that a change in between makes the table look older than it is, not newer.
+    # The revision is read first, so that a concurrent change makes the table look older than it is,
+    # not newer.
     revision = study_revision(study_id)
     responses, extra_answers = study_answers(study)
     analysis = Record(study_setup(study), responses, extra_answers=extra_answers).analysis

@@ -3,7 +3,7 @@ from django.urls import include, path
 from .views import audit, combining, details, importing, study
 
 app_name = "results"
-_OF_A_STUDY = [
+_STUDY_PATTERNS = [
     path("", study.results, name="study"),
     path("audit/", audit.audit, name="audit"),
     path("items/", details.items, name="items"),
@@ -16,5 +16,5 @@ urlpatterns = [
     path("import/", importing.importing, name="import"),
     path("combined/", combining.combined, name="combined"),
     path("combined/<str:name>", combining.combined_download, name="combined_download"),
-    path("studies/<slug:slug>/", include(_OF_A_STUDY)),
+    path("studies/<slug:slug>/", include(_STUDY_PATTERNS)),
 ]

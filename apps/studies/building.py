@@ -136,7 +136,7 @@ def _predict_edits(
 ) -> list[Edit]:
     if work.classifier is None or not edits:
         return edits
-    # Predicting reads no label, so an edit that has none takes any.
+    # Predicting ignores the label, so an unlabelled edit can be given any class.
     examples = [Example(row, edit.texts, edit.label or 0) for row, edit in enumerate(edits, 1)]
     with stage(f"Predicting {len(edits):,} edits") as progress:
         outputs = predictions_obtain(

@@ -1,4 +1,4 @@
-"""Signs, once the model has run, that a study is not what its researcher meant."""
+"""Warnings, once the model has run, that a study is not what its researcher intended."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any

@@ -18,7 +18,7 @@ from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import ShownItem, Workload, built_workload
 
-# No vowels, so no words, and nothing that is easily misread.
+# The alphabet has no vowels, so codes spell no words, and no characters that are easily misread.
 _CODE_ALPHABET = "BCDFGHJKMNPQRTVWX346789"
 
 
@@ -31,7 +31,10 @@ def new_code() -> str:
 
 
 class Study(models.Model):
-    """A study is written whole in one transaction. What it shows never changes once it is open."""
+    """A built study.
+
+    It is written in one transaction, and never changes what it shows once open.
+    """
 
     class Admission(models.TextChoices):
         OPEN = "open"
@@ -43,7 +46,7 @@ class Study(models.Model):
     title = models.CharField(max_length=300)
     fingerprint = models.CharField(max_length=64)
     page_format = models.PositiveSmallIntegerField(default=PAGE_FORMAT)
-    """The generation of marks and wording that the study was built with."""
+    """The version of the marks and wording that the study was built with."""
     document = models.JSONField()
     """The study file, with its defaults filled in."""
     labels = models.JSONField()
@@ -57,12 +60,12 @@ class Study(models.Model):
     cautions = models.JSONField(default=list)
     """Warnings for the researcher to read before opening the study."""
     provenance = models.JSONField(default=dict)
-    """The `versions` of the software that built it, and `hashes` of its data."""
+    """The `versions` of the software that built the study, and `hashes` of its data."""
     join_code = models.CharField(max_length=40, unique=True, default=new_join_code)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
     admission = models.CharField(max_length=10, choices=Admission, default=Admission.OPEN)
-    """Whether newcomers are let in, once it has been opened."""
+    """Whether new participants are admitted, once the study has been opened."""
     completion_code = models.CharField(max_length=80, default="")
     """The code that everyone gets. If it is empty, each person has their own."""
     return_code = models.CharField(max_length=80, default="")
@@ -135,7 +138,7 @@ class Study(models.Model):
 
 
 class Draft(models.Model):
-    """A study file that is kept here. Building it writes the study with its slug."""
+    """A study file stored on the server. Building it writes the study with the same slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="drafts")
     slug = models.SlugField(max_length=80, unique=True)
@@ -166,7 +169,7 @@ class Draft(models.Model):
 
 
 class ImportedStudy(models.Model):
-    """A study that ran elsewhere. Its slug is no other study's."""
+    """A study that ran elsewhere. No other study may have its slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="imported_studies")
     slug = models.SlugField(max_length=80, unique=True)
@@ -207,7 +210,7 @@ class Item(models.Model):
     """The item's own answer options, by class. An option that it lacks is empty."""
     gold = models.PositiveIntegerField(null=True)
     model_output = models.PositiveIntegerField()
-    """The output of the study's model. Answers are scored against their card's."""
+    """The output of the study's model. Answers are scored against the card's output instead."""
     is_practice = models.BooleanField(default=False)
     is_learning = models.BooleanField(default=False)
     """Whether the item is studied with its answers, and never judged."""
@@ -231,7 +234,7 @@ class Card(models.Model):
     """The output of the model that this condition explains."""
     confidence = models.FloatField(null=True)
     content = models.JSONField()
-    """The `blocks`, as JSON. `ml.study.cards` keeps them blind."""
+    """The card's `blocks` as JSON. `ml.study.cards` keeps them blinded."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "condition"], name="one_card_each")]
@@ -250,7 +253,7 @@ class Questionnaire(models.Model):
     condition = models.CharField(max_length=40)
     """The name of a condition, or `all` if each seat has every one."""
     content = models.JSONField(default=dict)
-    """The `instructions`, as JSON."""
+    """The questionnaire's `instructions`, as JSON."""
 
     class Meta:
         ordering = ["pk"]
@@ -291,7 +294,7 @@ class Seat(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="seats")
     questionnaire = models.ForeignKey(Questionnaire, models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
-    """Among equally filled questionnaires, seats are taken in this order."""
+    """The order in which seats are taken, among questionnaires that are equally full."""
     pages = models.JSONField(default=list)
     """A `SeatPage` for each page that the seat's annotator goes through, in order."""
 

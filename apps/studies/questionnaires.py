@@ -17,7 +17,7 @@ _BATCH = 500
 
 
 def items_write(study: Study, drawn: DrawnItems, work: ModelWork) -> dict[int, Item]:
-    """Return the items by row."""
+    """Write the study's items, and return them by row."""
     practice, learning = ({item.row for item in of} for of in (drawn.practice, drawn.learning))
 
     def stored(item: StudyItem) -> Item:
@@ -41,11 +41,11 @@ def items_write(study: Study, drawn: DrawnItems, work: ModelWork) -> dict[int, I
 def cards_write(
     plan: Plan, items: Mapping[int, Item], cards: Sequence[PlannedCard], work: ModelWork
 ) -> list[Card]:
-    """Write one condition's cards. `work` is that of the model which the condition explains."""
+    """Write one condition's cards. `work` holds the results of the model that it explains."""
     methods = plan.conditions[cards[0].condition].settings.methods
 
     def explanation(row: int) -> Explanation | None:
-        """Of several explanations, prefer word scores, since those have faithfulness figures."""
+        """Return the row's explanation, preferring word scores since they have faithfulness."""
         found = [work.explanations[m][row] for m in methods if row in work.explanations[m]]
         return min(found, key=lambda each: each.content["shape"] != "words", default=None)
 

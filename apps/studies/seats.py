@@ -19,7 +19,7 @@ _BEFORE_PARTS = (PageKind.START, PageKind.COMPREHENSION, PageKind.PRACTICE, Page
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
-    """Seats are made of the study's stored pages, so one added later shows what the others do."""
+    """Write seats from the study's stored pages, so that a later seat shows what others do."""
     questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
     sequencer = _PageSequencer(study)
     Seat.objects.bulk_create(
@@ -116,7 +116,7 @@ class _PageSequencer:
         yield from page(PageKind.CLOSING)
 
     def _choice_order(self, seat_number: int, card: int | None) -> Sequence[int]:
-        """An item that a person judges twice has the same order both times."""
+        """Return the shuffled order of a card's choices, the same each time a person sees it."""
         if card is None or not self._study.design.shuffle_options:
             return ()
         row, count = self._choice_counts[card]
@@ -126,7 +126,8 @@ class _PageSequencer:
     def _attention(self, seat_number: int) -> defaultdict[int, list[int]]:
         """Return the classes that attention checks ask for, by the number of items before them.
 
-        There is one check at a random place in each of equal stretches, and none comes first.
+        The items are cut into equal runs, each with one check at a random place. No check comes
+        first.
         """
         study, checks = self._study, defaultdict(list)
         rng, count = (

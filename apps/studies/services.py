@@ -1,4 +1,4 @@
-"""Finding studies, and letting people into them or not."""
+"""Finding studies, and opening, pausing or closing them."""
 
 from django.utils import timezone
 
@@ -31,7 +31,7 @@ def slug_is_taken(slug: str) -> bool:
 
 
 def project_for(slug: str, asked: Project | None) -> Project:
-    """The project that a study of this slug is in, or is to be in. It never moves."""
+    """Return the project that this slug's study is in, or will be in. A study never moves."""
     holder = Study.objects.filter(slug=slug).first() or Draft.objects.filter(slug=slug).first()
     if holder and asked and holder.project != asked:
         raise InputError(f"slug: {slug!r} is taken in another project. Choose another.")
@@ -39,7 +39,7 @@ def project_for(slug: str, asked: Project | None) -> Project:
 
 
 def study_open(study: Study) -> None:
-    """Let annotators in. From here on the study cannot be replaced."""
+    """Open the study to annotators. After this it cannot be replaced."""
     draft = None if study.opened_at else study.draft
     if draft and draft.job and not draft.is_built:
         raise InputError(
@@ -58,7 +58,7 @@ def study_check_replaceable(study: Study) -> None:
 
 
 def study_set_admission(study: Study, admission: str) -> None:
-    """Pause, resume or close. Those who have begun can always finish."""
+    """Pause, resume or close a study. Participants who have begun can always finish."""
     if not study.opened_at:
         raise InputError(f"The study {study.slug!r} has not been opened yet.")
     study.admission = admission
@@ -66,7 +66,7 @@ def study_set_admission(study: Study, admission: str) -> None:
 
 
 def study_check_exclusive_of(file: StudyFile, project: Project) -> None:
-    """A misspelt slug would keep no one out."""
+    """Check that `recruiting.exclusive_of` names real studies: a typo would keep no one out."""
     slugs = list(project.studies.exclude(slug=file.slug).values_list("slug", flat=True))
     for slug in file.recruiting.exclusive_of:
         if slug not in slugs:
@@ -75,9 +75,9 @@ def study_check_exclusive_of(file: StudyFile, project: Project) -> None:
 
 
 def studies_exclusive_of(study: Study) -> list[int]:
-    """The ids of those that it names, and of those that name it."""
-    beside = Study.objects.filter(project=study.project_id)
-    others = beside.values_list("pk", "slug", "document__recruiting__exclusive_of")
+    """Return the ids of the studies that this one names as exclusive, or that name it."""
+    in_project = Study.objects.filter(project=study.project_id)
+    others = in_project.values_list("pk", "slug", "document__recruiting__exclusive_of")
     return [
         pk
         for pk, slug, named in others.exclude(pk=study.pk)

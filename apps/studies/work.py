@@ -12,12 +12,12 @@ class ModelWork:
     classifier: StoredModel | None
     """The stored model, or None if it ran elsewhere."""
     outputs: dict[int, int]
-    """By row, for all of `[items]`."""
+    """The model's output for every row of `[items]`, by row."""
     confidences: dict[int, float] = field(default_factory=dict)
     edit_outputs: dict[int, int] = field(default_factory=dict)
     """The output for each drawn edit, by its original's row."""
     explanations: dict[str, dict[int, Explanation]] = field(default_factory=dict)
-    """By method, and then by row."""
+    """The stored explanations, by method and then by row."""
 
     def results(self) -> ModelResults:
         explanations = {

@@ -114,7 +114,7 @@ def _provenance(plan: Plan, drawn: DrawnItems) -> dict[str, Any]:
 
 
 def _document(plan: Plan, drawn: DrawnItems, say: Phrases) -> dict[str, Any]:
-    """Return the study file with all that the build settled filled in."""
+    """Return the study file with every value that the build resolved filled in."""
     document, edits = storable_document(plan.study.file), plan.study.file.edit_source
     settled = {"conditions": list(plan.conditions), "annotators": plan.protocol.annotators}
     if isinstance(masked := plan.study.masked_model, BackboneKind) and edits:
@@ -126,7 +126,8 @@ def _document(plan: Plan, drawn: DrawnItems, say: Phrases) -> dict[str, Any]:
         "explain": {method.name: method.model_dump() for method in plan.methods(drawn)},
         "phrases": {key: phrase for key, phrase in say.items() if phrase},
         "design": document["design"] | settled,
-        # Other packages' methods are spelt out, so that it can be read where they are missing.
+        # Plug-in methods are written as conditions, so that the file can be read where they are not
+        # installed.
         "conditions": {n: {"method": n} for n in plan.conditions if n not in CONDITIONS}
         | document["conditions"],
     }

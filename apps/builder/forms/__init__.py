@@ -1,1 +1,1 @@
-"""The forms behind the pages. Those for a model and a design write tables of a study file."""
+"""The builder's forms. The model and design forms write tables of a study file."""

@@ -6,7 +6,7 @@ from apps.corpora.models import Upload
 from ml.data.limits import MAX_BYTES
 from ml.data.outline import Outline
 
-from .parts import file_field, offer
+from .parts import file_field, set_choices
 
 
 class UploadForm(forms.Form):
@@ -55,12 +55,12 @@ class ColumnsForm(forms.Form):
         super().__init__(initial=initial, **options)
         columns = list(enumerate(column.title for column in outline.columns))
         for name, field in self.fields.items():
-            offer(self, name, [("", "Choose" if field.required else "None"), *columns])
+            set_choices(self, name, [("", "Choose" if field.required else "None"), *columns])
         chosen = {str(i): each for i, each in enumerate(outline.columns)}.get(
             str(self["label"].value())
         )
         classes, names = (chosen.classes if chosen else None) or [], _names_so_far(upload)
-        # Named by the column too, so that names typed for one are never taken for another's.
+        # Field names include the column, so that names typed for one column never apply to another.
         self._values = {f"name_{self['label'].value()}_{i}": each for i, each in enumerate(classes)}
         for name, (value, count) in self._values.items():
             self.fields[name] = forms.CharField(
@@ -94,7 +94,7 @@ def _initial(upload: Upload, outline: Outline) -> dict[str, Any]:
 
 
 def _names_so_far(upload: Upload) -> dict[tuple[str, ...], dict[str, str]]:
-    """By the labels' values, what this or another of the project's files calls them."""
+    """Return the label names that the project's files already use, keyed by the label values."""
     others = upload.project.uploads.exclude(columns=None).values_list("columns", flat=True)
     named = [dict(columns["labels"]) for columns in [*others, upload.columns] if columns]
     return {tuple(names): names for names in named}

@@ -9,9 +9,9 @@ from apps.results.forms import AimForm
 from ml.data.limits import MAX_ANNOTATORS
 from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
 
-from ..choices import columns_of, offers, usual_conditions
+from ..choices import condition_options, default_conditions, unused_columns
 from ..resolver import UploadResolver
-from .parts import described, file_field, offer
+from .parts import choice_label, file_field, set_choices
 from .protocol import ProtocolForm
 
 _KEYS = {
@@ -20,7 +20,7 @@ _KEYS = {
     "checks": ["attention"],
     "recruiting": ["platform"],
 }
-"""By table, the fields that are keys of the same name."""
+"""The form fields that map to a study-file key of the same name, by the key's table."""
 
 
 class NewStudyForm(forms.Form):
@@ -59,7 +59,7 @@ class TextForm(forms.Form):
 
 
 def _choice(label: str, choices: dict[str, tuple[str, str]], *, several: bool = False) -> Any:
-    listed = [(value, described(*words)) for value, words in choices.items()]
+    listed = [(value, choice_label(*words)) for value, words in choices.items()]
     if several:
         return forms.MultipleChoiceField(
             label=label,
@@ -76,7 +76,7 @@ def _prose(label: str, help_text: str) -> forms.CharField:
 
 
 class DesignForm(AimForm, ProtocolForm):
-    """It changes its own keys of a study file, and keeps the others."""
+    """The design form. It changes its own keys of a study file, and keeps the others."""
 
     title = forms.CharField(label="Title that annotators see", max_length=300)
     conditions = _choice("Which explanations are compared?", {}, several=True)
@@ -118,12 +118,14 @@ class DesignForm(AimForm, ProtocolForm):
         self._document, file = document, validate_document(document)
         initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
         initial |= {"title": file.title, "practice": file.practice.items}
-        initial["conditions"] = file.design.conditions or usual_conditions(file, resolver)
+        initial["conditions"] = file.design.conditions or default_conditions(file, resolver)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
-        self.start_from(file, columns_of(file, resolver))
-        self._offers = offers(file, resolver)
-        offer(
-            self, "conditions", ((n, described(o.title, o.shows)) for n, o in self._offers.items())
+        self.start_from(file, unused_columns(file, resolver))
+        self._offers = condition_options(file, resolver)
+        set_choices(
+            self,
+            "conditions",
+            ((n, choice_label(o.title, o.shows)) for n, o in self._offers.items()),
         )
         if isinstance(file.practice.items, list):
             # The file names the rows, which a number would overwrite.

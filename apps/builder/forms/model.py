@@ -6,7 +6,7 @@ from apps.accounts.models import Project
 from apps.corpora.models import Upload
 from ml.data.labels import Labels
 
-from .parts import count_field, described, offer
+from .parts import choice_label, count_field, set_choices
 
 KINDS = {
     "protolm": ("Train Proto-lm", "Decides by likeness to training texts, which then explain it."),
@@ -18,7 +18,7 @@ KINDS = {
     "external": ("Use predictions made elsewhere", "From any model, with explanations you upload."),
 }
 
-_USUAL_BACKBONES = {"protolm": "distilbert/distilbert-base-uncased", "mrd": "gru"}
+_DEFAULT_BACKBONES = {"protolm": "distilbert/distilbert-base-uncased", "mrd": "gru"}
 _HELD_OUT = 0.2
 _NEEDED = {
     "protolm": ["train", "items"],
@@ -31,7 +31,7 @@ _NEEDED = {
 class ModelForm(forms.Form):
     kind = forms.ChoiceField(
         label="Which model will people try to predict?",
-        choices=[(kind, described(*words)) for kind, words in KINDS.items()],
+        choices=[(kind, choice_label(*words)) for kind, words in KINDS.items()],
         widget=forms.RadioSelect,
         initial="protolm",
     )
@@ -73,8 +73,8 @@ class ModelForm(forms.Form):
         tables = [upload for upload in uploads if upload.columns]
         tables.sort(key=_rows, reverse=True)
         choices = [(each.pk, f"{each.name} ({_rows(each):,} rows)") for each in tables]
-        offer(self, "train", choices)
-        offer(self, "items", choices[::-1])
+        set_choices(self, "train", choices)
+        set_choices(self, "items", choices[::-1])
         self.sources = [
             *(
                 (u.pk, f"{u.name}, column “{u.columns['output']}”")
@@ -87,7 +87,7 @@ class ModelForm(forms.Form):
                 if (u.summary or {}).get("has_outputs")
             ),
         ]
-        offer(self, "predictions", self.sources)
+        set_choices(self, "predictions", self.sources)
         self.has_data = bool(tables)
         if self.sources:
             self.fields["kind"].initial = "external"
@@ -114,9 +114,9 @@ class ModelForm(forms.Form):
         elif kind == "external":
             tables["items"]["output"] = (items.columns or {})["output"]
         else:
-            model["backbone"] = given["backbone"] or _USUAL_BACKBONES[kind]
+            model["backbone"] = given["backbone"] or _DEFAULT_BACKBONES[kind]
             model |= self._given("max_length")
-        if kind in _USUAL_BACKBONES:
+        if kind in _DEFAULT_BACKBONES:
             model |= self._given("finetune", "epochs")
             tables["train"] = _table(chosen) | self._given("rows")
             if chosen == items:
@@ -137,7 +137,7 @@ def _table(upload: Upload) -> dict[str, Any]:
 
 
 def _labels(items: Upload, train: Upload) -> dict[str, Any]:
-    """The items', and then any more that the training data has."""
+    """Return the items' labels, followed by any others that the training data has."""
     own, others = ((upload.columns or {}).get("labels", []) for upload in (items, train))
     known = Labels.from_pairs(own)
     return dict(own + [p for p in others if all(known.find(each) is None for each in p)])

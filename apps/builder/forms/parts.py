@@ -7,12 +7,12 @@ from django.utils.html import format_html
 from ml.data.limits import MAX_BYTES
 
 
-def offer(form: forms.Form, field: str, choices: Iterable[tuple[Any, str]]) -> None:
+def set_choices(form: forms.Form, field: str, choices: Iterable[tuple[Any, str]]) -> None:
     cast(forms.ChoiceField, form.fields[field]).choices = list(choices)
 
 
-def described(title: str, description: str) -> str:
-    """A choice's label, on two lines."""
+def choice_label(title: str, description: str) -> str:
+    """Return the HTML of a choice's label: its title, and a description on a second line."""
     return format_html("<strong>{}</strong> <small>{}</small>", title, description)
 
 
@@ -22,7 +22,7 @@ def file_field(label: str, help_text: str = "") -> forms.FileField:
 
 
 def count_field(label: str, help_text: str = "", most: int = 100_000) -> forms.IntegerField:
-    """An optional one."""
+    """Return an optional field for a positive whole number."""
     return forms.IntegerField(
         label=label, help_text=help_text, min_value=1, max_value=most, required=False
     )

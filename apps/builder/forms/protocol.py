@@ -12,7 +12,7 @@ from ml.study.extras import DEMOGRAPHICS, READY_MADE, Extra, with_demographics_s
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 
-from .parts import count_field, described, offer
+from .parts import choice_label, count_field, set_choices
 
 _SHARED_KEYS = ("pool", "judgements")
 _OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
@@ -21,13 +21,15 @@ _EXTRA = TypeAdapter[Question](Extra)
 
 def _offered(extra: Question) -> tuple[str, str]:
     when = MOMENT_PHRASES[extra.when].capitalize()
-    return extra.name, described(extra.prompt(PHRASES), f"{when}, {extra.describe()}")
+    return extra.name, choice_label(extra.prompt(PHRASES), f"{when}, {extra.describe()}")
 
 
 class ProtocolForm(forms.Form):
     protocol = forms.ChoiceField(
         label="How are explanations put to the test?",
-        choices=[(name, described(each.title, each.summary)) for name, each in PROTOCOLS.items()],
+        choices=[
+            (name, choice_label(each.title, each.summary)) for name, each in PROTOCOLS.items()
+        ],
         widget=forms.RadioSelect,
         required=False,
     )
@@ -48,7 +50,10 @@ class ProtocolForm(forms.Form):
     )
 
     def start_from(self, file: StudyFile, columns: list[str]) -> None:
-        """`columns` are those that could join an original to its edits."""
+        """Set the initial values and choices from a study file.
+
+        `columns` are those that could join an original to its edits.
+        """
         design, self._pair = file.design, file.edits.pair if file.edits else None
         self.initial = {
             **self.initial,
@@ -59,12 +64,14 @@ class ProtocolForm(forms.Form):
         }
         joining = dict.fromkeys([*columns, *([str(self._pair)] if self._pair else [])])
         paired = [(name, f"In the file, paired by {name}") for name in joining]
-        offer(self, "pair", [("", "Made by a language model"), *paired])
+        set_choices(self, "pair", [("", "Made by a language model"), *paired])
         extras = {name: _EXTRA.validate_python(name) for name in (*READY_MADE, *DEMOGRAPHICS)}
-        offer(self, "extras", map(_offered, (extras | {e.name: e for e in design.extras}).values()))
+        set_choices(
+            self, "extras", map(_offered, (extras | {e.name: e for e in design.extras}).values())
+        )
 
     def protocols(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
-        """Each one's radio button, and the fields that only it has."""
+        """Yield each protocol's radio button, and the fields that only that protocol has."""
         for option, each in zip(cast(Any, self["protocol"]), PROTOCOLS.values(), strict=True):
             yield option, [self[key] for key in [*each.own_keys, *["pair"] * each.shows_edits]]
 

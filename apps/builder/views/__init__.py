@@ -1,1 +1,1 @@
-"""The middleware asks for a sign-in on each, and each asks `access` about the project."""
+"""The builder's pages. The middleware requires a sign-in, and each view checks project access."""

@@ -1,4 +1,4 @@
-"""Uploading files, and saying what is in them."""
+"""The pages for uploading files and choosing their columns."""
 
 from typing import Any
 
@@ -31,10 +31,12 @@ def data(request: HttpRequest, project: str) -> HttpResponse:
     form, hub = bind_form(request, UploadForm, "upload"), bind_form(request, HubForm, "hub")
     if form.is_valid():
         with errors_on_form(form, "file"):
-            return _to(uploads.upload_create(project=found, file=form.cleaned_data["file"]))
+            return _redirect_to(
+                uploads.upload_create(project=found, file=form.cleaned_data["file"])
+            )
     if hub.is_valid():
         with errors_on_form(hub, "repository"):
-            return _to(uploads.upload_from_hub(project=found, name=hub.name()))
+            return _redirect_to(uploads.upload_from_hub(project=found, name=hub.name()))
     listed = found.uploads.select_related("job", "about")
     context = {"project": found, "uploads": listed, "form": form, "hub": hub}
     return render(request, "builder/data.html", context)
@@ -51,7 +53,7 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         return redirect("builder:data", project)
     if action == "header" and outline and not found.columns:
         uploads.upload_read(found, outline.top[0])
-        return _to(found)
+        return _redirect_to(found)
     if outline:
         options = {"upload": found, "outline": outline, "initial": request.GET.dict()}
         context["form"] = form = bind_form(request, ColumnsForm, "confirm", **options)
@@ -59,11 +61,13 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         if form.is_valid():
             with errors_on_form(form):
                 columns_confirm(found, **form.chosen())
-                return _to(found)
+                return _redirect_to(found)
         if companion.is_valid():
             with errors_on_form(companion):
                 given = companion.cleaned_data
-                return _to(uploads.upload_create(project=found.project, about=found, **given))
+                return _redirect_to(
+                    uploads.upload_create(project=found.project, about=found, **given)
+                )
     elif found.summary:
         context |= {"shape": SHAPES.get(found.summary["shape"]), "samples": _samples(found)}
     return render_with_progress(
@@ -80,7 +84,7 @@ def content(request: HttpRequest, project: str, pk: int) -> FileResponse:
         raise Http404 from None
 
 
-def _to(upload: Upload) -> HttpResponse:
+def _redirect_to(upload: Upload) -> HttpResponse:
     return redirect("builder:upload", upload.project.slug, upload.pk)
 
 

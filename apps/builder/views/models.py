@@ -1,4 +1,4 @@
-"""Training or picking a model, and its report."""
+"""The pages for training or choosing a model, and for its report."""
 
 from csp.decorators import csp_update
 from django.contrib import messages
@@ -12,7 +12,7 @@ from apps.classifiers.library import library_models
 from apps.jobs.pages import render_with_progress
 
 from .. import training
-from ..documents import text_of
+from ..documents import document_text
 from ..forms.model import ModelForm
 
 _KNOWN_BACKBONES = [
@@ -40,14 +40,14 @@ def new_model(request: HttpRequest, project: str) -> HttpResponse:
     form = bind_form(request, ModelForm, project=found)
     if form.is_valid():
         with errors_on_form(form):
-            text = text_of(form.document())
+            text = document_text(form.document())
             made = training.model_create(project=found, name=form.title(), text=text)
             return redirect("builder:model", project, made.pk)
     context = {"project": found, "form": form, "backbones": library_models() + _KNOWN_BACKBONES}
     return render(request, "builder/new_model.html", context)
 
 
-# A report holds its plots.
+# A report embeds its plots as data URLs.
 @csp_update({"img-src": ["'self'", "data:"]})  # type: ignore[arg-type]
 @page
 def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:

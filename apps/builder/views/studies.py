@@ -1,4 +1,4 @@
-"""Designing a study, and building it."""
+"""The pages for designing a study and building it."""
 
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from ml.results.forecast import Aim
 from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document, validate_document
 
 from .. import choices, drafts
-from ..documents import text_of
+from ..documents import document_text
 from ..forecasts import check_design, forecast_of
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
 from ..resolver import UploadResolver
@@ -39,7 +39,7 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
                     validate_document(document), UploadResolver(found.pk)
                 )
             document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
-            return _to(drafts.draft_create(project=found, text=text_of(document)))
+            return _redirect_to(drafts.draft_create(project=found, text=document_text(document)))
     if upload.is_valid():
         with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
@@ -47,7 +47,7 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
                 NamedFile(file.name, lambda: file.read(MAX_DOCUMENT_BYTES + 1)), []
             )
             with errors_about(Path(file.name)):
-                return _to(drafts.draft_create(project=found, text=text))
+                return _redirect_to(drafts.draft_create(project=found, text=text))
     context = {"project": found, "form": form, "upload": upload}
     return render(request, "builder/new_study.html", context)
 
@@ -59,7 +59,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         file, aim = validate_document(document), Aim()
     except InputError as error:
-        # A method that it names may have been uninstalled.
+        # A method that the study file names may have been uninstalled.
         messages.error(request, str(error))
         return redirect("builder:source", slug)
     form = bind_form(request, DesignForm, document=document, resolver=resolver)
@@ -68,7 +68,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
             file, aim = validate_document(form.document()), form.aim()
             check_design(file, resolver)
             if action in ("save", "build"):
-                return _saved(request, draft, text_of(form.document()))
+                return _save_and_redirect(request, draft, document_text(form.document()))
     context = _context(draft) | {
         "form": form,
         "missing": resolver.missing(file),
@@ -87,7 +87,9 @@ def source(request: HttpRequest, slug: str) -> HttpResponse:
     form = bind_form(request, TextForm, initial={"text": draft.text})
     if form.is_valid():
         with errors_on_form(form, "text"):
-            return _saved(request, draft, form.cleaned_data["text"].replace("\r\n", "\n"))
+            return _save_and_redirect(
+                request, draft, form.cleaned_data["text"].replace("\r\n", "\n")
+            )
     return render(request, "builder/source.html", _context(draft) | {"form": form})
 
 
@@ -119,12 +121,12 @@ def copy(request: HttpRequest, slug: str) -> HttpResponse:
     if parse_document(made.text).get("simulated"):
         advice = "For people to answer it, take the key “simulated” out of its study file."
         messages.warning(request, f"It is marked as simulated too. {advice}")
-    return _to(made)
+    return _redirect_to(made)
 
 
 @read_only
 def study_file(request: HttpRequest, slug: str) -> FileResponse:
-    # It may hold the completion code.
+    # Only editors may download the file, since it may hold the completion code.
     study = any_study_or_404(request, slug, Role.EDITOR)
     return download(f"{slug}.toml", drafts.text_for(study).encode())
 
@@ -134,14 +136,14 @@ def _context(draft: Draft) -> dict[str, Any]:
     return {"draft": draft, "study": draft.study, "is_frozen": is_frozen}
 
 
-def _saved(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
+def _save_and_redirect(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
     drafts.draft_save(draft, text)
     if request.POST.get("action") == "build":
         drafts.draft_build(draft)
         return redirect("builder:build", draft.slug)
     messages.success(request, "It is saved, and not built yet.")
-    return _to(draft)
+    return _redirect_to(draft)
 
 
-def _to(draft: Draft) -> HttpResponse:
+def _redirect_to(draft: Draft) -> HttpResponse:
     return redirect("builder:edit", draft.slug)

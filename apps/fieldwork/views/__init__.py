@@ -1,1 +1,1 @@
-"""The middleware asks for a sign-in on each."""
+"""The fieldwork pages. The middleware requires a sign-in on each."""

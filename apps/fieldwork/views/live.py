@@ -1,4 +1,4 @@
-"""Who is where, and the controls."""
+"""The live page: each participant's progress, and the study's controls."""
 
 from django.core.paginator import Paginator
 from django.db.models import Q
@@ -23,7 +23,7 @@ from ml.pages.page import PageKind
 
 from ..services import ADMISSIONS, admission_change, seats_change
 
-_ON_A_PAGE = 50
+_PAGE_SIZE = 50
 
 
 @page
@@ -33,7 +33,8 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         return run_and_redirect(request, lambda: _control(request, study))
     people, search = annotators_of(study).reverse(), request.GET.get("find", "").strip()
     if search:
-        # It would tell a viewer whether someone's platform id is among them.
+        # Only editors may search, since a search reveals whether a platform id is among the
+        # participants.
         require_role(request, study.project_id, Role.EDITOR)
         name = search.replace("\0", "?")
         people = people.filter(
@@ -47,7 +48,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
             name: sum(getattr(cell, name) for cell in cells)
             for name in ("seats", "free", "finished", "answering")
         },
-        "people": Paginator(people, _ON_A_PAGE).get_page(request.GET.get("page")),
+        "people": Paginator(people, _PAGE_SIZE).get_page(request.GET.get("page")),
         "search": search,
         "link": entry_link(study, origin(request)),
         "most_each": MAX_ANNOTATORS,

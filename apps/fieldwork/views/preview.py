@@ -18,7 +18,7 @@ from ml.pages.page import SubmittedForm
 from ml.pages.questions.label import ANSWER
 
 Stop = int | str
-"""A position among the seat's pages, or the name of a page that every seat shares."""
+"""A step of the preview: a position among the seat's pages, or the name of a shared page."""
 
 
 @read_only
@@ -37,8 +37,8 @@ def previews(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "fieldwork/previews.html", context)
 
 
-# The address holds all the state.
-# Its forms are the annotators', which carry no CSRF token, and sending one changes nothing.
+# The URL holds all of the preview's state. Its forms are the annotators', which carry no CSRF
+# token, and submitting one changes nothing.
 @csrf_exempt
 @never_cache
 def page(request: HttpRequest, slug: str, question: str, condition: str, page: int) -> HttpResponse:

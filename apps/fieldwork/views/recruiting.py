@@ -1,4 +1,4 @@
-"""Links, the payment file, and how things stand on Prolific. No page spends money."""
+"""The recruiting page: links, the payment file and the Prolific status. No page spends money."""
 
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponseBase

@@ -28,7 +28,10 @@ def flag_title(name: str) -> str:
 
 @register.inclusion_tag("results/_table.html")
 def result_table(table: ResultTable, slug: str = "") -> dict[str, Any]:
-    """`slug` is the study whose annotators the first column links to, if it names any."""
+    """Render a result table.
+
+    `slug` is the study whose annotators the first column links to, if it names any.
+    """
 
     def aligned(cells: Any) -> list[tuple[Value | str, str]]:
         return list(zip(cells, table.align, strict=True))

@@ -1,1 +1,1 @@
-"""Researchers' pages. The middleware asks for a sign-in on each."""
+"""The results pages. The middleware requires a sign-in on each."""

@@ -1,4 +1,4 @@
-"""Power, cost and the audits."""
+"""The page of a study's power, cost and audits."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

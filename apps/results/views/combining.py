@@ -1,4 +1,4 @@
-"""Several studies in one table."""
+"""The page that combines several studies in one table."""
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import render

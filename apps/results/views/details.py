@@ -1,4 +1,4 @@
-"""From the scores down to each item and annotator."""
+"""The pages that break the scores down by item and by annotator."""
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,7 +12,7 @@ from ..access import source_or_404
 from ..exports import named_options, wording_of
 from ..records import record_of
 
-_ON_A_PAGE = 100
+_PAGE_SIZE = 100
 
 
 @read_only
@@ -21,14 +21,14 @@ def items(request: HttpRequest, slug: str) -> HttpResponse:
     setup, counted = record.setup, item_tallies(record.responses)
     questions = setup.file.design.questions
     question = asked if (asked := request.GET.get("question")) in questions else questions[0]
-    # The model's mistakes are what tells conditions apart.
+    # The model's mistakes come first, since they are what tells conditions apart.
     ordered = sorted(setup.scored_items, key=lambda item: not item.is_wrong)
     rows = [(i, [counted[i.row, question, c] for c in setup.conditions]) for i in ordered]
     context = {
         "study": source,
         "setup": setup,
         "question": question,
-        "rows": Paginator(rows, _ON_A_PAGE).get_page(request.GET.get("page")),
+        "rows": Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page")),
     }
     return render(request, "results/items.html", context)
 
@@ -60,7 +60,7 @@ def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     record = record_of(source := source_or_404(request, slug))
     counted = tallies(record.responses, lambda response: response.annotator)
     rows = [(person, counted[person.annotator]) for person in record.people]
-    page = Paginator(rows, _ON_A_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "results/annotators.html", {"study": source, "rows": page})
 
 

@@ -1,4 +1,4 @@
-"""Importing a bundle."""
+"""The page for importing a bundle."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""One study's results."""
+"""The page of one study's results."""
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
