@@ -20,7 +20,7 @@ FAULTS = {
          'self.outputs if metric == "replication" else self.golds', "self.golds"),
         ("scoring: the excluded count", "ml/stats/cells.py", "if response.excluded:", "if False:"),
         ("scoring: answers are pooled", "ml/stats/variance.py",
-         "(np.bincount(who, values) / answered).mean()", "values.mean()"),
+         "(np.bincount(annotator_index, values) / answered).mean()", "values.mean()"),
         ("scoring: items do not vary", "ml/stats/comparisons.py", "np.maximum(item, 0) +", "0 +"),
         ("scoring: a one-sided p", "ml/stats/comparisons.py", "p = 2 * float", "p = float"),
         ("scoring: no correction", "ml/stats/comparisons.py", "(len(values) - rank) *", ""),

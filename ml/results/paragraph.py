@@ -38,7 +38,7 @@ def _join_words(parts: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
-def _pluralised(count: int, one: str, several: str = "") -> str:
+def _count(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
@@ -53,18 +53,18 @@ def _model(setup: Setup) -> Iterator[str]:
     else:
         yield "The model's predictions were made elsewhere."
     if setup.model_accuracy is not None:
-        rows = _pluralised(setup.evaluated_rows, "evaluation example")
+        rows = _count(setup.evaluated_rows, "evaluation example")
         yield f"It was right on {setup.model_accuracy:.1%} of {rows}."
     if file.edit_source:
         yield from _edits(file.edit_source, setup)
         return
     how = {"balanced": "to balance right and wrong predictions of each class"}
     drawn = (
-        f"We drew {_pluralised(len(items), 'item')} from those "
+        f"We drew {_count(len(items), 'item')} from those "
         f"{how.get(file.design.sampling, 'at random')} (seed {file.seed})"
     )
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
-        drawn = f"We used a fixed set of {_pluralised(len(items), 'item')}"
+        drawn = f"We used a fixed set of {_count(len(items), 'item')}"
     wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
     yield f"{drawn}{wrong * setup.has_gold}."
 
@@ -74,7 +74,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     if masked := source.masked_model:
         yield (
             f"A masked language model ({masked.backbone}) edited texts by replacing up to "
-            f"{_pluralised(source.words, 'word')}, and no one labelled its edits."
+            f"{_count(source.words, 'word')}, and no one labelled its edits."
         )
     else:
         yield "Edited copies of the texts came with the data."
@@ -85,7 +85,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
         setup.file.design.sampling == "balanced"
     )
     yield (
-        f"We drew {_pluralised(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
+        f"We drew {_count(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
         f"the model's output in {changed} and left it in {len(items) - changed}{truth}."
     )
 
@@ -99,9 +99,7 @@ def _design(setup: Setup) -> Iterator[str]:
     yield from protocol.procedure(either + asked, _join_words(shown, "or"))
     if not protocol.seats_are_alike:
         fewest, most = protocol.judgements(setup.seats_each)
-        often = (
-            f"{fewest} to {most} people" if most > fewest else _pluralised(most, "person", "people")
-        )
+        often = f"{fewest} to {most} people" if most > fewest else _count(most, "person", "people")
         yield f"Each item was allotted to {often} in each questionnaire and condition."
     if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
@@ -132,7 +130,7 @@ def _design(setup: Setup) -> Iterator[str]:
         "practice item": sum(item.is_practice for item in setup.items),
         "attention check": file.checks.attention,
     }
-    if had := [_pluralised(count, name) for name, count in extras.items() if count]:
+    if had := [_count(count, name) for name, count in extras.items() if count]:
         yield f"The study also had {_join_words(had)}."
 
 
@@ -161,7 +159,7 @@ def _people(record: Record) -> Iterator[str]:
     setup, scores = record.setup, record.analysis.scores
     planned = setup.file.design.annotators
     yield (
-        f"We planned for {_pluralised(planned, 'person', 'people')} in each questionnaire and condition"
+        f"We planned for {_count(planned, 'person', 'people')} in each questionnaire and condition"
         + f", later raised to {setup.seats_each:,}" * (setup.seats_each != planned)
         + f", and recruited {_PLATFORMS[setup.file.recruiting.platform]}."
     )
@@ -174,14 +172,14 @@ def _people(record: Record) -> Iterator[str]:
     ends = [
         f"{statuses[status]:,} {said}" for status, said in _STATUSES.items() if statuses[status]
     ]
-    yield f"Of {_pluralised(len(record.people), 'person', 'people')} who consented, {_join_words(ends)}."
+    yield f"Of {_count(len(record.people), 'person', 'people')} who consented, {_join_words(ends)}."
     if left_out := _exclusion_phrases(record):
         yield f"We left out the answers of {_join_words(left_out)}."
     scored = {response.annotator for response in record.responses if not response.excluded}
     fewest, most = (end(score.annotators for score in scores) for end in (min, max))
     yield (
-        f"The scores rest on {_pluralised(sum(s.answers for s in scores), 'answer')} from "
-        f"{_pluralised(len(scored), 'person', 'people')}"
+        f"The scores rest on {_count(sum(s.answers for s in scores), 'answer')} from "
+        f"{_count(len(scored), 'person', 'people')}"
         f" ({fewest}{f' to {most}' * (most > fewest)} in each questionnaire and condition)."
     )
     if minutes := [p.minutes for p in record.people if p.minutes is not None and not p.excluded]:
@@ -195,7 +193,7 @@ def _exclusion_phrases(record: Record) -> list[str]:
     }
     reasons, checks = Counter[str](), record.setup.file.checks
     flags = {
-        "attention": f"failing {_pluralised(checks.failures_that_flag, 'attention check')}",
+        "attention": f"failing {_count(checks.failures_that_flag, 'attention check')}",
         "speeding": f"a median of under {checks.min_seconds:g} seconds an item",
         "one_answer": "one answer throughout",
     }
@@ -207,7 +205,7 @@ def _exclusion_phrases(record: Record) -> list[str]:
             reasons[f"by a rule fixed before the study opened ({broken})"] += 1
         else:
             reasons[f"by our own decision after it opened (“{reason}”)"] += 1
-    return [f"{_pluralised(count, 'person', 'people')} {why}" for why, count in reasons.items()]
+    return [f"{_count(count, 'person', 'people')} {why}" for why, count in reasons.items()]
 
 
 def _statistics(record: Record) -> Iterator[str]:

@@ -97,10 +97,10 @@ class Within(Protocol):
                 f"conditions. Set it to {count} or fewer."
             )
         if self.showings > 1 and (
-            showing_output := [n for n, c in conditions.items() if c.settings.shows_output]
+            leaking := [n for n, c in conditions.items() if c.settings.shows_output]
         ):
             raise InputError(
-                f"design.showings: {showing_output[0]!r} shows an item's output, which would give away "
+                f"design.showings: {leaking[0]!r} shows an item's output, which would give away "
                 f"its {self.showings - 1} other showing(s). Set it to 1, or leave that one out."
             )
         super().check(conditions)

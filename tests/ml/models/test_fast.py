@@ -40,7 +40,7 @@ def test_the_lean_encoder_gives_the_same_outputs_for_less_work(tmp_path, family)
     assert work(model.optimized_network) < 0.55 * work(model.network)
 
 
-def test_a_twin_that_disagrees_with_its_network_is_not_used(tmp_path, monkeypatch):
+def test_an_optimized_copy_that_disagrees_with_its_network_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setitem(encoder._PARTS, "mix", encoder._PARTS["value"])
     model = spread_model(tmp_path)
     assert model.predict(INPUTS) == pytest.approx(plainly(model), abs=1e-5)
