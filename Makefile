@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test lint docs install
+# The tests start many processes, each of which would otherwise compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test journeys lint docs install
 
 demo: $(INSTALLED)
 	$(BIN)/secondguess demo $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=2 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m 'not journey' $(ARGS)
+
+journeys: $(INSTALLED)
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m journey $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

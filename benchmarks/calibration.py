@@ -17,8 +17,8 @@ from scipy.special import expit
 
 from ml.data.responses import Response
 from ml.stats.comparisons import difference_test
-from ml.stats.intervals import ALPHA, rate_of
-from ml.stats.power import Layout, Spread, pilot_spread, power_of
+from ml.stats.intervals import ALPHA, estimate_rate
+from ml.stats.power import Layout, StandardDeviations, pilot_standard_deviations, power_of
 from ml.stats.variance import Sample
 
 GAIN = 0.1
@@ -27,7 +27,7 @@ DESIGNS = ("between", "ragged", "within", "repeated", "mixed")
 
 @dataclass(frozen=True)
 class World:
-    """The first condition's true score, and standard deviations in log-odds."""
+    """A simulated population: the first condition's true score, and its SDs in log-odds."""
 
     rate: float = 0.7
     annotator: float = 0.48
@@ -54,7 +54,7 @@ class Rates:
 
 @cache
 def level(world: World, rate: float) -> float:
-    """The log-odds at which the mean over all people and items is `rate`."""
+    """Return the log-odds at which the mean over all people and items is `rate`."""
     parts = [world.annotator, world.annotator_by_condition, world.item, world.item_by_condition]
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
     effects = nodes * np.linalg.norm(parts)
@@ -62,7 +62,7 @@ def level(world: World, rate: float) -> float:
 
 
 def who_sees_what(design: str, people: int, items: int, rng: np.random.Generator) -> np.ndarray:
-    """By condition, annotator and item, whether there is an answer."""
+    """Return a mask of which answers exist, by condition, annotator and item."""
     condition, person, item = np.indices((2, 2 * people, items))
     if design == "between":
         return person // people == condition
@@ -83,7 +83,7 @@ def who_sees_what(design: str, people: int, items: int, rng: np.random.Generator
 def answers(
     world: World, gain: float, seen: np.ndarray, rng: np.random.Generator
 ) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each condition: annotators, items and hits."""
+    """Simulate each condition's answers, as arrays of annotators, items and hits."""
     _, people, items = seen.shape
     odds = (
         np.array([level(world, world.rate), level(world, world.rate + gain)])[:, None, None]
@@ -103,7 +103,7 @@ def simulate(
     for _ in range(studies):
         both = answers(world, gain, who_sees_what(design, people, items, rng), rng)
         a, b = (Sample(*each) for each in both)
-        test, score = difference_test(a, b), rate_of(a)
+        test, score = difference_test(a, b), estimate_rate(a)
         naive = sum(hits.var() / len(hits) for *_, hits in both) ** 0.5
         outcomes.append(
             [
@@ -116,8 +116,8 @@ def simulate(
     return Rates(*np.mean(outcomes, axis=0))
 
 
-def large_pilot(world: World) -> Spread:
-    """The spread that `power --pilot` finds in 1,000 people who judge 500 items twice."""
+def large_pilot(world: World) -> StandardDeviations:
+    """Return the SDs that `power --pilot` finds in 1,000 people who judge 500 items twice."""
     rng = np.random.default_rng(0)
     halfway = replace(world, rate=world.rate + GAIN / 2)
     both = answers(halfway, 0, who_sees_what("repeated", 1000, 500, rng), rng)
@@ -126,7 +126,7 @@ def large_pilot(world: World) -> Spread:
         for name, columns in zip("ab", both, strict=True)
         for person, item, hit in zip(*(column.tolist() for column in columns), strict=True)
     ]
-    return pilot_spread(responses)[0]
+    return pilot_standard_deviations(responses)[0]
 
 
 def main() -> None:
@@ -138,7 +138,7 @@ def main() -> None:
     print(" | Score covered | Power | `power` says |\n" + "|---" * 9 + "|")
     for name in options.worlds.split(","):
         world = WORLDS[name]
-        spread = Spread() if name == "usual" else large_pilot(world)
+        spread = StandardDeviations() if name == "usual" else large_pilot(world)
         for design in DESIGNS:
             for people in (3, 10, 30):
                 null, gained = (

@@ -18,7 +18,7 @@ from ml.data.responses import Response
 from ml.results import forecast
 from ml.stats.analysis import analyse
 from ml.stats.intervals import ALPHA
-from ml.stats.power import Spread, power_of
+from ml.stats.power import StandardDeviations, power_of
 from ml.study.design import Design
 from ml.study.protocols.base import PlannedSeat, Protocol
 
@@ -26,7 +26,7 @@ from .calibration import GAIN, World, level
 
 WORLD = World()
 PRACTICE = 0.03
-"""What studying the examples a second time adds, in every condition."""
+"""The gain from studying the examples a second time, which is the same in every condition."""
 
 CASES: dict[str, dict[str, Any]] = {
     "Forward": {},
@@ -49,11 +49,11 @@ class Outcome:
 
 def protocol_of(case: str, seed: int = 0) -> Protocol:
     usual = {"questions": ["simulatability"], "items": 32, "annotators": 20}
-    return Design.model_validate(usual | CASES[case]).laid_out(["ne", "lime"], seed)
+    return Design.model_validate(usual | CASES[case]).make_protocol(["ne", "lime"], seed)
 
 
 def answers(protocol: Protocol, gain: float, rng: np.random.Generator) -> list[Response]:
-    """`gain` is what the second condition's explanations truly add."""
+    """Simulate a study's answers. `gain` is the true effect of the second condition."""
     shape = (2, protocol.rows_needed)
     items = rng.normal(0, WORLD.item, shape[1])
     by_condition = rng.normal(0, WORLD.item_by_condition, (3, shape[1]))
@@ -76,7 +76,10 @@ def answers(protocol: Protocol, gain: float, rng: np.random.Generator) -> list[R
 def sitting(
     protocol: Protocol, seat: PlannedSeat, name: str, odds: np.ndarray, rng: np.random.Generator
 ) -> list[Response]:
-    """`odds` has a row for each condition, and a last for before any explanation."""
+    """Simulate one annotator's answers.
+
+    `odds` has a row for each condition, and a last row for the phase before any explanation.
+    """
     own = rng.normal(0, WORLD.annotator) + rng.normal(0, WORLD.annotator_by_condition, (3, 1))
     hits = (rng.random(odds.shape) < expit(odds + own)).tolist()
     parts = [part for part in protocol.parts for _ in range(part.count)]
@@ -102,7 +105,7 @@ def simulate(case: str, gain: float, studies: int) -> Outcome:
 
 
 def simulate_ratings(told: bool, studies: int) -> dict[str, float]:
-    """By measure, how often higher ratings are found to go with doing better.
+    """Return how often higher ratings are significantly associated with each measure.
 
     Explanations add 30 points on half of the items. Ratings follow how easy an item is, and if
     people are `told`, also whether its explanation helps.
@@ -135,7 +138,9 @@ def main() -> None:
     print(" | Power | `power` says |\n" + "|---" * 7 + "|")
     for case in CASES:
         null, gained = (simulate(case, gain, studies) for gain in (0, GAIN))
-        said = power_of(GAIN, forecast.Dimensions.of(protocol_of(case), 0).layout, Spread())
+        said = power_of(
+            GAIN, forecast.Dimensions.of(protocol_of(case), 0).layout, StandardDeviations()
+        )
         figures = [f"{100 * each.effect:z.1f} | {each.covered:.1%}" for each in (null, gained)]
         print(f"| {case} | {' | '.join(figures)} | {gained.significant:.1%} | {said:.1%} |")
         bias = max(abs(null.effect), abs(gained.effect - GAIN))

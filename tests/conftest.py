@@ -1,11 +1,9 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from ml.models.protolm import ProtoLM
 from ml.progress import silent
@@ -15,6 +13,8 @@ from ml.study.plan import make_plan
 pytest.register_assert_rewrite("tests.support", "tests.release.stored")
 
 from tests.support import tiny  # noqa: E402
+from tests.support.browsing import connected  # noqa: E402
+from tests.support.servers import chromium_server  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -22,6 +22,13 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "journeys":
+            item.add_marker("journey")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -33,8 +40,8 @@ def pytest_runtest_makereport(item):
 
 
 @pytest.fixture(autouse=True)
-def _forget_scripts():
-    """They are kept by their seat's id, which SQLite gives out again after a test."""
+def _forget_pages():
+    """Pages are cached by their seat's id, which SQLite gives out again after a test."""
     from apps.annotate.seat_pages import cached_pages
 
     cached_pages.cache_clear()
@@ -56,14 +63,17 @@ def redis_url(tmp_path_factory, testrun_uid):
         yield _service("TEST_REDIS_URL")
 
 
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """The address of the one browser that all tests share, each in contexts of its own."""
+    with chromium_server(tmp_path_factory.mktemp("chromium")) as server:
+        yield server.url
+
+
 @pytest.fixture
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("Chromium is not on the PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+def browser(chromium):
+    with connected(chromium) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -1,48 +1,51 @@
-"""What a design would come to, judged from the uploads' summaries."""
+"""A design's size, cost and power, estimated from the uploads' summaries."""
 
 from apps.corpora.models import Upload
 from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
-from ml.stats.power import Spread
+from ml.stats.power import StandardDeviations
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import estimate_workload
 
-from .choices import rows_at_most, usual_conditions
-from .shelf import Shelf
+from .choices import default_conditions, max_rows
+from .resolver import UploadResolver
 
 _TYPICAL_WORDS = 20
 
 
-def protocol_of(file: StudyFile, shelf: Shelf) -> Protocol:
-    """A design that cannot be laid out is refused at once, rather than in the build."""
-    names, known = file.design.conditions or usual_conditions(file, shelf), file.known_conditions()
-    protocol = file.design.laid_out(names)
+def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
+    """Return the design's protocol. An invalid design is refused now, rather than in the build."""
+    names, known = (
+        file.design.conditions or default_conditions(file, resolver),
+        file.known_conditions(),
+    )
+    protocol = file.design.make_protocol(names)
     protocol.check({name: known[name] for name in names})
     return protocol
 
 
-def check_design(file: StudyFile, shelf: Shelf) -> None:
-    needed = protocol_of(file, shelf).rows_needed
-    if (most := rows_at_most(file, shelf)) and needed > most:
+def check_design(file: StudyFile, resolver: UploadResolver) -> None:
+    needed = protocol_of(file, resolver).rows_needed
+    if (most := max_rows(file, resolver)) and needed > most:
         raise InputError(f"There are only {most:,} rows to draw {needed:,} items from.")
 
 
-def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
-    protocol = protocol_of(file, shelf)
-    item_words, known = _words(file, shelf), file.known_conditions()
+def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast:
+    protocol = protocol_of(file, resolver)
+    item_words, known = _words(file, resolver), file.known_conditions()
 
     def added_words(name: str) -> float:
-        """A prototype is taken to be as long as an item."""
+        """Estimate the words that a condition adds, taking a prototype to be as long as an item."""
         settings, words = known[name].settings, 0.0
         for method in (METHODS[m] for m in settings.methods if m in METHODS):
             if field := method.model_fields.get("count"):
                 count = file.explain.get(method.name, {}).get("count")
                 words += item_words * (count if isinstance(count, int) else field.default)
         for entry in settings.entries:
-            upload = shelf.upload(entry.file or file.items.file)
+            upload = resolver.upload(entry.file or file.items.file)
             if entry.block_type and not entry.block_type.shows_item:
                 words += _column_words(upload, entry.column) or 0
             elif entry.file and upload and upload.about_id:
@@ -50,12 +53,12 @@ def forecast_of(file: StudyFile, shelf: Shelf, aim: Aim) -> Forecast:
         return words
 
     workload = estimate_workload(file, protocol, item_words, added_words)
-    return forecast(Dimensions.of(protocol, workload.minutes), aim, Spread())
+    return forecast(Dimensions.of(protocol, workload.minutes), aim, StandardDeviations())
 
 
-def _words(file: StudyFile, shelf: Shelf) -> float:
+def _words(file: StudyFile, resolver: UploadResolver) -> float:
     columns = [*file.items.text_columns, *(file.items.options or ())]
-    return _column_words(shelf.upload(file.items.file), columns) or _TYPICAL_WORDS
+    return _column_words(resolver.upload(file.items.file), columns) or _TYPICAL_WORDS
 
 
 def _column_words(upload: Upload | None, columns: list[Column]) -> float | None:

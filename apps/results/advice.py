@@ -1,4 +1,4 @@
-"""What a researcher should know before paying anyone."""
+"""Advice on power, cost and leakage, for a researcher to read before paying anyone."""
 
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -7,7 +7,7 @@ from ml.data.responses import Response
 from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
-from ml.stats.power import Spread, pilot_spread
+from ml.stats.power import StandardDeviations, pilot_standard_deviations
 
 _PARTS = {
     "annotator_by_condition": "how people's gains differ",
@@ -28,9 +28,9 @@ class Advice:
         return [Finding(bool(warning), power), self.ceiling, *self.leakage]
 
 
-def advice_on(setup: Setup, aim: Aim, spread: Spread | None = None) -> Advice:
-    audits, outlook = audits_of(setup), forecast(dimensions_of(setup), aim, spread or Spread())
-    ceiling = ceiling_finding(setup)
+def advice_on(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> Advice:
+    outlook = forecast(dimensions_of(setup), aim, spread or StandardDeviations())
+    audits, ceiling = audits_of(setup), ceiling_finding(setup)
     if "simulatability" in setup.file.design.questions:
         return Advice(outlook, audits, ceiling, leakage_findings(audits))
     harmless = Finding(False, "No one is asked for the model's output, so it cannot leak.")
@@ -41,9 +41,11 @@ def dimensions_of(setup: Setup) -> Dimensions:
     return Dimensions.of(setup.protocol, setup.workload.minutes, setup.seats_each)
 
 
-def from_pilot(responses: list[Response], *, within: bool = False) -> tuple[Spread, list[str]]:
-    """A pilot's spread, and how far to trust it."""
-    spread, unseen = pilot_spread(responses)
+def from_pilot(
+    responses: list[Response], *, within: bool = False
+) -> tuple[StandardDeviations, list[str]]:
+    """Return the standard deviations estimated from a pilot, and notes on their reliability."""
+    spread, unseen = pilot_standard_deviations(responses)
     kept = [response for response in responses if not response.excluded]
     notes = [
         f"The pilot cannot show {_PARTS[part]}, so that is the default."

@@ -1,4 +1,4 @@
-"""The files that a researcher takes away."""
+"""The export files that a researcher can download."""
 
 from django.conf import settings
 from django.template.loader import render_to_string
@@ -8,7 +8,7 @@ from apps.annotate.direction import language_direction
 from apps.annotate.rendering import Wording
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
-from ml.results.files import Files, Sheets, csv_files, marked, record_files
+from ml.results.files import Files, Sheets, csv_files, mark_simulated, record_files
 from ml.results.record import ItemRecord, Record, Setup
 
 from .people import study_comments, study_free_text
@@ -25,8 +25,8 @@ def files_of(source: Source, record: Record | None = None) -> Files:
         written["free_text"] = lambda: study_free_text(source)
     return (
         record_files(record)
-        | csv_files(marked(written, source.is_simulated))
-        | {"bundle.zip": lambda: bundle_bytes(record, _seen(record.setup))}
+        | csv_files(mark_simulated(written, source.is_simulated))
+        | {"bundle.zip": lambda: bundle_bytes(record, _condition_pages(record.setup))}
     )
 
 
@@ -35,11 +35,11 @@ def wording_of(setup: Setup) -> Wording:
 
 
 def named_options(setup: Setup, item: ItemRecord) -> list[tuple[str, str]]:
-    """Return each of an item's own options after the name that the exports give it."""
+    """Return each of an item's own options, paired with the name that the exports give it."""
     return list(zip(setup.label_names, item.options, strict=False))
 
 
-def _seen(setup: Setup) -> dict[str, str]:
+def _condition_pages(setup: Setup) -> dict[str, str]:
     """Return, for each condition, a page of HTML with all that its people saw."""
     pages = setup.file.pages
     own_pages = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
-from ml.data.limits import MOST_ANNOTATORS
+from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind, SeatPage
 from ml.study.protocols.base import PlannedSeat
@@ -19,7 +19,7 @@ _BEFORE_PARTS = (PageKind.START, PageKind.COMPREHENSION, PageKind.PRACTICE, Page
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
-    """Seats are made of the study's stored pages, so one added later shows what the others do."""
+    """Write seats from the study's stored pages, so that a later seat shows what others do."""
     questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
     sequencer = _PageSequencer(study)
     Seat.objects.bulk_create(
@@ -48,10 +48,10 @@ def seats_raise(study: Study, each: int) -> int:
     Return how many were added. It takes the total, so that asking twice adds none.
     """
     Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    if not (now := seats_each(study)) <= each <= MOST_ANNOTATORS:
+    if not (now := seats_each(study)) <= each <= MAX_ANNOTATORS:
         raise InputError(
             f"The study has {now} seat(s) for each question and condition. That can be raised, up "
-            f"to {MOST_ANNOTATORS:,}, but not set to {each}."
+            f"to {MAX_ANNOTATORS:,}, but not set to {each}."
         )
     planned, existing = study.protocol.seats(each), study.seats.count()
     seats_write(study, planned[existing:], existing + 1)
@@ -116,7 +116,7 @@ class _PageSequencer:
         yield from page(PageKind.CLOSING)
 
     def _choice_order(self, seat_number: int, card: int | None) -> Sequence[int]:
-        """An item that a person judges twice has the same order both times."""
+        """Return the shuffled order of a card's choices, the same each time a person sees it."""
         if card is None or not self._study.design.shuffle_options:
             return ()
         row, count = self._choice_counts[card]
@@ -126,7 +126,8 @@ class _PageSequencer:
     def _attention(self, seat_number: int) -> defaultdict[int, list[int]]:
         """Return the classes that attention checks ask for, by the number of items before them.
 
-        There is one check at a random place in each of equal stretches, and none comes first.
+        The items are cut into equal runs, each with one check at a random place. No check comes
+        first.
         """
         study, checks = self._study, defaultdict(list)
         rng, count = (

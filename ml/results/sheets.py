@@ -13,7 +13,7 @@ from .record import Person, Record
 LEARNING_COLUMNS = ("annotator", "item", "question", "condition", "phase", "excluded")
 
 Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
-"""The names of columns, and the rows under them."""
+"""The names of a sheet's columns, and its rows."""
 
 
 def is_repeated_on_responses(extra: Question) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..errors import InputError, about
+from ..errors import InputError, errors_about
 from .edits import Edit, by_original
 from .items import StudyItem
 from .loading import LoadedStudy
@@ -17,7 +17,10 @@ def draw_items(
     outputs: Mapping[int, int] | None = None,
     edits: Sequence[Edit] | None = None,
 ) -> DrawnItems:
-    """`outputs` are the model's, by row. Without them, a balanced sample is a random one."""
+    """Draw the items that the study shows.
+
+    `outputs` are the model's, by row. Without them, a balanced sample is drawn at random.
+    """
     for supplied in study.supplied.values():
         for file in supplied.files if not supplied.outputs else ():
             file.check_outputs(outputs or {}, study.labels, "the model says")
@@ -27,7 +30,7 @@ def draw_items(
     learning = [row for row in rows if row.role == "learn"]
     others = [row for row in rows if row.role != "learn"]
     candidates = Candidates(others, study.labels, outputs, grouped, learning)
-    with about(study.path):
+    with errors_about(study.path):
         if isinstance(asked := study.file.practice.items, int):
             drawn = _draw_with_random_practice(protocol, candidates, asked)
         else:

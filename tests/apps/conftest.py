@@ -7,6 +7,7 @@ from apps.results.records import source_get
 from ml.models.mrd import network
 from tests.support.people import member
 from tests.support.scripted import read_csv
+from tests.support.transcripts import answers_for
 
 
 @pytest.fixture
@@ -50,6 +51,26 @@ def finish(client, begin):
         return study.annotators.latest("pk")
 
     return finish
+
+
+@pytest.fixture
+def take_part(client):
+    """Go through a study as a newcomer. `fill` gives a page's values, or leaves them to a script.
+
+    Gives the source of every page.
+    """
+
+    def take_part(study, fill=lambda page: {}, number=0):
+        client.cookies.pop("seat", None)
+        pages = [client.get(study.join_path).text]
+        while form := re.search(r'<form[^>]* action="(.*?)"', page := pages[-1]):
+            typed = dict.fromkeys(re.findall(r'type="number"[^>]* name="(\w+)"', page), 7)
+            values = answers_for(page, number) | typed | fill(page)
+            pages.append(client.post(form[1], values, follow=True).text)
+            assert "error-summary" not in pages[-1]
+        return pages
+
+    return take_part
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def take_part(site, page):
     page.get_by_role("textbox").fill("<b>مرحبا</b>")
     press(page, "Finish")
     check(page)
-    stored = Trial.objects.filter(position__gt=4).values_list("answer", flat=True)
+    stored = Trial.objects.filter(position__gt=4).values_list("answers__answer", flat=True)
     # In a thread, since Django will not query beside Playwright's event loop.
     assert at_once(list, [stored]) == [[0, 1, 0, 1, 0]]
     page.get_by_role("link", name="Withdraw").click()
@@ -105,7 +105,7 @@ def preview_every_script(site, page, condition):
     for number in [2, *range(7, 12)]:
         page.goto(f"{site.origin}/studies/tiny/preview/accuracy/{condition}/{number}/")
         check(page)
-        if number > 2 and (text := page.locator(".item .text")).count():
+        if number > 2 and (text := page.locator(".trial .item .text")).count():
             shown = text.text_content()
             directions[shown] = text.evaluate("element => getComputedStyle(element).direction")
             marked = text.locator("span").all_text_contents()

@@ -12,6 +12,7 @@ PHONE = {"width": 320, "height": 640}
 
 def complete_questionnaire(page, link):
     """Answer "Hot" throughout. Return what stood beside the texts, and the completion code."""
+    page.context.clear_cookies()
     page.goto(link)
     page.get_by_role("button", name="I agree").click()
     page.get_by_role("button", name="Start").click()
@@ -23,7 +24,7 @@ def complete_questionnaire(page, link):
             expect(page.get_by_role("heading", name="Text 2 of 4")).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
             parts = [".key", ".examples li", ".decision", ".key .chosen"]
-            beside = tuple(page.locator(part).count() for part in parts)
+            beside = tuple(page.locator(".trial").locator(part).count() for part in parts)
         page.get_by_label("Hot").check()
         page.get_by_role("button").click()
     return beside, page.locator("#completion-code").inner_text()

@@ -61,7 +61,7 @@ def who(page):
 
 
 def answers(page):
-    return list(who(page).trials.values_list("answer", flat=True))
+    return [trial.answer for trial in who(page).trials.all()]
 
 
 def study_command(*arguments):
@@ -249,6 +249,9 @@ def test_every_acknowledged_answer_outlives_a_killed_server(build_study, tmp_pat
     study = build_study(design={"annotators": 5, "items": 8})
     site, acknowledged, enough = installation(tmp_path), [], threading.Event()
 
+    def stored():
+        return {(trial.annotator_id, trial.position, trial.answer) for trial in Trial.objects.all()}
+
     def answer_until_cut_off(page):
         with suppress(OSError, HTTPException):
             for position in range(1, 9):
@@ -268,12 +271,12 @@ def test_every_acknowledged_answer_outlives_a_killed_server(build_study, tmp_pat
         wait_until(lambda: not is_listening(urlsplit(origin).port))
 
     assert 25 <= len(acknowledged) < 80
-    assert set(acknowledged) <= set(Trial.objects.values_list("annotator", "position", "answer"))
+    assert set(acknowledged) <= stored()
     with site.serving() as restarted:
         resumed = [Page(page.url.replace(origin, restarted)) for page in pages]
         assert all(page.find(CODE) for page in at_once(Page.finish, resumed))
-    assert set(acknowledged) <= set(Trial.objects.values_list("annotator", "position", "answer"))
-    assert Trial.objects.exclude(answer=None).count() == 80
+    assert set(acknowledged) <= stored()
+    assert Trial.objects.filter(answers__isnull=False).count() == 80
 
 
 def test_no_table_holds_a_visitors_address_or_browser(launch, postgres_url):

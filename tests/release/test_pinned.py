@@ -43,6 +43,7 @@ def test_its_study_files_have_the_same_fingerprints(folder, tmp_path):
     assert found == pinned_in(folder)["fingerprints"]
 
 
+@pytest.mark.journey
 def test_after_an_upgrade_everyone_sees_the_same_pages_and_the_exports_hold(folder, tmp_path):
     for name in ("home", "studies"):
         unpacked(folder / f"{name}.zip", tmp_path / name)
@@ -61,6 +62,7 @@ def test_after_an_upgrade_everyone_sees_the_same_pages_and_the_exports_hold(fold
                 assert go_on(Page(origin + study["join_path"]))[1] == pages
 
 
+@pytest.mark.journey
 @pytest.mark.django_db
 def test_its_study_files_built_afresh_have_the_same_pages_in_the_same_order(folder, tmp_path):
     unpacked(folder / "studies.zip", tmp_path)

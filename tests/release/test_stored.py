@@ -52,11 +52,13 @@ def assert_serves_everything(site, expected):
         assert load_model(folder).predict([("the film was fire",)]).argmax() == 1
 
 
+@pytest.mark.journey
 def test_its_database_is_migrated_and_its_studies_go_on(release, tmp_path):
     unpacked(release / "home.zip", tmp_path / "home")
     assert_serves_everything(Installation(tmp_path), expected_of(release))
 
 
+@pytest.mark.journey
 def test_its_backup_is_restored_to_postgres(release, tmp_path, postgres_url):
     with scratch_database(postgres_url) as url:
         (site := Installation(tmp_path, DATABASE_URL=url)).json("restore", release / "backup.zip")

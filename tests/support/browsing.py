@@ -1,16 +1,26 @@
 """Driving Chromium, under axe's rules for WCAG 2.2 AA."""
 
 import os
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
 
 PHONE = {"width": 320, "height": 640}
 DESKTOP = {"width": 1200, "height": 800}
 
 _RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
 _AXE, _SHOTS = Axe(), count(1)
+
+
+@contextmanager
+def connected(chromium):
+    """Yields the browser. Meanwhile Django will not query in this thread, as an event loop runs."""
+    with sync_playwright() as playwright:
+        with closing(playwright.chromium.connect_over_cdp(chromium)) as browser:
+            yield browser
 
 
 def check(page):

@@ -67,6 +67,22 @@ def s3_server(folder, key, secret):
     return server
 
 
+def chromium_server(folder):
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("Chromium is not on the PATH")
+    port = free_port()
+    options = ["--headless", "--no-first-run", "--hide-scrollbars", "--disable-quic"]
+    options += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    options += ["--disable-back-forward-cache", "--disable-dev-shm-usage"]
+    options += [f"--remote-debugging-port={port}", f"--user-data-dir={folder}"]
+    # Chromium refuses to run as root with its sandbox.
+    options += ["--no-sandbox"] * (os.geteuid() == 0)
+    server = Server(port, path, *options, "about:blank", stderr=subprocess.DEVNULL)
+    server.url = f"http://127.0.0.1:{port}"
+    return server
+
+
 class Postgres:
     def __init__(self, folder, user, password):
         self._folder, self.port = folder, free_port()

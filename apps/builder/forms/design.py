@@ -6,12 +6,12 @@ from django.utils.text import slugify
 
 from apps.accounts.models import Project
 from apps.results.forms import AimForm
-from ml.data.limits import MOST_ANNOTATORS
-from ml.study.documents import LARGEST, checked
+from ml.data.limits import MAX_ANNOTATORS
+from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
 
-from ..choices import columns_of, offers, usual_conditions
-from ..shelf import Shelf
-from .parts import described, file_field, offer
+from ..choices import condition_options, default_conditions, unused_columns
+from ..resolver import UploadResolver
+from .parts import choice_label, file_field, set_choices
 from .protocol import ProtocolForm
 
 _KEYS = {
@@ -20,7 +20,7 @@ _KEYS = {
     "checks": ["attention"],
     "recruiting": ["platform"],
 }
-"""By table, the fields that are keys of the same name."""
+"""The form fields that map to a study-file key of the same name, by the key's table."""
 
 
 class NewStudyForm(forms.Form):
@@ -52,14 +52,14 @@ class StudyFileForm(forms.Form):
 class TextForm(forms.Form):
     text = forms.CharField(
         label="Study file",
-        max_length=LARGEST,
+        max_length=MAX_DOCUMENT_BYTES,
         strip=False,
         widget=forms.Textarea({"rows": 28, "spellcheck": "false", "class": "source"}),
     )
 
 
 def _choice(label: str, choices: dict[str, tuple[str, str]], *, several: bool = False) -> Any:
-    listed = [(value, described(*words)) for value, words in choices.items()]
+    listed = [(value, choice_label(*words)) for value, words in choices.items()]
     if several:
         return forms.MultipleChoiceField(
             label=label,
@@ -76,7 +76,7 @@ def _prose(label: str, help_text: str) -> forms.CharField:
 
 
 class DesignForm(AimForm, ProtocolForm):
-    """It changes its own keys of a study file, and keeps the others."""
+    """The design form. It changes its own keys of a study file, and keeps the others."""
 
     title = forms.CharField(label="Title that annotators see", max_length=300)
     conditions = _choice("Which explanations are compared?", {}, several=True)
@@ -90,7 +90,7 @@ class DesignForm(AimForm, ProtocolForm):
     )
     items = forms.IntegerField(label="Items for each person", min_value=1, max_value=100_000)
     annotators = forms.IntegerField(
-        label="People in each group", min_value=1, max_value=MOST_ANNOTATORS
+        label="People in each group", min_value=1, max_value=MAX_ANNOTATORS
     )
     sampling = _choice(
         "How are the items drawn?",
@@ -114,16 +114,18 @@ class DesignForm(AimForm, ProtocolForm):
     consent = _prose("Consent text", "In Markdown. Left empty, ours is shown: check it in Preview.")
     instructions = _prose("Your instructions", "In Markdown, above ours.")
 
-    def __init__(self, document: dict[str, Any], shelf: Shelf, **options: Any) -> None:
-        self._document, file = document, checked(document)
+    def __init__(self, document: dict[str, Any], resolver: UploadResolver, **options: Any) -> None:
+        self._document, file = document, validate_document(document)
         initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
         initial |= {"title": file.title, "practice": file.practice.items}
-        initial["conditions"] = file.design.conditions or usual_conditions(file, shelf)
+        initial["conditions"] = file.design.conditions or default_conditions(file, resolver)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
-        self.start_from(file, columns_of(file, shelf))
-        self._offers = offers(file, shelf)
-        offer(
-            self, "conditions", ((n, described(o.title, o.shows)) for n, o in self._offers.items())
+        self.start_from(file, unused_columns(file, resolver))
+        self._offers = condition_options(file, resolver)
+        set_choices(
+            self,
+            "conditions",
+            ((n, choice_label(o.title, o.shows)) for n, o in self._offers.items()),
         )
         if isinstance(file.practice.items, list):
             # The file names the rows, which a number would overwrite.

@@ -1,4 +1,4 @@
-"""Designing a study, and building it."""
+"""The pages for designing a study and building it."""
 
 from pathlib import Path
 from typing import Any
@@ -14,16 +14,16 @@ from apps.accounts.pages import bind_form, download, errors_on_form, page, read_
 from apps.jobs.pages import render_with_progress
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
-from ml.data.files import Held
-from ml.errors import InputError, about
+from ml.data.files import NamedFile
+from ml.errors import InputError, errors_about
 from ml.results.forecast import Aim
-from ml.study.documents import LARGEST, checked, parse_document, read_document
+from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document, validate_document
 
 from .. import choices, drafts
-from ..documents import text_of
+from ..documents import document_text
 from ..forecasts import check_design, forecast_of
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
-from ..shelf import Shelf
+from ..resolver import UploadResolver
 
 
 @page
@@ -35,15 +35,19 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
         with errors_on_form(form):
             document = parse_document(form.cleaned_data["model"].text)
             if "design" not in document:
-                document |= choices.first_design(checked(document), Shelf(found.pk))
+                document |= choices.first_design(
+                    validate_document(document), UploadResolver(found.pk)
+                )
             document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
-            return _to(drafts.draft_create(project=found, text=text_of(document)))
+            return _redirect_to(drafts.draft_create(project=found, text=document_text(document)))
     if upload.is_valid():
         with errors_on_form(upload, "file"):
             file = upload.cleaned_data["file"]
-            text = read_document(Held(file.name, lambda: file.read(LARGEST + 1)), [])
-            with about(Path(file.name)):
-                return _to(drafts.draft_create(project=found, text=text))
+            text = read_document(
+                NamedFile(file.name, lambda: file.read(MAX_DOCUMENT_BYTES + 1)), []
+            )
+            with errors_about(Path(file.name)):
+                return _redirect_to(drafts.draft_create(project=found, text=text))
     context = {"project": found, "form": form, "upload": upload}
     return render(request, "builder/new_study.html", context)
 
@@ -51,26 +55,26 @@ def new_study(request: HttpRequest, project: str) -> HttpResponse:
 @page
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
-    shelf, document = Shelf(draft.project_id), parse_document(draft.text)
+    resolver, document = UploadResolver(draft.project_id), parse_document(draft.text)
     try:
-        file, aim = checked(document), Aim()
+        file, aim = validate_document(document), Aim()
     except InputError as error:
-        # A method that it names may have been uninstalled.
+        # A method that the study file names may have been uninstalled.
         messages.error(request, str(error))
         return redirect("builder:source", slug)
-    form = bind_form(request, DesignForm, document=document, shelf=shelf)
+    form = bind_form(request, DesignForm, document=document, resolver=resolver)
     if form.is_valid():
         with errors_on_form(form):
-            file, aim = checked(form.document()), form.aim()
-            check_design(file, shelf)
+            file, aim = validate_document(form.document()), form.aim()
+            check_design(file, resolver)
             if action in ("save", "build"):
-                return _saved(request, draft, text_of(form.document()))
+                return _save_and_redirect(request, draft, document_text(form.document()))
     context = _context(draft) | {
         "form": form,
-        "missing": shelf.missing(file),
+        "missing": resolver.missing(file),
     }
     try:
-        context["forecast"] = None if form.errors else forecast_of(file, shelf, aim)
+        context["forecast"] = None if form.errors else forecast_of(file, resolver, aim)
     except InputError as error:
         context["impossible"] = error
     is_partial = request.method == "POST" and "HX-Request" in request.headers
@@ -83,7 +87,9 @@ def source(request: HttpRequest, slug: str) -> HttpResponse:
     form = bind_form(request, TextForm, initial={"text": draft.text})
     if form.is_valid():
         with errors_on_form(form, "text"):
-            return _saved(request, draft, form.cleaned_data["text"].replace("\r\n", "\n"))
+            return _save_and_redirect(
+                request, draft, form.cleaned_data["text"].replace("\r\n", "\n")
+            )
     return render(request, "builder/source.html", _context(draft) | {"form": form})
 
 
@@ -115,12 +121,12 @@ def copy(request: HttpRequest, slug: str) -> HttpResponse:
     if parse_document(made.text).get("simulated"):
         advice = "For people to answer it, take the key “simulated” out of its study file."
         messages.warning(request, f"It is marked as simulated too. {advice}")
-    return _to(made)
+    return _redirect_to(made)
 
 
 @read_only
 def study_file(request: HttpRequest, slug: str) -> FileResponse:
-    # It may hold the completion code.
+    # Only editors may download the file, since it may hold the completion code.
     study = any_study_or_404(request, slug, Role.EDITOR)
     return download(f"{slug}.toml", drafts.text_for(study).encode())
 
@@ -130,14 +136,14 @@ def _context(draft: Draft) -> dict[str, Any]:
     return {"draft": draft, "study": draft.study, "is_frozen": is_frozen}
 
 
-def _saved(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
+def _save_and_redirect(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
     drafts.draft_save(draft, text)
     if request.POST.get("action") == "build":
         drafts.draft_build(draft)
         return redirect("builder:build", draft.slug)
     messages.success(request, "It is saved, and not built yet.")
-    return _to(draft)
+    return _redirect_to(draft)
 
 
-def _to(draft: Draft) -> HttpResponse:
+def _redirect_to(draft: Draft) -> HttpResponse:
     return redirect("builder:edit", draft.slug)

@@ -11,18 +11,18 @@ from apps.results.advice import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from apps.server.database import prepare_database
 from ml.data.answers import read_responses
-from ml.data.limits import MOST_ANNOTATORS, MOST_CONDITIONS
-from ml.errors import about
+from ml.data.limits import MAX_ANNOTATORS, MAX_CONDITIONS
+from ml.errors import errors_about
 from ml.results.forecast import Dimensions, forecast
-from ml.stats.power import Spread
+from ml.stats.power import StandardDeviations
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from ml.study.workload import planned_workload
 
 _COUNT_OPTIONS = {
-    "annotators": (MOST_ANNOTATORS, "people in each condition"),
+    "annotators": (MAX_ANNOTATORS, "people in each condition"),
     "items": (100_000, "items for each person"),
-    "conditions": (MOST_CONDITIONS, "conditions, of which every pair is compared"),
+    "conditions": (MAX_CONDITIONS, "conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
 _VARIANCE_COMPONENTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
@@ -43,7 +43,10 @@ class Command(base.ConsoleCommand):
         for component in _VARIANCE_COMPONENTS:
             flag = f"--sd-{component.replace('_', '-')}"
             parser.add_argument(
-                flag, type=proportion, metavar="SD", help=f"default: {getattr(Spread, component)}"
+                flag,
+                type=proportion,
+                metavar="SD",
+                help=f"default: {getattr(StandardDeviations, component)}",
             )
         base.add_json_option(parser)
         add_format_options(parser)
@@ -56,7 +59,7 @@ class Command(base.ConsoleCommand):
             name: options[name] for name in [*_COUNT_OPTIONS, "minutes", "within"] if options[name]
         }
         design = replace(design, **given)
-        spread = self._pilot_components(pilot, options, design) if pilot else Spread()
+        spread = self._pilot_components(pilot, options, design) if pilot else StandardDeviations()
         overrides = {
             component: sd
             for component in _VARIANCE_COMPONENTS
@@ -81,14 +84,16 @@ class Command(base.ConsoleCommand):
             }
         )
 
-    def _pilot_components(self, pilot: str, options: dict[str, Any], design: Dimensions) -> Spread:
+    def _pilot_components(
+        self, pilot: str, options: dict[str, Any], design: Dimensions
+    ) -> StandardDeviations:
         notes: list[str] = []
         if _is_file(pilot):
             responses = read_responses([Path(pilot)], format_from_options(options), notes)
         else:
             prepare_database()
             responses = record_of(source_get(pilot)).responses
-        with about(Path(pilot)):
+        with errors_about(Path(pilot)):
             spread, caveats = from_pilot(responses, within=design.within or design.change)
         self.log_notes(notes + caveats)
         return spread

@@ -1,4 +1,4 @@
-"""What a study file may name when it comes from the web: uploads and Hub names, never a path."""
+"""Resolving the names in a study file from the web: uploads and Hub names, never a path."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from apps.corpora.models import Upload
 from apps.corpora.uploads import clean_file_name
 from ml.data import hub
 from ml.data.files import File
-from ml.errors import InputError, settings_of
+from ml.errors import InputError, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.mrd import MRD
 from ml.models.registry import parse_model
@@ -16,11 +16,14 @@ from ml.study.schema import StudyFile
 
 
 @dataclass(frozen=True)
-class Shelf:
+class UploadResolver:
     project_id: int
 
     def upload(self, name: str) -> Upload | None:
-        """Folders are ignored, so that a study file from someone's own machine works as it is."""
+        """Return the upload with this name, or None.
+
+        Folders are ignored, so that a study file from someone's own machine works unchanged.
+        """
         uploads = Upload.objects.filter(project=self.project_id)
         if name.startswith(hub.PREFIX):
             return uploads.filter(origin=name).first()
@@ -42,10 +45,10 @@ class Shelf:
 
     def check(self, file: StudyFile) -> None:
         self.located(parse_model(file.model))
-        with settings_of("mrd"):
+        with errors_in_table("mrd"):
             self.located(parse_settings(MRD, file.mrd or {}, prefix="mrd"))
         if file.edit_source and file.edit_source.masked_model:
-            with settings_of("edits"):
+            with errors_in_table("edits"):
                 self.located(file.edit_source.masked_model)
         seen: dict[str, str] = {}
         for name in _files(file):
