@@ -18,9 +18,8 @@ _AXE, _SHOTS = Axe(), count(1)
 @contextmanager
 def connected(chromium):
     """Yields the browser. Meanwhile Django will not query in this thread, as an event loop runs."""
-    with sync_playwright() as playwright:
-        with closing(playwright.chromium.connect_over_cdp(chromium)) as browser:
-            yield browser
+    with sync_playwright() as driver, closing(driver.chromium.connect_over_cdp(chromium)) as own:
+        yield own
 
 
 def check(page):

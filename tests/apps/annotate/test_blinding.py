@@ -13,13 +13,16 @@ import pytest
 from apps.accounts.projects import project_get
 from apps.annotate.models import Annotator
 from apps.classifiers.models import Explanation
+from apps.studies.models import Card
 from apps.studies.services import study_open
 from apps.studies.work import ModelWork
 from apps.studies.writing import study_write
 from ml.conditions import CONDITIONS
+from ml.study.conditions import nameable_blocks
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.support import tiny
+from tests.support.every_kind import SHOWN, every_block
 
 pytestmark = pytest.mark.django_db
 
@@ -104,3 +107,32 @@ def test_conditions_of_one_shape_share_their_wording_and_layout(twin, one, other
 
     pages = twin()
     assert skeletons(pages["simulatability", one]) == skeletons(pages["simulatability", other])
+
+
+@pytest.fixture
+def supplied_twin(client, build_study, tmp_path):
+    """The same for a study of a model that ran elsewhere, with every block that `show` can name."""
+    slugs = iter(["first", "second"])
+
+    def twin(**flips):
+        study = build_study(slug=next(slugs), **every_block(tmp_path, **flips))
+        return dict(walk(client, study) for _ in SHOWN)
+
+    return twin
+
+
+def test_no_block_depends_on_the_gold_label(supplied_twin):
+    assert supplied_twin() == supplied_twin(flip_gold=True)
+    tested = {block.kind for card in Card.objects.all() for block in card.blocks}
+    assert tested == {*nameable_blocks(), "words", "examples"}
+
+
+def test_only_blocks_that_name_a_class_depend_on_the_models_output(supplied_twin):
+    pages, flipped = supplied_twin(), supplied_twin(flip_output=True)
+    assert {cell[1] for cell in pages if pages[cell] != flipped[cell]} == {"Advice", "Classes"}
+
+
+def test_the_audit_finds_the_blocks_that_give_the_output_away(build_study, tmp_path, exported):
+    build_study(**every_block(tmp_path))
+    leaks = {row["condition"] for row in exported("audits.csv") if row["leaks"] == "true"}
+    assert leaks == {"Advice", "Classes"}
