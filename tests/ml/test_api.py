@@ -15,6 +15,7 @@ def model(backbone):
     return load_model(backbone)
 
 
+@pytest.mark.journey
 def test_the_manuals_example_runs_without_django(tmp_path, backbone):
     code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
     code = re.sub(r'load_model\(".*?"\)', f"load_model({backbone!r})", code)

@@ -35,6 +35,7 @@ def python(code, folder, packages):
     return Installation(folder, [sys.executable, "-c", code], PYTHONPATH=str(packages))
 
 
+@pytest.mark.journey
 def test_a_plugin_calls_the_public_api_on_the_commands_model(tmp_path, packages, backbone):
     (info := packages / "doubling-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: doubling\nVersion: 1.0\n")

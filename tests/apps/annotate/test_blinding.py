@@ -7,12 +7,17 @@ seat, with its address and headers.
 import copy
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from django.db import transaction
+from django.test import Client
 
 from apps.accounts.projects import project_get
 from apps.annotate.models import Annotator
+from apps.annotate.seat_pages import cached_pages
 from apps.classifiers.models import Explanation
+from apps.studies.building import study_build
 from apps.studies.models import Card
 from apps.studies.services import study_open
 from apps.studies.work import ModelWork
@@ -27,13 +32,25 @@ from tests.support.every_kind import SHOWN, every_block
 pytestmark = pytest.mark.django_db
 
 
-@pytest.fixture
-def twin(client, build_study, backbone, tmp_path):
-    """Gives every page of a copy of one study, by question and condition."""
-    original = build_study(backbone, mrd=tiny.MRD | {"epochs": 5}, model={"epochs": 1})
-    plan = make_plan(load_study(tmp_path / "study.toml"))
+@pytest.fixture(scope="module")
+def twins(django_db_setup, django_db_blocker, backbone, tmp_path_factory):
+    """Every page of three copies of one built study, by question and condition."""
+    changes = {"mrd": tiny.MRD | {"epochs": 5}, "model": {"epochs": 1}}
+    path = tiny.write_study(tmp_path_factory.mktemp("twins"), backbone, **changes)
+    with django_db_blocker.unblock(), transaction.atomic():
+        cached_pages.cache_clear()
+        twin = twin_maker(make_plan(load_study(path)))
+        pages = SimpleNamespace(
+            plain=twin(), other_gold=twin(flip_gold=True), other_output=twin(flip_output=True)
+        )
+        transaction.set_rollback(True)
+    return pages
+
+
+def twin_maker(plan):
+    original, client = study_build(plan), Client()
     rows = {item.texts[0]: item.row for item in plan.provisional.items}
-    slugs = iter(["first", "second"])
+    slugs = iter(["first", "second", "third"])
 
     def twin(flip_gold=False, flip_output=False):
         def regraded(examples):
@@ -78,14 +95,14 @@ def walk(client, study):
     return (questionnaire.question, questionnaire.condition), pages
 
 
-def test_no_page_depends_on_the_gold_label(twin):
-    pages = twin()
+def test_no_page_depends_on_the_gold_label(twins):
+    pages = twins.plain
     assert len(pages) == 16
-    assert pages == twin(flip_gold=True)
+    assert pages == twins.other_gold
 
 
-def test_only_pe_outputs_pages_depend_on_the_models_output(twin):
-    pages, flipped = twin(), twin(flip_output=True)
+def test_only_pe_outputs_pages_depend_on_the_models_output(twins):
+    pages, flipped = twins.plain, twins.other_output
     assert {cell[1] for cell in pages if pages[cell] != flipped[cell]} == {"pe_output"}
     for page in pages["accuracy", "pe_output"][2:-1]:
         item = re.search(r'<p class="text".*?</p>', page)[0]
@@ -93,19 +110,19 @@ def test_only_pe_outputs_pages_depend_on_the_models_output(twin):
         assert f'The model decided: <strong dir="auto">{name}<' in page
 
 
-def test_no_page_names_its_condition(twin):
+def test_no_page_names_its_condition(twins):
     names = "|".join([*CONDITIONS, "prototypes?", "gradients?", "backprop", "simulatability"])
-    for pages in twin().values():
+    for pages in twins.plain.values():
         assert not re.search(rf"\b({names})\b", " ".join(pages), re.IGNORECASE)
 
 
 @pytest.mark.parametrize(("one", "other"), [("pe", "random"), ("lime", "ig"), ("lime", "gb")])
-def test_conditions_of_one_shape_share_their_wording_and_layout(twin, one, other):
+def test_conditions_of_one_shape_share_their_wording_and_layout(twins, one, other):
     def skeletons(pages):
         emptied = r'(<p class="text".*?>).*?</p>|(<span class="tag".*?>).*?</span>'
         return [re.sub(r"'Content-Length': '\d+'", "", re.sub(emptied, r"\1\2", p)) for p in pages]
 
-    pages = twin()
+    pages = twins.plain
     assert skeletons(pages["simulatability", one]) == skeletons(pages["simulatability", other])
 
 

@@ -46,7 +46,7 @@ def test_lsat_questions_have_their_own_options_and_reasons(shared, pages_of, exp
         reasons = {key: choice["explanation"].strip() for key, choice in item["choices"].items()}
         shown = [key for key, reason in reasons.items() if reason and reason in page]
         assert shown == [item["jarvisAnswer1"]]
-    assert {row["answer"] for row in exported("responses.csv", "lsat")} == {"A"}
+    assert {row["answer"] for row in exported("responses.csv", "lsat")} == {"choices.A.text"}
 
 
 def test_beer_reviews_keep_the_experts_highlights_in_their_classes(shared, pages_of):

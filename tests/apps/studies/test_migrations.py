@@ -34,7 +34,7 @@ def schema_at(nodes):
 def write_first_study(create):
     """A study of four items in the first schema, with one annotator who has answered one."""
     now, design = timezone.now(), {"questions": ["accuracy"], "conditions": ["ne"], "items": 4}
-    document = {"slug": "tiny", "title": "Tiny", "labels": dict(tiny.LABELS.pairs())}
+    document = {"slug": "tiny", "title": "Tiny", "seed": 0, "labels": dict(tiny.LABELS.pairs())}
     document["items"] = {"file": "items.csv", "text": "text", "label": "label", "output": "output"}
     document |= {"model": {"kind": "external"}, "design": design | {"annotators": 1}}
     facts = {"labels": tiny.LABELS.names, "consent": [], "model_accuracy": 1, "evaluated_rows": 4}

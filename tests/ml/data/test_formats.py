@@ -146,6 +146,7 @@ for path in sys.argv[1:]:
 """
 
 
+@pytest.mark.journey
 def test_what_is_over_a_limit_is_refused_within_700_mb(tmp_path):
     with zipfile.ZipFile(bomb := io.BytesIO(), "w") as archive:
         archive.writestr("xl/worksheets/sheet1.xml", "")

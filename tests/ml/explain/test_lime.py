@@ -73,7 +73,8 @@ def weights(model, **settings):
 
 
 @pytest.mark.parametrize(
-    ("function", "runs"), [(with_interactions, (1, 500)), (noise, (2000, 4000))]
+    ("function", "runs"),
+    [(with_interactions, (1, 500)), pytest.param(noise, (2000, 4000), marks=pytest.mark.journey)],
 )
 def test_auto_runs_the_model_as_often_as_it_takes_to_be_as_close_as_another_seed(function, runs):
     model = Formula(function)

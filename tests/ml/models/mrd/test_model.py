@@ -19,6 +19,7 @@ def gru():
     return MRD(**tiny.MRD).build(tiny.LABELS, tiny.examples(60), 0, silent)
 
 
+@pytest.mark.journey
 def test_it_finds_the_cause_and_not_the_shortcut():
     toy = Toy(words=10, span=2, filler_words=30, planted_words=4)
     kind = MRD(sparsity=0.2, hidden_size=32, epochs=16)
