@@ -1,7 +1,9 @@
-"""`secondguess serve` against Potato, on loopback, with 20 scripted annotators who never pause.
+"""`secondguess serve` against its peers, on loopback, with 20 scripted annotators who never pause.
 
     python -m venv POTATO && POTATO/bin/pip install potato-annotation==2.12.1
-    .ci/with-services .venv/bin/python -m benchmarks.annotate POTATO/bin/potato SENTENCES.tsv
+    git worktree add RELEASE 61885e4
+    .ci/with-services .venv/bin/python -m benchmarks.annotate POTATO/bin/potato SENTENCES.tsv \\
+        --release RELEASE
 
 An answer counts once the next item has loaded. The answers are simulated, and are thrown away.
 """
@@ -11,10 +13,13 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -23,7 +28,7 @@ from urllib.parse import urlencode, urlsplit
 
 from ml.data.reading import read_entries
 from ml.data.writing import csv_bytes
-from tests.support.installation import Installation, free_port, query, scratch_database
+from tests.support.installation import ROOT, Installation, free_port, query, scratch_database
 from tests.support.servers import Server
 
 PEOPLE = 20
@@ -37,10 +42,12 @@ from django.utils import timezone
 from apps.annotate import models, seating
 from apps.studies.models import Study
 study, now = Study.objects.get(), timezone.now()
+is_format_1 = not hasattr(models.Trial, "answers")
+answer = {{"answer": 0}} if is_format_1 else {{"answers": {{"answer": 0}}}}
 with transaction.atomic():
     for seat in study.seats.filter(annotators=None)[:{STORED // ITEMS}]:
         person = seating._seat(seat, seating.ticket_new(), seating.ANONYMOUS)
-        person.trials.update(answer=0, shown_at=now, answered_at=now)
+        person.trials.update(**answer, shown_at=now, answered_at=now)
     models.Annotator.objects.filter(started_at=None).update(started_at=now, finished_at=now)
 """
 _COUNT_QUERIES = """
@@ -144,16 +151,51 @@ def time_potato(program: Path, folder: Path, texts: list[str]) -> float:
     return rate
 
 
-def time_ours(site: Installation, database: Any, join_path: str, runs: int) -> tuple[float, str]:
-    stored = "SELECT count(answer) FROM annotate_trial"
-    ((before,),) = query(database, stored)
-    with site.serving() as origin:
-        port = int(origin.rpartition(":")[2])
-        rates = [rate_of([ours(port, join_path) for _ in range(PEOPLE)]) for _ in range(runs)]
-        peaks = " + ".join(f"{megabytes:.0f}" for megabytes in _peaks(site.server.pid))
-    lost = runs * PEOPLE * (ITEMS - 1) + before - query(database, stored)[0][0]
-    queries = site.run("shell", "-v0", "-c", _COUNT_QUERIES).stdout.strip()
-    return median(rates), f"{before} stored before; {lost} lost; {queries} queries; {peaks} MB"
+@dataclass(frozen=True)
+class Version:
+    """One checkout of secondguess, with a built study in a database of its own."""
+
+    site: Installation
+    database: Path | str
+    join_path: str
+
+    def stored(self) -> int:
+        return int(query(self.database, "SELECT count(answered_at) FROM annotate_trial")[0][0])
+
+
+def time_versions(versions: dict[str, Version], runs: int) -> dict[str, tuple[float, str]]:
+    """Return each version's median rate and other figures. Their runs alternate, against drift."""
+    before = {name: version.stored() for name, version in versions.items()}
+    rates: dict[str, list[float]] = {name: [] for name in versions}
+    with ExitStack() as stack:
+        origins = {name: stack.enter_context(v.site.serving()) for name, v in versions.items()}
+        for _ in range(runs):
+            for name, version in versions.items():
+                port = int(origins[name].rpartition(":")[2])
+                rates[name].append(rate_of([ours(port, version.join_path) for _ in range(PEOPLE)]))
+        peaks = {name: max(_peaks(version.site.server.pid)) for name, version in versions.items()}
+    results = {}
+    for name, version in versions.items():
+        lost = runs * PEOPLE * (ITEMS - 1) + before[name] - version.stored()
+        queries = version.site.run("shell", "-v0", "-c", _COUNT_QUERIES).stdout.strip()
+        facts = (
+            f"{before[name]} stored before; {lost} lost; {queries} queries; {peaks[name]:.0f} MB"
+        )
+        results[name] = median(rates[name]), facts
+    return results
+
+
+def compare(title: str, versions: dict[str, Version], runs: int, potato: float) -> None:
+    """Print the rates in an empty study, and then in one with many answers."""
+    for is_filled in (False, True):
+        for version in versions.values() if is_filled else ():
+            version.site.run("shell", "-c", _STORE, timeout=None).check_returncode()
+        results = time_versions(versions, runs)
+        for name, (rate, facts) in results.items():
+            ratios = f"{rate / potato:.1f} times Potato"
+            if "release" in results:
+                ratios += f", {rate / results['release'][0]:.0%} of the release"
+            print(f"{title}, {name}: {rate:.0f} a second, {ratios}; {facts}", flush=True)
 
 
 def build(site: Installation, texts: list[str]) -> str:
@@ -188,23 +230,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("potato", type=Path)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--release", type=Path, help="a checkout to compare with")
     parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     options = parser.parse_args()
     texts = [entry.texts[0] for entry in read_entries(options.file, notes=[])][:ITEMS]
-    with (
-        tempfile.TemporaryDirectory() as name,
-        scratch_database(os.environ["TEST_DATABASE_URL"]) as url,
-    ):
-        folder, program = Path(name), options.potato.absolute()
-        peer = median(time_potato(program, folder / str(n), texts) for n in range(options.runs))
-        for title, database in [("SQLite", folder / "SQLite/home/db.sqlite3"), ("Postgres", url)]:
-            site = Installation(folder / title, DATABASE_URL=url * (title == "Postgres"))
-            join_path = build(site, texts)
-            for is_filled in (False, True):
-                if is_filled:
-                    site.run("shell", "-c", _STORE, timeout=None).check_returncode()
-                rate, facts = time_ours(site, database, join_path, options.runs)
-                print(f"{title}: {rate:.0f} a second, {rate / peer:.1f} times; {facts}", flush=True)
+    checkouts = {"release": options.release.absolute()} if options.release else {}
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        program = options.potato.absolute()
+        potato = median(time_potato(program, folder / str(n), texts) for n in range(options.runs))
+        for title in ("SQLite", "Postgres"):
+            versions = {}
+            for name, checkout in (checkouts | {"this": ROOT}).items():
+                home, url = folder / f"{title}-{name}", ""
+                if title == "Postgres":
+                    url = stack.enter_context(scratch_database(os.environ["TEST_DATABASE_URL"]))
+                command = (sys.executable, checkout / "manage.py")
+                site = Installation(home, command, DATABASE_URL=url, PYTHONPATH=str(checkout))
+                versions[name] = Version(site, url or home / "home/db.sqlite3", build(site, texts))
+            compare(title, versions, options.runs, potato)
 
 
 if __name__ == "__main__":

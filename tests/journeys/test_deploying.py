@@ -20,6 +20,7 @@ from ml.progress import silent
 from tests.support import tiny
 from tests.support.commands import run
 from tests.support.installation import Installation, on_the_tests_database, scratch_database
+from tests.support.old_schema import FIRST, schema_at, write_first_study
 from tests.support.people import member
 from tests.support.scripted import Page
 from tests.support.working import do_jobs, sent
@@ -92,7 +93,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             f"tables/{name}.jsonl"
             for name in [
                 *("accounts.invitation", "annotate.decision", "jobs.order"),
-                *("classifiers.evaluation", "classifiers.substitutions"),
+                *("classifiers.storedevaluation", "classifiers.substitutions"),
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
                 *("results.scoretable", "studies.importedstudy", "studies.ownmodel"),
@@ -110,13 +111,10 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             )
 
 
-def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db, build_study):
-    join_code = build_study().join_code
-    call_command("migrate", "studies", "0004", verbosity=0)
-    try:
+def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db):
+    with schema_at(FIRST) as create:
+        join_code = write_first_study(create).join_code
         backup(tmp_path / "old.zip", silent)
-    finally:
-        call_command("migrate", verbosity=0)
     with pytest.raises(InputError, match="not empty"):
         run("restore", tmp_path / "old.zip")
     call_command("flush", interactive=False, verbosity=0)

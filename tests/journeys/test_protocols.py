@@ -50,6 +50,7 @@ def test_each_protocol_is_taken_and_reported(site, browser):
 
 
 def begin(page, link):
+    page.context.clear_cookies(name="seat")
     page.goto(link)
     press(page, "I agree")
     press(page, "Start")
@@ -143,7 +144,7 @@ def counterfactual(page, study):
     check(page)
     press(page, "Open the study")
     begin(page, page.locator("#entry").inner_text())
-    expect(page.locator(".text .added")).to_have_count(1)
+    expect(page.locator(".trial .text .added")).to_have_count(1)
     check(page)
     assert all("for the changed text?" in text for text in answer(page, 4))
     rows = [row for row in downloaded(page, study, "items.csv") if row["answers"] == "1"]

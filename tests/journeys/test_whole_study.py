@@ -54,5 +54,5 @@ def test_by_default_answers_survive_a_killed_server_and_its_child_scores_them(tm
         page.submit(answer=0).submit(answer=0).submit(answer=1)
         scored = "SELECT 1 FROM results_scoretable WHERE answers = 4"
         wait_until(lambda: query(database, scored))
-    answers = query(database, "SELECT answer FROM annotate_trial ORDER BY position")
+    answers = query(database, "SELECT answers ->> 'answer' FROM annotate_trial ORDER BY position")
     assert answers == [(1,), (0,), (0,), (1,)]

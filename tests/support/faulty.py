@@ -37,8 +37,8 @@ def faulty_run(self, model, inputs, targets, progress):
     return run(self, model, inputs, targets, progress)
 
 
-def faulty_bulk_create(self, rows, **options):
-    stored = bulk_create(self, rows, **options)
+def faulty_bulk_create(self, *arguments, **options):
+    stored = bulk_create(self, *arguments, **options)
     if self.model.__name__ == "Explanation":
         wait_if_held("committing")
     return stored
