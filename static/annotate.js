@@ -12,8 +12,10 @@ function withStorage(action) {
 function enableNumberKeys(toggle) {
   const groups = [...form.querySelectorAll("[data-number-keys]")];
   const inputsOf = (group) => [...group.querySelectorAll("input")];
-  // Among more than ten choices, "1" then "2" could be one answer or two.
-  if (groups.some((group) => inputsOf(group).length > 10)) return;
+  // Among more than ten choices, "1" then "2" could be one answer or two. So could "1" then "0"
+  // among ten, if a box for a number comes next.
+  const mostChoices = (group) => (controlAfter(group)?.type === "number" ? 9 : 10);
+  if (groups.some((group) => inputsOf(group).length > mostChoices(group))) return;
   let active = groups[0];
   // After "1" on ten choices, a "0" still belongs to the same question.
   let awaitingZero = null;

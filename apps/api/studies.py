@@ -10,7 +10,7 @@ from apps.accounts.access import origin, project_or_404
 from apps.accounts.models import Role
 from apps.builder import drafts
 from apps.builder.documents import validate_study_text
-from apps.builder.forecasts import forecast_of
+from apps.builder.forecasts import forecast_of, sized_file
 from apps.builder.resolver import UploadResolver
 from apps.builder.selectors import studies_in
 from apps.fieldwork.services import admission_change
@@ -24,6 +24,7 @@ from apps.studies.services import study_open
 from ml.errors import InputError
 from ml.pages.format1 import card_of_blocks
 from ml.results.forecast import Aim
+from ml.study.documents import parse_document
 
 from . import schemas
 from .schemas import Slug
@@ -81,9 +82,9 @@ def forecast_cost_and_power(
 ) -> Any:
     """`rate` is the pay for an hour. `gain` and the platform's `fee` are shares, such as 0.1."""
     draft, aim = draft_or_404(request, slug), Aim(gain=gain, rate=rate, fee=fee)
-    found = forecast_of(
-        validate_study_text(draft.text, draft.project_id), UploadResolver(draft.project_id), aim
-    )
+    validate_study_text(draft.text, draft.project_id)
+    resolver = UploadResolver(draft.project_id)
+    found = forecast_of(sized_file(parse_document(draft.text), resolver), resolver, aim)
     design, prospect = found.design, asdict(found.corrected)
     figures = {"seats": design.seats, "minutes": design.minutes, "cost": found.cost}
     return figures | (prospect if design.comparisons else dict.fromkeys(prospect))

@@ -1,19 +1,33 @@
 """A design's size, cost and power, estimated from the uploads' summaries."""
 
+from pathlib import Path
+from typing import Any
+
 from apps.corpora.models import Upload
 from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.stats.power import StandardDeviations
+from ml.study.documents import validate_document
+from ml.study.loading import load_text
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import estimate_workload
 
 from .choices import default_conditions, max_rows
+from .documents import document_text
 from .resolver import UploadResolver
 
 _TYPICAL_WORDS = 20
+
+
+def sized_file(document: dict[str, Any], resolver: UploadResolver) -> StudyFile:
+    """Validate a draft. If its items have roles, they are read, since they decide its counts."""
+    file = validate_document(document)
+    if not file.items.has_roles or resolver.missing(file):
+        return file
+    return load_text(document_text(document), Path("study.toml"), resolver, []).file
 
 
 def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:

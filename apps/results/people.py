@@ -38,19 +38,19 @@ def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
                 "annotator__seat__questionnaire__question",
                 "annotator__seat__questionnaire__condition",
             ),
+            "annotator__screened_at",
             *("annotator__seat", "position", "kind", "phase", "answers", "shown_at", "answered_at"),
             *("card__item__row", "card__condition", "card__model_output", "card__item__gold"),
         )
     )
     responses, pages, names, counts = [], [], study.labels, Counter[str]()
-    for who, reason, finished_at, question, group, *trial in rows.iterator():
+    for who, reason, finished_at, question, group, screened_at, *trial in rows.iterator():
         seat, position, kind, phase, answers, start, end, item, condition, output, gold = trial
         exclusion = exclusion_of(reason, finished_at, study.checks)
         who, question, condition = intern(who), intern(question), intern(condition or group)
         if given := {extra.name: answers[extra.name] for extra in extras if extra.name in answers}:
-            pages.append(
-                ExtraAnswers(who, question, condition, item, phase, bool(exclusion), given)
-            )
+            is_out = bool(exclusion or screened_at)
+            pages.append(ExtraAnswers(who, question, condition, item, phase, is_out, given))
         if kind != PageKind.ITEM:
             continue
         counts[who] += 1

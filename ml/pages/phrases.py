@@ -136,6 +136,8 @@ PHRASES = {
     "part_count": "Part {number} of {count}",
     "part_learn": "First come some examples to learn from. Each shows a text, what the model "
     "decided, and the correct answer. Look for patterns in what the model gets right and wrong.",
+    "part_learn_unlabelled": "First come some examples to learn from. Each shows a text and what "
+    "the model decided. Look for patterns in its decisions.",
     "part_before": "Now answer for some new texts, using what you have learned. You will not be "
     "told whether you are right.",
     "part_relearn": "Next come the same examples as before. Study them once more.",
@@ -283,6 +285,7 @@ _STAND_INS = {
     "sample_spans_shown": "sample_spans",
     "sample_examples_shown": "sample_examples",
     "sample_reasons_shown": "sample_reasons",
+    "part_learn_unlabelled": "part_learn",
     "edit_decision": "decision",
     "edit_truth": "truth",
 } | dict.fromkeys(

@@ -115,6 +115,10 @@ def _design(setup: Setup) -> Iterator[str]:
             f"{known[name].title} explained a model of its own{right} and is scored against that "
             "model's outputs."
         )
+        if file.edit_source:
+            cards = [item.cards[name] for item in setup.scored_items]
+            changed = sum(card.stated_output != card.model_output for card in cards)
+            yield f"The edits changed that model's output in {changed} of the {len(cards)} items."
     if own := [condition.title for condition in conditions if condition.settings.instructions]:
         yield f"{_join_words(own)} had further instructions of {'their' if own[1:] else 'its'} own."
     if file.items.options:
@@ -229,6 +233,8 @@ def _statistics(record: Record) -> Iterator[str]:
             "The effect is each person's change in score from before the explanations to after, on "
             "the same items, and conditions are compared by that change."
         )
+        if record.setup.file.design.abstain:
+            yield "An item on which a person abstained either time is left out of their change."
     if any(row.p is not None for row in record.analysis.comparisons):
         yield (
             "We compared all pairs of conditions by two-sided t tests on the same variance "

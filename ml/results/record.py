@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..conditions import ALL_CONDITIONS, cell_order
 from ..data.responses import Phase, Response
 from ..pages.blocks.base import AnyBlock
+from ..pages.blocks.output import ModelOutput
 from ..pages.page import PAGE_FORMAT
 from ..pages.phrases import complete_phrases
 from ..pages.questions.base import MOMENTS, Question
@@ -28,6 +29,11 @@ class CardRecord:
     model_output: str
     blocks: list[AnyBlock]
     confidence: float | None = None
+
+    @property
+    def stated_output(self) -> str | None:
+        """The output that the card shows. Beside an edited copy, it is that of the original."""
+        return next((b.choice for b in self.blocks if isinstance(b, ModelOutput)), None)
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def item_rows(record: Record) -> Rows:
                     *(*key, card.model_output, item.gold),
                     *(tally.answers, tally.replication, tally.accuracy),
                     *[*item.texts, ""][:2],
-                    *([was.model_output, *[*was.texts, ""][:2]] if was else [""] * 3),
+                    *([card.stated_output, *[*was.texts, ""][:2]] if was else [""] * 3),
                     *[tally.abstentions] * can_abstain,
                     *[card.confidence] * has_confidence,
                     *item.texts[: len(headings)],

@@ -38,7 +38,9 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
         if any(score.coverage is not None for score in scores):
             tables.append(_coverage(question, scores))
         if answered := {score.condition for score in scores if score.answers or score.abstentions}:
-            tables += _changes(question, analysis.changes)
+            tables += _changes(
+                question, analysis.changes, any(s.coverage is not None for s in scores)
+            )
             pairs = [pair for pair in analysis.comparisons if {pair.a, pair.b} <= answered]
             tables += _comparisons(question, pairs)
             if any(score.answers_model_wrong is not None for score in scores):
@@ -91,7 +93,7 @@ def _coverage(question: str, scores: Sequence[Score]) -> ResultTable:
     return ResultTable("coverage", question, "Coverage", header, "llr", rows, [note])
 
 
-def _changes(question: str, changes: Sequence[Change]) -> Iterator[ResultTable]:
+def _changes(question: str, changes: Sequence[Change], can_abstain: bool) -> Iterator[ResultTable]:
     metric = metric_of(question)
     rows = [
         [
@@ -109,6 +111,8 @@ def _changes(question: str, changes: Sequence[Change]) -> Iterator[ResultTable]:
         "corrected. Seeing the examples twice may help by itself, so what explanations add is the "
         "difference from the change with none."
     )
+    if can_abstain:
+        note += " An item counts only if the person answered it both times, without abstaining."
     header = ["Condition", "Before", "After", "Change", "Holm p", "Verdict"]
     if rows:
         yield ResultTable(

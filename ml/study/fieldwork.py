@@ -52,13 +52,6 @@ class Practice(Settings):
     feedback: dict[str, MarkdownSource] = {}
     """The researcher's remark on a practice item, by its row."""
 
-    @model_validator(mode="after")
-    def _feedback_is_for_its_rows(self) -> Self:
-        rows = map(str, self.items) if isinstance(self.items, list) else ()
-        if unknown := sorted(set(self.feedback) - set(rows)):
-            raise ValueError(f"feedback is for row {unknown[0]!r}, which items does not list.")
-        return self
-
 
 class Comprehension(Settings):
     question: MarkdownSource

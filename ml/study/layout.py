@@ -174,7 +174,10 @@ class _PageLayout:
     def _part_opening(self, part: Part) -> list[Block]:
         is_new = part.is_studied and part.is_explained
         guide = self.writer.guide(self.learning[0], is_learning=True) if is_new else []
-        return [Paragraph(text=self.say[part.lead]), *guide]
+        lead = self.say[part.lead]
+        if self.file.items.label is None:
+            lead = self.say.get(f"{part.lead}_unlabelled", lead)
+        return [Paragraph(text=lead), *guide]
 
     def _part(self, index: int) -> Iterator[PlannedPage]:
         if (part := self.parts[index]).lead:

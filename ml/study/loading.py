@@ -16,11 +16,14 @@ from ..models.external import External
 from ..models.mrd import MRD
 from ..models.registry import parse_model
 from ..models.runs import Task
+from ..pages.format1 import without_retired_phrases
 from ..pages.phrases import PHRASES
+from ..pages.questions.scale import Scale
 from ..settings import parse_settings
 from .conditions import nameable_blocks
 from .documents import parse_document, read_document, validate_document
 from .edits import Edit, originals_of, paired
+from .extras import DEMOGRAPHICS
 from .item_reading import make_items, option_labels, read_item_entries
 from .items import StudyItem
 from .resolvers import FileResolver, FolderResolver
@@ -151,6 +154,14 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
             f"pages.language is {file.pages.language!r}, but [phrases] leaves {left} in "
             "English. `secondguess study phrases` lists them all."
         )
+    if "+" in without_retired_phrases(file.phrases).get("reading_signs", ""):
+        yield "phrases.reading_signs speaks of + signs, but new studies mark words by lines alone."
+    for extra in file.design.extras:
+        if extra.name in DEMOGRAPHICS and isinstance(extra, Scale):
+            yield (
+                f"design.extras: {extra.name!r} has a question of its own, so it is a rating scale "
+                'and not our choices. For choices, give it kind = "choice" and list them.'
+            )
     if file.labels is None and not file.items.options:
         rows = study.train or study.items
         counts = Counter(row.output if row.label is None else row.label for row in rows)

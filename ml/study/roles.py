@@ -53,6 +53,8 @@ def with_role_counts(
                 "'practice'. Leave the key out."
             )
         practice["items"] = asked if isinstance(asked, list) else rows["practice"]
+    elif file.practice.feedback and not isinstance(file.practice.items, list):
+        raise InputError("practice.feedback: no row has the role 'practice'.")
     return document | {"design": design, "practice": practice}
 
 

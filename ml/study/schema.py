@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from ..conditions import CONDITIONS
 from ..data.labels import label_key
 from ..data.limits import MAX_CONDITIONS, MAX_FIELDS
-from ..data.table import Column
+from ..data.table import Column, name_key
 from ..errors import suggestion
 from ..explain.plugins import installed
 from ..pages.phrases import check_phrases
@@ -182,6 +182,28 @@ class StudyFile(Settings):
         for name, condition in self.own_conditions_in_use().items():
             if condition.colour == "class":
                 raise ValueError(f"conditions.{name}.colour: options have no classes to colour by.")
+        return self
+
+    @model_validator(mode="after")
+    def _shows_no_gold_label(self) -> Self:
+        label = self.items.label
+        for name, condition in self.own_conditions_in_use().items():
+            shown = [c for entry in condition.entries if not entry.file for c in entry.column]
+            if label is not None and name_key(str(label)) in [name_key(str(c)) for c in shown]:
+                raise ValueError(f"conditions.{name}.show: {label!r} is the gold label's column.")
+        return self
+
+    @model_validator(mode="after")
+    def _has_feedback_only_for_practice_rows(self) -> Self:
+        listed = self.practice.items
+        if self.items.role is not None and not isinstance(listed, list):
+            # The roles have yet to list the rows.
+            return self
+        rows = map(str, listed) if isinstance(listed, list) else ()
+        if unknown := sorted(set(self.practice.feedback) - set(rows)):
+            raise ValueError(
+                f"practice: feedback is for row {unknown[0]!r}, which items does not list."
+            )
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """What the researcher supplies for each condition: explanations, outputs and confidences."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -186,17 +187,19 @@ class SupplyReader:
         )
 
     def _joined_by_text(self, entry: ShowEntry) -> list[tuple[StudyItem, str, tuple[str, ...]]]:
-        """Match another table's rows to the items by their text, which has the same columns."""
-        found: dict[str, Entry] = {}
-        for row in read_entries(
-            self.resolver.file(entry.file or ""),
-            fields=self.file.items.text_columns,
-            others=entry.column,
-            notes=self.notes,
-        ):
-            if (first := found.setdefault(_spacing_aside(row.texts), row)).others != row.others:
+        """Match another table's rows to the items by their text, which has the same columns.
+
+        Where items share a text but not their options, the table needs the options too.
+        """
+        source, found = self.file.items, dict[str, Entry]()
+        with_options = {item.row: _join_key([*item.texts, *item.options]) for item in self.items}
+        keys, columns = {i.row: _join_key(i.texts) for i in self.items}, source.text_columns
+        if len(set(keys.values())) < len(set(with_options.values())):
+            keys, columns = with_options, [*columns, *(source.options or ())]
+        table = self.resolver.file(entry.file or "")
+        for row in read_entries(table, fields=columns, others=entry.column, notes=self.notes):
+            if (first := found.setdefault(_join_key(row.texts), row)).others != row.others:
                 raise InputError(f"{row.place}: has the text of {first.place}, with other values.")
-        keys = {item.row: _spacing_aside(item.texts) for item in self.items}
         if strays := [found[key] for key in found.keys() - keys.values()]:
             place = min(stray.place for stray in strays)
             self.notes.append(
@@ -293,5 +296,5 @@ def _confidences_of(file: ExplanationFile) -> dict[int, float]:
     }
 
 
-def _spacing_aside(texts: Sequence[str]) -> str:
-    return "\0".join(" ".join(text.split()) for text in texts)
+def _join_key(texts: Sequence[str]) -> str:
+    return unicodedata.normalize("NFC", "\0".join(" ".join(text.split()) for text in texts))

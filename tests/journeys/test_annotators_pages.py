@@ -9,6 +9,7 @@ from apps.annotate.models import Trial
 from tests.support import tiny
 from tests.support.browsing import check, connected, press
 from tests.support.every_kind import (
+    EXTRAS,
     every_block,
     every_question,
     multiple_choice,
@@ -67,6 +68,12 @@ def test_number_keys_answer_each_question_in_turn(visit, tmp_path):
         type_and_send(page, "2")
     given = [(each["answer"], each["confidence"]) for each in stored_answers()]
     assert given == [(2, 8), (2, 10), (0, 1), (0, 10), (4, 2)]
+
+
+def test_number_keys_are_off_where_two_digits_could_be_one_answer_or_two(visit, tmp_path):
+    with visit(every_question(tmp_path, extras=EXTRAS[2:4])) as page:
+        page.keyboard.type("210")
+        expect(page.locator("form input:checked")).to_have_count(0)
 
 
 def test_enter_goes_on_from_feedback(visit):

@@ -8,6 +8,7 @@ from apps.accounts.models import Project
 from apps.results.forms import AimForm
 from ml.data.limits import MAX_ANNOTATORS
 from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
+from ml.study.schema import StudyFile
 
 from ..choices import condition_options, default_conditions, unused_columns
 from ..resolver import UploadResolver
@@ -130,6 +131,17 @@ class DesignForm(AimForm, ProtocolForm):
         if isinstance(file.practice.items, list):
             # The file names the rows, which a number would overwrite.
             del self.fields["practice"]
+        if file.items.has_roles:
+            self._leave_counts_to_the_roles(file)
+
+    def _leave_counts_to_the_roles(self, file: StudyFile) -> None:
+        """Offer no default count, which would draw a sample of items that are used as given."""
+        given = self._document.get("design", {})
+        self.initial = {**self.initial, **{k: given.get(k) for k in ("items", "learning_items")}}
+        self.fields["items"].required = False
+        self.fields["items"].help_text = "Left empty, everyone has all the items to judge."
+        if file.items.role is not None and file.practice.items == 0:
+            del self.fields["practice"]
 
     def document(self) -> dict[str, Any]:
         given, document = self.cleaned_data, deepcopy(self._document)
@@ -138,7 +150,7 @@ class DesignForm(AimForm, ProtocolForm):
         changes += [("practice", "items", given["practice"])] if "practice" in given else []
         for table, key, value in changes:
             document.setdefault(table, {})[key] = value
-            if value == "":
+            if value in ("", None):
                 del document[table][key]
         for name in given["conditions"]:
             if upload := self._offers[name].upload:

@@ -21,7 +21,7 @@ from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document
 
 from .. import choices, drafts
 from ..documents import document_text
-from ..forecasts import check_design, forecast_of
+from ..forecasts import check_design, forecast_of, sized_file
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
 from ..resolver import UploadResolver
 
@@ -65,7 +65,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     form = bind_form(request, DesignForm, document=document, resolver=resolver)
     if form.is_valid():
         with errors_on_form(form):
-            file, aim = validate_document(form.document()), form.aim()
+            file, aim = sized_file(form.document(), resolver), form.aim()
             check_design(file, resolver)
             if action in ("save", "build"):
                 return _save_and_redirect(request, draft, document_text(form.document()))
@@ -74,6 +74,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         "missing": resolver.missing(file),
     }
     try:
+        file = file if form.is_bound else sized_file(document, resolver)
         context["forecast"] = None if form.errors else forecast_of(file, resolver, aim)
     except InputError as error:
         context["impossible"] = error

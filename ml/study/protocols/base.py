@@ -193,10 +193,15 @@ class Protocol(ABC):
                 )
             if extra.when == "middle" and self.answers < 2:
                 raise InputError(f"design.extras: with one item, {extra.name!r} has no halfway.")
-            if extra.explained_only and extra.when == "item" and not self.explains_items:
+            if (
+                extra.explained_only
+                and extra.when in ("item", "middle")
+                and not self.explains_items
+            ):
                 raise InputError(
-                    f"design.extras: {extra.name!r} is asked beside an explanation, and no judged "
-                    'item has one. Use "helpful_overall", or give it when = "learning" or "end".'
+                    f"design.extras: {extra.name!r} is about explanations, and none is shown with "
+                    'a judged item or by halfway. Use "helpful_overall", or give it when = '
+                    '"learning" or "end".'
                 )
 
     def cautions(self, conditions: Mapping[str, Condition]) -> list[str]:

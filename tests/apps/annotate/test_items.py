@@ -16,6 +16,7 @@ from tests.support.every_kind import (
     write_lines,
     write_rows,
 )
+from tests.support.protocols import changes_for
 
 pytestmark = pytest.mark.django_db
 
@@ -109,6 +110,50 @@ def test_roles_are_used_as_given_and_only_examples_need_an_explanation(build_stu
     ]
 
 
+def test_a_practice_row_by_role_can_have_feedback(build_study, with_roles, take_part):
+    assert (
+        "Note this"
+        in take_part(build_study(**with_roles, practice={"feedback": {"8": "Note this"}}))[3]
+    )
+    with pytest.raises(InputError, match="feedback is for row '7', which items does not list"):
+        build_study(**with_roles, slug="other", practice={"feedback": {"7": "Note this"}})
+
+
+def test_examples_without_gold_labels_promise_no_correct_answer(build_study, with_roles, take_part):
+    with_roles["items"]["label"] = None
+    with_roles["design"]["questions"] = ["simulatability"]
+    assert "correct answer" not in " ".join(take_part(build_study(**with_roles)))
+
+
+def test_items_that_differ_only_in_their_options_get_their_own_rows_of_a_table(
+    build_study, tmp_path
+):
+    changes = multiple_choice(tmp_path, items=2)
+    changes = only(changes, "Why", {"show": [{"file": "why.jsonl", "column": "why"}]})
+    shared = {"q": {"passage": "Café", "ask": "Fruit?"}, "B": "car", "C": "", "conf": 1}
+    rows = [shared | {"A": a, "gold": "A", "pred": "A", "why": f"A {a}"} for a in ("pear", "plum")]
+    write_lines(tmp_path / "options.jsonl", rows)
+    write_lines(tmp_path / "why.jsonl", [{"q": shared["q"], "why": "A pear"}])
+    with pytest.raises(InputError, match=r"why\.jsonl: there is no column 'A'"):
+        build_study(**changes)
+    decomposed = {"q": {"passage": "Cafe\u0301", "ask": "Fruit?"}}
+    write_lines(tmp_path / "why.jsonl", [row | decomposed for row in reversed(rows)])
+    items = build_study(**changes).items.order_by("row")
+    assert [item.cards.get().blocks[1].text for item in items] == ["A pear", "A plum"]
+
+
+def test_an_edit_is_compared_with_the_original_by_the_conditions_own_model(
+    build_study, tmp_path, exported
+):
+    changes = changes_for(tmp_path, "counterfactual")
+    header, *rows = (tmp_path / "rows.csv").read_text().splitlines()
+    (tmp_path / "rows.csv").write_text("\n".join([f"{header},rival", *(f"{r},1" for r in rows)]))
+    study = build_study(**only(changes, "Rival", {"output": "rival"}))
+    outputs = {(row["original_output"], row["model_output"]) for row in exported("items.csv")}
+    assert outputs == {("Hot", "Hot")}
+    assert b"changed that model's output in 0 of the 4" in files_of(study)["methods.md"]()
+
+
 def test_items_to_learn_from_need_a_protocol_that_has_learning(build_study, with_roles):
     with_roles["design"]["protocol"] = "forward"
     with pytest.raises(InputError, match=r"3 rows to learn from.* Set design\.protocol"):
@@ -187,6 +232,7 @@ def test_what_a_file_has_but_no_one_would_see_is_reported(tmp_path):
         ({"show": [{"column": "wyh"}]}, "rows.csv: there is no column 'wyh'"),
         ({"show": [{"column": "why", "only_output": True}]}, "not divided by class"),
         ({"show": ["output"], "colour": "class"}, "no word scores or spans"),
+        ({"show": [{"column": "Label"}]}, "is the gold label's column"),
         ({"show": [{"block": "gold"}]}, "not a block to name"),
     ],
 )

@@ -14,6 +14,8 @@ from apps.jobs.running import jobs_run_queued
 from apps.results.exports import files_of
 from apps.results.importing import bundle_import
 from ml.errors import InputError
+from ml.study.loading import load_study
+from tests.support import tiny
 from tests.support.commands import run
 from tests.support.every_kind import every_question
 from tests.support.protocols import changes_for
@@ -207,3 +209,33 @@ def test_a_question_that_cannot_be_asked_is_refused(build_study, extra, message)
     table = {k: v for k, v in ({"name": "own", "question": "?"} | extra).items() if v is not None}
     with pytest.raises(InputError, match=f"study.toml: .*design.extras.*{message}"):
         build_study(design={"extras": [table]})
+
+
+def test_no_one_is_asked_about_explanations_before_any_is_shown(build_study, tmp_path):
+    early = {"name": "helpful", "when": "middle"}
+    with pytest.raises(InputError, match="none is shown with a judged item or by halfway"):
+        build_study(**changes_for(tmp_path, "learn_test", extras=[early]))
+
+
+def test_a_change_says_that_it_leaves_out_abstentions(build_study, tmp_path, take_part):
+    take_part(study := build_study(**changes_for(tmp_path, "learn_test", abstain="Unsure")))
+    assert b"answered it both times" in files_of(study)["results.md"]()
+    assert b"abstained either time" in files_of(study)["methods.md"]()
+
+
+def test_someone_screened_out_is_in_no_summary(build_study, take_part, exported):
+    study = build_study(
+        design={"extras": [{"name": "age", "when": "start"}]},
+        checks={"comprehension": [tiny.COMPREHENSION], "exclude": []},
+    )
+    take_part(study, lambda page: {"answer": 0})
+    take_part(study)
+    assert {row["annotators"] for row in exported("question_summaries.csv")} == {"1"}
+
+
+def test_wording_that_no_longer_fits_its_page_is_reported(tmp_path):
+    changes = {"design": {"extras": [{"name": "gender", "question": "Your gender?"}]}}
+    path = tiny.write_study(tmp_path, phrases={"reading_signs": "Mehr + heißt mehr."}, **changes)
+    signs, gender = load_study(path).notes
+    assert "reading_signs speaks of + signs" in signs
+    assert "'gender' has a question of its own, so it is a rating scale" in gender

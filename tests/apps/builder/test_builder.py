@@ -326,3 +326,24 @@ def test_a_build_holds_no_worker_and_can_be_cancelled_fail_and_resume(
     researcher.post(build)
     do_jobs()
     assert "The study is built" in researcher.get(build).text
+
+
+def test_the_form_and_its_forecast_leave_the_counts_to_the_items_roles(researcher, upload):
+    roles = ["judge"] * 4 + ["learn"] * 3 + ["practice"]
+    rows = [f"{e.texts[0]},{e.label},{role}" for e, role in zip(tiny.items(), roles, strict=True)]
+    upload("roles.csv", "\n".join(["text,label,role", *rows]))
+    text = """
+        slug = "roles"
+        items = {file = "roles.csv", text = 1, label = 2, output = 2, role = "role"}
+        model = {kind = "external"}
+        design = {protocol = "learn_test", conditions = ["ne"]}
+    """
+    draft_create(project=Upload.objects.get().project, text=text)
+    page = researcher.get("/studies/roles/edit/").context
+    assert [page["form"][key].value() for key in ("items", "learning_items")] == [None, None]
+    forecast = page["forecast"].design
+    researcher.post("/studies/roles/edit/", DESIGN | {"protocol": "learn_test", "items": ""})
+    do_jobs()
+    study = Study.objects.get()
+    assert (study.design.items, study.design.learning_items, study.items.count()) == (4, 3, 8)
+    assert (forecast.items, forecast.minutes) == (4, study.workload.minutes)
