@@ -33,6 +33,7 @@ from tests.support.servers import Server
 
 PEOPLE = 20
 ITEMS = 50
+POTATO_RUNS = 2
 STORED = 100_000
 LABELS = ["negative", "positive"]
 
@@ -169,8 +170,8 @@ def time_versions(versions: dict[str, Version], runs: int) -> dict[str, tuple[fl
     rates: dict[str, list[float]] = {name: [] for name in versions}
     with ExitStack() as stack:
         origins = {name: stack.enter_context(v.site.serving()) for name, v in versions.items()}
-        for _ in range(runs):
-            for name, version in versions.items():
+        for run in range(runs):
+            for name, version in sorted(versions.items(), reverse=run % 2 == 1):
                 port = int(origins[name].rpartition(":")[2])
                 rates[name].append(rate_of([ours(port, version.join_path) for _ in range(PEOPLE)]))
         peaks = {name: max(_peaks(version.site.server.pid)) for name, version in versions.items()}
@@ -231,14 +232,14 @@ def main() -> None:
     parser.add_argument("potato", type=Path)
     parser.add_argument("file", type=Path)
     parser.add_argument("--release", type=Path, help="a checkout to compare with")
-    parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
+    parser.add_argument("--runs", type=int, default=3, help="each of our rates is their median")
     options = parser.parse_args()
     texts = [entry.texts[0] for entry in read_entries(options.file, notes=[])][:ITEMS]
     checkouts = {"release": options.release.absolute()} if options.release else {}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         program = options.potato.absolute()
-        potato = median(time_potato(program, folder / str(n), texts) for n in range(options.runs))
+        potato = median(time_potato(program, folder / str(n), texts) for n in range(POTATO_RUNS))
         for title in ("SQLite", "Postgres"):
             versions = {}
             for name, checkout in (checkouts | {"this": ROOT}).items():

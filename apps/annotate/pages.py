@@ -5,6 +5,7 @@ Templates get values, not rows, so that none can reach a label or a condition.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -113,6 +114,9 @@ class PageRenderer:
         asked = [] if is_revisit else content.questions
         sent = submission or blank_submission(content.item_texts)
         faulty = next((question for question in asked if question.name in sent.faults), None)
+        questions = partial(self.wording.questions, asked, sent)
+        # A blank form is the same for everyone, unless its choices are shuffled.
+        is_shared = not (submission or is_revisit or entry.choice_order)
         heading = content.heading
         if entry.total:
             heading = filled(heading, number=entry.number, count=entry.total)
@@ -124,7 +128,9 @@ class PageRenderer:
             heading=heading,
             progress=entry.total and (str(entry.number - 1), str(entry.total)),
             blocks=blocks,
-            questions=self.wording.questions(asked, sent),
+            questions=self._once(seat, ("form", entry.page_id), questions)
+            if is_shared
+            else questions(),
             fault=faulty and (f"question-{faulty.name}", say[faulty.summary_key]),
             has_number_keys=content.main_question is not None,
             reminder=self._reminder(seat, content.reminder),
