@@ -5,6 +5,7 @@ Building them through the ORM took half of an answer's time. Each goes by a uniq
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -19,8 +20,29 @@ class UnansweredTrial(NamedTuple):
 
 
 def annotator_named(pseudonym: str) -> Annotator | None:
-    sql = "SELECT * FROM annotate_annotator WHERE pseudonym = %s"
-    return next(iter(Annotator.objects.raw(sql, [pseudonym])), None)
+    columns, converters = _annotator_columns()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {', '.join(columns)} FROM annotate_annotator WHERE pseudonym = %s", [pseudonym]
+        )
+        if (row := cursor.fetchone()) is None:
+            return None
+    values = list(row)
+    for position, column, convert in converters:
+        values[position] = convert(values[position], column, connection)
+    return Annotator.from_db(connection.alias, columns, values)
+
+
+@cache
+def _annotator_columns() -> tuple[list[str], list[tuple[int, Any, Any]]]:
+    """Return the table's columns and their converters, which `raw` would work out every time."""
+    columns = [field.cached_col for field in Annotator._meta.concrete_fields]
+    return [column.target.attname for column in columns], [
+        (position, column, convert)
+        for position, column in enumerate(columns)
+        for convert in connection.ops.get_db_converters(column)
+        + column.get_db_converters(connection)
+    ]
 
 
 def first_unanswered(annotator: Annotator) -> UnansweredTrial | None:

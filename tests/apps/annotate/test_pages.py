@@ -5,6 +5,7 @@ import pytest
 from django.test import Client
 
 from apps.annotate.models import Annotator, Trial
+from apps.annotate.tokens import annotator_for, token_for
 from apps.studies.models import Page
 from config.logs import TokenHidingFormatter
 
@@ -91,6 +92,13 @@ def test_an_altered_token_reaches_no_one(client, build_study, begin):
     study = build_study()
     mine, theirs = begin(study), begin(study)
     assert client.get(f"{theirs.partition('-')[0]}-{mine.partition('-')[2]}").status_code == 404
+
+
+def test_a_token_loads_the_same_annotator_as_the_orm(build_study, finish):
+    expected = finish(build_study(), "?id=p1")
+    loaded = annotator_for(token_for(expected.pseudonym))
+    for field in Annotator._meta.concrete_fields:
+        assert getattr(loaded, field.attname) == getattr(expected, field.attname)
 
 
 def test_tokens_stay_out_of_logs(build_study, begin):
