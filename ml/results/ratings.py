@@ -50,7 +50,8 @@ def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int
             f" A rating under “{ALL_CONDITIONS}” was given once, by people who had every condition."
         )
     kind, header = "ratings" + f"-{part + 1}" * bool(part), ["Condition", *names]
-    return ResultTable(kind, question, "Ratings", header, "l" * len(header), rows, [note])
+    title = "Ratings" + f" ({part + 1})" * bool(part)
+    return ResultTable(kind, question, title, header, "l" * len(header), rows, [note])
 
 
 def _associations(question: str, title: str, lead: str, rows: Sequence[Association]) -> ResultTable:

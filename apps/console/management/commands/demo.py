@@ -42,7 +42,7 @@ class Command(base.ConsoleCommand):
         write(
             "\nThe demo study is open. Its texts are model-written and model-labelled.\n\n"
             f"  Take part:  {origin}{study.join_path}\n"
-            "              (each visit takes a new seat: come back to see other conditions)\n"
+            "              (to see another condition, come back as a new participant)\n"
             f"  Results:    {origin}{reverse('results:study', args=[study.slug])}\n"
             f"{sign_in}"
         )
