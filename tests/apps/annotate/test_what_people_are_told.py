@@ -43,7 +43,15 @@ def test_consent_and_instructions_count_the_texts_that_follow(
     count = sum(bool(re.match(r"(Text|Example) \d", page)) for page in pages)
     assert f"read {count} texts" in consent
     assert f"There are {count} texts" in instructions
-    assert "not be told" not in instructions
+
+
+def test_learn_then_test_withholds_feedback_and_not_the_examples_answers(
+    build_study, tmp_path, take_part
+):
+    study = build_study(**changes_for(tmp_path, "learn_test"), practice={"items": 1})
+    text = " ".join(map(transcript, take_part(study)))
+    assert set(re.findall(r"will not be told (.*?)\.", text)) == {"whether you are right"}
+    assert "The correct answer is" in text.partition("will not be told")[2]
 
 
 def test_counterfactual_practice_and_its_worked_example_are_about_the_edit(
