@@ -16,7 +16,7 @@ from ml.study.plan import make_plan
 
 pytestmark = pytest.mark.django_db
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "published"
 
 
 @pytest.fixture
