@@ -121,7 +121,7 @@ def seconds_variable(name: str, default: int) -> int:
 
 
 def library(folder: Path) -> Path:
-    """Return the folder where the operator keeps models and data sets that the pages may name."""
+    """Return the folder where the operator keeps models, and copies of Hub data sets."""
     named = os.environ.get("SECONDGUESS_LIBRARY", "").strip()
     return Path(os.path.expanduser(named)).resolve() if named else folder / "library"
 

@@ -23,6 +23,13 @@ File = Path | NamedFile
 """A file to read. A path that starts with `hub.PREFIX` names a Hub data set."""
 
 
+def with_library(path: Path, library: Path | None) -> File:
+    """Return the file at `path`. If it names a Hub data set, a copy in `library` can stand in."""
+    if not (name := path.as_posix()).startswith(hub.PREFIX):
+        return path
+    return NamedFile(name, lambda: hub.as_parquet(name, Path(), library))
+
+
 def read_file_bytes(file: File, limit: int = MAX_BYTES) -> tuple[Path, bytes]:
     """Return a file's name for messages, and its bytes, decompressed if they are gzipped."""
     if isinstance(file, NamedFile):

@@ -32,10 +32,12 @@ class Name(NamedTuple):
         return PREFIX + ":".join(filter(None, self))
 
 
-def as_parquet(text: str, folder: Path) -> bytes:
-    """Return one split of a data set as Parquet. A copy in `folder` is preferred to the Hub's."""
+def as_parquet(text: str, folder: Path, library: Path | None = None) -> bytes:
+    """Return one split of a data set as Parquet, from `folder`, `library` or else the Hub."""
     name = Name.parse(text)
     local = folder / os.path.expanduser(name.repository)
+    if library and not local.is_dir():
+        local = library / name.repository
     is_local = bool(name.repository) and local.is_dir()
     # Without an owner, a name such as "csv" would have the library read the working folder.
     is_on_the_hub = "/" in name.repository and NAME.fullmatch(name.repository)

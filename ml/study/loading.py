@@ -74,9 +74,10 @@ class LoadedStudy:
         return self.masked_model.identity() | settings
 
 
-def load_study(path: Path) -> LoadedStudy:
+def load_study(path: Path, library: Path | None = None) -> LoadedStudy:
+    """Load a study file. `library` is a folder that may hold copies of Hub data sets."""
     notes: list[str] = []
-    return load_text(read_document(path, notes), path, FolderResolver(path.parent), notes)
+    return load_text(read_document(path, notes), path, FolderResolver(path.parent, library), notes)
 
 
 def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -> LoadedStudy:

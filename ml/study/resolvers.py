@@ -22,10 +22,12 @@ class FolderResolver:
     """Resolves names against the study file's folder. A path may lead anywhere."""
 
     path: Path
+    library: Path | None = None
+    """A second folder that may hold copies of Hub data sets."""
 
     def file(self, name: str) -> File:
         if name.startswith(hub.PREFIX):
-            return NamedFile(name, lambda: hub.as_parquet(name, self.path))
+            return NamedFile(name, lambda: hub.as_parquet(name, self.path, self.library))
         return self.path / os.path.expanduser(name)
 
     def located(self, kind: ModelKind) -> ModelKind:

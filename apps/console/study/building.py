@@ -25,7 +25,7 @@ from ..stages import stage
 
 
 def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
-    plan = make_plan(load_study(path))
+    plan = make_plan(load_study(path, settings.LIBRARY))
     prepare_database()
     has_jobs = plan.study.model.abilities or plan.study.own_models
     if has_jobs and not settings.REDIS_URL:

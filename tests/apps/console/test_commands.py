@@ -15,6 +15,31 @@ def test_data_read_prints_each_row_with_one_spelling_of_its_label(tmp_path):
     ]
 
 
+def test_commands_find_a_hub_data_set_in_the_library(tmp_path, settings, backbone):
+    settings.LIBRARY, name = tmp_path / "library", "hub:lab/reviews:test"
+    study = tiny.write_study(tmp_path, backbone, items={"file": name})
+    (copy := settings.LIBRARY / "lab/reviews").mkdir(parents=True)
+    (tmp_path / "items.csv").rename(copy / "test.csv")
+    texts = [item.texts[0] for item in tiny.items()]
+
+    assert [row["texts"][0] for row in run("data", "read", name)] == texts
+    explained = run("explain", name, "--model", backbone, "--method", "gb")
+    assert [" ".join(row["words"]) for row in explained] == texts
+    (figures,) = run("model", "train", study, "--out", tmp_path / "model", "--json")
+    assert figures["accuracy"] == 0.75
+    on_disk = tiny.write_study(tmp_path / "on-disk", backbone)
+    assert run("power", study, "--json") == run("power", on_disk, "--json")
+
+
+def test_answers_are_scored_from_a_hub_data_set_in_the_library(tmp_path, settings):
+    settings.LIBRARY = tmp_path
+    (copy := tmp_path / "lab/answers/test.csv").parent.mkdir(parents=True)
+    rows = [f"p{who},i{item},ne,{who % 2},{item % 2}\n" for who in range(3) for item in range(3)]
+    copy.write_text("annotator,item,condition,answer,model_output\n" + "".join(rows))
+    from_library, from_disk = run("score", "hub:lab/answers:test", copy, "--json")
+    assert from_library == from_disk | {"file": "hub:lab/answers:test"}
+
+
 def test_a_model_is_trained_and_explained_without_a_database(tmp_path, backbone):
     study, out = tiny.write_study(tmp_path, backbone), tmp_path / "model"
     (figures,) = run("model", "train", study, "--out", out, "--json")

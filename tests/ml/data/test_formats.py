@@ -190,3 +190,12 @@ def test_a_hub_data_set_is_read_from_a_local_copy(tmp_path):
         hub.as_parquet("hub:lab/reviews", tmp_path)
     with pytest.raises(InputError, match="neither a Hub name"):
         hub.as_parquet("hub:csv:train", tmp_path)
+
+
+def test_a_copy_beside_the_study_file_is_preferred_to_the_librarys(tmp_path):
+    resolver = FolderResolver(tmp_path / "study", tmp_path / "library")
+    for folder in ("library", "study"):
+        (copy := tmp_path / folder / "lab/reviews").mkdir(parents=True)
+        (copy / "train.parquet").write_bytes(as_parquet(text=[folder]))
+        table = read_table(resolver.file("hub:lab/reviews:train"), names=[], notes=[])
+        assert [row.cells for row in table.rows] == [[folder]]

@@ -2,7 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from apps.console import base
+from ml.data.files import with_library
 from ml.data.labels import Labels
 from ml.data.reading import read_entries
 
@@ -22,7 +25,8 @@ class Command(base.ConsoleCommand):
         self, *args: Any, file: Path, text: list[str], label: str | None, **options: Any
     ) -> None:
         notes: list[str] = []
-        entries = read_entries(file, text=text, label=label, find_label=True, notes=notes)
+        source = with_library(file, settings.LIBRARY)
+        entries = read_entries(source, text=text, label=label, find_label=True, notes=notes)
         self.log_notes(notes)
         labels = Labels.found_in(entry.label for entry in entries if entry.label)
         for entry in entries:

@@ -3,8 +3,11 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from apps.console import base
 from apps.console.stages import stage
+from ml.data.files import with_library
 from ml.data.reading import read_entries
 from ml.explain.registry import method_names, parse_method
 from ml.models.saving import load_model
@@ -41,7 +44,7 @@ class Command(base.ConsoleCommand):
     def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
         method = parse_method(options["method"], dict(options["set"]))
         notes: list[str] = []
-        entries = read_entries(file, text=text, notes=notes)
+        entries = read_entries(with_library(file, settings.LIBRARY), text=text, notes=notes)
         model = load_model(options["model"])
         self.log_notes(notes)
         inputs = (entry.texts for entry in entries)

@@ -3,6 +3,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from apps.classifiers.reports import report_write
 from apps.console import base
 from apps.console.options.numbers import comma_separated, int_between, proportion
@@ -77,7 +79,7 @@ class Command(base.ConsoleCommand):
     def _train(
         self, file: Path, out: Path, seeds: list[int] | None, **options: Any
     ) -> tuple[Any, list[str]]:
-        study = load_study(file)
+        study = load_study(file, settings.LIBRARY)
         check_destination(out, several=bool(seeds))
         with errors_about(file):
             task = study.task()
@@ -107,7 +109,7 @@ class Command(base.ConsoleCommand):
     def _sweep(
         self, file: Path, out: Path, seeds: list[int] | None, **options: Any
     ) -> tuple[Any, list[str]]:
-        study = load_study(file)
+        study = load_study(file, settings.LIBRARY)
         check_writable(out)
         task = study.task()
         requested = {name: options[name] for name in EXPERIMENTS if options[name] is not None}

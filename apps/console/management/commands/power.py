@@ -3,6 +3,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from apps.console import base
 from apps.console.options.aims import add_aim_options, aim_from_options, money_amount
 from apps.console.options.answers import add_format_options, format_from_options
@@ -89,7 +91,8 @@ class Command(base.ConsoleCommand):
     ) -> StandardDeviations:
         notes: list[str] = []
         if _is_file(pilot):
-            responses = read_responses([Path(pilot)], format_from_options(options), notes)
+            answer_format = format_from_options(options)
+            responses = read_responses([Path(pilot)], answer_format, notes, settings.LIBRARY)
         else:
             prepare_database()
             responses = record_of(source_get(pilot)).responses
@@ -108,5 +111,5 @@ def _design(study: str) -> Dimensions:
     if not _is_file(study):
         prepare_database()
         return dimensions_of(setup_of(source_get(study)))
-    plan = make_plan(load_study(Path(study)))
+    plan = make_plan(load_study(Path(study), settings.LIBRARY))
     return Dimensions.of(plan.protocol, planned_workload(plan).minutes)

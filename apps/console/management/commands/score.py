@@ -3,6 +3,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from apps.console import base
 from apps.console.options.answers import add_format_options, format_from_options
 from ml.data.answers import read_responses
@@ -34,7 +36,7 @@ class Command(base.ConsoleCommand):
             raise InputError("--out takes one study. Give one file, or add --together.")
         for paths in studies:
             notes: list[str] = []
-            responses = read_responses(paths, answer_format, notes)
+            responses = read_responses(paths, answer_format, notes, settings.LIBRARY)
             self.log_notes(notes)
             analysis, name = analyse(responses), ", ".join(map(str, paths))
             if options["json"]:
