@@ -1,6 +1,6 @@
 """Train each study's model as a user would, and give its figures, time and memory.
 
-    .venv/bin/python -m benchmarks.models OUT examples/*.toml
+    .venv/bin/python -m benchmarks.models OUT benchmarks/studies/*.toml
 
 The models stay in OUT. The peer is plain transformers, reading the training texts once in batches
 of 32: it is timed on a sample, in the same run.

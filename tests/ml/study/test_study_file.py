@@ -165,7 +165,8 @@ def test_the_papers_studies_have_42_seats_of_50_items(shared, name, train, items
         ("yelp", 6920, 900, 2, 1),
     ],
 )
-def test_each_example_study_reads_all_its_data(shared, name, train, items, classes, texts):
-    study = make_plan(load_study(Path(__file__).parents[3] / f"examples/{name}.toml")).study
+def test_each_benchmarks_study_reads_all_its_data(shared, name, train, items, classes, texts):
+    path = Path(__file__).parents[3] / f"benchmarks/studies/{name}.toml"
+    study = make_plan(load_study(path)).study
     assert (len(study.train), len(study.items)) == (train, items)
     assert (len(study.labels), len(study.items[0].texts)) == (classes, texts)
