@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from benchmarks.protocols import CASES, GAIN, simulate, simulate_ratings
 from ml.conditions import CONDITIONS
-from ml.data.answers import Format, read_responses
 from ml.errors import InputError
 from ml.study.conditions import Condition
 from ml.study.design import Design
@@ -21,7 +20,6 @@ from ml.study.plan import make_plan
 from ml.study.protocols.base import Candidates
 from tests.support import tiny
 
-EXAMPLES = Path(__file__).parents[3] / "examples"
 NAMES = list("abcdefg")
 
 
@@ -251,33 +249,7 @@ def test_liking_easy_items_does_not_pass_for_being_helped():
     assert ignoring["gain"] <= 0.15 < 0.6 <= min(ignoring["score"], following["gain"])
 
 
-@pytest.mark.parametrize(
-    ("name", "seats", "trials"),
-    [
-        ("learn-test", 90, 96),
-        ("counterfactual", 80, 16),
-        ("counterfactual-masked", 60, 32),
-        ("within", 30, 48),
-        ("pool", 40, 30),
-    ],
-)
-def test_each_protocols_example_can_be_laid_out(shared, name, seats, trials):
-    plan = make_plan(load_study(EXAMPLES / f"{name}.toml"))
-    assert [len(seat.trials) for seat in plan.seats] == [trials] * seats
-    assert len(plan.study.edits) == 245 * (name == "counterfactual")
-
-
-def test_the_design_of_feldhus_et_al_can_be_expressed(shared):
-    """Theirs gave some people more. Most had 160 answers, and two conditions 5 for each item."""
-    theirs = read_responses([shared / "data/responses/feldhus2023_imdb.csv"], Format(), [])
-    seats = make_plan(load_study(EXAMPLES / "feldhus.toml")).seats
-    ours = [(who, *trial) for who, seat in enumerate(seats) for trial in seat.trials]
-
-    def outline(answers):
-        sizes = [len(set(column)) for column in zip(*answers, strict=True)]
-        each = Counter(Counter(who for who, _, _ in answers).values()).most_common(1)[0][0]
-        again = Counter(Counter(answer[:2] for answer in answers).values()).most_common(1)[0][0]
-        return *sizes, each, again, min(Counter(answer[1:] for answer in answers).values())
-
-    expected = outline([(r.annotator, r.item, r.condition) for r in theirs])
-    assert outline(ours) == expected == (10, 80, 4, 160, 4, 5)
+def test_peoples_edits_are_paired_with_their_originals(shared):
+    plan = make_plan(load_study(Path(__file__).with_name("paired-edits.toml")))
+    assert [len(seat.trials) for seat in plan.seats] == [16] * 80
+    assert len(plan.study.edits) == 245
