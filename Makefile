@@ -6,10 +6,14 @@ INSTALLED := $(VENV)/.installed
 # The tests start many processes, each of which would otherwise compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test journeys lint docs install
+.PHONY: demo paper test journeys lint docs install
 
 demo: $(INSTALLED)
 	$(BIN)/secondguess demo $(ARGS)
+
+paper: $(INSTALLED)
+	$(BIN)/secondguess study build examples/sst2.toml --open
+	$(BIN)/secondguess serve
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m 'not journey' $(ARGS)
