@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from ml.data.responses import Response
 from ml.results import forecast
-from ml.stats.analysis import analyse
+from ml.stats.analysis import AnalysisPlan, analyse
 from ml.stats.intervals import ALPHA
 from ml.stats.power import StandardDeviations, power_of
 from ml.study.design import Design
@@ -86,11 +86,11 @@ def sitting(
     return [
         Response(
             *(name, item, seat.question, condition),
-            str(hits[2 if part.phase == "before" else condition != "ne"][item]),
+            str(hits[2 if part.steps[0].phase == "before" else condition != "ne"][item]),
             "True",
-            phase=part.phase,
+            phase=part.steps[0].phase,
         )
-        for (item, condition), part in zip(seat.trials, parts, strict=True)
+        for (item, condition, _), part in zip(seat.trials, parts, strict=True)
         if not part.is_studied
     ]
 
@@ -99,7 +99,9 @@ def simulate(case: str, gain: float, studies: int) -> Outcome:
     rng, outcomes = np.random.default_rng([list(CASES).index(case), int(100 * gain)]), []
     for seed in range(studies):
         protocol = protocol_of(case, seed)
-        (row,) = analyse(answers(protocol, gain, rng), effect=protocol.effect).comparisons
+        (row,) = analyse(
+            answers(protocol, gain, rng), AnalysisPlan(effect=protocol.effect)
+        ).comparisons
         outcomes.append([row.difference, row.low <= gain <= row.high, row.p < ALPHA])
     return Outcome(*np.mean(outcomes, axis=0))
 

@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 QUESTIONS = ("simulatability", "accuracy")
+"""The main questions whose answer is a label."""
+PREFERENCE = "preference"
+"""The main question that asks which of two conditions' explanations is better."""
+RATINGS = "ratings"
+"""The name used in place of a main question where only the extra questions are asked."""
 ALL_CONDITIONS = "all"
 """The name used in place of a condition where each person has every condition."""
 

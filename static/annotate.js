@@ -15,7 +15,7 @@ function enableNumberKeys(toggle) {
   // Among more than ten choices, "1" then "2" could be one answer or two. So could "1" then "0"
   // among ten, if a box for a number comes next.
   const mostChoices = (group) => (controlAfter(group)?.type === "number" ? 9 : 10);
-  if (groups.some((group) => inputsOf(group).length > mostChoices(group))) return;
+  if (!groups.length || groups.some((group) => inputsOf(group).length > mostChoices(group))) return;
   let active = groups[0];
   // After "1" on ten choices, a "0" still belongs to the same question.
   let awaitingZero = null;
@@ -113,6 +113,82 @@ function enableSlider(slider) {
   follow();
 }
 
+// Dragging across words gives them all the opposite of the first word's state.
+function enableDragging(panel) {
+  const boxes = [...panel.querySelectorAll("input")];
+  const indexAt = (event) => boxes.indexOf(document.elementFromPoint(event.clientX, event.clientY));
+  let drag = null;
+
+  panel.addEventListener("pointerdown", (event) => {
+    const first = event.button === 0 ? indexAt(event) : -1;
+    drag = first < 0 ? null : { first, before: boxes.map((box) => box.checked), hasMoved: false };
+  });
+  document.addEventListener("pointermove", (event) => {
+    const last = drag && event.buttons ? indexAt(event) : -1;
+    if (last < 0 || (last === drag.first && !drag.hasMoved)) return;
+    drag.hasMoved = true;
+    const [low, high] = [Math.min(drag.first, last), Math.max(drag.first, last)];
+    boxes.forEach((box, index) => {
+      box.checked = index >= low && index <= high ? !drag.before[drag.first] : drag.before[index];
+    });
+  });
+  // The browser has taken the gesture for scrolling, which must mark nothing.
+  document.addEventListener("pointercancel", () => {
+    drag?.before.forEach((isChecked, index) => (boxes[index].checked = isChecked));
+    drag = null;
+  });
+  // A drag that ends where it began is followed by a click, which must not undo it.
+  panel.addEventListener("click", (event) => drag?.hasMoved && event.preventDefault());
+  document.addEventListener("pointerup", () => {
+    const ended = drag;
+    setTimeout(() => drag === ended && (drag = null));
+  });
+  panel.dataset.drags = "";
+}
+
+// The words are one stop for Tab. Arrows move among them, and with Shift they carry the mark along.
+function enableArrowKeys(panel) {
+  const boxes = [...panel.querySelectorAll("input")];
+  const makeStop = (stop) => boxes.forEach((box) => (box.tabIndex = box === stop ? 0 : -1));
+  makeStop(boxes[0]);
+  panel.addEventListener("focusin", ({ target }) => makeStop(target));
+  panel.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const from = boxes.indexOf(event.target);
+    const ahead = getComputedStyle(event.target).direction === "rtl" ? -1 : 1;
+    const to = {
+      ArrowRight: from + ahead,
+      ArrowLeft: from - ahead,
+      ArrowDown: from + 1,
+      ArrowUp: from - 1,
+      Home: 0,
+      End: boxes.length - 1,
+    }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    if (!boxes[to]) return;
+    if (event.shiftKey) {
+      const run = boxes.slice(Math.min(from, to), Math.max(from, to) + 1);
+      run.forEach((box) => (box.checked = event.target.checked));
+    }
+    boxes[to].focus();
+  });
+}
+
+// The server keeps the time. This only shows it, and says aloud when it has run out.
+function enableCountdown(timer) {
+  const [clock, announcement] = timer.children;
+  const end = performance.now() + 1000 * Number(timer.dataset.seconds);
+  function tick() {
+    const left = Math.max(0, Math.ceil((end - performance.now()) / 1000));
+    timer.dataset.seconds = left;
+    clock.textContent = left ? `${timer.dataset.left} ${left}` : "";
+    if (left) setTimeout(tick, 250);
+    else announcement.textContent = timer.dataset.up;
+  }
+  tick();
+}
+
 // The stylesheet needs a long text's height to keep only its end in view.
 function measurePinnedText(panel) {
   new ResizeObserver(() => panel.style.setProperty("--height", `${panel.offsetHeight}px`)).observe(panel);
@@ -124,5 +200,9 @@ if (form) {
   if (toggle) enableNumberKeys(toggle);
   enableEnter();
   document.querySelectorAll("[data-slides]").forEach(enableSlider);
+  document.querySelectorAll(".markable").forEach(enableDragging);
+  document.querySelectorAll(".markable").forEach(enableArrowKeys);
+  document.querySelectorAll("[data-needs-script]").forEach((hint) => (hint.hidden = false));
+  document.querySelectorAll(".timer").forEach(enableCountdown);
   document.querySelectorAll("[data-pinned]").forEach(measurePinnedText);
 }

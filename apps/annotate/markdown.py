@@ -1,6 +1,7 @@
 """Markdown as HTML that is safe to show: it runs nothing, and loads nothing."""
 
 from functools import lru_cache
+from string import punctuation
 
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
@@ -47,6 +48,11 @@ def explanation_markdown(text: str, language: str = "en") -> SafeString:
 
 def markdown_line(text: str) -> SafeString:
     return SafeString(_FOR_RESEARCHERS.renderInline(text))
+
+
+def literal_markdown(text: str) -> str:
+    """Return Markdown that renders as exactly this text."""
+    return "".join(f"\\{each}" if each in punctuation else each for each in text)
 
 
 def _rendered(parser: MarkdownIt, tokens: list[Token], text: str, language: str) -> SafeString:

@@ -53,6 +53,8 @@ class Annotator(models.Model):
     comment = models.TextField(default="")
     median_seconds = models.FloatField(null=True)
     failed_checks = models.PositiveIntegerField(null=True)
+    bonus_earned = models.PositiveIntegerField(default=0)
+    """In pence or cents. It is set on finishing, and is still owed after a withdrawal."""
     flags = models.JSONField(default=list)
     exclusion = models.TextField(default="")
     """The reason for which they are excluded, or empty."""
@@ -98,8 +100,10 @@ class Trial(models.Model):
     position = models.PositiveIntegerField()
     kind = models.CharField(max_length=20)
     card = models.ForeignKey(Card, models.PROTECT, related_name="trials", null=True)
+    beside = models.ForeignKey(Card, models.PROTECT, related_name="+", null=True)
+    """The card that stood beside `card`, where two were compared."""
     expected = models.PositiveIntegerField(null=True)
-    """The right answer to a check or a practice item."""
+    """The right answer to a check, a practice item, or a page that can earn a bonus."""
     shown_at = models.DateTimeField(null=True)
     answered_at = models.DateTimeField(null=True)
     phase = models.CharField(max_length=10, default="")

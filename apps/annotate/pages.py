@@ -3,6 +3,7 @@
 Templates get values, not rows, so that none can reach a label or a condition.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +15,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from apps.studies.models import Study
-from ml.pages.page import PageContent, SubmittedForm
+from ml.pages.page import PageContent, PageKind, SubmittedForm
 from ml.pages.phrases import filled
 from ml.pages.questions.text import LONGEST_ANSWER
 
@@ -94,7 +95,8 @@ class PageRenderer:
         position: int,
         *,
         action: str,
-        previous_answer: Callable[[], int | str | None],
+        previous_answers: Callable[[], Mapping[str, Any]],
+        seconds_used: Callable[[], float] = float,
         submission: SubmittedForm | None = None,
         previous_address: str = "",
         is_revisit: bool = False,
@@ -103,7 +105,7 @@ class PageRenderer:
         placed, previous = seat.pages[position - 1], seat.at(position - 1)
         content, entry, say = placed.content, placed.entry, self.study.phrases
         if previous and any(block.needs_previous_answer for block in content.blocks):
-            chosen = previous.choice_text(previous_answer())
+            chosen = previous.choice_text(previous_answers())
             blocks = self.wording.blocks(content.blocks, previous_answer=chosen)
         else:
             blocks = self._once(
@@ -112,7 +114,7 @@ class PageRenderer:
                 lambda: self.wording.blocks(content.blocks, is_judged=bool(content.questions)),
             )
         asked = [] if is_revisit else content.questions
-        sent = submission or blank_submission(content.item_texts)
+        sent = submission or blank_submission(content.item_texts, content.word)
         faulty = next((question for question in asked if question.name in sent.faults), None)
         questions = partial(self.wording.questions, asked, sent)
         # A blank form is the same for everyone, unless its choices are shuffled.
@@ -120,6 +122,7 @@ class PageRenderer:
         heading = content.heading
         if entry.total:
             heading = filled(heading, number=entry.number, count=entry.total)
+        limit = content.time_limit
         is_last = position == len(seat.pages)
         can_go_back = previous and previous.content.can_revisit and not content.main_question
         return self._render(
@@ -127,12 +130,13 @@ class PageRenderer:
             title_lead=heading,
             heading=heading,
             progress=entry.total and (str(entry.number - 1), str(entry.total)),
+            seconds_left=limit and str(max(0, math.ceil(limit - seconds_used()))),
             blocks=blocks,
             questions=self._once(seat, ("form", entry.page_id), questions)
             if is_shared
             else questions(),
             fault=faulty and (f"question-{faulty.name}", say[faulty.summary_key]),
-            has_number_keys=content.main_question is not None,
+            has_number_keys=content.main_question is not None or placed.page.kind == PageKind.ITEM,
             reminder=self._reminder(seat, content.reminder),
             opens_reminder=content.opens_reminder,
             button=say["go_on" if is_revisit else "finish" if is_last else "next"],
@@ -149,7 +153,10 @@ class PageRenderer:
 
     def done(self, code: str, address: str, *, leaves: bool = False) -> HttpResponse:
         debrief = self.study.pages.debrief
-        return self._render("done", code=code, address=address, leaves=leaves, debrief=debrief)
+        has_bonus = bool(self.study.design.bonus_per_correct)
+        return self._render(
+            "done", code=code, address=address, leaves=leaves, debrief=debrief, has_bonus=has_bonus
+        )
 
     def withdrawal(self, action: str, back: str) -> HttpResponse:
         return self._render("withdraw", action=action, back=back)

@@ -1,7 +1,9 @@
 """Flags, and leaving people out of the scores. None of this touches what they are paid."""
 
 from datetime import datetime
+from itertools import groupby
 from statistics import median
+from typing import Any
 
 from django.db import transaction
 
@@ -19,15 +21,13 @@ _FEWEST_FOR_ONE_ANSWER = 5
 
 def quality_assess(annotator: Annotator, checks: Checks) -> None:
     """Flag someone who has just finished, and apply the rules that the study was opened with."""
-    answers, seconds, failed = [], [], 0
-    columns = ("kind", "answers", "expected", "shown_at", "answered_at")
-    for kind, given, expected, start, end in annotator.trials.values_list(*columns):
-        answer = given.get(ANSWER)
-        failed += kind == PageKind.ATTENTION and answer != expected
-        if kind == PageKind.ITEM:
-            answers.append(answer)
-            seconds.append((end - start).total_seconds())
-    typical = median(seconds)
+    trials = list(annotator.trials.all())
+    failed = sum(t.kind == PageKind.ATTENTION and t.answer != t.expected for t in trials)
+    # An item that is answered twice in a row counts once, with its whole time and its last answer.
+    runs = (list(run) for _, run in groupby(trials, lambda trial: (trial.kind, trial.card_id)))
+    items = [run for run in runs if run[0].kind == PageKind.ITEM]
+    typical = median(sum(trial.seconds or 0 for trial in run) for run in items)
+    answers = [answer for run in items if (answer := _whole_answer(run[-1].answers))]
     raised = {
         "attention": failed >= checks.failures_that_flag,
         "speeding": typical < checks.min_seconds,
@@ -39,6 +39,11 @@ def quality_assess(annotator: Annotator, checks: Checks) -> None:
     )
     if broken := [flag for flag in flags if flag in checks.exclude]:
         annotator_exclude(annotator, reason=", ".join(broken), by=RULES)
+
+
+def _whole_answer(answers: dict[str, Any] | None) -> str:
+    """Return a page's main answer as text, or all of its answers if it has no main question."""
+    return str(answers.get(ANSWER, sorted(answers.items()))) if answers else ""
 
 
 @transaction.atomic

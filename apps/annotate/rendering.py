@@ -12,10 +12,11 @@ from ml.pages.blocks.class_shading import CLASS_STYLES
 from ml.pages.blocks.marked import MarkedText, spoken_mark
 from ml.pages.page import SubmittedForm
 from ml.pages.phrases import Phrases, filled
-from ml.pages.questions.base import FormData, Question
+from ml.pages.questions.base import WORD_BLANK, FormData, Question
 from ml.study.fieldwork import PageSettings
 
 from .direction import word_direction
+from .markdown import literal_markdown
 
 _DIRECTION_MARKS = {"ltr": "\u200e", "rtl": "\u200f", "": ""}
 
@@ -63,11 +64,12 @@ class Wording:
     def _question(self, question: Question, submission: SubmittedForm) -> str:
         fault = submission.faults.get(question.name)
         context = self._context() | question.template_context(submission.form, self.say)
+        prompt, word = question.prompt(self.say), submission.form.word
         context |= {
             "question": question,
             "name": question.name,
             "id": f"question-{question.name}",
-            "prompt": question.prompt(self.say),
+            "prompt": prompt.replace(WORD_BLANK, literal_markdown(word)) if word else prompt,
             "error": fault and filled(self.say[fault.phrase_key], **fault.blanks),
         }
         return render_to_string(f"questions/{question.kind}.html", context)
@@ -77,8 +79,8 @@ class Wording:
         return {"wording": self, "say": self.say, **languages}
 
 
-def blank_submission(item_texts: Sequence[str] = ()) -> SubmittedForm:
-    return SubmittedForm(FormData({}, item_texts), {}, {})
+def blank_submission(item_texts: Sequence[str] = (), word: str = "") -> SubmittedForm:
+    return SubmittedForm(FormData({}, item_texts, word), {}, {})
 
 
 def marked_text(pieces: MarkedText, say: Phrases, class_names: Sequence[str] = ()) -> SafeString:

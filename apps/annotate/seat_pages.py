@@ -1,7 +1,9 @@
 """Reading the stored pages that a seat leads through."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any
 from weakref import WeakValueDictionary
 
 from django.utils.safestring import SafeString
@@ -38,10 +40,10 @@ class PlacedPage:
         order = self.entry.choice_order
         return self.page.parsed.reordered(order) if order else self.page.parsed
 
-    def choice_text(self, answer: int | str | None) -> str:
-        """Return what the annotator read for an answer to the main question."""
+    def choice_text(self, answers: Mapping[str, Any]) -> str:
+        """Return what the annotator read for their answer to the main question."""
         question = self.page.parsed.main_question
-        return question.offered.get(answer, "") if question and answer is not None else ""
+        return question.chosen_text(answers) if question else ""
 
 
 @dataclass(frozen=True)

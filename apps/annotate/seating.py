@@ -118,6 +118,7 @@ def _seat(seat: Seat, ticket: str, visitor: Visitor) -> Annotator:
             position=position,
             kind=placed.page.kind,
             card_id=placed.page.card_id,
+            beside_id=placed.page.beside_id,
             expected=placed.page.expected,
             phase=placed.page.phase,
         )

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from ml.pages.questions.label import ANSWER
 
+from .bonuses import bonus_record
 from .models import Annotator
 from .quality import quality_assess
 from .queries import answers_store, clock_start, first_unanswered
@@ -51,16 +52,22 @@ def can_revisit(annotator: Annotator, position: int) -> bool:
     earlier, current = seat.at(position), seat.at(position + 1)
     if not (earlier and current and earlier.content.can_revisit) or current.content.main_question:
         return False
-    trial = first_unanswered(annotator)
-    return trial is not None and trial.position == position + 1
+    return is_current(annotator, position + 1)
 
 
 def answers_given(annotator: Annotator, position: int) -> dict[str, Any] | None:
     return annotator.trials.filter(position=position).values_list("answers", flat=True).first()
 
 
-def main_answer_given(annotator: Annotator, position: int) -> int | str | None:
-    return (answers_given(annotator, position) or {}).get(ANSWER)
+def seconds_since_shown(annotator: Annotator, position: int) -> float:
+    """Return how long a page's clock has run. Loading the page again does not restart it."""
+    shown_at = annotator.trials.filter(position=position).values_list("shown_at", flat=True).first()
+    return (timezone.now() - shown_at).total_seconds() if shown_at else 0.0
+
+
+def is_current(annotator: Annotator, position: int) -> bool:
+    trial = first_unanswered(annotator)
+    return trial is not None and trial.position == position
 
 
 def answers_record(*, annotator: Annotator, position: int, answers: Mapping[str, Any]) -> bool:
@@ -132,7 +139,9 @@ def _finish(annotator: Annotator) -> None:
             pk=annotator.pk, finished_at=None, screened_at=None, withdrawn_at=None
         ).update(finished_at=timezone.now())
         if finished:
-            quality_assess(annotator, cached_pages(annotator.seat_id).study.checks)
+            study = cached_pages(annotator.seat_id).study
+            quality_assess(annotator, study.checks)
+            bonus_record(annotator, study.design)
     annotator.refresh_from_db()
     if finished:
         # Whatever goes wrong in a listener, the annotator still gets their code.

@@ -96,9 +96,11 @@ def answer(request: HttpRequest, annotator: Annotator, position: int) -> HttpRes
         if services.can_revisit(annotator, position):
             return _seat_page(annotator, _renderer(annotator), position, is_revisit=True)
     elif (submission := submission_in(request.POST, placed.content)).faults:
-        return _next_page(annotator, _renderer(annotator), {position: submission}) or _onward(
-            annotator
-        )
+        # Whether a form is faulty would tell what a later page asks, so only this page's is shown.
+        if services.is_current(annotator, position):
+            return _next_page(annotator, _renderer(annotator), {position: submission}) or _onward(
+                annotator
+            )
     elif not services.answers_record(
         annotator=annotator, position=position, answers=submission.answers
     ) and services.answers_given(annotator, position) not in (None, submission.answers):
@@ -206,7 +208,8 @@ def _seat_page(
         cached_pages(annotator.seat_id),
         position,
         action=home if is_revisit else f"{home}{position}/",
-        previous_answer=lambda: services.main_answer_given(annotator, position - 1),
+        previous_answers=lambda: services.answers_given(annotator, position - 1) or {},
+        seconds_used=lambda: services.seconds_since_shown(annotator, position),
         previous_address="" if is_revisit else f"{home}{position - 1}/",
         submission=submission,
         is_revisit=is_revisit,

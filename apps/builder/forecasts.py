@@ -8,7 +8,6 @@ from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
-from ml.stats.power import StandardDeviations
 from ml.study.documents import validate_document
 from ml.study.loading import load_text
 from ml.study.protocols.base import Protocol
@@ -36,7 +35,7 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
         file.design.conditions or default_conditions(file, resolver),
         file.known_conditions(),
     )
-    protocol = file.design.make_protocol(names)
+    protocol = file.make_protocol(names)
     protocol.check({name: known[name] for name in names})
     return protocol
 
@@ -67,7 +66,7 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
         return words
 
     workload = estimate_workload(file, protocol, item_words, added_words)
-    return forecast(Dimensions.of(protocol, workload.minutes), aim, StandardDeviations())
+    return forecast(Dimensions.of(protocol, workload.minutes), aim)
 
 
 def _words(file: StudyFile, resolver: UploadResolver) -> float:

@@ -49,7 +49,7 @@ def _seat_prompts(seat: SeatPages) -> Iterator[Prompt]:
     for placed in seat.pages:
         page, content = placed.page, placed.content
         texts = _texts(content.blocks, say)
-        if page.kind == PageKind.FEEDBACK:
+        if page.kind == PageKind.FEEDBACK and page.part is None:
             # On the page, the verdict stands above its item. In a prompt it must follow it.
             told.append("\n".join([*texts[1:], texts[0]]))
         elif page.kind == PageKind.PART:
@@ -75,7 +75,7 @@ def _texts(blocks: Sequence[Block], say: Phrases) -> list[str]:
 
 def _request(question: LabelQuestion) -> tuple[str, list[tuple[str, int | str]]]:
     """Return the question's text and the valid replies. An item's own options are numbered."""
-    named = [(text, answer) for answer, text in question.offered.items()]
+    named = [(text, answer) for answer, text in question.offered]
     if not question.has_long_choices:
         return f"{question.question} {_REPLY}: {', '.join(text for text, _ in named)}.", named
     numbered = [(str(number), answer) for number, (_, answer) in enumerate(named, 1)]

@@ -34,7 +34,7 @@ def _answer(pilot: Pilot, reply: Reply) -> ModelAnswer:
         phase=reply.phase,
         item=card.item.row,
         choice=names[choice] if isinstance(choice, int) else choice and pilot.study.design.abstain,
-        model_output=names[card.model_output],
+        model_output=None if card.model_output is None else names[card.model_output],
         gold=None if gold is None else names[gold],
         is_too_long=reply.is_too_long,
         reply=reply.text,

@@ -30,6 +30,11 @@ def endpoint_check() -> None:
 
 def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
     """Return the study's pilot with this model, creating it if there is none."""
+    if not study.design.asks_for_labels:
+        raise InputError(
+            f"A pilot answers only with labels, and {study.slug!r} asks for "
+            f"{study.design.asked[0]}. Preview it instead."
+        )
     if at_endpoint:
         endpoint_check()
     if not 0 < len(source) <= 500 or not source.isprintable():

@@ -11,7 +11,7 @@ from .money import format_major_units
 
 PAYMENT_COLUMNS = [
     *("annotator", "platform_id", "submission_id", "status", "finished", "completion_code"),
-    *("answers", "minutes", "prolific_status", "bonus_paid"),
+    *("answers", "minutes", "prolific_status", "bonus_paid", "bonus_earned"),
 ]
 
 
@@ -25,6 +25,6 @@ def payments_csv(study: Study) -> bytes:
         submission = submissions.get(a.pk, Submission(remote_id=a.submission_id, status=""))
         who = (a.pseudonym, a.platform_id, submission.remote_id)
         done = (a.status, bool(a.finished_at), a.finished_at and a.completion_code)
-        bonus = format_major_units(bonuses.get(a.pk, 0))
-        rows.append((*who, *done, a.answered, a.minutes, submission.status, bonus))
+        bonus = map(format_major_units, (bonuses.get(a.pk, 0), a.bonus_earned))
+        rows.append((*who, *done, a.answered, a.minutes, submission.status, *bonus))
     return csv_bytes(PAYMENT_COLUMNS, rows)

@@ -1,10 +1,10 @@
 """Advice on power, cost and leakage, for a researcher to read before paying anyone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from ml.data.responses import Response
-from ml.results.audits import Audit, Finding, audits_of, ceiling_finding, leakage_findings
+from ml.results.audits import Audit, Finding, audits_of, design_findings
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
 from ml.stats.power import StandardDeviations, pilot_standard_deviations
@@ -29,12 +29,9 @@ class Advice:
 
 
 def advice_on(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> Advice:
-    outlook = forecast(dimensions_of(setup), aim, spread or StandardDeviations())
-    audits, ceiling = audits_of(setup), ceiling_finding(setup)
-    if "simulatability" in setup.file.design.questions:
-        return Advice(outlook, audits, ceiling, leakage_findings(audits))
-    harmless = Finding(False, "No one is asked for the model's output, so it cannot leak.")
-    return Advice(outlook, audits, replace(ceiling, is_warning=False), [harmless])
+    audits = audits_of(setup)
+    outlook = forecast(dimensions_of(setup), aim, spread)
+    return Advice(outlook, audits, *design_findings(setup, audits))
 
 
 def dimensions_of(setup: Setup) -> Dimensions:

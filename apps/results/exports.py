@@ -53,14 +53,20 @@ def _condition_pages(setup: Setup) -> dict[str, str]:
         "language": pages.language,
         "page_direction": language_direction(pages.language),
         "style": SafeString((settings.ROOT / "static" / "site.css").read_text("utf-8")),
-        "own_pages": [(heading, text) for heading, text in own_pages.items() if text],
     }
+    known = setup.file.known_conditions()
+
+    def own_pages_of(condition: str) -> list[tuple[str, str]]:
+        middle = ("The page halfway, in this condition", known[condition].settings.middle)
+        return [(heading, text) for heading, text in (middle, *own_pages.items()) if text]
+
     return {
         condition: render_to_string(
             "results/seen.html",
             shared
             | {
                 "condition": condition,
+                "own_pages": own_pages_of(condition),
                 "questionnaires": [q for q in setup.questionnaires if q.condition == condition],
                 "items": [(i, i.cards[condition], named_options(setup, i)) for i in setup.items],
             },

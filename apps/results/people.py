@@ -15,7 +15,7 @@ from apps.studies.models import Study
 from ml.data.responses import Response
 from ml.pages.page import PageKind
 from ml.pages.questions.base import Question
-from ml.pages.questions.label import ABSTAINED, ANSWER
+from ml.pages.questions.label import ABSTAINED, ANSWER, GRADE
 from ml.results.record import Check, DecisionRecord, ExtraAnswers, Person
 from ml.results.sheets import Rows, is_repeated_on_responses
 
@@ -41,42 +41,57 @@ def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
             "annotator__screened_at",
             *("annotator__seat", "position", "kind", "phase", "answers", "shown_at", "answered_at"),
             *("card__item__row", "card__condition", "card__model_output", "card__item__gold"),
+            "beside__condition",
         )
     )
-    responses, pages, names, counts = [], [], study.labels, Counter[str]()
+    responses, pages, design, counts = [], [], study.design, Counter[str]()
+    names: dict[int | None, str] = dict(enumerate(study.labels))
     for who, reason, finished_at, question, group, screened_at, *trial in rows.iterator():
-        seat, position, kind, phase, answers, start, end, item, condition, output, gold = trial
+        seat, position, kind, phase, answers, start, end, item, shown, output, gold, beside = trial
         exclusion = exclusion_of(reason, finished_at, study.checks)
-        who, question, condition = intern(who), intern(question), intern(condition or group)
+        # A page with two conditions belongs to neither, and its choices are those two.
+        sides = (shown, beside) if beside else ("", "")
+        condition = intern(group if beside else shown or group)
+        who, question = intern(who), intern(question)
         if given := {extra.name: answers[extra.name] for extra in extras if extra.name in answers}:
             is_out = bool(exclusion or screened_at)
             pages.append(ExtraAnswers(who, question, condition, item, phase, is_out, given))
         if kind != PageKind.ITEM:
             continue
         counts[who] += 1
-        has_abstained = answers[ANSWER] == ABSTAINED
+        answer, seconds = answers.get(ANSWER), round((end - start).total_seconds(), 3)
         responses.append(
             Response(
                 annotator=who,
                 item=item,
                 question=question,
                 condition=condition,
-                answer=(study.design.abstain or "") if has_abstained else names[answers[ANSWER]],
-                model_output=names[output],
-                gold=None if gold is None else names[gold],
+                answer=_answer_name(answer, sides if beside else study.labels, design.abstain),
+                model_output=names.get(output),
+                gold=names.get(gold),
                 position=counts[who],
-                seconds=round((end - start).total_seconds(), 3),
+                seconds=seconds,
                 excluded=bool(exclusion),
                 exclusion=exclusion,
                 complete=finished_at is not None,
                 ratings=_ratings(extras, given),
                 phase=phase,
                 simulated=study.is_simulated,
-                abstained=has_abstained,
+                abstained=answer == ABSTAINED,
                 option_order=_option_order(study, seat, position),
+                left=sides[0],
+                right=sides[1],
+                late=design.is_late(seconds),
+                choice=answers.get(GRADE, "") if design.choices else "",
             )
         )
     return _with_closing_ratings(responses, pages, extras), pages
+
+
+def _answer_name(answer: int | str | None, names: Sequence[str], abstain: str | None) -> str:
+    if isinstance(answer, int):
+        return names[answer]
+    return (abstain or "") if answer == ABSTAINED else ""
 
 
 def _ratings(extras: Sequence[Question], answers: Mapping[str, Any]) -> Mapping[str, float]:
@@ -123,7 +138,7 @@ def study_checks(study: Study) -> list[Check]:
     checks = []
     for trial in trials.iterator():
         placed = cached_pages(trial.seat_id).pages[trial.position - 1]
-        given, expected = map(placed.choice_text, (trial.answer, trial.expected))
+        given, expected = map(placed.choice_text, (trial.answers or {}, {ANSWER: trial.expected}))
         outcome = (given, expected, trial.answer == trial.expected, trial.seconds)
         checks.append(Check(trial.pseudonym, trial.kind, placed.entry.number, *outcome))
     return checks

@@ -75,12 +75,13 @@ def _item(item: Item, names: list[str]) -> ItemRecord:
         row=item.row,
         texts=item.texts,
         gold=name(item.gold),
-        model_output=names[item.model_output],
+        model_output=name(item.model_output),
         is_practice=item.is_practice,
         cards={},
         is_learning=item.is_learning,
         original=was and Original(was["texts"], name(was["gold"]), names[was["model_output"]]),
         options=item.options,
+        word=item.word,
     )
 
 
@@ -91,7 +92,8 @@ def _items(study: Study) -> list[ItemRecord]:
     for pk, condition, output, content, confidence in cards.values_list(
         "item", "condition", "model_output", "content", "confidence"
     ):
-        items[pk].cards[condition] = CardRecord(names[output], parse_blocks(content), confidence)
+        stated = None if output is None else names[output]
+        items[pk].cards[condition] = CardRecord(stated, parse_blocks(content), confidence)
     return list(items.values())
 
 

@@ -22,7 +22,7 @@ from apps.jobs.waiting import JobFailed
 from ml.data.examples import Example
 from ml.errors import errors_about, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
-from ml.models.external import External
+from ml.models.external import External, NoModel
 from ml.progress import Stage, unreported
 from ml.study.drawing import draw_items
 from ml.study.edits import Edit
@@ -88,7 +88,7 @@ def _own_models_work(plan: Plan, drawn: DrawnItems, stage: Stage) -> dict[str, M
 
 def _predict(plan: Plan, kind: ModelKind, title: str, stage: Stage) -> ModelWork:
     study, owner = plan.study, plan.study.file.slug
-    if isinstance(kind, External):
+    if isinstance(kind, External | NoModel):
         outputs = {item.row: item.output for item in study.items if item.output is not None}
         return ModelWork(None, outputs, study.confidences)
     with stage(f"{'Training' if kind.trains else 'Loading'} {title}") as progress:

@@ -10,6 +10,7 @@ from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
 from ml.pages.phrases import Phrases
 from ml.study.cards import ModelResults
+from ml.study.factors import factor_cautions
 from ml.study.plan import Plan
 
 from .work import ModelWork
@@ -29,9 +30,10 @@ def study_cautions(
         for explanation in by_row.values()
     ]
     cautions = []
-    if study.file.items.label is not None and not study.file.items.options:
+    if work.outputs and study.file.items.label is not None and not study.file.items.options:
         cautions += class_cautions(work.outputs, items, len(study.labels))
     cautions += explanation_cautions(contents) + plan.protocol.cautions(plan.conditions)
+    cautions += factor_cautions(study.file.factors) + output_cautions(plan)
     selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     if selections and isinstance(kind := study.own_models.get("mrd", study.model), MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
@@ -45,6 +47,21 @@ def study_cautions(
             "dashed line, which is thicker for a stronger score. Reword it."
         )
     return cautions
+
+
+def output_cautions(plan: Plan) -> list[str]:
+    """Warn if people are to follow a model, or judge its explanations, without its output."""
+    protocol, file = plan.protocol, plan.study.file
+    needs_output = protocol.own_question or (
+        protocol.measures_reliance and "accuracy" in file.design.asked
+    )
+    is_shown = any(condition.settings.shows_output for condition in plan.conditions.values())
+    if is_shown or not (needs_output and file.has_model):
+        return []
+    return [
+        "No condition shows what the model decided. To show it, give a condition a table with "
+        'show = ["output", …].'
+    ]
 
 
 def class_cautions(outputs: Mapping[int, int], items: Sequence[TextRow], classes: int) -> list[str]:

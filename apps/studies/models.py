@@ -13,6 +13,7 @@ from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
 from ml.pages.phrases import complete_phrases
 from ml.study.design import Design
 from ml.study.documents import restored_document, sorted_without_nulls
+from ml.study.edit_settings import EditSettings
 from ml.study.fieldwork import Checks, PageSettings, Recruiting
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
@@ -101,7 +102,8 @@ class Study(models.Model):
 
     @cached_property
     def protocol(self) -> Protocol:
-        return self.design.make_protocol(seed=self.document["seed"])
+        edits = EditSettings.model_validate(self._table("edits"))
+        return self.design.make_protocol(seed=self.document["seed"], edits=edits)
 
     @cached_property
     def workload(self) -> Workload:
@@ -209,13 +211,15 @@ class Item(models.Model):
     options = models.JSONField(default=list)
     """The item's own answer options, by class. An option that it lacks is empty."""
     gold = models.PositiveIntegerField(null=True)
-    model_output = models.PositiveIntegerField()
+    model_output = models.PositiveIntegerField(null=True)
     """The output of the study's model. Answers are scored against the card's output instead."""
     is_practice = models.BooleanField(default=False)
     is_learning = models.BooleanField(default=False)
     """Whether the item is studied with its answers, and never judged."""
     original = models.JSONField(null=True)
     """For an edited copy, the `texts`, `gold` and `model_output` of the row itself."""
+    word = models.PositiveIntegerField(null=True)
+    """The index of the word that a question points at."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "row"], name="one_item_a_row")]
@@ -230,7 +234,7 @@ class Card(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="cards")
     condition = models.CharField(max_length=40)
     explanation = models.ForeignKey(Explanation, models.PROTECT, null=True)
-    model_output = models.PositiveIntegerField()
+    model_output = models.PositiveIntegerField(null=True)
     """The output of the model that this condition explains."""
     confidence = models.FloatField(null=True)
     content = models.JSONField()
@@ -276,6 +280,7 @@ class Page(models.Model):
     kind = models.CharField(max_length=20)
     part = models.PositiveSmallIntegerField(null=True)
     card = models.ForeignKey(Card, models.CASCADE, null=True, related_name="pages")
+    beside = models.ForeignKey(Card, models.CASCADE, null=True, related_name="+")
     expected = models.PositiveIntegerField(null=True)
     phase = models.CharField(max_length=10, default="")
     number = models.PositiveIntegerField(default=0)

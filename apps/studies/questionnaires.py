@@ -8,6 +8,7 @@ from ml.study.cards import PlannedCard
 from ml.study.items import StudyItem
 from ml.study.layout import PlannedQuestionnaire
 from ml.study.plan import Plan
+from ml.study.pointing import word_position
 from ml.study.protocols.base import DrawnItems
 
 from .models import Card, Item, Page, Questionnaire, Study
@@ -16,23 +17,27 @@ from .work import ModelWork
 _BATCH = 500
 
 
-def items_write(study: Study, drawn: DrawnItems, work: ModelWork) -> dict[int, Item]:
+def items_write(study: Study, plan: Plan, drawn: DrawnItems, work: ModelWork) -> dict[int, Item]:
     """Write the study's items, and return them by row."""
     practice, learning = ({item.row for item in of} for of in (drawn.practice, drawn.learning))
 
+    file = plan.study.file
+
     def stored(item: StudyItem) -> Item:
         row, edit = item.row, drawn.edits.get(item.row)
-        original = {"texts": item.texts, "gold": item.label, "model_output": work.outputs[row]}
+        output = work.outputs.get(row)
+        original = {"texts": item.texts, "gold": item.label, "model_output": output}
         return Item(
             study=study,
             row=row,
             texts=(edit or item).texts,
             options=item.options,
             gold=(edit or item).label,
-            model_output=work.edit_outputs.get(row, work.outputs[row]),
+            model_output=work.edit_outputs.get(row, output),
             original=original if edit else None,
             is_practice=row in practice,
             is_learning=row in learning,
+            word=word_position(item, file.seed) if file.design.points_at_a_word else None,
         )
 
     return {item.row: item for item in Item.objects.bulk_create(map(stored, drawn.shown), _BATCH)}
@@ -67,6 +72,10 @@ def questionnaires_write(
     study: Study, questionnaires: Iterable[PlannedQuestionnaire], cards: Iterable[Card]
 ) -> None:
     card_at = {(card.item.row, card.condition): card for card in cards}
+
+    def stored(card: PlannedCard | None) -> Card | None:
+        return card_at[card.item.row, card.condition] if card else None
+
     for planned in questionnaires:
         questionnaire = Questionnaire.objects.create(
             study=study,
@@ -79,7 +88,8 @@ def questionnaires_write(
                 questionnaire=questionnaire,
                 kind=page.kind,
                 part=page.part,
-                card=card_at[page.card.item.row, page.card.condition] if page.card else None,
+                card=stored(page.card),
+                beside=stored(page.beside),
                 expected=page.expected,
                 number=page.number,
                 count=page.count,

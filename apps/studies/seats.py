@@ -11,11 +11,12 @@ from django.db import transaction
 from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind, SeatPage
-from ml.study.protocols.base import PlannedSeat
+from ml.study.protocols.base import PlannedSeat, PlannedTrial
 
 from .models import Card, Page, Seat, Study
 
 _BEFORE_PARTS = (PageKind.START, PageKind.COMPREHENSION, PageKind.PRACTICE, PageKind.FEEDBACK)
+_OF_A_TRIAL = (PageKind.EXAMPLE, PageKind.ITEM, PageKind.FEEDBACK)
 
 
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
@@ -63,7 +64,7 @@ class _PageSequencer:
 
     def __init__(self, study: Study) -> None:
         self._study, self._parts = study, study.protocol.parts
-        self._answers = study.protocol.answers
+        self._trial_count = study.protocol.trials
         self._cards, self._choice_counts = defaultdict(list), {}
         cards = Card.objects.filter(item__study=study).order_by("item_id")
         for pk, condition, row, options in cards.values_list(
@@ -73,47 +74,55 @@ class _PageSequencer:
             self._cards[condition].append(pk)
             self._choice_counts[pk] = (row, sum(map(bool, options)) or len(study.labels))
         self._opening: dict[int, list[tuple[SeatPage, int | None]]] = defaultdict(list)
-        self._ids: dict[tuple[Any, ...], int] = {}
-        columns = ("pk", "questionnaire", "kind", "part", "card", "expected", "number", "count")
+        self._trials: dict[tuple[Any, ...], list[tuple[int, str]]] = defaultdict(list)
+        self._others: dict[tuple[Any, ...], list[int]] = defaultdict(list)
         pages = Page.objects.filter(questionnaire__study=study).order_by("pk")
-        for pk, owner, kind, part, card, expected, number, count in pages.values_list(*columns):
-            if kind in _BEFORE_PARTS:
+        for pk, owner, kind, part, card, beside, number, count in pages.values_list(
+            "pk", "questionnaire", "kind", "part", "card", "beside", "number", "count"
+        ):
+            if kind in _BEFORE_PARTS and part is None:
                 asked_about = card if kind == PageKind.PRACTICE else None
                 self._opening[owner].append((SeatPage(pk, number, count), asked_about))
+            elif kind in _OF_A_TRIAL:
+                self._trials[owner, part, card, beside].append((pk, kind))
             else:
-                self._ids[owner, kind, part, card, expected] = pk
+                self._others[owner, kind, part].append(pk)
 
     def pages(self, questionnaire: int, seat: PlannedSeat, number: int) -> Iterator[SeatPage]:
-        def page(
-            kind: PageKind,
-            part: int | None = None,
-            card: int | None = None,
-            expected: int | None = None,
-        ) -> list[SeatPage]:
-            """Return the page as a list, which is empty if the questionnaire has no such page."""
-            found = self._ids.get((questionnaire, kind, part, card, expected))
-            order = self._choice_order(number, card if kind == PageKind.ITEM else None)
-            return [SeatPage(found, choice_order=order)] if found else []
+        def others(kind: PageKind, part: int | None = None) -> list[SeatPage]:
+            return [SeatPage(pk) for pk in self._others[questionnaire, kind, part]]
 
         for entry, card in self._opening[questionnaire]:
             yield entry._replace(choice_order=self._choice_order(number, card))
-        cards = (self._cards[trial.condition][trial.item] for trial in seat.trials)
-        attention, judged = self._attention(number), 0
+        trials, judged = iter(seat.trials), 0
         for index, part in enumerate(self._parts):
-            counted, halfway = list[SeatPage](), None
-            for card in islice(cards, part.count):
-                counted += page(PageKind.EXAMPLE if part.is_studied else PageKind.ITEM, index, card)
+            checks = others(PageKind.ATTENTION, index)
+            attention = self._attention(number, len(checks))
+            # Each is a trial or a check. A trial's pages share one number, and nothing parts them.
+            counted, halfway = list[list[SeatPage]](), None
+            for trial in islice(trials, part.count):
+                counted.append(self._trial_pages(questionnaire, index, trial, number))
                 if not part.is_studied:
                     judged += 1
-                    for expected in attention[judged]:
-                        counted += page(PageKind.ATTENTION, index, expected=expected)
-                    halfway = len(counted) if judged == self._answers // 2 else halfway
-            yield from page(PageKind.PART, index)
-            for place, entry in enumerate(counted, 1):
-                yield SeatPage(entry.page_id, place, len(counted), entry.choice_order)
+                    counted += [[checks[expected]] for expected in attention[judged]]
+                    halfway = len(counted) if judged == self._trial_count // 2 else halfway
+            yield from others(PageKind.PART, index)
+            for place, entries in enumerate(counted, 1):
+                yield from (entry._replace(number=place, total=len(counted)) for entry in entries)
                 if place == halfway:
-                    yield from page(PageKind.MIDDLE)
-        yield from page(PageKind.CLOSING)
+                    yield from others(PageKind.MIDDLE)
+        yield from others(PageKind.CLOSING)
+
+    def _trial_pages(
+        self, questionnaire: int, part: int, trial: PlannedTrial, seat_number: int
+    ) -> list[SeatPage]:
+        card = self._cards[trial.condition][trial.item]
+        beside = self._cards[trial.beside][trial.item] if trial.beside else None
+        order = self._choice_order(seat_number, card)
+        return [
+            SeatPage(pk, choice_order=order if kind == PageKind.ITEM else ())
+            for pk, kind in self._trials[questionnaire, part, card, beside]
+        ]
 
     def _choice_order(self, seat_number: int, card: int | None) -> Sequence[int]:
         """Return the shuffled order of a card's choices, the same each time a person sees it."""
@@ -123,8 +132,8 @@ class _PageSequencer:
         rng = random.Random(f"{self._study.document['seed']} options {seat_number} {row}")
         return rng.sample(range(count), count)
 
-    def _attention(self, seat_number: int) -> defaultdict[int, list[int]]:
-        """Return the classes that attention checks ask for, by the number of items before them.
+    def _attention(self, seat_number: int, choices: int) -> defaultdict[int, list[int]]:
+        """Return the choices that attention checks ask for, by the number of items before them.
 
         The items are cut into equal runs, each with one check at a random place. No check comes
         first.
@@ -134,7 +143,7 @@ class _PageSequencer:
             random.Random(f"{study.document['seed']} {seat_number}"),
             study.checks.attention,
         )
-        for check in range(count):
-            place = 1 + int((check + rng.random()) * self._answers / count)
-            checks[place].append(rng.randrange(len(study.labels)))
+        for check in range(count if choices else 0):
+            place = 1 + int((check + rng.random()) * self._trial_count / count)
+            checks[place].append(rng.randrange(choices))
         return checks

@@ -91,7 +91,7 @@ def study_write(
             OwnModel.objects.create(
                 study=study, condition=name, classifier=each.classifier, accuracy=accuracy
             )
-        items = items_write(study, drawn, work)
+        items = items_write(study, plan, drawn, work)
         stored = [
             cards_write(plan, items, each, own.get(name, work)) for name, each in cards.items()
         ]
@@ -120,7 +120,7 @@ def _document(plan: Plan, drawn: DrawnItems, say: Phrases) -> dict[str, Any]:
     if isinstance(masked := plan.study.masked_model, BackboneKind) and edits:
         document["edits"] = edits.model_dump() | {"backbone": masked.backbone}
     return document | {
-        "labels": plan.study.labels.pairs(),
+        "labels": plan.study.labels.pairs() or None,
         "model": plan.study.model.model_dump(),
         **{name: kind.model_dump() for name, kind in plan.study.own_models.items()},
         "explain": {method.name: method.model_dump() for method in plan.methods(drawn)},

@@ -17,6 +17,8 @@ MAX_DEPTH = 100
 MAX_ANNOTATORS = 10_000
 """The maximum number of annotators for each questionnaire."""
 MAX_CONDITIONS = 50
+MAX_COMPARISON_PAGES = 20_000
+"""The maximum number of side-by-side pages: one for each item and ordered pair of conditions."""
 MAX_FIELDS = 50
 """The maximum number of named fields, or of answer options, in an item."""
 

@@ -8,6 +8,8 @@ Phase = Literal["", "before", "after"]
 """When an answer was given, if items are judged both before and after explanations."""
 Effect = Literal["score", "change"]
 """The measure by which conditions are compared. A change is each person's, from before to after."""
+Weight = Literal["people", "answers"]
+"""What counts equally in a mean: each person, or each answer."""
 
 
 class Response(NamedTuple):
@@ -18,7 +20,8 @@ class Response(NamedTuple):
     question: str
     condition: str
     answer: str
-    model_output: str
+    """A label, or the preferred condition. It is empty if only extra questions were asked."""
+    model_output: str | None
     gold: str | None = None
     position: int | None = None
     seconds: float | None = None
@@ -36,10 +39,21 @@ class Response(NamedTuple):
     """Whether the person declined to choose. `answer` is then the text of that choice."""
     option_order: str = ""
     """The classes in the order shown, if that was shuffled."""
+    output_changed: bool | None = None
+    """For an edited copy, whether the model's output on it differs from that on the original."""
+    left: str = ""
+    right: str = ""
+    """The two conditions that stood side by side. `condition` is then `all`."""
+    late: bool = False
+    """Whether the answer came after the time limit."""
+    choice: str = ""
+    """The words that were chosen, where several graded choices count as one label."""
 
 
-COLUMNS = tuple(n for n in Response._fields if n not in ("ratings", "abstained", "option_order"))
-"""The columns that every responses.csv has."""
+COLUMNS = tuple(
+    name for name in Response._fields[: Response._fields.index("abstained")] if name != "ratings"
+)
+"""The columns that every responses.csv has. A design may add the later fields of a response."""
 
 
 def person_level_ratings(responses: Sequence[Response]) -> list[str]:

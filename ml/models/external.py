@@ -1,9 +1,11 @@
-"""A model that ran elsewhere, of which only the outputs are available."""
+"""The kinds of model that we do not run."""
 
 from .base import ModelKind
 
 
 class External(ModelKind):
+    """A model that ran elsewhere, of which only the outputs are available."""
+
     kind: str = "external"
     predictions: str | None = None
     """A file of predictions, needed if neither `[items]` nor the explanations contain them."""
@@ -11,3 +13,9 @@ class External(ModelKind):
     def identity(self) -> dict[str, object]:
         """Return only the kind, because the outputs are fingerprinted with the items."""
         return {"kind": self.kind}
+
+
+class NoModel(ModelKind):
+    """The kind for a study without a model, whose items have no outputs."""
+
+    kind: str = "none"

@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import InputError, quoted, suggestion
 from ..settings import parse_settings
 from .base import ModelKind
-from .external import External
+from .external import External, NoModel
 from .huggingface import HuggingFace
 from .mrd import MRD
 from .protolm import ProtoLM
@@ -16,6 +16,7 @@ KINDS: dict[str, type[ModelKind]] = {
     "mrd": MRD,
     "huggingface": HuggingFace,
     "external": External,
+    "none": NoModel,
 }
 
 

@@ -51,6 +51,10 @@ class PageContent(BaseModel):
     """In a comprehension check, the number of tries after this one. Each try is its own page."""
     can_revisit: bool = False
     """Whether the next page links back to this one, in case it was skipped by accident."""
+    time_limit: float | None = None
+    """The seconds after which an answer is late."""
+    word: str = ""
+    """The word of the item that its questions point at."""
 
     @property
     def main_question(self) -> LabelQuestion | None:
@@ -63,11 +67,12 @@ class PageContent(BaseModel):
         return self.model_copy(update={"questions": questions})
 
     def parse(self, values: dict[str, list[str]]) -> "SubmittedForm":
-        form, answers, faults = FormData(values, self.item_texts), {}, {}
+        form = FormData(values, self.item_texts, self.word)
+        answers, faults = dict[str, Any](), {}
         for question in self.questions:
             try:
-                if (answer := question.parse(form)) is not None:
-                    answers[question.name] = answer
+                if stored := question.stored(form):
+                    answers |= stored
                 elif question.required:
                     raise InvalidAnswer(question.missing_key)
             except InvalidAnswer as fault:

@@ -48,6 +48,17 @@ PHRASES = {
     "accuracy_options_task": "You will answer some multiple-choice questions. A computer model has "
     "answered them too. It is not always right.\n\nFor each question, choose the answer that you "
     "think is correct, whatever the model may have chosen.",
+    "simulatability_related_question": "What did the model decide for the related text?",
+    "accuracy_related_question": "Which is the correct answer for the related text?",
+    "final_question": "What is your final answer?",
+    "ratings_heading": "Give your opinion",
+    "ratings_task": "You will read some texts, and answer questions about them. We want your own "
+    "opinion, so there are no right or wrong answers.",
+    "preference_heading": "Choose the better explanation",
+    "preference_task": "You will read some texts. Each comes with two explanations of how a "
+    "computer model dealt with it.\n\nChoose the explanation that you find better. We want your "
+    "own opinion, so there are no right or wrong answers.",
+    "preference_question": "Which explanation is better?",
     "may_abstain": "You can also choose “{label}”.",
     "categories": "Categories",
     "reading": "What you will see",
@@ -84,9 +95,21 @@ PHRASES = {
     "reading_edit": "Each page shows a text and what the model decided for it. Below that is a "
     "copy in which some words have been changed. Your answer is about the changed copy. A change "
     "may or may not alter the model's decision.",
+    "reading_related": "Each page shows a text and what the model decided for it. Below that is a "
+    "related text. Your answer is about the related text. The model may or may not decide the same "
+    "for it.",
+    "reading_twice": "The study is in two parts. You answer for the same texts in both.",
+    "reading_advice": "Each text has two pages. On the first, you answer on your own. On the "
+    "second, you answer again, and may keep your answer or change it. This is what the second page "
+    "shows:",
+    "reading_compare": "Each page shows two explanations, called A and B. Which kind of "
+    "explanation is A and which is B changes from page to page.",
+    "reading_pointed": "One word of each text has a box around it. You will be asked about that "
+    "word.",
     "reading_mixed": "The pages are of different kinds, as described below. The question is always "
     "the same.",
     "kind_count": "Kind of page {number} of {count}",
+    "kind_of_explanation": "Kind of explanation {number} of {count}",
     "reading_parts": "The study is in parts. In some you study examples with their answers, and in "
     "the others you answer for yourself.",
     "sample_text": "Heavy [showers] today, with some [sunshine] later.",
@@ -129,6 +152,13 @@ PHRASES = {
     "before_check": "First come some questions about these instructions. You have {tries} tries at "
     "each, and can read the instructions again meanwhile.",
     "before_practice": "You will practise before the real texts begin.",
+    "before_feedback": "After each text, you will be told whether you were right.",
+    "before_time": "You have {seconds} seconds for each page. If time runs out, you must still "
+    "answer, but your answer is marked as late.",
+    "before_bonus": "You earn a bonus of {amount} for each right answer. It is paid after you "
+    "finish the study.",
+    "before_bonus_final": "Only your final answer to each text counts for the bonus.",
+    "before_bonus_late": "A late answer earns no bonus.",
     "before_break": "To take a break, keep this page open or bookmark it. It brings you back to "
     "where you were.",
     "start": "Start",
@@ -140,6 +170,7 @@ PHRASES = {
     "the model decided. Look for patterns in its decisions.",
     "part_before": "Now answer for some new texts, using what you have learned. You will not be "
     "told whether you are right.",
+    "part_unexplained": "First, answer for each text. You will not be told whether you are right.",
     "part_relearn": "Next come the same examples as before. Study them once more.",
     "part_after": "Now answer for the same texts as before. You may keep an earlier answer or "
     "change it.",
@@ -163,6 +194,14 @@ PHRASES = {
     "key_removed": "[removed] words",
     "original": "The original text",
     "edit": "The changed text",
+    "related": "A related text",
+    "side_left": "Explanation A",
+    "side_right": "Explanation B",
+    "no_explanation": "No explanation is given.",
+    "first_answer": "Your first answer:",
+    "time_left": "Seconds left:",
+    "time_limit": "Seconds for this page:",
+    "time_up": "Time is up. Please answer now.",
     "examples": "Examples that the model learned from",
     "cases": "Examples",
     "explanation": "Explanation",
@@ -191,6 +230,7 @@ PHRASES = {
     "unread": "not read",
     "added": "new",
     "removed": "removed",
+    "pointed": "the word in question",
     # Extra questions
     "extra_confidence": "How sure are you of your answer?",
     "extra_helpful": "How helpful was the explanation?",
@@ -204,6 +244,7 @@ PHRASES = {
     "tick_any": "Choose all that apply.",
     "choose_any": "Choose at least one of these.",
     "tap_words": "Tap a word to mark it, and again to undo that.",
+    "drag_words": "You can also drag across words, or use the arrow keys and the space bar.",
     "mark_words": "Mark at least one word.",
     "number": "Write a number, such as 12 or 3.5.",
     "number_low": "The number should be {limit} or more.",
@@ -227,6 +268,9 @@ PHRASES = {
     "truth": "The correct answer is:",
     "edit_decision": "For the changed text, the model chose:",
     "edit_truth": "For the changed text, the correct answer is:",
+    "related_decision": "For the related text, the model chose:",
+    "related_truth": "For the related text, the correct answer is:",
+    "practice_ends": "That was the last practice.",
     "practice_over": "That was the last practice. From here on you will not be told whether you "
     "are right.",
     # The end
@@ -238,6 +282,7 @@ PHRASES = {
     "contact": "Contact",
     "thanks": "Thank you",
     "finished": "You have finished, and all your answers are stored.",
+    "bonus_later": "Any bonus that you earned will be paid separately.",
     "code": "Your completion code",
     "code_use": "If you were asked for a code, copy this one. Then you can close the page.",
     "go_back": "Go back and record that you finished",
@@ -279,6 +324,18 @@ PHRASES = {
     "give_back_link": "Return to Prolific",
 }
 
+NO_MODEL_PHRASES = {
+    "accuracy_task": "Each text in this study belongs to one of the categories below.\n\nFor each "
+    "text, choose the category that you think is correct.",
+    "accuracy_options_task": "You will answer some multiple-choice questions. For each, choose the "
+    "answer that you think is correct.",
+    "preference_task": "You will read some texts. Each comes with two explanations.\n\nChoose the "
+    "explanation that you find better. We want your own opinion, so there are no right or wrong "
+    "answers.",
+    "reading_plain": "You will see each text on its own.",
+    "reading_text": "With each text you will see an explanation in words.",
+}
+"""The wording that replaces ours in a study with no model."""
 
 _STAND_INS = {
     "sample_words_shown": "sample_words",
@@ -289,7 +346,11 @@ _STAND_INS = {
     "edit_decision": "decision",
     "edit_truth": "truth",
 } | dict.fromkeys(
-    ["sample_edit", "sample_accuracy", "previous_example", "screened_pay", "no_contact"], ""
+    [
+        *("sample_edit", "sample_accuracy", "previous_example", "screened_pay", "no_contact"),
+        "drag_words",
+    ],
+    "",
 )
 """For phrases that format 1 lacked: the phrase that can stand in, or none if it can be left out."""
 

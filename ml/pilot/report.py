@@ -27,7 +27,7 @@ class ModelAnswer:
     item: int
     choice: str | None
     """The model's choice, or None if the reply could not be parsed."""
-    model_output: str
+    model_output: str | None
     gold: str | None
     is_too_long: bool
     reply: str
@@ -56,9 +56,9 @@ class ModelScore:
     accuracy_high: float | None
     commonest_choice: float | None
     by_answering_correctly: float | None
-    by_commonest_output: float
-    rule: str
-    by_rule: float
+    by_commonest_output: float | None
+    rule: str | None
+    by_rule: float | None
     abstentions: int = 0
 
 
@@ -71,7 +71,7 @@ class PilotReport:
         cells, audits = defaultdict(list), {audit.condition: audit for audit in self.audits}
         for answer in self.answers:
             cells[answer.question, answer.condition, answer.phase].append(answer)
-        return [_score(own, audits[own[0].condition]) for own in cells.values()]
+        return [_score(own, audits.get(own[0].condition)) for own in cells.values()]
 
     def unparsed(self) -> list[tuple[str, int]]:
         """Return each unparsed reply and its count, the most common first."""
@@ -100,7 +100,7 @@ class PilotReport:
         return csv_files(sheets) | {"model_pilot.md": lambda: markdown(self.tables()).encode()}
 
 
-def _score(answers: Sequence[ModelAnswer], audit: Audit) -> ModelScore:
+def _score(answers: Sequence[ModelAnswer], audit: Audit | None) -> ModelScore:
     first, parsed = answers[0], [answer for answer in answers if answer.choice is not None]
     chosen = [answer for answer in parsed if not answer.abstained]
     commonest = max(Counter(answer.choice for answer in chosen).values(), default=0)
@@ -109,15 +109,17 @@ def _score(answers: Sequence[ModelAnswer], audit: Audit) -> ModelScore:
         len(answers),
         len(answers) - len(parsed),
         sum(answer.is_too_long for answer in answers),
-        *estimate_single_judge_rate([each.choice == each.model_output for each in chosen]),
+        *estimate_single_judge_rate(
+            [each.choice == each.model_output for each in chosen if each.model_output is not None]
+        ),
         *estimate_single_judge_rate(
             [each.choice == each.gold for each in chosen if each.gold is not None]
         ),
         commonest / len(chosen) if chosen else None,
-        audit.by_answering_correctly,
-        audit.by_commonest_output,
-        audit.rule,
-        audit.by_rule,
+        audit.by_answering_correctly if audit else None,
+        audit.by_commonest_output if audit else None,
+        audit.rule if audit else None,
+        audit.by_rule if audit else None,
         len(parsed) - len(chosen),
     )
 
@@ -151,6 +153,8 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
         f"{s.abstentions} in {condition_title(s.condition)}" for s in scores if s.abstentions
     ]:
         yield f"The rates leave out the items on which it abstained: {', '.join(counts)}."
+    if first.by_commonest_output is None:
+        return
     truth = first.by_answering_correctly
     yield (
         "The trivial rule is the replication of the best rule that never reads the item. In "

@@ -14,7 +14,7 @@ from .style import COLOURS, HATCHES, MARKERS, drawing, shortened
 Series = Mapping[str, Mapping[str, Estimate]]
 
 
-def score_plot(series: Series, title: str) -> Figure:
+def score_plot(series: Series, title: str, are_rates: bool = True) -> Figure:
     """Draw a group of bars for each condition."""
     groups, width = _groups(series), 0.8 / max(len(series), 1)
     with drawing(width=min(max(4.2, 0.85 * len(groups)), 12)) as (figure, axes):
@@ -30,26 +30,29 @@ def score_plot(series: Series, title: str) -> Figure:
         is_long = max(map(len, groups), default=0) > 10
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_long else {}
         axes.set_xticks(range(len(groups)), list(map(shortened, groups)), **slant)
-        axes.set(xlim=(-0.6, len(groups) - 0.4), ylim=(0, 1), ylabel="Share of answers")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(xlim=(-0.6, len(groups) - 0.4), ylabel="Mean rating")
+        if are_rates:
+            axes.set(ylim=(0, 1), ylabel="Share of answers")
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         _finish(figure, axes, series, bars, title)
     return figure
 
 
-def difference_plot(series: Series, title: str) -> Figure:
+def difference_plot(series: Series, title: str, are_rates: bool = True) -> Figure:
     """Draw a dot and its interval for each comparison."""
     groups = _groups(series)
+    scale, unit = (100, "percentage points") if are_rates else (1, "mean rating")
     with drawing(height=1.4 + 0.4 * max(len(groups), 1)) as (figure, axes):
         dots = []
         for (_, places, estimates), colour, marker in zip(
             _placed(series), cycle(COLOURS), cycle(MARKERS)
         ):
-            mean, low, high = ([100 * (e[part] or 0) for e in estimates] for part in range(3))
+            mean, low, high = ([scale * (e[part] or 0) for e in estimates] for part in range(3))
             axes.hlines(places, low, high, color=colour, lw=1.2)
             dots += axes.plot(mean, places, marker, color=colour, markersize=4)
         axes.axvline(0, color="grey", lw=0.8, zorder=0)
         axes.set_yticks(range(len(groups)), [shortened(group, 40) for group in groups])
-        axes.set(ylim=(max(len(groups), 1) - 0.4, -0.6), xlabel="Difference in percentage points")
+        axes.set(ylim=(max(len(groups), 1) - 0.4, -0.6), xlabel=f"Difference in {unit}")
         _finish(figure, axes, series, dots, title)
     return figure
 

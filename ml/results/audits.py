@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from scipy.special import bdtrc
 
-from ..conditions import condition_title
+from ..conditions import PREFERENCE, condition_title
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import AuditedCards, LeakRule
 from .record import Setup
@@ -14,6 +15,8 @@ from .record import Setup
 _CEILING_SHARE = 0.8
 _NEARLY_ALWAYS = 0.9
 _LEAK_ALPHA = 0.01
+_FEWEST_FOR_RELIANCE = 4
+_UNEQUAL_LENGTHS = 2
 _COMMONEST = "always give the commonest output"
 
 
@@ -40,8 +43,9 @@ class Finding:
 
 
 def audits_of(setup: Setup) -> list[Audit]:
+    """Return each condition's audit. A study with no model has no output to give away."""
     audits, items = [], setup.scored_items
-    for condition in setup.conditions:
+    for condition in setup.conditions if items[0].model_output is not None else ():
         cards, count = [item.cards[condition] for item in items], len(items)
         wrong = sum(item.gold != item.cards[condition].model_output for item in items)
         chance = Counter(card.model_output for card in cards).most_common(1)[0][1] / count
@@ -61,7 +65,76 @@ def audits_of(setup: Setup) -> list[Audit]:
     return audits
 
 
-def ceiling_finding(setup: Setup) -> Finding:
+def leaking_conditions(setup: Setup) -> list[str]:
+    """Return the conditions that give away the output to people who are asked for it."""
+    audits = audits_of(setup) if "simulatability" in setup.file.design.asked else []
+    return [audit.condition for audit in audits if audit.leaks]
+
+
+def design_findings(setup: Setup, audits: Sequence[Audit]) -> tuple[Finding, list[Finding]]:
+    """Return what the items leave room to show, and what could be told without reading them."""
+    asked = setup.file.design.asked
+    if "simulatability" in asked:
+        return _ceiling_finding(setup), leakage_findings(audits)
+    harmless = [Finding(False, "No one is asked for the model's output, so it cannot leak.")]
+    if PREFERENCE in asked:
+        return _length_finding(setup), harmless
+    if "accuracy" in asked and setup.file.has_model and setup.has_gold:
+        return _advice_finding(setup), harmless
+    return _label_finding(setup), harmless
+
+
+def _advice_finding(setup: Setup) -> Finding:
+    """Say how well copying the model would do, and whether there are enough items of each kind."""
+    items, counts = setup.scored_items, []
+    for name in setup.conditions:
+        counts.append(sum(item.gold == item.cards[name].model_output for item in items))
+    fewest, most, count = min(counts), max(counts), len(items)
+    right = f"{fewest} to {most}" if most > fewest else str(most)
+    said = (
+        f"The model is right on {right} of the {count} items, so copying it is right "
+        f"{'up to ' * (most > fewest)}{most / count:.0%} of the time."
+    )
+    scarce = min(fewest, count - most)
+    if not setup.protocol.measures_reliance or scarce >= _FEWEST_FOR_RELIANCE:
+        return Finding(False, f"{said} People beat it only by correcting it on the others.")
+    measure, kind = ("AI reliance", "right") if scarce == fewest else ("self-reliance", "wrong")
+    return Finding(
+        True,
+        f"{said} Relative {measure} rests on the {scarce} on which it is {kind}, which is too few "
+        'for a useful interval. Add such items, or set design.sampling = "balanced".',
+    )
+
+
+def _length_finding(setup: Setup) -> Finding:
+    """Say whether a preference could be one for length alone."""
+    lengths = {
+        name: fmean(
+            sum(b.word_count() for b in item.cards[name].blocks if not b.shows_item)
+            for item in setup.scored_items
+        )
+        for name in setup.conditions
+    }
+    written = {name: words for name, words in lengths.items() if words}
+    if len(written) < 2:
+        return Finding(False, "People are asked for their opinion, so there is no ceiling.")
+    listed = ", ".join(f"{condition_title(name)} {words:.0f}" for name, words in written.items())
+    said = f"The explanations' mean lengths in words are: {listed}."
+    if max(written.values()) < _UNEQUAL_LENGTHS * min(written.values()):
+        return Finding(False, said)
+    return Finding(True, f"{said} A preference between them could be one for length alone.")
+
+
+def _label_finding(setup: Setup) -> Finding:
+    if not setup.metrics or not setup.has_gold:
+        return Finding(False, "No answer is right or wrong, so there is no ceiling.")
+    items = setup.scored_items
+    share = Counter(item.gold for item in items).most_common(1)[0][1] / len(items)
+    said = f"Giving one answer throughout is right on {share:.0%} of these items."
+    return Finding(share >= _CEILING_SHARE, said)
+
+
+def _ceiling_finding(setup: Setup) -> Finding:
     items = setup.scored_items
     if setup.file.items.label is None:
         return Finding(
@@ -116,7 +189,7 @@ def _leak_rules(setup: Setup, condition: str) -> Iterator[LeakRule]:
     items, names = setup.scored_items, setup.label_names
     cards = AuditedCards(
         blocks=[item.cards[condition].blocks for item in items],
-        outputs=[item.cards[condition].model_output for item in items],
+        outputs=[item.cards[condition].model_output or "" for item in items],
         class_names=[
             {text: name for text, name in zip(item.options or names, names, strict=True) if text}
             for item in items

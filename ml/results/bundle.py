@@ -16,6 +16,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..data.words import split_words
 from ..errors import InputError, quoted
 from ..pages.questions.base import MOMENTS
 from ..study.fieldwork import RULES
@@ -29,7 +30,7 @@ MAX_BUNDLE_BYTES = 500 * 2**20
 """The maximum size of a bundle in bytes, packed or unpacked."""
 
 _RECORD = TypeAdapter(Record)
-_VERIFIED_TABLES = ("results/scores.csv", "results/comparisons.csv")
+_VERIFIED_TABLES = ("scores.csv", "comparisons.csv", "reliance.csv", "preferences.csv")
 _README = """\
 # A secondguess study
 
@@ -89,9 +90,10 @@ def bundle_checked(data: bytes) -> tuple[Record, list[str]]:
     record = _record(files, version)
     recomputed = record_files(record)
     return record, [
-        name
+        f"results/{name}"
         for name in _VERIFIED_TABLES
-        if not _tables_match(files.get(name, b""), recomputed[name.removeprefix("results/")]())
+        if name in recomputed
+        and not _tables_match(files.get(f"results/{name}", b""), recomputed[name]())
     ]
 
 
@@ -149,14 +151,15 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
     try:
         record = _RECORD.validate_json(text)
         setup, conditions = record.setup, set(record.setup.conditions)
-        questions, known = set(setup.file.design.questions), set(setup.file.known_conditions())
+        questions, known = set(setup.file.design.asked), set(setup.file.known_conditions())
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"record.json, {place or 'as a whole'}: {first['msg']}.") from None
     rows, people = {item.row for item in setup.scored_items}, {p.annotator for p in record.people}
-    cells = {(each.question, each.condition) for each in setup.questionnaires}
+    cells = set(setup.cells)
     extras = {extra.name: extra for extra in setup.shared_extras(*MOMENTS)}
+    is_pointing = setup.file.design.points_at_a_word
     faults = {
         "has no items or questionnaires": not (rows and cells),
         "has an unknown condition": not conditions | set(setup.own_models) <= known,
@@ -190,6 +193,18 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
         "has an answer to no item, by no one or in no questionnaire": any(
             r.item not in rows or r.annotator not in people or r[2:4] not in cells
             for r in record.responses
+        ),
+        "has a choice between conditions that it lacks": any(
+            not {r.left, r.right} <= conditions for r in record.responses if r.left or r.right
+        ),
+        "has an item that lacks its model's output": setup.file.has_model
+        and any(
+            None in (item.model_output, *(card.model_output for card in item.cards.values()))
+            for item in setup.items
+        ),
+        "points at a word that its item lacks": any(
+            item.word not in (range(len(split_words(item.texts))) if is_pointing else [None])
+            for item in setup.items
         ),
         "lacks a measure of faithfulness": any(
             count != 2 for count in Counter(row.condition for row in setup.faithfulness).values()

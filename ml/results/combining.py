@@ -19,6 +19,7 @@ def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
     }
     slugs, tables = [record.setup.slug for record in records], []
     is_simulated = _are_simulated(records)
+    _check_scored(records)
     for question in dict.fromkeys(asked for _, asked, _ in scores):
         own = [score for score in scores.values() if score.question == question]
         rows = [
@@ -31,6 +32,11 @@ def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
             "Each is the mean of people's own means, with a 95% interval that allows for the "
             "sampling of both people and items. Compare within a column, since the studies differ "
             "in their models, items and people.",
+            *(
+                f"The rates of {r.setup.slug} are pooled over all answers."
+                for r in records
+                if r.analysis.weight == "answers"
+            ),
             *["† Scored against the outputs of a model of its own."] * any(s.note for s in own),
             *["Where items were judged twice, these are the scores from after."]
             * any(record.analysis.changes for record in records),
@@ -51,8 +57,16 @@ def combined_files(records: Sequence[Record]) -> Files:
             for row in rows_of(Score, record.analysis.scores)[1]
         ]
 
+    _check_scored(records)
     sheets = mark_simulated({"combined": scores}, _are_simulated(records))
     return csv_files(sheets) | table_files("combined", sheets, lambda: combined_tables(records))
+
+
+def _check_scored(records: Sequence[Record]) -> None:
+    if unscored := [record.setup.slug for record in records if not record.setup.metrics]:
+        raise InputError(
+            f"{unscored[0]!r} has no right answers, so it has no score to set beside the others."
+        )
 
 
 def _are_simulated(records: Sequence[Record]) -> bool:
@@ -77,6 +91,6 @@ def _people(record: Record, question: str) -> Value:
 
 def _model_right(record: Record) -> Value:
     items = record.setup.scored_items
-    if not record.setup.has_gold:
+    if not (record.setup.has_gold and record.setup.file.has_model):
         return Value(NO_VALUE)
     return Value(f"{sum(item.gold == item.model_output for item in items)} of {len(items)}")

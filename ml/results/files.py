@@ -17,15 +17,20 @@ from ..stats.associations import Association
 from ..stats.cells import cells_of
 from ..stats.changes import AnnotatorChange, Change, annotator_changes
 from ..stats.comparisons import Comparison
+from ..stats.complementarity import Complementarity
 from ..stats.faithfulness import Faithfulness
+from ..stats.preferences import Preference
 from ..stats.ratings import QuestionSummary, Rating
+from ..stats.reliance import Reliance
 from ..stats.scores import Score
+from ..study.factors import Cells
+from .annotations import annotation_rows, has_annotations, json_lines
 from .audits import Audit, audits_of
 from .latex import latex, latex_text
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
-from .record import Check, DecisionRecord, Record
-from .series import difference_series, score_series
+from .record import Check, DecisionRecord, Record, Setup
+from .series import difference_series, score_series, shows_rates
 from .sheets import (
     Rows,
     gathered_response_rows,
@@ -33,6 +38,7 @@ from .sheets import (
     learning_rows,
     person_rows,
     response_rows,
+    with_factors,
 )
 from .tables import tables_of
 from .values import SIMULATED, ResultTable
@@ -42,6 +48,16 @@ MAX_WORKBOOK_ANSWERS = 50_000
 
 More take minutes to write, and responses.csv has them.
 """
+
+_LISTS: dict[str, type] = {
+    "reliance": Reliance,
+    "complementarity": Complementarity,
+    "preferences": Preference,
+    "rating_comparisons": Comparison,
+    "rating_changes": Change,
+    "edit_comparisons": Comparison,
+}
+"""The lists of an analysis that only some designs have. Each is exported under its own name."""
 
 Sheets = dict[str, Callable[[], Rows]]
 Files = dict[str, Callable[[], bytes]]
@@ -56,6 +72,7 @@ def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
         has_ratings=any(response.ratings for response in responses),
         has_changes=bool(analysis.changes),
     )
+    sheets |= {name: _listed(name, lambda: analysis) for name in _LISTS if getattr(analysis, name)}
     sheets = mark_simulated(sheets, analysis.simulated)
     return _files(sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
 
@@ -67,7 +84,7 @@ def record_files(record: Record) -> Files:
         record.responses,
         lambda: response_rows(record),
         has_ratings=any(extra.is_rating for extra in extras),
-        has_changes=setup.protocol.effect == "change",
+        has_changes=setup.protocol.effect == "change" and bool(setup.metrics),
     ) | {
         "items": lambda: item_rows(record),
         "faithfulness": lambda: rows_of(Faithfulness, setup.faithfulness),
@@ -80,8 +97,18 @@ def record_files(record: Record) -> Files:
         sheets["question_summaries"] = lambda: rows_of(QuestionSummary, record.analysis.summaries)
     if setup.shared_extras("learning"):
         sheets["learning"] = lambda: learning_rows(record)
+    sheets |= {name: _listed(name, lambda: record.analysis) for name in _planned_lists(setup)}
+    if has_annotations(setup):
+        sheets["annotations"] = lambda: annotation_rows(record)
+        sheets["annotations_tied"] = lambda: annotation_rows(record, tied=True)
+    if factors := setup.file.factors:
+        sheets = {name: partial(_with_factors, sheet, factors) for name, sheet in sheets.items()}
     sheets, tables = mark_simulated(sheets, setup.file.simulated), partial(_tables, record)
-    return _files(sheets, lambda: record.analysis, tables, len(record.responses)) | {
+    has_figures = bool(setup.metrics) or "preferences" in sheets or "ratings" in sheets
+    files = _files(sheets, lambda: record.analysis, tables, len(record.responses), has_figures)
+    if "annotations" in sheets:
+        files["annotations.jsonl"] = lambda: json_lines(sheets["annotations"]())
+    return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
         "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
@@ -133,6 +160,26 @@ def _tables(record: Record) -> list[ResultTable]:
     return tables_of(record.analysis, record.setup.faithfulness)
 
 
+def _planned_lists(setup: Setup) -> list[str]:
+    """Return which of `_LISTS` a study exports, whether or not it has answers yet."""
+    protocol, unanswered = setup.protocol, Record(setup).analysis
+    item_ratings = any(extra.is_rating for extra in setup.shared_extras("item"))
+    is_exported = {
+        "rating_comparisons": any(extra.is_rating for extra in setup.shared_extras(*MOMENTS)),
+        "rating_changes": item_ratings and protocol.effect == "change",
+        "edit_comparisons": protocol.shows_edits and bool(setup.metrics),
+    }
+    return [name for name in _LISTS if is_exported.get(name) or getattr(unanswered, name)]
+
+
+def _listed(name: str, analysis: Callable[[], Analysis]) -> Callable[[], Rows]:
+    return lambda: rows_of(_LISTS[name], getattr(analysis(), name))
+
+
+def _with_factors(sheet: Callable[[], Rows], factors: Cells) -> Rows:
+    return with_factors(sheet(), factors)
+
+
 def _csv(rows: Callable[[], Rows]) -> bytes:
     return csv_bytes(*rows())
 
@@ -167,15 +214,17 @@ def _files(
     analysis: Callable[[], Analysis],
     tables: Callable[[], list[ResultTable]],
     answers: int,
+    has_figures: bool = True,
 ) -> Files:
     def figure(name: str, suffix: str) -> bytes:
         from ..plots.results import difference_plot, score_plot
         from ..plots.style import figure_bytes
 
         title = SIMULATED if analysis().simulated else ""
-        if name == "scores":
-            return figure_bytes(score_plot(score_series(analysis()), title), suffix)
-        return figure_bytes(difference_plot(difference_series(analysis()), title), suffix)
+        plot, series = (score_plot, score_series)
+        if name == "differences":
+            plot, series = (difference_plot, difference_series)
+        return figure_bytes(plot(series(analysis()), title, shows_rates(analysis())), suffix)
 
     in_workbook = dict(sheets)
     if answers > MAX_WORKBOOK_ANSWERS:
@@ -184,5 +233,6 @@ def _files(
         f"{name}.{suffix}": partial(figure, name, suffix)
         for name in ("scores", "differences")
         for suffix in ("pdf", "png")
+        if has_figures
     }
     return csv_files(sheets) | table_files("results", in_workbook, tables) | figures

@@ -3,10 +3,23 @@
 import math
 from dataclasses import dataclass, replace
 
+from ..conditions import PREFERENCE, RATINGS
 from ..errors import InputError
 from ..stats.intervals import ALPHA
-from ..stats.power import Layout, StandardDeviations, annotators_needed, power_of, smallest_gain
+from ..stats.power import (
+    TYPICAL,
+    Layout,
+    StandardDeviations,
+    annotators_needed,
+    power_of,
+    smallest_gain,
+)
 from ..study.protocols.base import Protocol
+
+_GAIN_MEANINGS = {
+    PREFERENCE: "A gain is how far a pair's win rate is from 50%.",
+    RATINGS: "A gain is a share of the scale's range: from 1 to 7, 10 points are 0.6.",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,10 @@ class Dimensions:
     """The number of conditions in which a person sees each item, within subjects."""
     change: bool = False
     """Whether items are judged before and after, and the changes are compared."""
+    outcome: str = "label"
+    """What an answer is: a `label`, a `preference` between two conditions, or `ratings`."""
+    bonus: float = 0
+    """The most that a person can earn for right answers."""
 
     @classmethod
     def of(cls, protocol: Protocol, minutes: float, annotators: int | None = None) -> "Dimensions":
@@ -36,16 +53,25 @@ class Dimensions:
             annotators=annotators or protocol.annotators,
             items=asked.items,
             conditions=len(protocol.conditions),
-            questions=len(asked.questions),
+            questions=len(asked.asked),
             minutes=minutes,
             within=protocol.is_within,
             pool=asked.pool,
             showings=asked.showings or 1,
-            change=protocol.effect == "change",
+            change=protocol.effect == "change" and asked.asks_for_labels,
+            outcome="label" if asked.asks_for_labels else asked.asked[0],
+            bonus=round((asked.bonus_per_correct or 0) * protocol.trials, 2),
         )
 
     @property
+    def typical_deviations(self) -> StandardDeviations:
+        return TYPICAL.get(self.outcome, StandardDeviations())
+
+    @property
     def layout(self) -> Layout:
+        if self.outcome == PREFERENCE:
+            pairs, pool = max(self.comparisons, 1), max(self.pool or 0, self.items)
+            return Layout(self.annotators, pool, pairs, self.items / pairs, is_win_rate=True)
         among = self.conditions if self.within else 1
         is_plain = self.pool is None and self.showings == 1
         each = None if is_plain else self.items * min(self.showings, among) / among
@@ -70,7 +96,8 @@ class Aim:
     """The platform's fee, as a share of the pay."""
 
     def cost(self, design: Dimensions) -> float:
-        return round(design.seats * design.minutes / 60 * self.rate * (1 + self.fee), 2)
+        pay = design.seats * design.minutes / 60 * self.rate + design.seats * design.bonus
+        return round(pay * (1 + self.fee), 2)
 
 
 @dataclass(frozen=True)
@@ -118,9 +145,11 @@ class Forecast:
             f"{design.seats:,} seats of about {design.minutes:.3g} minutes cost "
             f"{aim.cost(design):,.2f} at {aim.rate:g} an hour, "
             + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform's fee.")
+            + f" That includes a bonus of up to {design.bonus:,.2f} each." * bool(design.bonus)
         ]
         if not design.comparisons:
             return [*sentences, "With one condition, there is nothing to compare."]
+        sentences += filter(None, [_GAIN_MEANINGS.get(design.outcome)])
         among = f" of {design.pool:,}" if design.pool and design.pool > design.items else ""
         lead = f"With {design.items:,}{among} items and groups of {design.annotators:,}"
         sentences.append(self._words(lead, self.alone))
@@ -139,15 +168,17 @@ class Forecast:
         needed = (
             f"No number of people would make that {self.aim.power:.0%}: it takes more items."
             if analysis.annotators_needed is None
-            else f"For {self.aim.power:.0%}, it takes {analysis.annotators_needed:,} people in "
-            f"each condition, at a cost of {analysis.cost_needed:,.2f}."
+            else f"For {self.aim.power:.0%}, it takes {analysis.annotators_needed:,} people"
+            f"{' in each condition' * (self.design.outcome != PREFERENCE)}, at a cost of "
+            f"{analysis.cost_needed:,.2f}."
         )
         chance = analysis.chance
         return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
 
 
-def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations) -> Forecast:
-    if design.within and design.items < 2 * design.conditions:
+def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations | None = None) -> Forecast:
+    spread = spread or design.typical_deviations
+    if design.within and design.outcome != PREFERENCE and design.items < 2 * design.conditions:
         raise InputError(
             f"Within subjects, {design.conditions} conditions need at least "
             f"{2 * design.conditions} items, not {design.items}."

@@ -4,19 +4,27 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
+from ..conditions import PREFERENCE, RATINGS
 from ..pages.phrases import Phrases
 from ..pages.questions.base import MOMENT_PHRASES, Question
 from ..study.conditions import Condition
 from ..study.edit_settings import EditSettings
+from ..study.factors import levels_of
 from ..study.fieldwork import RULES
 from .record import Record, Setup
+from .statistics_paragraph import statistics
 
 _KINDS = {
     "protolm": "a Proto-lm model",
     "mrd": "an MRD rationalizer",
     "huggingface": "an existing classifier",
 }
-_ASKED = {"simulatability": "what the model had decided", "accuracy": "which label was correct"}
+_ASKED = {
+    "simulatability": "what the model had decided",
+    "accuracy": "which label was correct",
+    PREFERENCE: "which of the two was better",
+    RATINGS: "only the questions below",
+}
 _PLATFORMS = {"link": "by a link", "personal": "by personal links", "prolific": "on Prolific"}
 _STATUSES = {
     "finished": "finished",
@@ -30,7 +38,7 @@ _STATUSES = {
 def methods_paragraph(record: Record) -> str:
     setup = record.setup
     mark = ["The answers here were simulated by scripts, and say nothing of people."]
-    sentences = [*_model(setup), *_design(setup), *_people(record), *_statistics(record)]
+    sentences = [*_model(setup), *_design(setup), *_people(record), *statistics(record)]
     return " ".join(mark * setup.file.simulated + sentences)
 
 
@@ -50,9 +58,9 @@ def _model(setup: Setup) -> Iterator[str]:
         if "finetune" in model and backbone != "a GRU":
             backbone += ", fine-tuned" if model["finetune"] else ", frozen"
         yield f"The model was {kind} ({backbone})."
-    else:
+    elif file.has_model:
         yield "The model's predictions were made elsewhere."
-    source = _count(setup.evaluated_rows, "evaluation example")
+    source = _count(setup.evaluated_rows, "evaluation example" if file.has_model else "example")
     if setup.model_accuracy is not None:
         yield f"It was right on {setup.model_accuracy:.1%} of {source}."
         source = "those"
@@ -67,7 +75,7 @@ def _model(setup: Setup) -> Iterator[str]:
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
         drawn = f"We used a fixed set of {_count(len(items), 'item')}"
     wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
-    yield f"{drawn}{wrong * setup.has_gold}."
+    yield f"{drawn}{wrong * (setup.has_gold and file.has_model)}."
 
 
 def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
@@ -78,16 +86,17 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
             f"{_count(source.words, 'word')}, and no one labelled its edits."
         )
     else:
-        yield "Edited copies of the texts came with the data."
+        yield f"{'Edited copies of the' if source.mark else 'Related'} texts came with the data."
     changed = sum(
         i.original is not None and i.original.model_output != i.model_output for i in items
     )
     truth = ", with the model right on half of the originals" * (
         setup.file.design.sampling == "balanced"
     )
+    how = " so that the edit" if source.balance else ", without balancing: the second text"
     yield (
-        f"We drew {_count(len(items), 'item')} (seed {setup.file.seed}) so that the edit changed "
-        f"the model's output in {changed} and left it in {len(items) - changed}{truth}."
+        f"We drew {_count(len(items), 'item')} (seed {setup.file.seed}){how} changed the model's "
+        f"output in {changed} and left it in {len(items) - changed}{truth}."
     )
 
 
@@ -95,17 +104,17 @@ def _design(setup: Setup) -> Iterator[str]:
     file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
     shown = [_shown(setup, name, known[name]) for name in setup.conditions]
-    asked = _join_words([_ASKED[question] for question in file.design.questions], "or")
-    either = "either " * (len(file.design.questions) > 1)
+    asked = _join_words([_ASKED[question] for question in file.design.asked], "or")
+    either = "either " * (len(file.design.asked) > 1)
     lists = [own.show or () for own in file.own_conditions_in_use().values()]
     if len(shown) > 1 and any(len(entries) > 1 for entries in lists):
         # Semicolons keep apart conditions that are lists themselves.
         shown = [f"{'; '.join(shown[:-1])};", shown[-1]]
     yield from protocol.procedure(either + asked, _join_words(shown, "or"))
-    if not protocol.seats_are_alike:
-        fewest, most = protocol.judgements(setup.seats_each)
-        often = f"{fewest} to {most} people" if most > fewest else _count(most, "person", "people")
-        yield f"Each item was allotted to {often} in each questionnaire and condition."
+    yield from protocol.allotment(setup.seats_each)
+    if levels := levels_of(file.factors):
+        factors = [f"{name} ({_join_words(own, 'or')})" for name, own in levels.items()]
+        yield f"The design was factorial, with the factors {_join_words(factors)}."
     if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
@@ -125,11 +134,20 @@ def _design(setup: Setup) -> Iterator[str]:
         yield "Each item had answer options of its own."
     if file.design.shuffle_options:
         yield "The choices were shuffled for each person and item."
+    if choices := file.design.choices:
+        yield f"People chose among {len(choices)} graded answers, each scored as one label."
     if file.design.abstain:
         yield f"People could abstain by choosing “{file.design.abstain}”."
+    yield from _stakes(setup)
+    also = "also " * (RATINGS not in file.design.asked)
     for moment, phrase in MOMENT_PHRASES.items():
         if own := [_extra(extra, setup.phrases) for extra in file.design.extras_at(moment)]:
-            yield f"{phrase.capitalize()}, people were also asked {_join_words(own)}."
+            yield f"{phrase.capitalize()}, people were {also}asked {_join_words(own)}."
+    if file.design.points_at_a_word:
+        how = "drawn at random" if file.items.word is None else "given with the data"
+        yield f"The word in question was {how}, and boxed in the text."
+    if own := [condition.title for condition in conditions if condition.settings.middle]:
+        yield f"Halfway through, people in {_join_words(own)} read a page that the others did not."
     if file.pages.middle:
         yield "Halfway through, they read a page of further information."
     if file.pages.debrief:
@@ -143,6 +161,21 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"The study also had {_join_words(had)}."
 
 
+def _stakes(setup: Setup) -> Iterator[str]:
+    design = setup.file.design
+    if design.feedback:
+        yield "After each item, people were told the right answer."
+    if design.time_limit:
+        yield f"Each page had a time limit of {design.time_limit:g} seconds."
+    if design.bonus_per_correct:
+        amount = setup.file.recruiting.money(design.bonus_per_correct)
+        final = "final " * (setup.protocol.answers > setup.protocol.trials)
+        yield (
+            f"Those who finished earned a bonus of {amount} "
+            f"for each right {final}answer{' given in time' * bool(design.time_limit)}."
+        )
+
+
 def _shown(setup: Setup, name: str, condition: Condition) -> str:
     """Describe a condition. Where it lists what it shows, the blocks describe themselves."""
     settings, description = condition.settings, condition.description
@@ -153,9 +186,9 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
         shown = [
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
-        description = _join_words(shown) + f", by {_join_words(settings.methods)}" * bool(
-            settings.methods
-        )
+        description = (
+            _join_words(shown) or "no explanation"
+        ) + f", by {_join_words(settings.methods)}" * bool(settings.methods)
         if any(entry.only_output for entry in settings.show):
             description += ", explaining only the predicted class"
     return f"{description} ({condition.title})"
@@ -193,6 +226,8 @@ def _people(record: Record) -> Iterator[str]:
         f"{_count(len(scored), 'person', 'people')}"
         f" ({fewest}{f' to {most}' * (most > fewest)} in each questionnaire and condition)."
     )
+    if setup.file.design.time_limit:
+        yield f"Of those, {sum(s.late_answers for s in scores):,} came late, and were kept."
     if minutes := [p.minutes for p in record.people if p.minutes is not None and not p.excluded]:
         yield f"Those who finished took a median of {median(minutes):.1f} minutes."
 
@@ -217,29 +252,3 @@ def _exclusion_phrases(record: Record) -> list[str]:
         else:
             reasons[f"by our own decision after it opened (“{reason}”)"] += 1
     return [f"{_count(count, 'person', 'people')} {why}" for why, count in reasons.items()]
-
-
-def _statistics(record: Record) -> Iterator[str]:
-    accuracy = ", and accuracy the share equal to the gold label" * record.setup.has_gold
-    yield (
-        f"Replication is the share of answers equal to the model's output{accuracy}; a condition's "
-        "score is the mean of its annotators' means. The 95% intervals treat annotators and items "
-        "as crossed random samples."
-    )
-    if record.setup.file.design.abstain:
-        yield "Scores are among the items that people answered, whose share we report as coverage."
-    if record.analysis.changes:
-        yield (
-            "The effect is each person's change in score from before the explanations to after, on "
-            "the same items, and conditions are compared by that change."
-        )
-        if record.setup.file.design.abstain:
-            yield "An item on which a person abstained either time is left out of their change."
-    if any(row.p is not None for row in record.analysis.comparisons):
-        yield (
-            "We compared all pairs of conditions by two-sided t tests on the same variance "
-            "components, with Satterthwaite's degrees of freedom, and applied Holm's correction "
-            "within each questionnaire and metric."
-        )
-    elif record.analysis.comparisons:
-        yield "There were too few answers to compare conditions."

@@ -7,7 +7,8 @@ from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
 from ..stats.ratings import Rating
-from .values import NO_VALUE, ResultTable, Value, estimated, p_value, percent, points
+from .differences import change_table, comparison_table
+from .values import MEAN_PHRASES, NO_VALUE, ResultTable, Value, estimated, p_value, percent, points
 
 _MAX_SCALES = 4
 """The maximum number of scales in one table, so that it fits a page."""
@@ -22,7 +23,15 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
     ratings = [rating for rating in analysis.ratings if rating.question == question]
     names = list(dict.fromkeys(rating.rating for rating in ratings))
     for first in range(0, len(names), _MAX_SCALES):
-        yield _means(question, ratings, names[first:][:_MAX_SCALES], first // _MAX_SCALES)
+        own, part = names[first:][:_MAX_SCALES], first // _MAX_SCALES
+        yield _means(question, ratings, own, part, MEAN_PHRASES[analysis.weight])
+    titles = {name: name for name in names}
+    if differences := [row for row in analysis.rating_comparisons if row.question == question]:
+        title = "Differences in ratings"
+        yield comparison_table("rating-differences", title, differences, titles, are_rates=False)
+    if changes := [row for row in analysis.rating_changes if row.question == question]:
+        title = "Change in ratings"
+        yield change_table("rating-changes", title, changes, (), titles, are_rates=False)
     metric = metric_of(question)
     gain = (
         f"A gain is a person's own change in {metric}"
@@ -38,13 +47,15 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
             yield _associations(question, title, lead, rows)
 
 
-def _means(question: str, ratings: Sequence[Rating], names: list[str], part: int) -> ResultTable:
+def _means(
+    question: str, ratings: Sequence[Rating], names: list[str], part: int, mean: str
+) -> ResultTable:
     means = {(r.condition, r.rating): estimated(r.mean, r.low, r.high, "z.2f") for r in ratings}
     rows = [
         [Value(condition_title(c)), *(means.get((c, name), Value(NO_VALUE)) for name in names)]
         for c in dict.fromkeys(rating.condition for rating in ratings)
     ]
-    note = "Each is the mean of people's own means, with its 95% interval."
+    note = f"Each is {mean}, with its 95% interval."
     if any(rating.condition == ALL_CONDITIONS for rating in ratings):
         note += (
             f" A rating under “{ALL_CONDITIONS}” was given once, by people who had every condition."

@@ -7,16 +7,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
-from ..conditions import ALL_CONDITIONS, cell_order
+from ..conditions import ALL_CONDITIONS, PREFERENCE, cell_order
 from ..data.responses import Phase, Response
 from ..pages.blocks.base import AnyBlock
+from ..pages.blocks.marked import ItemPanel
 from ..pages.blocks.output import ModelOutput
 from ..pages.page import PAGE_FORMAT
 from ..pages.phrases import complete_phrases
 from ..pages.questions.base import MOMENTS, Question
-from ..stats.analysis import Analysis, analyse
+from ..stats.analysis import Analysis, AnalysisPlan, analyse
+from ..stats.cells import METRICS, Key
 from ..stats.faithfulness import Faithfulness
 from ..stats.ratings import QuestionSummary, RatedAnswer
 from ..study.protocols.base import Protocol
@@ -26,7 +29,7 @@ from ..study.workload import ShownItem, Workload, built_workload
 
 @dataclass(frozen=True)
 class CardRecord:
-    model_output: str
+    model_output: str | None
     blocks: list[AnyBlock]
     confidence: float | None = None
 
@@ -35,12 +38,17 @@ class CardRecord:
         """The output that the card shows. Beside an edited copy, it is that of the original."""
         return next((b.choice for b in self.blocks if isinstance(b, ModelOutput)), None)
 
+    @property
+    def pointed_mark(self) -> str:
+        """The mark on the word that a question points at, such as `for-2`, if it has one."""
+        return next((b.pointed_mark for b in self.blocks if isinstance(b, ItemPanel)), "")
+
 
 @dataclass(frozen=True)
 class Original:
     texts: list[str]
     gold: str | None
-    model_output: str
+    model_output: str | None
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,7 @@ class ItemRecord:
     row: int
     texts: list[str]
     gold: str | None
-    model_output: str
+    model_output: str | None
     is_practice: bool
     cards: dict[str, CardRecord]
     """The item's card in each condition, by the condition's name."""
@@ -57,10 +65,12 @@ class ItemRecord:
     """The unedited row, if the item is an edited copy of it."""
     options: list[str] = field(default_factory=list)
     """The item's own answer options, by class. An option that it lacks is empty."""
+    word: int | None = None
+    """The index of the word that a question points at."""
 
     @property
     def is_wrong(self) -> bool:
-        return self.gold not in (None, self.model_output)
+        return self.model_output is not None and self.gold not in (None, self.model_output)
 
     @property
     def first_text(self) -> str:
@@ -121,8 +131,29 @@ class Setup:
         return all(item.gold is not None for item in self.scored_items)
 
     @property
+    def metrics(self) -> Sequence[str]:
+        """The rates that the study's tables have a column for."""
+        if not self.file.design.asks_for_labels:
+            return []
+        return METRICS if self.file.has_model else ["accuracy"] * self.has_gold
+
+    @property
+    def cells(self) -> list[Key]:
+        """The questions and conditions under which answers are scored."""
+        asked = dict.fromkeys(each.question for each in self.questionnaires)
+        return list(product(asked, self.protocol.scored_conditions))
+
+    @property
+    def advised(self) -> list[str]:
+        """The conditions in which people answer only once, with the model's output in view."""
+        protocol, known = self.protocol, self.file.known_conditions()
+        if protocol.effect == "change" or protocol.shows_edits:
+            return []
+        return [name for name in self.conditions if known[name].settings.shows_output]
+
+    @property
     def protocol(self) -> Protocol:
-        return self.file.design.make_protocol(self.conditions, self.file.seed)
+        return self.file.make_protocol(self.conditions)
 
     @property
     def conditions(self) -> list[str]:
@@ -206,16 +237,32 @@ class Record:
 
     @cached_property
     def analysis(self) -> Analysis:
-        setup = self.setup
-        return analyse(
-            self.responses,
-            planned=[(each.question, each.condition) for each in setup.questionnaires],
+        setup, design = self.setup, self.setup.file.design
+        plan = AnalysisPlan(
+            cells=setup.cells,
             own_models={name: _own_model_note(setup, name) for name in setup.own_models},
             effect=setup.protocol.effect,
-            can_abstain=setup.file.design.abstain is not None,
-            other_ratings=self._other_ratings(),
-            summaries=self._summaries(),
+            metrics=setup.metrics,
+            can_abstain=design.abstain is not None and design.asks_for_labels,
+            weight=setup.file.analysis.weight,
+            measures_reliance=setup.protocol.measures_reliance,
+            advised=setup.advised,
+            side_by_side=setup.conditions if PREFERENCE in design.asked else (),
         )
+        ratings, summaries = self._other_ratings(), self._summaries()
+        return analyse(self.full_responses, plan, other_ratings=ratings, summaries=summaries)
+
+    @cached_property
+    def full_responses(self) -> list[Response]:
+        """The responses, each with whether its edited copy changed the model's output."""
+        changed: dict[tuple[int | str, str], bool] = {
+            (item.row, name): card.stated_output != card.model_output
+            for item in self.setup.scored_items
+            for name, card in (item.cards if item.original else {}).items()
+        }
+        if not changed:
+            return self.responses
+        return [r._replace(output_changed=changed[r.item, r.condition]) for r in self.responses]
 
     def counted_answers(self, extra: Question) -> Sequence[ExtraAnswers]:
         """Return the pages that answer this question, unless excluded or in the "before" phase."""
@@ -234,9 +281,13 @@ class Record:
                 groups.append(((ALL_CONDITIONS, ALL_CONDITIONS), list(pages)))
             for cell, own in groups:
                 counts = len({page.annotator for page in own}), len(own)
+                by_item = defaultdict(list)
+                for page in own:
+                    by_item[page.item].append(page.answers[extra.name])
+                figures = extra.summarise([page.answers[extra.name] for page in own])
                 rows += [
                     QuestionSummary(*cell, extra.name, extra.when, *counts, name, option, value)
-                    for name, value, option in extra.summarise([p.answers[extra.name] for p in own])
+                    for name, value, option in figures + extra.agreement(list(by_item.values()))
                 ]
         return rows
 

@@ -8,10 +8,16 @@ from collections.abc import Sequence
 from ..conditions import condition_title
 from ..stats.analysis import Analysis
 from ..stats.cells import metric_of
+from ..stats.comparisons import Comparison
 from ..stats.intervals import Estimate
 
 Series = dict[str, dict[str, Estimate]]
 """Estimates by the name of the series, and then by the name of the condition."""
+
+
+def shows_rates(analysis: Analysis) -> bool:
+    """Return whether the figures are of rates. Where there are none, they are of ratings."""
+    return bool(analysis.metrics or analysis.preferences)
 
 
 def score_series(analysis: Analysis) -> Series:
@@ -20,13 +26,17 @@ def score_series(analysis: Analysis) -> Series:
     Each questionnaire is shown by its own metric. A study with only one questionnaire is shown by
     both metrics.
     """
+    if analysis.preferences:
+        return {"Win rate": _win_rates(analysis)}
+    if not analysis.metrics:
+        return _rating_means(analysis)
     scores = analysis.scores
     questions = list(dict.fromkeys(score.question for score in scores))
     if analysis.changes and len(questions) == 1:
         return _before_and_after(analysis, metric_of(questions[0]))
     shown = {_title(question, questions): (question, metric_of(question)) for question in questions}
     if len(questions) == 1 and any(score.accuracy is not None for score in scores):
-        shown = {m.capitalize(): (questions[0], m) for m in ("replication", "accuracy")}
+        shown = {m.capitalize(): (questions[0], m) for m in analysis.metrics}
     return {
         name: {
             condition_title(s.condition): s.rate(metric) for s in scores if s.question == question
@@ -37,18 +47,50 @@ def score_series(analysis: Analysis) -> Series:
 
 def difference_series(analysis: Analysis) -> Series:
     """Return each condition's difference from the first, which is NE if the study has it."""
+    if analysis.preferences:
+        return {"Win rate, less 50%": _win_rates(analysis, less=0.5)}
+    if not analysis.metrics:
+        rows = analysis.rating_comparisons
+        return {
+            name: _from_the_first([row for row in rows if row.metric == name])
+            for name in dict.fromkeys(row.metric for row in rows)
+        }
     rows = [row for row in analysis.comparisons if row.metric == metric_of(row.question)]
     questions = list(dict.fromkeys(row.question for row in rows))
     return {
-        _title(question, questions) + ", as a change" * bool(analysis.changes): {
-            f"{condition_title(row.b)} − {condition_title(row.a)}": (
-                Estimate() if row.p is None else Estimate(row.difference, row.low, row.high)
-            )
-            for row in rows
-            if row.question == question and row.a == rows[0].a
-        }
+        _title(question, questions) + ", as a change" * bool(analysis.changes): _from_the_first(
+            [row for row in rows if row.question == question]
+        )
         for question in questions
     }
+
+
+def _from_the_first(rows: Sequence[Comparison]) -> dict[str, Estimate]:
+    return {
+        f"{condition_title(row.b)} − {condition_title(row.a)}": (
+            Estimate() if row.p is None else Estimate(row.difference, row.low, row.high)
+        )
+        for row in rows
+        if row.a == rows[0].a
+    }
+
+
+def _win_rates(analysis: Analysis, less: float = 0) -> dict[str, Estimate]:
+    return {
+        f"{condition_title(row.a)} over {condition_title(row.b)}": Estimate(
+            *(None if each is None else each - less for each in row.rate)
+        )
+        for row in analysis.preferences
+        if row.p is not None or not less
+    }
+
+
+def _rating_means(analysis: Analysis) -> Series:
+    series: Series = {}
+    for row in analysis.ratings:
+        estimate = Estimate(row.mean, row.low, row.high)
+        series.setdefault(row.rating, {})[condition_title(row.condition)] = estimate
+    return series
 
 
 def _before_and_after(analysis: Analysis, metric: str) -> Series:

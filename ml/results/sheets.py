@@ -5,12 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
+from ..conditions import PREFERENCE
 from ..data.responses import COLUMNS, Response
+from ..data.words import split_words
 from ..pages.questions.base import PERSON_MOMENTS, Question
+from ..study.factors import Cells, levels_of
 from .breakdown import item_tallies
-from .record import Person, Record
+from .record import Person, Record, Setup
 
 LEARNING_COLUMNS = ("annotator", "item", "question", "condition", "phase", "excluded")
+_WORD_COLUMNS = ("word", "word_number")
 
 Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
 """The names of a sheet's columns, and its rows."""
@@ -25,17 +29,14 @@ def gathered_response_rows(responses: Sequence[Response]) -> Rows:
     """Return responses.csv for answers that were gathered elsewhere."""
     scales = sorted({name for response in responses for name in response.ratings})
     own = [*COLUMNS, *["abstained"] * any(response.abstained for response in responses)]
+    own += ["output_changed"] * any(r.output_changed is not None for r in responses)
     cells = attrgetter(*own)
     return [*own, *scales], ([*cells(r), *map(r.ratings.get, scales)] for r in responses)
 
 
 def response_rows(record: Record) -> Rows:
-    design = record.setup.file.design
-    own = [
-        *COLUMNS,
-        *["abstained"] * bool(design.abstain),
-        *["option_order"] * design.shuffle_options,
-    ]
+    file, words = record.setup.file, _pointed_words(record.setup)
+    own = [*COLUMNS, *file.design.response_columns]
     extras = record.setup.shared_extras("item", "end")
     extras = [extra for extra in extras if extra.when == "item" or is_repeated_on_responses(extra)]
     cells, of_people = attrgetter(*own), _answers_by_person(record)
@@ -45,9 +46,13 @@ def response_rows(record: Record) -> Rows:
 
     def row(r: Response) -> list[Any]:
         answers = of_items.get((r.annotator, r.item, r.condition, r.phase), {})
-        return [*cells(r), *_cells(extras, answers | of_people[r.annotator])]
+        answered = _cells(extras, answers | of_people[r.annotator])
+        return [*cells(r), *answered, *words.get(r.item, ()), *[r.output_changed] * has_edits]
 
-    return [*own, *_columns(extras)], map(row if extras else cells, record.responses)
+    has_edits = file.edit_source is not None
+    later = [*_WORD_COLUMNS * bool(words), *["output_changed"] * has_edits]
+    rows = map(row if extras or later else cells, record.full_responses)
+    return [*own, *_columns(extras), *later], rows
 
 
 def person_rows(record: Record) -> Rows:
@@ -72,6 +77,7 @@ def item_rows(record: Record) -> Rows:
     headings, items = setup.file.items.headings, setup.scored_items
     has_confidence = any(c.confidence is not None for i in items for c in i.cards.values())
     can_abstain = setup.file.design.abstain is not None
+    words, has_wins = _pointed_words(setup), PREFERENCE in setup.file.design.asked
     for item in items:
         for each in setup.questionnaires:
             tally = counted[key := (item.row, each.question, each.condition)]
@@ -86,6 +92,8 @@ def item_rows(record: Record) -> Rows:
                     *[card.confidence] * has_confidence,
                     *item.texts[: len(headings)],
                     *item.options,
+                    *[tally.wins] * has_wins,
+                    *([*words[item.row], card.pointed_mark] if words else ()),
                 ]
             )
     columns = [
@@ -96,8 +104,32 @@ def item_rows(record: Record) -> Rows:
         *["model_confidence"] * has_confidence,
         *(f"field_{heading}" for heading in headings),
         *(f"option_{name}" for name in setup.label_names if setup.file.items.options),
+        *["wins"] * has_wins,
+        *(*_WORD_COLUMNS, "word_mark") * bool(words),
     ]
     return columns, rows
+
+
+def with_factors(sheet: Rows, factors: Cells) -> Rows:
+    """Add a column for each factor of the sheet's condition, or of the two that it compares."""
+    columns, rows = sheet
+    naming = ["condition"] if "condition" in columns else ["a", "b"]
+    places = [columns.index(column) for column in naming if column in columns]
+    added = [(at, factor) for at in places for factor in levels_of(factors)]
+    names = [f"{columns[at]}_{factor}".removeprefix("condition_") for at, factor in added]
+    return [*columns, *(f"factor_{name}" if name in columns else name for name in names)], (
+        [*row, *(factors.get(row[at], {}).get(factor) for at, factor in added)]
+        for row in map(list, rows)
+    )
+
+
+def _pointed_words(setup: Setup) -> dict[int | str, tuple[str, int]]:
+    """Return the word that questions point at, and its number from 1, by the item's row."""
+    return {
+        item.row: (split_words(item.texts)[item.word].text, item.word + 1)
+        for item in setup.items
+        if item.word is not None
+    }
 
 
 def _answers_by_person(record: Record) -> defaultdict[str, dict[str, Any]]:

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..conditions import condition_title
+from ..conditions import PREFERENCE, RATINGS, condition_title
 from ..stats.analysis import Analysis, Exclusion
-from ..stats.cells import metric_of
-from ..stats.changes import Change
-from ..stats.comparisons import CANNOT_TELL, Comparison
+from ..stats.cells import EDIT_METRICS, METRICS, metric_of
+from ..stats.comparisons import Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
+from .differences import change_table, comparison_table
 from .ratings import rating_tables
+from .reliance import reliance_tables
 from .summaries import summary_tables
 from .values import (
+    MEAN_PHRASES,
     NO_VALUE,
     ResultTable,
     Value,
@@ -22,31 +24,29 @@ from .values import (
     estimated,
     number,
     p_value,
-    percent,
-    points,
     rate,
 )
 
 _ASKED = {"simulatability": "what the model decided", "accuracy": "which answer is correct"}
+_DEFINITIONS = {
+    METRICS: "Replication is the share of answers that equal the model's output, and accuracy the "
+    "share that equal the gold label. Each is",
+    ("accuracy",): "Accuracy is the share of answers that equal the gold label. It is",
+}
+_EDIT_TITLES = dict(zip(EDIT_METRICS, ("Output changed", "Output unchanged"), strict=True))
 
 
 def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[ResultTable]:
     tables: list[ResultTable] = []
     for question in dict.fromkeys(score.question for score in analysis.scores):
         scores = [score for score in analysis.scores if score.question == question]
-        tables.append(_scores(question, scores, is_after=bool(analysis.changes)))
+        tables.append(_scores(question, scores, analysis))
         if any(score.coverage is not None for score in scores):
             tables.append(_coverage(question, scores))
-        if answered := {score.condition for score in scores if score.answers or score.abstentions}:
-            tables += _changes(
-                question, analysis.changes, any(s.coverage is not None for s in scores)
-            )
-            pairs = [pair for pair in analysis.comparisons if {pair.a, pair.b} <= answered]
-            tables += _comparisons(question, pairs)
-            if any(score.answers_model_wrong is not None for score in scores):
-                tables.append(_split(question, scores))
-            tables.append(_agreement(question, scores))
-            tables += rating_tables(question, analysis)
+        if analysis.preferences:
+            tables.append(_preferences(question, analysis))
+        if any(score.answers or score.abstentions for score in scores):
+            tables += _findings(question, scores, analysis)
     tables += summary_tables(analysis.summaries)
     if faithfulness:
         tables.append(_faithfulness(analysis.scores, faithfulness))
@@ -55,31 +55,73 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
     return [replace(table, is_simulated=analysis.simulated) for table in tables]
 
 
+def _findings(question: str, scores: Sequence[Score], analysis: Analysis) -> Iterator[ResultTable]:
+    """Yield the tables of a questionnaire that has answers."""
+    answered = {score.condition for score in scores if score.answers or score.abstentions}
+
+    def tested(rows: Sequence[Comparison]) -> list[Comparison]:
+        return [row for row in rows if row.question == question and {row.a, row.b} <= answered]
+
+    yield from _changes(question, scores, analysis)
+    yield from _comparisons(question, tested(analysis.comparisons), analysis.metrics)
+    yield from reliance_tables(question, analysis, tested(analysis.comparisons))
+    if any(score.rate(metric).mean is not None for score in scores for metric in EDIT_METRICS):
+        yield from _by_edit(question, scores, analysis, tested(analysis.edit_comparisons))
+    if any(score.answers_model_wrong is not None for score in scores):
+        yield _split(question, scores)
+    if question not in (PREFERENCE, RATINGS):
+        yield _agreement(question, scores)
+    yield from rating_tables(question, analysis)
+
+
 def _name(score: Score) -> Value:
     return Value(condition_title(score.condition) + "\N{NO-BREAK SPACE}†" * bool(score.note))
 
 
-def _scores(question: str, scores: Sequence[Score], *, is_after: bool) -> ResultTable:
-    asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
+def _scores(question: str, scores: Sequence[Score], analysis: Analysis) -> ResultTable:
+    metrics, notes = analysis.metrics, []
     rows = [
-        [
-            _name(s),
-            *(rate(s.rate(metric)) for metric in ("replication", "accuracy")),
-            *map(counted, (s.annotators, s.answers)),
-        ]
+        [_name(s), *(rate(s.rate(m)) for m in metrics), *map(counted, (s.annotators, s.answers))]
         for s in scores
     ]
+    if metrics:
+        asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
+        notes.append(
+            f"{asked}{_DEFINITIONS[tuple(metrics)]} {MEAN_PHRASES[analysis.weight]}. Its 95% "
+            "interval allows for the sampling of both people and items, and needs two of each."
+        )
+        notes += ["These are the answers from after the explanations."] * bool(analysis.changes)
+        if any(s.coverage is not None for s in scores):
+            notes.append("Rates are among the items that people answered, and did not abstain on.")
+    if late := sum(s.late_answers for s in scores):
+        notes.append(f"{late:,} of the answers came after the time limit, and are counted.")
+    notes += [f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note]
+    header = ["Condition", *map(str.capitalize, metrics), "People", "Answers"]
+    title, align = "Scores" if metrics else "Answers", "l" * (1 + len(metrics)) + "rr"
+    return ResultTable("scores", question, title, header, align, rows, notes)
+
+
+def _preferences(question: str, analysis: Analysis) -> ResultTable:
+    rows = []
+    for row in analysis.preferences:
+        a, b = condition_title(row.a), condition_title(row.b)
+        winner = {"a is preferred": a, "b is preferred": b}.get(row.verdict)
+        verdict = Value(f"{winner} is preferred", is_figure=True) if winner else Value(row.verdict)
+        figures = [rate(row.rate), counted(row.answers), p_value(row.p_holm)]
+        rows.append([Value(f"{a} over {b}"), *figures, verdict])
     notes = [
-        f"{asked}Replication is the share of answers that equal the model's output, and accuracy "
-        "the share that equal the gold label. Each is the mean of people's own means. Its 95% "
-        "interval allows for the sampling of both people and items, and needs two of each.",
-        *["These are the answers from after the explanations were studied."] * is_after,
-        *["Both are among the items that people answered, and did not abstain on."]
-        * any(s.coverage is not None for s in scores),
-        *(f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note),
+        "A win rate is the share of choices for the first of the pair, with a tie as half. "
+        f"It is {MEAN_PHRASES[analysis.weight]}. Its 95% interval allows for the sampling of both "
+        "people and items, and is not corrected. The verdict tests it against 50%, with Holm's "
+        "correction over the pairs."
     ]
-    header = ["Condition", "Replication", "Accuracy", "People", "Answers"]
-    return ResultTable("scores", question, "Scores", header, "lllrr", rows, notes)
+    if decided := sum(row.a_wins + row.b_wins for row in analysis.preferences):
+        left = sum(row.left_wins for row in analysis.preferences)
+        notes.append(
+            f"The side called A won {left / decided:.0%} of the {decided:,} decided choices."
+        )
+    header = ["Pair", "Win rate", "Choices", "Holm p", "Verdict"]
+    return ResultTable("preferences", question, "Win rates", header, "llrrl", rows, notes)
 
 
 def _coverage(question: str, scores: Sequence[Score]) -> ResultTable:
@@ -93,72 +135,50 @@ def _coverage(question: str, scores: Sequence[Score]) -> ResultTable:
     return ResultTable("coverage", question, "Coverage", header, "llr", rows, [note])
 
 
-def _changes(question: str, changes: Sequence[Change], can_abstain: bool) -> Iterator[ResultTable]:
+def _changes(question: str, scores: Sequence[Score], analysis: Analysis) -> Iterator[ResultTable]:
     metric = metric_of(question)
-    rows = [
-        [
-            Value(condition_title(c.condition)),
-            *map(percent, (c.before, c.after)),
-            points(c.difference, c.low, c.high),
-            p_value(c.p_holm),
-            Value(c.verdict, is_figure=c.verdict in ("rose", "fell")),
-        ]
-        for c in changes
-        if (c.question, c.metric) == (question, metric)
+    notes = [
+        "Answering a second time may help by itself, so what explanations add is the difference "
+        "from the change with none."
     ]
+    if any(score.coverage is not None for score in scores):
+        notes.append(
+            "An item counts only if the person answered it both times, without abstaining."
+        )
+    if rows := [c for c in analysis.changes if (c.question, c.metric) == (question, metric)]:
+        yield change_table("changes", f"Change in {metric}", rows, notes)
+
+
+def _comparisons(
+    question: str, comparisons: Sequence[Comparison], metrics: Sequence[str]
+) -> Iterator[ResultTable]:
+    shown = [*metrics, *["coverage"] * (question != RATINGS)]
+    for metric in sorted(shown, key=lambda each: each != metric_of(question)):
+        if rows := [row for row in comparisons if row.metric == metric]:
+            yield comparison_table(
+                "differences" if metric == metric_of(question) else "other-differences",
+                f"Differences in {'the change in ' * (rows[0].effect == 'change')}{metric}",
+                rows,
+            )
+
+
+def _by_edit(
+    question: str, scores: Sequence[Score], analysis: Analysis, differences: Sequence[Comparison]
+) -> Iterator[ResultTable]:
+    rows = [[_name(s), *(rate(s.rate(metric)) for metric in EDIT_METRICS)] for s in scores]
     note = (
-        "The mean of people's own changes, in percentage points, with 95% intervals that are not "
-        "corrected. Seeing the examples twice may help by itself, so what explanations add is the "
-        "difference from the change with none."
+        "Repeating the original's output is always right where an edit left it unchanged, and "
+        "never where the edit changed it."
     )
-    if can_abstain:
-        note += " An item counts only if the person answered it both times, without abstaining."
-    header = ["Condition", "Before", "After", "Change", "Holm p", "Verdict"]
-    if rows:
-        yield ResultTable(
-            "changes", question, f"Change in {metric}", header, "lrrlrl", rows, [note]
-        )
-
-
-def _comparisons(question: str, comparisons: Sequence[Comparison]) -> Iterator[ResultTable]:
-    own = [row for row in comparisons if row.question == question]
-    for metric in sorted({row.metric for row in own}, key=lambda m: m != metric_of(question)):
-        rows = [row for row in own if row.metric == metric]
-        tested = sum(row.p is not None for row in rows)
-        notes = [
-            "In percentage points, with 95% intervals that are not corrected. The verdict goes by "
-            f"p after Holm's correction for the {tested} tested here. No clear difference does "
-            "not mean that there is none: the interval shows how large it could be."
-        ] * bool(tested)
-        if tested < len(rows):
-            notes.append("To tell, each condition needs at least two people and two items.")
-        if any(row.design in ("within", "mixed") for row in rows):
-            notes.append("The test is paired for people who had both conditions.")
-        if any("different models" in row.note for row in rows):
-            notes.append("† The two conditions explain different models.")
-        yield ResultTable(
-            "differences" if metric == metric_of(question) else "other-differences",
-            question,
-            f"Differences in {'the change in ' * (rows[0].effect == 'change')}{metric}",
-            ["Comparison", "Difference", "p", "Holm p", "Verdict"],
-            "llrrl",
-            [_comparison(row) for row in rows],
-            notes,
-        )
-
-
-def _comparison(row: Comparison) -> list[Value]:
-    a, b = condition_title(row.a), condition_title(row.b)
-    name = Value(f"{b} − {a}" + "\N{NO-BREAK SPACE}†" * ("different models" in row.note))
-    if row.difference is None or row.low is None or row.high is None:
-        return [name, *[Value(NO_VALUE)] * 3, Value(CANNOT_TELL)]
-    winner = {"a is higher": a, "b is higher": b}.get(row.verdict)
-    return [
-        name,
-        points(row.difference, row.low, row.high),
-        *map(p_value, (row.p, row.p_holm)),
-        Value(f"{winner} is higher", is_figure=True) if winner else Value(row.verdict),
-    ]
+    title = "Replication, by whether the edit changed the output"
+    header = ["Condition", *_EDIT_TITLES.values()]
+    yield ResultTable("edits", question, title, header, "lll", rows, [note])
+    changes = [c for c in analysis.changes if c.question == question and c.metric in EDIT_METRICS]
+    if changes:
+        yield change_table("edit-changes", "Change, by kind of edit", changes, (), _EDIT_TITLES)
+    if differences:
+        title = f"Differences{' in the change' * bool(changes)}, by kind of edit"
+        yield comparison_table("edit-differences", title, differences, _EDIT_TITLES)
 
 
 def _split(question: str, scores: Sequence[Score]) -> ResultTable:

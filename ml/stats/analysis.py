@@ -1,23 +1,28 @@
 """The analysis of a study: every statistic that is computed from its answers."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..conditions import ALL_CONDITIONS, cell_order
-from ..data.responses import Effect, Response
+from ..conditions import ALL_CONDITIONS, RATINGS, cell_order
+from ..data.responses import Effect, Response, Weight
 from .associations import Association, associations_of
-from .cells import METRICS, Cell, Key, cells_of
-from .changes import Change, changes_of
+from .cells import EDIT_METRICS, METRICS, Cell, Key, cells_of, metric_of
+from .changes import Change, changes_of, rating_changes_of
 from .comparisons import Comparison, compare
+from .complementarity import Complementarity, complementarity_of
+from .preferences import Preference, preferences_of
 from .ratings import (
     QuestionSummary,
     RatedAnswer,
     Rating,
+    compare_item_ratings,
+    compare_other_ratings,
     item_ratings,
     other_ratings_of,
     ratings_repeated_across_conditions,
 )
+from .reliance import Reliance, reliance_of
 from .scores import Score, score_of
 from .variance import Sample
 
@@ -43,66 +48,133 @@ class Analysis:
     associations: list[Association] = field(default_factory=list)
     simulated: bool = False
     summaries: list[QuestionSummary] = field(default_factory=list)
+    metrics: list[str] = field(default_factory=lambda: list(METRICS))
+    """The rates that the answers can have. There are none where no answer is right or wrong."""
+    weight: Weight = "people"
+    reliance: list[Reliance] = field(default_factory=list)
+    complementarity: list[Complementarity] = field(default_factory=list)
+    preferences: list[Preference] = field(default_factory=list)
+    rating_comparisons: list[Comparison] = field(default_factory=list)
+    """The differences in ratings. Without a main question, `comparisons` has them too."""
+    rating_changes: list[Change] = field(default_factory=list)
+    edit_comparisons: list[Comparison] = field(default_factory=list)
+    """The differences among the edits that did, and did not, change the model's output."""
+
+
+@dataclass(frozen=True)
+class AnalysisPlan:
+    """What a study's design says about its analysis. By default, that follows from the answers."""
+
+    cells: Sequence[Key] = ()
+    """The questions and conditions that get a row, even with no answers."""
+    own_models: Mapping[str, str] = field(default_factory=dict)
+    """A note for each condition that is scored against another model."""
+    effect: Effect | None = None
+    """By default it is the change, if any answer is from the "before" phase."""
+    metrics: Sequence[str] = METRICS
+    can_abstain: bool = False
+    weight: Weight = "people"
+    measures_reliance: bool = True
+    """Whether answers from before and after are a first answer and one that follows advice."""
+    advised: Collection[str] = ()
+    """The conditions whose only answer follows the model's advice, to set against NE."""
+    side_by_side: Sequence[str] = ()
+    """The conditions between which people chose."""
 
 
 def analyse(
     responses: Sequence[Response],
-    planned: Sequence[Key] = (),
-    own_models: Mapping[str, str] | None = None,
-    effect: Effect | None = None,
+    plan: AnalysisPlan | None = None,
     *,
-    can_abstain: bool = False,
     other_ratings: Sequence[RatedAnswer] | None = None,
     summaries: Sequence[QuestionSummary] = (),
 ) -> Analysis:
     """Compute every statistic of these responses.
 
-    `own_models` has a note for each condition that is scored against another model. `effect`
-    defaults to the change if any answer is from the "before" phase. `other_ratings` are the ratings
-    that belong to no scored answer. By default they are extracted from `responses`.
+    `other_ratings` are the ratings that belong to no scored answer. By default they are extracted
+    from `responses`.
     """
-    can_abstain = can_abstain or any(response.abstained for response in responses)
-    cells, notes = cells_of(responses, planned, can_abstain=can_abstain), own_models or {}
+    plan = plan or AnalysisPlan()
+    has_phases = any(response.phase == "before" for response in responses)
+    plan = replace(
+        plan,
+        effect=plan.effect or ("change" if has_phases else "score"),
+        can_abstain=plan.can_abstain or any(r.abstained and not r.left for r in responses),
+    )
+    cells = cells_of(responses, plan.cells, can_abstain=plan.can_abstain, weight=plan.weight)
     if other_ratings is None:
         other_ratings = ratings_repeated_across_conditions(responses)
     not_of_items = {rating.name for rating in other_ratings}
     of_no_condition = {r.name for r in other_ratings if r.condition == ALL_CONDITIONS}
-    effect = effect or ("change" if any(r.phase == "before" for r in responses) else "score")
     left_out = Counter(
         (r.annotator, r.question, r.condition, r.exclusion) for r in responses if r.excluded
     )
-    has_gold = all(cell.golds is not None for cell in cells.values())
-    comparisons, changes, associations = [], [], []
-    for question, own in _by_question(cells).items():
-        for metric in METRICS if has_gold else METRICS[:1]:
-            samples = {name: _sample(cell, metric, effect) for name, cell in own.items()}
-            comparisons += compare(question, metric, samples, effect)
-            changes += changes_of(question, metric, own) if effect == "change" else []
-        if can_abstain:
-            comparisons += compare(question, "coverage", {n: c.coverage for n, c in own.items()})
-        associations += associations_of(question, own, effect, besides=of_no_condition)
-    return Analysis(
-        scores=[score_of(key, cell, notes.get(key[1], "")) for key, cell in cells.items()],
-        comparisons=[
-            replace(row, note=f"{row.note} The two explain different models.".strip())
-            if row.a in notes or row.b in notes
-            else row
-            for row in comparisons
-        ],
+    known = [m for m in plan.metrics if all(c.targets(m) is not None for c in cells.values())]
+    analysis = Analysis(
+        scores=[score_of(key, c, plan.own_models.get(key[1], "")) for key, c in cells.items()],
+        comparisons=[],
         ratings=[
             *(row for key, cell in cells.items() for row in item_ratings(key, cell, not_of_items)),
-            *other_ratings_of(other_ratings),
+            *other_ratings_of(other_ratings, plan.weight),
         ],
         excluded=[Exclusion(*who, answers) for who, answers in left_out.items()],
-        changes=changes,
-        associations=associations,
         simulated=any(response.simulated for response in responses),
         summaries=list(summaries),
+        metrics=list(plan.metrics) if "replication" in known else known,
+        weight=plan.weight,
+        preferences=preferences_of(responses, plan.side_by_side, plan.weight),
+    )
+    for question, own in _by_question(cells).items():
+        _add_scored(analysis, question, own, known, plan)
+        analysis.rating_comparisons.extend(compare_item_ratings(question, own, not_of_items))
+        analysis.rating_changes.extend(rating_changes_of(question, own) if has_phases else ())
+        if metric_of(question) in known:
+            rows = associations_of(question, own, plan.effect or "score", besides=of_no_condition)
+            analysis.associations.extend(rows)
+    analysis.rating_comparisons.extend(compare_other_ratings(other_ratings, plan.weight))
+    analysis.comparisons.extend(
+        row for row in analysis.rating_comparisons if row.question == RATINGS
+    )
+    return analysis
+
+
+def _add_scored(
+    analysis: Analysis,
+    question: str,
+    cells: Mapping[str, Cell],
+    metrics: Sequence[str],
+    plan: AnalysisPlan,
+) -> None:
+    """Add the tests of one main question's answers. `cells` is keyed by condition."""
+    effect, comparisons = plan.effect or "score", list[Comparison]()
+    has_edits = "replication" in metrics and any(cell.has_edits for cell in cells.values())
+    for metric in [*metrics, *(EDIT_METRICS if has_edits else ())]:
+        samples = {name: _sample(cell, metric, effect) for name, cell in cells.items()}
+        rows = analysis.edit_comparisons if metric in EDIT_METRICS else comparisons
+        rows += compare(question, metric, samples, effect)
+        analysis.changes.extend(changes_of(question, metric, cells) if effect == "change" else ())
+    if plan.can_abstain:
+        comparisons += compare(question, "coverage", {n: c.coverage for n, c in cells.items()})
+    if set(metrics) == set(METRICS) and effect == "change" and plan.measures_reliance:
+        reliance, differences = reliance_of(question, cells)
+        analysis.reliance.extend(reliance)
+        analysis.complementarity.extend(complementarity_of(question, cells))
+        comparisons += differences
+    elif set(metrics) == set(METRICS) and question == "accuracy" and "ne" in cells:
+        advised = {name: cell for name, cell in cells.items() if name in plan.advised}
+        analysis.complementarity.extend(complementarity_of(question, advised, cells["ne"]))
+    analysis.comparisons.extend(
+        replace(row, note=f"{row.note} The two explain different models.".strip())
+        if row.a in plan.own_models or row.b in plan.own_models
+        else row
+        for row in comparisons
     )
 
 
 def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:
-    return cell.known(cell.changes(metric)) if effect == "change" else cell.samples[metric]
+    if effect == "change":
+        return cell.known(cell.changes(metric))
+    return cell.samples[metric] if metric in METRICS else cell.known(cell.hits(metric))
 
 
 def _by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:

@@ -1,7 +1,7 @@
 """The answers that are scored, as arrays for each question and condition."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -9,10 +9,12 @@ from itertools import count
 import numpy as np
 
 from ..conditions import cell_order
-from ..data.responses import Response
+from ..data.responses import Response, Weight
 from .variance import Sample
 
 METRICS = ("replication", "accuracy")
+EDIT_METRICS = {"replication_output_changed": True, "replication_output_unchanged": False}
+"""Replication among the edits that did, or did not, change the model's output."""
 
 Key = tuple[str, str]
 """A cell's key: its question and its condition."""
@@ -39,10 +41,14 @@ class Cell:
     annotators: np.ndarray
     items: np.ndarray
     answers: np.ndarray
-    outputs: np.ndarray
+    outputs: np.ndarray | None
     golds: np.ndarray | None
+    """Each is None if an answer lacks it, or if the answers are not labels."""
     earlier: np.ndarray
     """For each answer, the same person's answer in the "before" phase, or -1 if there is none."""
+    earlier_responses: Mapping[tuple[object, ...], Response] = field(default_factory=dict)
+    """The responses from the "before" phase, by annotator and item."""
+    weight: Weight = "people"
     excluded: set[str] = field(default_factory=set)
     """The annotators who have excluded answers in this cell."""
     abstentions: int = 0
@@ -50,8 +56,9 @@ class Cell:
     """A sample with a value for each item shown to a person: 1 if answered, 0 if abstained."""
 
     def sample(self, values: np.ndarray, where: np.ndarray | slice = slice(None)) -> Sample | None:
-        chosen = values[where]
-        return Sample(self.annotators[where], self.items[where], chosen) if len(chosen) else None
+        if not len(chosen := values[where]):
+            return None
+        return Sample(self.annotators[where], self.items[where], chosen, self.weight)
 
     def known(self, values: np.ndarray) -> Sample | None:
         return self.sample(values, ~np.isnan(values))
@@ -59,9 +66,25 @@ class Cell:
     def hits(self, metric: str, *, before: bool = False) -> np.ndarray:
         """Return 1 for each answer that matches the target, 0 if not, or NaN if unknown."""
         answers = self.earlier if before else self.answers
-        if (truths := self.outputs if metric == "replication" else self.golds) is None:
+        if (truths := self.targets(metric)) is None:
             return np.full(len(answers), np.nan)
-        return np.where(answers < 0, np.nan, answers == truths)
+        is_known = answers >= 0
+        if metric in EDIT_METRICS:
+            changed = (r.output_changed is EDIT_METRICS[metric] for r in self.responses)
+            is_known &= np.fromiter(changed, bool)
+        return np.where(is_known, answers == truths, np.nan)
+
+    def targets(self, metric: str) -> np.ndarray | None:
+        return self.golds if metric == "accuracy" else self.outputs
+
+    @cached_property
+    def has_edits(self) -> bool:
+        return any(response.output_changed is not None for response in self.responses)
+
+    def earlier_ratings(self, name: str) -> np.ndarray:
+        """Return, for each answer, the rating from the "before" phase. A missing one is NaN."""
+        earlier = (self.earlier_responses.get(response[:2]) for response in self.responses)
+        return np.array([each.ratings.get(name, np.nan) if each else np.nan for each in earlier])
 
     def changes(self, metric: str) -> np.ndarray:
         return self.hits(metric) - self.hits(metric, before=True)
@@ -83,43 +106,55 @@ def metric_of(question: str) -> str:
     return "accuracy" if question == "accuracy" else "replication"
 
 
+def is_label(response: Response) -> bool:
+    return bool(response.answer) and not response.left
+
+
 def cells_of(
-    responses: Iterable[Response], planned: Sequence[Key] = (), *, can_abstain: bool = False
+    responses: Iterable[Response],
+    planned: Sequence[Key] = (),
+    *,
+    can_abstain: bool = False,
+    weight: Weight = "people",
 ) -> dict[Key, Cell]:
     """Group responses into cells: first the `planned` ones, answered or not, then any others."""
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
-    earlier: dict[Key, dict[tuple[object, ...], str]] = defaultdict(dict)
+    earlier: dict[Key, dict[tuple[object, ...], Response]] = defaultdict(dict)
     for response in responses:
         key = response.question, response.condition
         if response.excluded:
             excluded[key].add(response.annotator)
         elif response.phase == "before":
             if not response.abstained:
-                earlier[key][response[:2]] = response.answer
+                earlier[key][response[:2]] = response
         else:
             kept[key].append(response)
     people, items, labels = Numbering(), Numbering(), Numbering()
     cells = {}
     for key in dict.fromkeys([*planned, *sorted({*kept, *excluded, *earlier}, key=cell_order)]):
         asked = kept[key]
-        own = [response for response in asked if not response.abstained]
+        # Between two explanations, to abstain is to call a tie, which is an answer.
+        own = [response for response in asked if not response.abstained or response.left]
         before, golds = np.full(len(own), -1), [response.gold for response in own]
+        outputs, are_labels = [r.model_output for r in own], all(map(is_label, own[:1]))
         if given := earlier[key]:
             twice = [place for place, response in enumerate(own) if response[:2] in given]
-            before[twice] = labels(given[own[place][:2]] for place in twice)
+            before[twice] = labels(given[own[place][:2]].answer for place in twice)
         cells[key] = Cell(
             own,
             people(response.annotator for response in own),
             items(response.item for response in own),
             labels(response.answer for response in own),
-            labels(response.model_output for response in own),
-            None if None in golds else labels(golds),
+            labels(outputs) if are_labels and None not in outputs else None,
+            labels(golds) if are_labels and None not in golds else None,
             before,
+            given,
+            weight,
             excluded[key],
             len(asked) - len(own),
         )
         if can_abstain and asked:
             answered = np.array([not response.abstained for response in asked], float)
             codes = people(r.annotator for r in asked), items(r.item for r in asked)
-            cells[key].coverage = Sample(*codes, answered)
+            cells[key].coverage = Sample(*codes, answered, weight)
     return cells

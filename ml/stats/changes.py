@@ -1,5 +1,6 @@
 """How people's scores changed from before they studied explanations to after."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from .cells import METRICS, Cell, Key
 from .comparisons import CANNOT_TELL, difference_test, with_verdicts
-from .intervals import estimate_rate
+from .intervals import estimate_mean, estimate_rate
+
+_VERDICTS = ("rose", "fell", "no clear change")
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,26 @@ def changes_of(question: str, metric: str, cells: Mapping[str, Cell]) -> list[Ch
 
     `cells` is keyed by condition. The rows are one family for Holm's correction.
     """
-    rows = [_change(Change(question, metric, name), cell) for name, cell in cells.items()]
-    return with_verdicts(rows, "rose", "fell", "no clear change")
+    rows = [
+        _change(Change(question, metric, name), c, c.hits(metric, before=True), c.hits(metric))
+        for name, c in cells.items()
+    ]
+    return with_verdicts(rows, *_VERDICTS)
+
+
+def rating_changes_of(question: str, cells: Mapping[str, Cell]) -> Iterator[Change]:
+    """Test the change in each rating that was given both before and after."""
+    for rating in sorted({name for cell in cells.values() for name in cell.ratings}):
+        rows = [
+            _change(
+                Change(question, rating, name),
+                *(cell, cell.earlier_ratings(rating), cell.ratings[rating]),
+                is_rate=False,
+            )
+            for name, cell in cells.items()
+            if rating in cell.ratings
+        ]
+        yield from with_verdicts([row for row in rows if row.annotators], *_VERDICTS)
 
 
 def annotator_changes(cells: Mapping[Key, Cell]) -> Iterator[AnnotatorChange]:
@@ -70,17 +91,20 @@ def annotator_changes(cells: Mapping[Key, Cell]) -> Iterator[AnnotatorChange]:
                 )
 
 
-def _change(row: Change, cell: Cell) -> Change:
-    twice = ~np.isnan(earlier := cell.hits(row.metric, before=True))
-    before, after = cell.sample(earlier, twice), cell.sample(cell.hits(row.metric), twice)
+def _change(
+    row: Change, cell: Cell, earlier: np.ndarray, later: np.ndarray, *, is_rate: bool = True
+) -> Change:
+    twice = ~np.isnan(earlier + later)
+    before, after = cell.sample(earlier, twice), cell.sample(later, twice)
     if before is None or after is None:
         return row
+    estimate = estimate_rate if is_rate else estimate_mean
     row = Change(
         *(row.question, row.metric, row.condition, before.people),
-        *estimate_rate(before),
-        *estimate_rate(after),
+        *estimate(before),
+        *estimate(after),
         difference=after.mean - before.mean,
     )
-    return (
-        replace(row, **difference_test(before, after)._asdict()) if before.has_enough_data else row
-    )
+    if not before.has_enough_data:
+        return row
+    return replace(row, **difference_test(before, after, 1 if is_rate else math.inf)._asdict())

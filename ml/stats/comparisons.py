@@ -1,5 +1,6 @@
 """The difference between two conditions, and its test."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -48,16 +49,39 @@ class DifferenceTest(NamedTuple):
 
 
 def compare(
-    question: str, metric: str, samples: Mapping[str, Sample | None], effect: Effect = "score"
+    question: str,
+    metric: str,
+    samples: Mapping[str, Sample | None],
+    effect: Effect = "score",
+    *,
+    is_rate: bool = True,
 ) -> list[Comparison]:
     """Compare every pair of conditions.
 
     The pairs that can be tested are one family for Holm's correction.
     """
+    bound = (2 if effect == "change" else 1) if is_rate else math.inf
     rows = [
-        _comparison(Comparison(question, metric, a, b, effect=effect), samples[a], samples[b])
+        _comparison(
+            Comparison(question, metric, a, b, effect=effect), samples[a], samples[b], bound
+        )
         for a, b in combinations(samples, 2)
     ]
+    return with_verdicts(rows, "b is higher", "a is higher")
+
+
+def compare_people(
+    question: str, metric: str, values: Mapping[str, np.ndarray]
+) -> list[Comparison]:
+    """Compare every pair of conditions on a value that each person gave once."""
+    rows = []
+    for a, b in combinations(values, 2):
+        difference = float(values[b].mean() - values[a].mean())
+        row = Comparison(question, metric, a, b, difference, design="between")
+        if min(len(values[a]), len(values[b])) < 2:
+            rows.append(replace(row, note="Each condition needs at least two people."))
+        else:
+            rows.append(replace(row, **welch_test(values[a], values[b])._asdict()))
     return with_verdicts(rows, "b is higher", "a is higher")
 
 
@@ -90,14 +114,29 @@ def difference_test(a: Sample, b: Sample, max_difference: float = 1.0) -> Differ
     of_a, of_b, shared = mean_covariance(a, a), mean_covariance(b, b), mean_covariance(a, b)
     whole = VarianceComponents(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
     if a.people_shared_with(b):
-        groups = [(whole.annotator, whole.residual, min(a.people, b.people) - 1)]
+        groups = [(whole.annotator, whole.residual, min(a.people_df, b.people_df))]
     else:
-        groups = [(of.annotator, of.residual, s.people - 1) for of, s in [(of_a, a), (of_b, b)]]
+        groups = [(of.annotator, of.residual, s.people_df) for of, s in [(of_a, a), (of_b, b)]]
     variance, df = map(float, satterthwaite(groups, whole.item, min(a.item_df, b.item_df)))
     if variance < 1e-12:
         # With zero observed variance, assume the standard error that one differing item would give.
         variance, df = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
-    difference, error = b.mean - a.mean, variance**0.5
+    return _t_test(b.mean - a.mean, variance**0.5, df, max_difference)
+
+
+def welch_test(a: np.ndarray, b: np.ndarray) -> DifferenceTest:
+    """Return Welch's t test of b's mean minus a's, where each person gave one value."""
+    shares = [(float(values.var(ddof=1)) / len(values), len(values) - 1) for values in (a, b)]
+    if (variance := sum(share for share, _ in shares)) < 1e-12:
+        # With zero observed variance, assume that one person had given the other group's value.
+        fewest = min(len(a), len(b))
+        error, df = max(abs(float(b[0] - a[0])), 1.0) / fewest, fewest - 1.0
+    else:
+        error, df = variance**0.5, variance**2 / sum(share**2 / df for share, df in shares)
+    return _t_test(float(b.mean() - a.mean()), error, df, math.inf)
+
+
+def _t_test(difference: float, error: float, df: float, max_difference: float) -> DifferenceTest:
     margin = float(stdtrit(df, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(df, -abs(difference) / error))
     return DifferenceTest(
@@ -120,7 +159,7 @@ def satterthwaite(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: 
     return variance, np.maximum(variance**2 / np.maximum(satterthwaite_denominator, 1e-300), 1)
 
 
-def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparison:
+def _comparison(row: Comparison, a: Sample | None, b: Sample | None, bound: float) -> Comparison:
     if a is None or b is None:
         return replace(row, note=f"{row.b if a else row.a} has no answers.")
     both = a.people_shared_with(b)
@@ -128,4 +167,4 @@ def _comparison(row: Comparison, a: Sample | None, b: Sample | None) -> Comparis
     row = replace(row, difference=b.mean - a.mean, design=design)
     if not (a.has_enough_data and b.has_enough_data):
         return replace(row, note="Each condition needs at least two people and two items.")
-    return replace(row, **difference_test(a, b, 2 if row.effect == "change" else 1)._asdict())
+    return replace(row, **difference_test(a, b, bound)._asdict())

@@ -64,7 +64,7 @@ def _squared_margin(sample: Sample) -> float:
     Pooling their degrees of freedom is overconfident when a few people happen to agree.
     """
     annotator, item, residual = mean_covariance(sample, sample)
-    for_people, for_items = _t_squared(sample.people - 1), _t_squared(sample.item_df)
+    for_people, for_items = _t_squared(sample.people_df), _t_squared(sample.item_df)
     item, residual = max(item, 0), max(residual, 0)
     return max(
         for_people * (annotator + residual) + for_items * item, for_items * (item + residual)

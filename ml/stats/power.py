@@ -9,10 +9,11 @@ from statistics import fmean
 import numpy as np
 from scipy.special import chdtri, ndtr, stdtrit
 
+from ..conditions import PREFERENCE, RATINGS
 from ..data.limits import MAX_ANNOTATORS
 from ..data.responses import Response
 from ..errors import InputError
-from .cells import cells_of, metric_of
+from .cells import cells_of, is_label, metric_of
 from .comparisons import satterthwaite
 from .intervals import ALPHA
 from .variance import VarianceComponents, answer_covariance
@@ -34,6 +35,13 @@ class StandardDeviations:
     score: float = 0.75
 
 
+TYPICAL = {
+    PREFERENCE: StandardDeviations(0.12, 0.12, 0.15, 0.46, score=0.5),
+    RATINGS: StandardDeviations(0.15, 0.1, 0.06, 0.2, score=0.5),
+}
+"""The defaults where an answer is not right or wrong. A rating's unit is its scale's range."""
+
+
 @dataclass(frozen=True)
 class Layout:
     annotators: int
@@ -46,6 +54,8 @@ class Layout:
     """The number of items per person and condition, if not an equal share of all the items."""
     is_change: bool = False
     """Whether each item is judged twice and the change is the outcome."""
+    is_win_rate: bool = False
+    """Whether one rate is tested against a half. `within` is then the number of pairs."""
 
 
 def power_of(
@@ -98,6 +108,11 @@ def pilot_standard_deviations(
 
     Also return the names of the components that the pilot could not estimate.
     """
+    if responses and not is_label(responses[0]):
+        raise InputError(
+            "A pilot gives variances only for answers that are labels. Set them with the --sd "
+            "options instead."
+        )
     samples = [
         (question, sample)
         for (question, _), cell in cells_of(responses).items()
@@ -148,12 +163,13 @@ def _margins(
     is_paired = layout.within > 1 or layout.is_change
     annotator = spread.annotator_by_condition if is_paired else spread.annotator
     # A change has the residual variance of two answers, assuming no one recalls their first.
-    means = 4 if layout.is_change else 2
+    conditions = 1 if layout.is_win_rate else 2
+    means = conditions * (2 if layout.is_change else 1)
     own, rest = (means * v / people for v in (annotator**2, spread.residual**2 / each))
-    item = 2 * spread.item_by_condition**2 / items
+    item = conditions * spread.item_by_condition**2 / items
     # Between subjects, the group that is nearer 100% varies less, which costs degrees of freedom.
     scores = np.clip(spread.score + np.array([-gain, gain]) / 2, 0.01, 0.99)
-    shares = scores * (1 - scores) if layout.within == 1 else np.ones(1)
+    shares = scores * (1 - scores) if layout.within < conditions else np.ones(1)
     groups = []
     for its_own, its_rest in zip(
         *(v * s / s.sum() for v, s in [(own, shares**2), (rest, shares)]), strict=True

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .agreement import fleiss_kappa, krippendorff_alpha, vote_counts
-from .cells import METRICS, Cell, Key
+from .cells import EDIT_METRICS, METRICS, Cell, Key, is_label
 from .intervals import Estimate, estimate_rate
 
 
@@ -49,6 +49,15 @@ class Score:
     """The share of items answered, if people could abstain. Other rates use only those items."""
     coverage_low: float | None = None
     coverage_high: float | None = None
+    replication_output_changed: float | None = None
+    """The replication among the edited copies on which the model's output changed."""
+    replication_output_changed_low: float | None = None
+    replication_output_changed_high: float | None = None
+    replication_output_unchanged: float | None = None
+    replication_output_unchanged_low: float | None = None
+    replication_output_unchanged_high: float | None = None
+    late_answers: int = 0
+    """The number of answers that came after the time limit. They are scored like the others."""
 
     def rate(self, name: str) -> Estimate:
         return Estimate(*(getattr(self, column) for column in _with_bounds(name)))
@@ -59,10 +68,12 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
     if cell.coverage:
         figures["abstentions"] = cell.abstentions
         figures |= zip(_with_bounds("coverage"), estimate_rate(cell.coverage), strict=True)
-    if (everyone := cell.samples["replication"]) is None:
+    if not cell.responses:
         return Score(*key, **figures)
     rates = {metric: estimate_rate(cell.samples[metric]) for metric in METRICS}
-    if cell.golds is not None:
+    for metric in EDIT_METRICS if cell.has_edits else ():
+        rates[metric] = estimate_rate(cell.known(cell.hits(metric)))
+    if cell.golds is not None and cell.outputs is not None:
         is_wrong = cell.outputs != cell.golds
         figures["answers_model_wrong"] = int(is_wrong.sum())
         follows, is_true = cell.answers == cell.outputs, cell.answers == cell.golds
@@ -76,14 +87,18 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
         }
     for name, estimate in rates.items():
         figures |= zip(_with_bounds(name), estimate, strict=True)
-    votes = vote_counts(cell.items, cell.answers)
+    if is_label(cell.responses[0]):
+        votes = vote_counts(cell.items, cell.answers)
+        figures |= {
+            "fleiss_kappa": fleiss_kappa(votes),
+            "krippendorff_alpha": krippendorff_alpha(votes),
+        }
     seconds = [response.seconds for response in cell.responses if response.seconds is not None]
     return Score(
         *key,
-        annotators=everyone.people,
-        answers=everyone.answers,
-        fleiss_kappa=fleiss_kappa(votes),
-        krippendorff_alpha=krippendorff_alpha(votes),
+        annotators=len(np.unique(cell.annotators)),
+        answers=len(cell.responses),
+        late_answers=sum(response.late for response in cell.responses),
         median_seconds=round(float(np.median(seconds)), 3) if seconds else None,
         **figures,
     )

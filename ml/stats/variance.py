@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.responses import Weight
+
 _EPSILON = 1e-12
 
 
@@ -39,13 +41,25 @@ class _Totals(NamedTuple):
 class Sample:
     """One condition's values. Annotators and items have the same numbers in every condition."""
 
-    def __init__(self, annotators: np.ndarray, items: np.ndarray, values: np.ndarray) -> None:
+    def __init__(
+        self,
+        annotators: np.ndarray,
+        items: np.ndarray,
+        values: np.ndarray,
+        weight: Weight = "people",
+    ) -> None:
         _, annotator_index, answered = np.unique(
             annotators, return_inverse=True, return_counts=True
         )
-        self.mean = float((np.bincount(annotator_index, values) / answered).mean())
-        # Each annotator has the same total weight, however many answers they gave.
-        weights = 1 / (len(answered) * answered[annotator_index])
+        if weight == "answers":
+            self.mean, weights = float(values.mean()), np.full(len(values), 1 / len(values))
+            # The annotators count as fewer where some gave far more answers than others.
+            self.people_df = max(len(values) ** 2 / float((answered**2).sum()) - 1, 1.0)
+        else:
+            self.mean = float((np.bincount(annotator_index, values) / answered).mean())
+            # Each annotator has the same total weight, however many answers they gave.
+            weights = 1 / (len(answered) * answered[annotator_index])
+            self.people_df = len(answered) - 1
         deviations = weights * (values - self.mean)
         pairs = (annotators.astype(np.int64) << 32) | items
         self.totals = [_Totals.by(keys, weights, deviations) for keys in (annotators, items, pairs)]

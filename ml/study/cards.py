@@ -8,7 +8,7 @@ them, or where the condition's `show` lists the output.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..data.marking import differences
+from ..data.marking import differences, plain
 from ..errors import InputError
 from ..explain.given import ExplanationFile
 from ..explain.shapes import Result
@@ -23,6 +23,7 @@ from ..pages.blocks.output import ModelOutput
 from ..pages.phrases import Phrases
 from .items import StudyItem
 from .plan import Plan
+from .pointing import pointed_word
 from .protocols.base import DrawnItems
 from .supplied import ColumnValues, SuppliedCondition
 
@@ -39,13 +40,13 @@ class ModelResults:
     """The explanations, by method and then by row."""
 
     def accuracy(self, items: Sequence[StudyItem]) -> float | None:
-        if any(item.label is None for item in items):
+        if not self.outputs or any(item.label is None for item in items):
             return None
         return sum(self.outputs[item.row] == item.label for item in items) / len(items)
 
-    def judged_output(self, row: int) -> int:
-        """Return the output that answers about this row are scored against."""
-        return self.edit_outputs.get(row, self.outputs[row])
+    def judged_output(self, row: int) -> int | None:
+        """Return the output that answers about this row are scored against, if there is a model."""
+        return self.edit_outputs.get(row, self.outputs.get(row))
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class PlannedCard:
 
     item: StudyItem
     condition: str
-    model_output: int
+    model_output: int | None
     confidence: float | None
     blocks: list[Block]
     unexplained: list[Block]
@@ -76,7 +77,7 @@ def make_cards(
         source = BlockSource(
             texts=item.texts,
             labels=study.labels,
-            output=model.outputs[item.row],
+            output=model.outputs.get(item.row, 0),
             confidence=(supplied.confidences or model.confidences).get(item.row),
             headings=study.file.items.headings,
             options=item.options,
@@ -86,10 +87,16 @@ def make_cards(
             shuffles_options=study.file.design.shuffle_options,
         )
         is_learning, edit = item.row in learning_rows, drawn.edits.get(item.row)
-        frame = _Frame(source, say, is_learning, item.label, edit.texts if edit else None)
+        edited, marks_edit = edit.texts if edit else None, plan.protocol.edits.mark
+        frame = _Frame(source, say, is_learning, item.label, edited, marks_edit)
         blocks = unexplained = frame.around([])
         if is_learning or plan.protocol.explains_items:
             blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model))
+        if study.file.design.points_at_a_word:
+            word = pointed_word(item, study.file.seed)
+            blocks, unexplained = (
+                [b.pointing_at(word) for b in of] for of in (blocks, unexplained)
+            )
         if settings.instructions and plan.protocol.is_within:
             # A person has every condition, so each one's instructions go with its own items.
             blocks = [Notice(text=settings.instructions), *blocks]
@@ -143,6 +150,7 @@ class _Frame:
     is_learning: bool
     gold: int | None
     edit: Sequence[str] | None
+    marks_edit: bool
 
     def around(self, shown: list[Block]) -> list[Block]:
         source, blocks = self.source, with_item_texts(shown, self.source)
@@ -151,7 +159,9 @@ class _Frame:
         if self.is_learning and self.gold is not None:
             blocks.append(GoldLabel(choice=source.choice_texts[self.gold]))
         if self.edit:
-            copy = differences(source.texts, self.edit)
+            copy = differences(source.texts, self.edit) if self.marks_edit else plain(self.edit)
             blocks.insert(0, Heading(text=self.say["original"], style="label"))
-            blocks.append(EditedCopy(texts=copy, headings=list(source.headings)))
+            blocks.append(
+                EditedCopy(texts=copy, headings=list(source.headings), is_marked=self.marks_edit)
+            )
         return blocks

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, model_validator
 
 from ..conditions import BuiltInCondition, condition_title
 from ..data.limits import MAX_FIELDS
@@ -13,9 +13,21 @@ from ..errors import suggestion
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block
 from ..settings import Settings
-from ..validators import LIST, ColumnName, MarkdownSource, one_of
+from ..validators import LIST, ColumnName, MarkdownSource, matching, one_of
 
 _Heading = Annotated[str, Field(min_length=1, max_length=300)]
+_FactorName = Annotated[
+    str, matching(r"[A-Za-z][A-Za-z0-9_]{0,39}", "a factor's name uses letters, digits and '_'")
+]
+
+
+def _level(value: Any) -> str:
+    if isinstance(value, str | int | float) and 0 < len(str(value).strip()) <= 100:
+        return str(value).lower() if isinstance(value, bool) else str(value).strip()
+    raise ValueError("a level is a short text, a number, true or false.")
+
+
+_Level = Annotated[str, PlainValidator(_level)]
 
 
 class ShowEntry(Settings):
@@ -82,6 +94,10 @@ class ConditionSettings(Settings):
     output: ColumnName | None = None
     confidence: ColumnName | None = None
     """The confidence column of a model that only this condition explains, like `output`."""
+    middle: MarkdownSource | None = None
+    """A page halfway, such as a tutorial, that only this condition has."""
+    factors: Annotated[dict[_FactorName, _Level], Field(max_length=10)] = {}
+    """The condition's level of each factor, in a factorial design."""
 
     @cached_property
     def entries(self) -> list[ShowEntry]:
@@ -112,7 +128,9 @@ class ConditionSettings(Settings):
     def look_without_output(self) -> str:
         """Return a value that is equal for conditions which differ only in showing the output."""
         entries = [entry for entry in self.entries if entry.block != "output"]
-        return repr([entries, self.format, self.colour, self.instructions, self.output])
+        return repr(
+            [entries, self.format, self.colour, self.instructions, self.middle, self.output]
+        )
 
     @model_validator(mode="after")
     def _says_what_it_shows(self) -> Self:
@@ -121,7 +139,8 @@ class ConditionSettings(Settings):
             raise ValueError("give a file or a method, not both. For several things, use show.")
         if has_shorthand and self.show is not None:
             raise ValueError("give show, or file, method and show_output, but not both.")
-        if not (has_shorthand or self.show is not None or self.instructions or self.output):
+        differs = self.instructions or self.output or self.middle or self.factors
+        if not (has_shorthand or self.show is not None or differs):
             raise ValueError("give a file, a method, or show_output = true, or list them in show.")
         if any(entry in self.entries[:at] for at, entry in enumerate(self.entries)):
             raise ValueError("show lists the same thing twice.")

@@ -30,6 +30,8 @@ _Language = Annotated[
     str, matching(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", "should be a tag such as 'de' or 'pt-BR'")
 ]
 _Name = Annotated[str, matching(r"[A-Za-z0-9_-]{1,80}", "use letters, digits, '-' and '_'")]
+_Currency = Annotated[str, matching(r"[A-Z]{3}", "should be a code such as 'GBP' or 'USD'")]
+_CURRENCY_SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
 
 
 class PageSettings(Settings):
@@ -97,6 +99,14 @@ class Recruiting(Settings):
     return_code: _Name | None = None
     completion_url: str | None = None
     redirect: bool = True
+    currency: _Currency | None = None
+    """The currency of `design.bonus_per_correct`."""
+
+    def money(self, amount: float) -> str:
+        """Return an amount as annotators read it."""
+        if symbol := _CURRENCY_SYMBOLS.get(self.currency or ""):
+            return f"{symbol}{amount:.2f}"
+        return f"{amount:.2f} {self.currency or ''}".strip()
 
     @field_validator("completion_url")
     @classmethod

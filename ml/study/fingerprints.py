@@ -13,7 +13,10 @@ from .conditions import ConditionSettings
 from .loading import LoadedStudy
 from .supplied import SuppliedCondition
 
-_TABLES_ABOUT_PEOPLE = {"pages", "phrases", "practice", "checks", "recruiting", "simulated"}
+_TABLES_ABOUT_PEOPLE = {
+    *("pages", "phrases", "practice", "checks", "recruiting", "simulated", "analysis")
+}
+_EDIT_KEYS = {"balance", "mark", "ask_before"}
 _DESIGN_KEYS = {"protocol", "questions", "conditions", "items", "annotators", "show_labels"}
 _CONDITION_KEYS = {"method", "show_output", "description"}
 
@@ -55,7 +58,10 @@ def _condition_keys(settings: ConditionSettings) -> dict[str, Any]:
 
 
 def _item_details(study: LoadedStudy) -> dict[str, Any]:
+    edits = study.file.edits
     details = {
+        "edits": edits and edits.model_dump(include=_EDIT_KEYS, exclude_defaults=True),
+        "words": [item.word for item in study.items if item.word is not None],
         "headings": study.file.items.headings,
         "options": [item.options for item in study.items if item.options],
         "roles": [item.role for item in study.items if item.role],

@@ -12,6 +12,7 @@ from ..data.reading import Entry, read_entries
 from ..data.table import Column
 from ..errors import InputError, quoted
 from .items import ROLES, StudyItem
+from .pointing import with_given_words
 from .resolvers import FileResolver
 from .schema import ItemSource, StudyFile
 
@@ -19,7 +20,7 @@ from .schema import ItemSource, StudyFile
 def other_columns(file: StudyFile) -> list[Column]:
     """Return the columns of the items' file that are neither text, label nor the model's output."""
     source = file.items
-    columns = [*(source.options or ()), source.confidence, source.role]
+    columns = [*(source.options or ()), source.confidence, source.role, source.word]
     for condition in file.own_conditions_in_use().values():
         columns += [condition.output, condition.confidence]
         columns += [c for entry in condition.entries if not entry.file for c in entry.column]
@@ -108,7 +109,7 @@ def make_items(
         elif learning:
             item = replace(item, role="judge" if row <= len(entries) else "learn")
         items.append(item)
-    return items
+    return items if source.word is None else with_given_words(items, source.word)
 
 
 def parse_confidence(value: object, place: str) -> float:

@@ -24,6 +24,8 @@ class StudyItem:
     options: tuple[str, ...] = ()
     """The item's own answer options, by class. An option that it lacks is empty."""
     role: str | None = None
+    word: int | None = None
+    """The index of the word that a question points at, if the items' file gives it."""
     cells: Mapping[Column, str] = field(default_factory=dict, compare=False)
     """The item's values in the other columns that the study file names."""
     place: str = field(default="", compare=False)

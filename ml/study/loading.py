@@ -12,7 +12,7 @@ from ..errors import InputError, errors_about, errors_in_table, quoted, suggesti
 from ..explain.base import Method
 from ..explain.registry import METHODS, method_names, parse_method
 from ..models.base import ModelKind
-from ..models.external import External
+from ..models.external import External, NoModel
 from ..models.mrd import MRD
 from ..models.registry import parse_model
 from ..models.runs import Task
@@ -127,6 +127,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         for kind in trained:
             kind.check(labels, train)
         _check_abstaining(file, labels, items)
+        _check_graded_choices(file, labels)
     study = LoadedStudy(
         path=path,
         file=file,
@@ -163,7 +164,12 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
                 f"design.extras: {extra.name!r} has a question of its own, so it is a rating scale "
                 'and not our choices. For choices, give it kind = "choice" and list them.'
             )
-    if file.labels is None and not file.items.options:
+    if file.design.bonus_per_correct and file.recruiting.currency is None:
+        yield (
+            f"people will be told of a bonus of {file.design.bonus_per_correct:.2f}, in no "
+            'currency. Name it in recruiting.currency, such as "GBP".'
+        )
+    if labels and file.labels is None and not file.items.options:
         rows = study.train or study.items
         counts = Counter(row.output if row.label is None else row.label for row in rows)
         found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))
@@ -176,8 +182,22 @@ def _check_abstaining(file: StudyFile, labels: Labels, items: list[StudyItem]) -
     if file.design.abstain is None:
         return
     choices = {*labels.names, *(option for item in items for option in item.options)}
+    choices |= {choice.text for choice in file.design.choices or ()}
     if label_key(file.design.abstain) in map(label_key, choices):
         raise InputError(f"design.abstain: {file.design.abstain!r} is one of the choices already.")
+
+
+def _check_graded_choices(file: StudyFile, labels: Labels) -> None:
+    if not (choices := file.design.choices):
+        return
+    for choice in choices:
+        if labels.find(choice.label) is None:
+            raise InputError(
+                f"design.choices: the label {quoted([choice.label])} is unknown. The labels are "
+                f"{quoted(labels.values)}."
+            )
+    if unused := set(range(len(labels))) - {labels.find(choice.label) for choice in choices}:
+        raise InputError(f"design.choices: none has the label {labels.values[min(unused)]!r}.")
 
 
 def _masked_model(file: StudyFile, resolver: FileResolver) -> ModelKind | None:
@@ -246,7 +266,7 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
             "an 'external' model needs items.output, the column of its predictions, or "
             "model.predictions, a file of them."
         )
-    if isinstance(model, External):
+    if isinstance(model, External | NoModel):
         return
     for key in ("output", "confidence"):
         if getattr(file.items, key) is not None:
@@ -264,6 +284,8 @@ def _labels(file: StudyFile, entries: list[Entry]) -> Labels:
     if file.labels:
         return Labels.from_pairs(file.labels.items())
     if not all(values := [entry.label or entry.output or "" for entry in entries]):
+        if not (file.has_model or file.design.asks_for_labels):
+            return Labels((), ())
         raise InputError(
             "with neither items.label nor items.output, [labels] must list the classes."
         )

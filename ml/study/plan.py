@@ -63,15 +63,17 @@ def make_plan(study: LoadedStudy) -> Plan:
     """Return the study's plan, after every check that does not need to run the model."""
     with errors_about(study.path):
         conditions = _conditions(study)
-        protocol = study.file.design.make_protocol(list(conditions), study.file.seed)
+        protocol = study.file.make_protocol(list(conditions))
         protocol.check(conditions)
         if protocol.pool > len(study.items):
             raise InputError(
                 f"{protocol.pool_key}: {protocol.pool} asked for, but [items] has "
                 f"{len(study.items)} {'pairs' if study.edits else 'rows'}. Lower it, or add more."
             )
-        if study.file.pages.middle and protocol.answers < 2:
-            raise InputError("pages.middle: with one item, there is no halfway point.")
+        middles = {f"conditions.{name}": each.settings.middle for name, each in conditions.items()}
+        for table, page in ({"pages": study.file.pages.middle} | middles).items():
+            if page and protocol.trials < 2:
+                raise InputError(f"{table}.middle: with one item, there is no halfway point.")
         for name, condition in conditions.items():
             if condition.settings.shows_confidence:
                 _check_has_confidence(study, name, condition)

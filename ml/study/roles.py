@@ -26,6 +26,11 @@ def with_role_counts(
     design, practice = dict(document.get("design", {})), dict(document.get("practice", {}))
     protocol = PROTOCOLS[file.design.protocol]
     _check_roles(items)
+    if rows["practice"] and not file.design.asks_for_labels:
+        raise InputError(
+            f"items.role: {len(rows['practice'])} row(s) are for practice, which needs right "
+            f"answers, but this study asks only for {file.design.asked[0]}."
+        )
     if not rows["judge"]:
         raise InputError("items.role: no row has the role 'judge'.")
     if "pool" not in design:

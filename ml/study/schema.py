@@ -1,6 +1,7 @@
 """The study file's keys. docs/study-file.md describes them."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -14,11 +15,15 @@ from ..explain.plugins import installed
 from ..pages.phrases import check_phrases
 from ..settings import Count, Seed, Settings
 from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, distinct
+from .analysis_settings import AnalysisSettings
+from .combinations import check_combination
 from .conditions import Condition, ConditionSettings, check_condition_name
 from .design import Design
 from .edit_settings import EditSettings
+from .factors import Cells, cells_of, check_cells
 from .fieldwork import Checks, PageSettings, Practice, Recruiting
 from .protocols import PROTOCOLS
+from .protocols.base import Protocol
 
 _TextColumns = Annotated[list[ColumnName], Field(max_length=2), LIST, DISTINCT]
 _Heading = Annotated[str, Field(max_length=300), NOT_BLANK]
@@ -50,6 +55,8 @@ class ItemSource(Settings):
     confidence: ColumnName | None = None
     role: ColumnName | None = None
     learning_file: str | None = None
+    word: ColumnName | None = None
+    """The column of the word that a question points at with `{word}`."""
 
     @property
     def text_columns(self) -> list[Column]:
@@ -110,6 +117,18 @@ class StudyFile(Settings):
     practice: Practice = Practice()
     checks: Checks = Checks()
     recruiting: Recruiting = Recruiting()
+    analysis: AnalysisSettings = AnalysisSettings()
+
+    def make_protocol(self, conditions: Sequence[str] | None = None) -> Protocol:
+        return self.design.make_protocol(conditions, self.seed, self.edits)
+
+    @property
+    def has_model(self) -> bool:
+        return self.model.get("kind") != "none"
+
+    @property
+    def factors(self) -> Cells:
+        return cells_of(self.own_conditions_in_use())
 
     def known_conditions(self) -> dict[str, Condition]:
         """Return the built-in conditions, one for each installed plug-in, and the file's own."""
@@ -130,14 +149,29 @@ class StudyFile(Settings):
     @property
     def edit_source(self) -> EditSettings | None:
         """Where the edits come from, if the protocol shows any."""
-        return (
-            (self.edits or EditSettings()) if PROTOCOLS[self.design.protocol].shows_edits else None
-        )
+        return (self.edits or EditSettings()) if self.design.protocol_class.shows_edits else None
 
     @property
     def practice_count(self) -> int:
         asked = self.practice.items
         return asked if isinstance(asked, int) else len(asked)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _asks_what_is_correct_if_it_has_no_model(cls, values: Any) -> Any:
+        model, design = values.get("model"), values.get("design", {})
+        if not (isinstance(model, dict) and isinstance(design, dict)):
+            return values
+        protocol = PROTOCOLS.get(str(design.get("protocol")))
+        if model.get("kind") != "none" or (protocol and protocol.own_question):
+            return values
+        return values | {"design": {"questions": ["accuracy"]} | design}
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        check_combination(self)
+        check_cells(self.factors)
+        return self
 
     @model_validator(mode="after")
     def _can_use_its_edits(self) -> Self:
@@ -149,7 +183,7 @@ class StudyFile(Settings):
                     "edits: an 'external' model cannot be run on new edits. Put yours in the "
                     "items' file, with their outputs, and set edits.pair."
                 )
-            if "accuracy" in self.design.questions:
+            if "accuracy" in self.design.asked:
                 raise ValueError(
                     "design.questions: no one has labelled a language model's edits, so there is "
                     "no correct answer. Ask only 'simulatability', or set edits.pair."
@@ -160,7 +194,7 @@ class StudyFile(Settings):
     def _has_gold_labels_where_needed(self) -> Self:
         needs = {
             "the question 'accuracy'. Name its column, or ask only 'simulatability' in "
-            "design.questions": "accuracy" in self.design.questions,
+            "design.questions": "accuracy" in self.design.asked and self.has_model,
             "a balanced sample": self.design.sampling == "balanced",
         }
         for what, is_needed in needs.items():
@@ -172,7 +206,7 @@ class StudyFile(Settings):
     def _can_use_its_options(self) -> Self:
         if not self.items.options:
             return self
-        if self.model.get("kind") != "external" or self.mrd is not None:
+        if self.model.get("kind") not in ("external", "none") or self.mrd is not None:
             raise ValueError(
                 "items.options: a classifier has fixed classes, so it cannot choose among an "
                 "item's own options. Set model.kind to 'external', and give its outputs."

@@ -4,7 +4,7 @@ The wording follows from a card's blocks, and never from the method that made th
 exactly as PE does, and LIME, IG and GB as each other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..data.marking import differences
@@ -15,7 +15,7 @@ from ..pages.blocks.item_texts import ItemTexts
 from ..pages.blocks.marked import unmarked
 from ..pages.blocks.output import ModelOutput
 from ..pages.format1 import without_retired_phrases
-from ..pages.phrases import Phrases, bracketed, complete_phrases, filled
+from ..pages.phrases import NO_MODEL_PHRASES, Phrases, bracketed, complete_phrases, filled
 from .cards import PlannedCard
 from .plan import Plan
 from .schema import StudyFile
@@ -24,6 +24,7 @@ from .workload import Workload
 
 def study_phrases(file: StudyFile) -> dict[str, str]:
     given = without_retired_phrases(file.phrases)
+    given = given if file.has_model else NO_MODEL_PHRASES | given
     return complete_phrases(given, avoid_ours=not file.pages.is_english)
 
 
@@ -41,7 +42,7 @@ class InstructionWriter:
     plan: Plan
     say: Phrases
     question: str
-    """The main question: `simulatability` or `accuracy`."""
+    """The name of the questionnaire's main question."""
 
     @property
     def heading(self) -> str:
@@ -49,14 +50,20 @@ class InstructionWriter:
 
     @property
     def prompt(self) -> str:
-        return self.say[f"{self.question}{'_edit' * self.plan.protocol.shows_edits}_question"]
+        return self.say["_".join(filter(None, [self.question, self.edit_key, "question"]))]
+
+    @property
+    def edit_key(self) -> str:
+        """The word for an item's second text in the keys of phrases, or nothing if it has none."""
+        protocol = self.plan.protocol
+        return protocol.edits.phrase_key if protocol.shows_edits else ""
 
     def task(self) -> list[Block]:
         """Return the researcher's instructions, our own and the choices."""
         file, say = self.plan.study.file, self.say
         texts = [file.pages.instructions, say[f"{self._task_key}_task"]]
         blocks: list[Block] = [MarkdownText(text=text) for text in texts if text]
-        if not file.items.options:
+        if file.design.asks_for_labels and not file.items.options:
             blocks.append(LabelList(names=list(self.plan.study.labels.names)))
         if file.design.abstain:
             blocks.append(Paragraph(text=filled(say["may_abstain"], label=file.design.abstain)))
@@ -64,21 +71,26 @@ class InstructionWriter:
 
     def reading(self, conditions: Sequence[Sequence[PlannedCard]]) -> list[Block]:
         """Return what people will see, given the judged cards of each of their conditions."""
-        say, source = self.say, self.plan.study.file.items
+        say, source, protocol = self.say, self.plan.study.file.items, self.plan.protocol
         blocks: list[Block] = [Heading(text=say["reading"])]
         # Guides are sorted by their text, so that their order reveals nothing of the conditions.
         guides = {repr(guide): guide for guide in map(self.guide, conditions)}
         ordered = [guides[key] for key in sorted(guides, key=lambda key: (len(key), key))]
-        if len(self.plan.protocol.parts) > 1:
+        if protocol.overview:
+            blocks.append(Paragraph(text=say[protocol.overview]))
+        if len(protocol.parts) > 1:
             # Each part introduces its own explanations, so all before it is alike for everyone.
-            blocks.append(Paragraph(text=say["reading_parts"]))
+            blocks += [Paragraph(text=sentence) for sentence in self._about_edits]
         elif len(ordered) == 1:
             blocks += ordered[0]
         else:
-            blocks.append(Paragraph(text=say["reading_mixed"]))
+            blocks += [Paragraph(text=say["reading_mixed"])] * (not protocol.own_question)
+            title = say["kind_of_explanation" if protocol.own_question else "kind_count"]
             for number, guide in enumerate(ordered, 1):
-                heading = filled(say["kind_count"], number=number, count=len(ordered))
+                heading = filled(title, number=number, count=len(ordered))
                 blocks += [Heading(text=heading, style="subsection"), *guide]
+        if self.plan.study.file.design.points_at_a_word:
+            blocks.append(Paragraph(text=say["reading_pointed"]))
         if len(source.text or ()) == 2:
             blocks.insert(1, Paragraph(text=say["reading_pairs"]))
         return blocks
@@ -93,12 +105,15 @@ class InstructionWriter:
             for column in zip(*(card.blocks for card in cards), strict=True)
             if not (always_shows_output and column[0].states_output)
         ]
-        sentences = [say["reading_edit"]] * protocol.shows_edits
+        sentences = self._about_edits
         sentences += [sentence for guide in guides for sentence in guide.sentences]
         if not sentences and not is_learning:
             sentences = [say["reading_plain"]]
         samples = list({guide.caption_key: guide for guide in guides if guide.sample}.values())
-        if protocol.shows_edits and not samples and say["sample_edit"]:
+        if not self.plan.study.file.has_model:
+            # The samples are about a model's decision. Only marked words cannot do without one.
+            samples = [guide for guide in samples if guide.sample[0].shows_item]
+        if self._has_edited_sample and not samples:
             samples = [Guide(caption_key="sample_plain")]
         instructions = self.plan.conditions[cards[0].condition].settings.instructions
         return [
@@ -113,9 +128,31 @@ class InstructionWriter:
             filled(say["before_count"], count=texts),
             *[filled(say["before_check"], tries=tries)] * has_checks,
             *[say["before_practice"]] * has_practice,
+            *self._stakes(),
             say["before_break"],
         ]
         return [Heading(text=say["before"]), *(Paragraph(text=text) for text in sentences)]
+
+    def _stakes(self) -> Iterator[str]:
+        say, file = self.say, self.plan.study.file
+        design = file.design
+        if design.feedback:
+            yield say["before_feedback"]
+        if design.time_limit:
+            yield filled(say["before_time"], seconds=f"{design.time_limit:g}")
+        if design.bonus_per_correct:
+            amount = file.recruiting.money(design.bonus_per_correct)
+            protocol, sentences = self.plan.protocol, [filled(say["before_bonus"], amount=amount)]
+            sentences += [say["before_bonus_final"]] * (protocol.answers > protocol.trials)
+            yield " ".join(sentences + [say["before_bonus_late"]] * bool(design.time_limit))
+
+    @property
+    def _about_edits(self) -> list[str]:
+        return [self.say[f"reading_{self.edit_key}"]] if self.edit_key else []
+
+    @property
+    def _has_edited_sample(self) -> bool:
+        return self.edit_key == "edit" and bool(self.say["sample_edit"])
 
     @property
     def _task_key(self) -> str:
@@ -129,7 +166,7 @@ class InstructionWriter:
         text = unmarked(bracketed(say["sample_text"], "", ""))
         if not any(block.shows_item for block in blocks):
             blocks.insert(0, ItemTexts(texts=[[(text, "")]]))
-        if self.plan.protocol.shows_edits and say["sample_edit"]:
+        if self._has_edited_sample:
             caption.append(say["sample_edit"])
             blocks = [
                 Heading(text=say["original"], style="label"),

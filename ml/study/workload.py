@@ -16,6 +16,8 @@ from .protocols.base import Protocol
 from .schema import StudyFile
 
 _SECONDS_PER_PAGE = 18
+_SECONDS_PER_LATER_PAGE = 8
+"""The time for a second answer to the item just read, or for feedback on it."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,17 @@ def estimate_workload(
     explained = sum(part.count for part in parts if part.is_explained)
     explained += practice * protocol.explains_items
     added = max(fmean(map(added_words, names)) for names in protocol.groups.values())
+    added *= len(protocol.displays(next(iter(protocol.groups)))[0])
     own_pages = [file.pages.instructions, file.pages.middle, file.pages.debrief]
-    own_pages.append(
-        max((c.instructions or "" for c in file.conditions.values()), key=len, default="")
-    )
+    own = (f"{c.instructions or ''} {c.middle or ''}" for c in file.conditions.values())
+    own_pages.append(max(own, key=len, default=""))
     words = pages * item_words * (2 if protocol.shows_edits else 1) + explained * added
     words += count_words(text for text in own_pages if text)
-    times_asked = {"item": protocol.answers, "learning": pages - practice - protocol.answers}
+    times_asked = {"item": protocol.answers, "learning": pages - practice - protocol.trials}
     questions = sum(e.seconds() * times_asked.get(e.when, 1) for e in file.design.extras)
     seconds = pages * _SECONDS_PER_PAGE + words * SECONDS_PER_WORD + questions
+    later_pages = protocol.answers - protocol.trials + protocol.trials * bool(file.design.feedback)
+    seconds += later_pages * _SECONDS_PER_LATER_PAGE
     minutes = max(2, math.ceil(round(seconds / 60, 6)))
     return Workload(counted_texts(protocol, file.checks.attention), minutes)
 

@@ -8,6 +8,7 @@ from apps.accounts.models import Project
 from apps.results.forms import AimForm
 from ml.data.limits import MAX_ANNOTATORS
 from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
+from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 
 from ..choices import condition_options, default_conditions, unused_columns
@@ -122,6 +123,7 @@ class DesignForm(AimForm, ProtocolForm):
         initial["conditions"] = file.design.conditions or default_conditions(file, resolver)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
         self.start_from(file, unused_columns(file, resolver))
+        self.fields["questions"].required = False
         self._offers = condition_options(file, resolver)
         set_choices(
             self,
@@ -133,6 +135,12 @@ class DesignForm(AimForm, ProtocolForm):
             del self.fields["practice"]
         if file.items.has_roles:
             self._leave_counts_to_the_roles(file)
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        protocol = PROTOCOLS[given.get("protocol") or self.initial["protocol"]]
+        if given.get("questions") == [] and not (protocol.own_question or given.get("extras")):
+            self.add_error("questions", "Choose at least one, or an extra question.")
 
     def _leave_counts_to_the_roles(self, file: StudyFile) -> None:
         """Offer no default count, which would draw a sample of items that are used as given."""

@@ -16,6 +16,7 @@ from .parts import choice_label, count_field, set_choices
 
 _SHARED_KEYS = ("pool", "judgements")
 _OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
+_EDIT_KEYS_FOR_PAIRS = {"balance", "mark", "ask_before"}
 _EXTRA = TypeAdapter[Question](Extra)
 
 
@@ -40,6 +41,7 @@ class ProtocolForm(forms.Form):
         choices=[("mixed", "Interleaved"), ("blocks", "In blocks")],
         required=False,
     )
+    within = forms.BooleanField(label="Each person has every condition", required=False)
     pair = forms.ChoiceField(label="The edits are", required=False)
     pool = count_field("Items in the pool", "Left empty, everyone has the same items.")
     judgements = count_field(
@@ -78,11 +80,13 @@ class ProtocolForm(forms.Form):
     def write_protocol(self, document: dict[str, Any]) -> None:
         given, design = self.cleaned_data, document["design"]
         design["protocol"] = given["protocol"] or self.initial["protocol"]
-        protocol = PROTOCOLS[design["protocol"]]
+        protocol = PROTOCOLS[design["protocol"]].variant(given)
         for key in (*_SHARED_KEYS, *_OWN_KEYS):
             design.pop(key, None)
             if given[key] and (key in protocol.own_keys or key in _SHARED_KEYS):
                 design[key] = given[key]
+        if protocol.own_question:
+            design.pop("questions", None)
         if given["judgements"]:
             del design["annotators"]
         tables = with_demographics_spelt_out(design.pop("extras", []))
@@ -93,6 +97,7 @@ class ProtocolForm(forms.Form):
             design["extras"] = kept + [name for name in given["extras"] if name not in by_name]
         edits = {key: value for key, value in document.pop("edits", {}).items() if key != "pair"}
         if given["pair"]:
-            edits = {"pair": self._pair if given["pair"] == str(self._pair) else given["pair"]}
+            edits = {key: edits[key] for key in edits.keys() & _EDIT_KEYS_FOR_PAIRS}
+            edits["pair"] = self._pair if given["pair"] == str(self._pair) else given["pair"]
         if edits and protocol.shows_edits:
             document["edits"] = edits

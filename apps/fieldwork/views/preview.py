@@ -1,5 +1,7 @@
 """Every condition side by side, and a questionnaire's first seat as its annotator will see it."""
 
+from urllib.parse import urlencode
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
@@ -15,6 +17,7 @@ from apps.annotate.seat_pages import SeatPages, pages_of
 from apps.studies.access import study_or_404
 from ml.conditions import condition_title
 from ml.pages.page import SubmittedForm
+from ml.pages.questions.base import FormData
 from ml.pages.questions.label import ANSWER
 
 Stop = int | str
@@ -71,7 +74,9 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
         if not tries_left:
             return pages.dead_end("screened", give_back=False)
         return HttpResponseRedirect(address(1))
-    return HttpResponseRedirect(f"{banner['next']}?answer={answer}")
+    return HttpResponseRedirect(
+        f"{banner['next']}?{urlencode({ANSWER: submission.form.one(ANSWER)})}"
+    )
 
 
 def _stops(seat: SeatPages) -> list[Stop]:
@@ -103,14 +108,12 @@ def _show(
         return shared[stop]()
     previous = seat.at(stop - 1)
     asked = previous.content.main_question if previous else None
-    offered = {str(answer): answer for answer in (asked.offered if asked else ())}
+    chosen = FormData({ANSWER: [request.GET.get(ANSWER) or "0"]})
     return pages.page(
         seat,
         stop,
         action=request.path,
-        previous_answer=lambda: offered.get(
-            request.GET.get("answer", ""), next(iter(offered.values()), None)
-        ),
+        previous_answers=lambda: asked.stored(chosen) if asked else {},
         previous_address=previous_address,
         submission=submission,
     )

@@ -24,6 +24,21 @@ def amounts_for_finishers(study: Study, amount: int) -> dict[int, int]:
     return dict.fromkeys(finished.values_list("pk", flat=True), amount)
 
 
+def amounts_earned(study: Study, currency: str) -> dict[int, int]:
+    """Return what each person has earned for right answers, by annotator id."""
+    if not study.design.bonus_per_correct:
+        raise InputError(
+            f"The study {study.slug!r} has no design.bonus_per_correct. Give --amount or --file."
+        )
+    if (promised := study.recruiting.currency) not in (None, currency):
+        raise InputError(
+            f"People were promised a bonus in {promised}, but the Prolific account is in "
+            f"{currency}. Convert bonus_earned in `study payments`, and give it with --file."
+        )
+    earners = study.annotators.filter(bonus_earned__gt=0).order_by("pk")
+    return dict(earners.values_list("pk", "bonus_earned"))
+
+
 def propose_bonuses(study: Study, name: str, amounts: Mapping[int, int]) -> SpendingProposal:
     """Get a quote for the bonuses that are still due. `amounts` is keyed by annotator id."""
     listing, client = listing_of(study), ProlificClient()

@@ -28,6 +28,6 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
                 spread, notes = from_pilot(record_of(source_get(pilot)).responses)
         except InputError as error:
             form.add_error("pilot", str(error))
-    advice = advice_on(setup_of(source), aim, spread)
+    advice = advice_on(setup := setup_of(source), aim, spread)
     context = {"study": source, "form": form, "advice": advice, "notes": notes, "piloted": spread}
-    return render(request, "results/audit.html", context)
+    return render(request, "results/audit.html", context | {"asked": setup.file.design.asked})

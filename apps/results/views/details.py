@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from apps.accounts.pages import read_only
 from ml.conditions import cell_order
-from ml.results.breakdown import item_tallies, tallies
+from ml.results.breakdown import item_measure, item_tallies, tallies
 
 from ..access import source_or_404
 from ..exports import named_options, wording_of
@@ -19,15 +19,19 @@ _PAGE_SIZE = 100
 def items(request: HttpRequest, slug: str) -> HttpResponse:
     record = record_of(source := source_or_404(request, slug))
     setup, counted = record.setup, item_tallies(record.responses)
-    questions = setup.file.design.questions
+    questions = setup.file.design.asked
     question = asked if (asked := request.GET.get("question")) in questions else questions[0]
     # The model's mistakes come first, since they are what tells conditions apart.
     ordered = sorted(setup.scored_items, key=lambda item: not item.is_wrong)
-    rows = [(i, [counted[i.row, question, c] for c in setup.conditions]) for i in ordered]
+    hits, meaning = item_measure(question, has_gold=setup.has_gold)
+    rows = [
+        (i, [counted[i.row, question, c].text(hits) for c in setup.conditions]) for i in ordered
+    ]
     context = {
         "study": source,
         "setup": setup,
         "question": question,
+        "tally_meaning": meaning,
         "rows": Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page")),
     }
     return render(request, "results/items.html", context)
@@ -48,7 +52,7 @@ def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
         "options": named_options(record.setup, found[0]),
         "wording": wording_of(record.setup),
         "conditions": [
-            (name, card, [answer for answer in answers if answer.condition == name])
+            (name, card, [a for a in answers if name in (a.condition, a.left, a.right)])
             for name, card in found[0].cards.items()
         ],
     }

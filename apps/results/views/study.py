@@ -6,9 +6,9 @@ from django.shortcuts import render
 from apps.accounts.pages import read_only
 from apps.studies.models import Study
 from ml.conditions import condition_title
-from ml.results.audits import audits_of
+from ml.results.audits import leaking_conditions
 from ml.results.record import Record
-from ml.results.series import score_series
+from ml.results.series import score_series, shows_rates
 from ml.results.tables import tables_of
 
 from .. import selectors, services
@@ -18,7 +18,7 @@ from ..records import is_running, record_of, setup_of
 
 _DOWNLOADS = {
     "For a paper": (".tex", ".md", ".pdf", ".png"),
-    "For a spreadsheet or a notebook": (".xlsx", ".csv"),
+    "For a spreadsheet or a notebook": (".xlsx", ".csv", ".jsonl"),
     "For reviewers": (".zip", ".toml"),
 }
 
@@ -42,8 +42,8 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "study": source,
         "setup": setup,
         "has_answers": any(score.answers for score in analysis.scores),
-        "leaking": [condition_title(a.condition) for a in audits_of(setup) if a.leaks],
-        "series": score_series(analysis),
+        "leaking": list(map(condition_title, leaking_conditions(setup))),
+        "series": shows_rates(analysis) and score_series(analysis),
         "tables": tables_of(analysis, setup.faithfulness),
         "downloads": [
             (use, [name for suffix in suffixes for name in names if name.endswith(suffix)])

@@ -15,7 +15,7 @@ from ...errors import InputError, quoted
 from ..labels import Labels, as_number, label_key
 from ..responses import Response, person_level_ratings
 from ..writing import unescape_formula
-from .columns import PHASES, REQUIRED, Format, Sheet
+from .columns import PHASES, REQUIRED, TARGETS, Format, Sheet
 
 _MAX_REPORTED = 10
 _BOOLEANS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(
@@ -33,22 +33,31 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     for name, column in sheet.fields.items():
         if name in REQUIRED or any(column):
             cells[name] = _map_cells(column, unescape_formula)
-        elif name in ("question", "gold", "seconds"):
+        elif name in ("question", *TARGETS, "seconds"):
             notes.append(f"{sheet.files[0]}: the {name} is blank throughout, so it is not used.")
+    if not cells.keys() & TARGETS:
+        raise InputError(
+            f"{sheet.files[0]}: has no model outputs or gold labels to score the answers against."
+        )
     problems: Problems = {}
     excluded = _excluded(sheet, cells, problems)
     counted = [index for index, is_excluded in enumerate(excluded) if not is_excluded]
-    for name in (*REQUIRED, "question", "gold"):
+    for name in (*REQUIRED, "question", *TARGETS):
         rows = counted if name in _LABELLED else range(len(excluded))
         _record_problems(problems, cells.get(name), rows, _blank_check(name))
     for name in ("annotator", "item"):
         cells[name] = _map_cells(cells[name], _identifier)
+    usual = "simulatability" if "model_output" in cells else "accuracy"
     for name in ("question", "condition"):
-        cells[name] = _unify_spellings(cells.get(name) or ["simulatability"] * len(excluded))
+        cells[name] = _unify_spellings(cells.get(name) or [usual] * len(excluded))
     if "phase" in cells:
         _record_problems(problems, cells["phase"], counted, _phase_fault)
         cells["phase"] = _map_cells(cells["phase"], lambda cell: PHASES.get(label_key(cell), ""))
     abstained = _abstained(sheet, cells, problems)
+    changed: Iterable[bool | None] = repeat(None)
+    if "output_changed" in cells:
+        _record_problems(problems, cells["output_changed"], counted, _blank_check("output_changed"))
+        changed = _booleans("output_changed", cells["output_changed"], problems)
     answered = [index for index in counted if not abstained[index]] if any(abstained) else counted
     _match_labels(sheet, cells, answered, form.labels, problems, notes)
     _find_duplicates(sheet, cells, counted, problems)
@@ -62,8 +71,8 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     _note_conflicts(sheet, cells, counted, notes)
     _note_singletons(sheet, cells, notes)
     columns: list[Iterable[Any]] = [
-        *(cells[name] for name in Response._fields[:6]),
-        cells.get("gold", repeat(None)),
+        *(cells[name] for name in Response._fields[:5]),
+        *(cells.get(name, repeat(None)) for name in TARGETS),
         repeat(None),
         numbers.get("seconds", repeat(None)),
         excluded,
@@ -74,8 +83,9 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         repeat(_are_simulated(sheet, cells.get("simulated", []))),
         abstained,
         repeat(""),
+        changed,
     ]
-    responses = list(map(Response._make, zip(*columns, strict=False)))
+    responses = list(map(Response, *columns))
     if sheet.ratings and (names := person_level_ratings(responses)):
         notes.append(
             f"{sheet.files[0]}: {quoted(names)} never varies within a person, so it counts once "
@@ -202,14 +212,15 @@ def _labels_in(
     # Except in a very small file, a class that appears in only one cell is a typo.
     known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
     # "None" is a class if both the model and people say it.
-    outputs = set(_select(cells["model_output"], counted))
+    outputs = set(_select(cells.get("model_output") or cells["gold"], counted))
     known += [cell for cell in outputs if label_key(cell) in chosen & (_MISSING - {"", "nan"})]
     if len(labels := Labels.found_in(known)) != 1:
         return labels
     others = [(cell, n) for cell, n in answers.most_common() if labels.find(cell) is None]
     if added := [cell for rank, (cell, n) in enumerate(others) if n > 1 or not rank]:
+        targets = "model's outputs" if "model_output" in cells else "gold labels"
         notes.append(
-            f"{sheet.where(cells['answer'].index(added[-1]))}: the model's outputs have only one "
+            f"{sheet.where(cells['answer'].index(added[-1]))}: the {targets} have only one "
             f"class, so the answer(s) {quoted(added)} are taken for the rest."
         )
     return Labels.found_in(known + added)

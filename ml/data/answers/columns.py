@@ -10,11 +10,13 @@ from ..labels import Labels, label_key
 from ..responses import COLUMNS
 from ..table import Table, name_key
 
-REQUIRED = ("annotator", "item", "condition", "answer", "model_output")
+REQUIRED = ("annotator", "item", "condition", "answer")
 FIELDS = (
-    *(*REQUIRED, "question", "gold", "seconds", "excluded", "exclusion", "phase", "simulated"),
-    "abstained",
+    *(*REQUIRED, "model_output", "question", "gold", "seconds", "excluded", "exclusion", "phase"),
+    *("simulated", "abstained", "output_changed"),
 )
+TARGETS = ("model_output", "gold")
+"""The fields that answers are scored against. A file needs at least one."""
 PHASES = {"": "", "before": "before", "pre": "before", "after": "after", "post": "after"}
 
 # These are MTurk's prefixes for what the requester uploaded and what the worker filled in.
@@ -89,6 +91,11 @@ def find(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
 def sheet_of(table: Table, form: Format, notes: list[str]) -> Sheet:
     found = _fields(table, form)
     rated = {name: _named(table, name, is_answer=True) for name in form.ratings}
+    if "model_output" not in {*found, *form.values}:
+        notes.append(
+            f"{table.path}: has no column 'model_output', so only accuracy is scored. If another "
+            "column has the model's outputs, name it with --model-output COL."
+        )
     numbers = sorted(found["answer"], key=lambda number: number or 0)
     if numbers == [None]:
         rated = rated or _guessed_ratings(table, found, notes)
@@ -130,21 +137,26 @@ def _fields(table: Table, form: Format) -> dict[str, ColumnIndices]:
             found[name] = _named(table, form.columns[name], is_answer=name == "answer")
         elif columns := find(table, name, is_answer=name == "answer"):
             # Numbered columns may be something else, such as the texts `question1` and `question2`.
-            if name in REQUIRED or name == "gold" or None in columns:
+            if name in (*REQUIRED, *TARGETS) or None in columns:
                 found[name] = columns
         elif name in REQUIRED:
-            has = (
-                f"Its columns are {quoted(table.header, 40)}"
-                if table.header
-                else "It has no header"
-            )
-            raise InputError(
-                f"{table.path}: there is no column {name!r}. {has}. Name the right one with "
-                f"--{name.replace('_', '-')} COL."
-            )
+            raise _missing(table, name)
+    if not {*TARGETS} & {*found, *form.values}:
+        raise _missing(table, "model_output", ", or with no model give --gold COL")
     # A column that was assigned to one field is not also matched to another by its name.
     taken = [found[name] for name in form.columns if name in found]
-    return {n: c for n, c in found.items() if n in form.columns or n in REQUIRED or c not in taken}
+    kept = {*form.columns, *REQUIRED, "model_output"}
+    return {
+        name: columns for name, columns in found.items() if name in kept or columns not in taken
+    }
+
+
+def _missing(table: Table, name: str, alternative: str = "") -> InputError:
+    has = f"Its columns are {quoted(table.header, 40)}" if table.header else "It has no header"
+    return InputError(
+        f"{table.path}: there is no column {name!r}. {has}. Name the right one with "
+        f"--{name.replace('_', '-')} COL{alternative}."
+    )
 
 
 def _named(table: Table, name: str, *, is_answer: bool) -> ColumnIndices:

@@ -6,12 +6,14 @@ from .confidence import Confidence
 from .edited_copy import EditedCopy
 from .examples import ExampleList
 from .feedback import Feedback
+from .first_answer import FirstAnswer
 from .free_text import TextExplanation
 from .gold_label import GoldLabel
 from .instructions import Heading, LabelList, MarkdownText, Notice, Paragraph, WorkedExample
 from .item_texts import ItemTexts
 from .option_reasons import OptionReasons
 from .output import ModelOutput
+from .side_by_side import SideBySide
 from .spans import HighlightedSpans
 from .word_shading import WordShading
 
@@ -31,6 +33,8 @@ BLOCKS: dict[str, type[Block]] = {
         Confidence,
         GoldLabel,
         Feedback,
+        FirstAnswer,
+        SideBySide,
         Heading,
         Paragraph,
         MarkdownText,

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from ...data.labels import Labels
-from ...data.words import Texts
+from ...data.words import Texts, Word
 from ...explain.shapes import Result
 from ..phrases import Phrases
 
@@ -106,6 +106,10 @@ class Block(BaseModel):
     def plain_text(self, say: Phrases) -> str:
         """Return the block as a language model reads it."""
         raise NotImplementedError
+
+    def pointing_at(self, word: Word) -> Self:
+        """Return the block with a box around one of the item's words, if it shows those."""
+        return self
 
     def word_count(self) -> int:
         """Return the number of words to read, for the estimate of time and pay."""

@@ -11,14 +11,20 @@ from .output import ModelOutput
 
 
 class EditedCopy(ItemPanel):
+    is_marked: bool = True
+    """Whether the changes are marked. If not, people are told only that the text is related."""
+
     kind = "edit"
+
+    def title(self, say: Phrases) -> str:
+        return say["edit" if self.is_marked else "related"]
 
     def key(self, say: Phrases) -> list[MarkedText]:
         marks = [mark for mark in ("added", "removed") if mark in self.marks]
         return [bracketed(say[f"key_{mark}"], mark) for mark in marks]
 
     def plain_text(self, say: Phrases) -> str:
-        return f"{say['edit']}: {spelt_out(self.fields(say), say)}"
+        return f"{self.title(say)}: {spelt_out(self.fields(say), say)}"
 
     @classmethod
     def leak_rules(cls, blocks: Sequence[Self], cards: AuditedCards) -> Iterator[LeakRule]:
@@ -27,7 +33,7 @@ class EditedCopy(ItemPanel):
             next((names.get(b.choice) for b in card if isinstance(b, ModelOutput)), None)
             for card, names in zip(cards.blocks, cards.class_names, strict=True)
         ]
-        if len(blocks) < 3 or None in originals:
+        if len(blocks) < 3 or None in originals or not blocks[0].is_marked:
             return
         is_kept = [old == new for old, new in zip(originals, cards.outputs, strict=True)]
         outputs = [name for name, _ in Counter(cards.outputs).most_common()]

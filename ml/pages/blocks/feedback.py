@@ -10,9 +10,15 @@ class Feedback(Block):
     expected: str
     note: str = ""
     """The researcher's remark, in Markdown."""
+    graded: list[str] = []
+    """The graded choices that count as the right answer."""
 
     kind = "feedback"
     needs_previous_answer = True
+
+    @property
+    def right_choices(self) -> list[str]:
+        return self.graded or [self.expected]
 
     def plain_text(self, say: Phrases) -> str:
         return f"{self.lead} {self.expected}\n{self.note}".strip()

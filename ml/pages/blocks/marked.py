@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, NamedTuple
+from itertools import accumulate
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from ...data.words import split_words
+from ...data.words import Word, split_words
 from ..phrases import Phrases, bracketed
 from .base import AuditedCards, Block, LeakRule
 
@@ -22,15 +23,42 @@ MarkedText = Sequence[tuple[str, Mark]]
 class TextField(NamedTuple):
     heading: str
     pieces: MarkedText
+    pointed: tuple[int, int] | None = None
+    """The start and end, in characters, of the word that a question points at."""
+
+    @property
+    def runs(self) -> list[tuple[MarkedText, bool]]:
+        """The text in consecutive runs of pieces, each with whether it is the pointed word."""
+        if self.pointed is None:
+            return [(self.pieces, False)]
+        start, end = self.pointed
+        bounds = [(0, start), (start, end), (end, len(unmarked(self.pieces)))]
+        return [(_cut(self.pieces, *each), each == self.pointed) for each in bounds]
+
+
+def _cut(pieces: MarkedText, start: int, end: int) -> MarkedText:
+    offsets = accumulate((len(text) for text, _ in pieces), initial=0)
+    parts = (
+        (text[max(start - offset, 0) : max(end - offset, 0)], mark)
+        for (text, mark), offset in zip(pieces, offsets, strict=False)
+    )
+    return [part for part in parts if part[0]]
 
 
 def text_fields(
-    texts: Sequence[MarkedText], headings: Sequence[str], say: Phrases
+    texts: Sequence[MarkedText],
+    headings: Sequence[str],
+    say: Phrases,
+    pointed: tuple[int, int, int] | None = None,
 ) -> list[TextField]:
     """Pair each text that is not empty with its heading. An unnamed pair gets our headings."""
     if len(headings) != len(texts):
         headings = [say["first_text"], say["second_text"]] if len(texts) == 2 else [""] * len(texts)
-    return [TextField(*field) for field in zip(headings, texts, strict=True) if unmarked(field[1])]
+    return [
+        TextField(heading, pieces, pointed[1:] if pointed and pointed[0] == index else None)
+        for index, (heading, pieces) in enumerate(zip(headings, texts, strict=True))
+        if unmarked(pieces)
+    ]
 
 
 def unmarked(pieces: MarkedText) -> str:
@@ -58,7 +86,7 @@ def spelt_out(fields: Sequence[TextField], say: Phrases, class_names: Sequence[s
             f"[{text}]({spoken_mark(mark, say, class_names)})" if mark else text
             for text, mark in pieces
         )
-        for heading, pieces in fields
+        for heading, pieces, _ in fields
     )
 
 
@@ -70,6 +98,8 @@ class ItemPanel(Block):
     """A heading for each text."""
     heading: str | None = None
     """The researcher's heading for the whole panel."""
+    pointed: tuple[int, int, int] | None = None
+    """The word that a question points at: its text's index, its start and its end."""
 
     shows_item: ClassVar = True
 
@@ -83,7 +113,17 @@ class ItemPanel(Block):
         return ()
 
     def fields(self, say: Phrases) -> list[TextField]:
-        return text_fields(self.texts, self.headings, say)
+        return text_fields(self.texts, self.headings, say, self.pointed)
+
+    @property
+    def pointed_mark(self) -> str:
+        if self.pointed is None:
+            return ""
+        pieces = _cut(self.texts[self.pointed[0]], *self.pointed[1:])
+        return next((mark for _, mark in pieces if mark), "")
+
+    def pointing_at(self, word: Word) -> Self:
+        return self.model_copy(update={"pointed": (word.segment, word.start, word.end)})
 
     def key(self, say: Phrases) -> list[MarkedText]:
         """Return the entries of the key that stands under the texts."""

@@ -26,6 +26,8 @@ MOMENTS = tuple(MOMENT_PHRASES)
 PERSON_MOMENTS = ("start", "middle", "end")
 """The moments whose answers belong to the person, and not to an item."""
 SECONDS_PER_WORD = 0.3
+WORD_BLANK = "{word}"
+"""In a question's words, this stands for one word of the item."""
 
 ShortText = Annotated[str, Field(min_length=1, max_length=1000)]
 ChoiceText = Annotated[ShortText, NOT_BLANK]
@@ -37,6 +39,8 @@ class FormData:
 
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)
     texts: Sequence[str] = ()
+    word: str = ""
+    """The word of the item that a question points at."""
 
     def all(self, name: str) -> Sequence[str]:
         return self.values.get(name, ())
@@ -94,6 +98,8 @@ class Question(Settings):
     is_private: ClassVar[bool] = False
     """Whether an answer could identify someone, and so stays out of shared files."""
     needs_item: ClassVar[bool] = False
+    is_rationale: ClassVar[bool] = False
+    """Whether an answer is a 1 or a 0 for each word, from which a rationale is exported."""
     missing_key: ClassVar[str] = "choose"
     """The phrase shown beside the question when a required answer is missing."""
     summary_key: ClassVar[str] = "unfinished"
@@ -102,6 +108,10 @@ class Question(Settings):
     @property
     def is_about_person(self) -> bool:
         return self.when in PERSON_MOMENTS
+
+    @property
+    def points_at_a_word(self) -> bool:
+        return WORD_BLANK in (self.question or "")
 
     def prompt(self, say: Phrases) -> str:
         """Return the question's words, in Markdown."""
@@ -127,6 +137,11 @@ class Question(Settings):
         """Return the answer, or None if there is none. A wrong one raises `InvalidAnswer`."""
         raise NotImplementedError
 
+    def stored(self, form: FormData) -> dict[str, Any]:
+        """Return what to store of the answer, by name. It is empty if there is no answer."""
+        answer = self.parse(form)
+        return {} if answer is None else {self.name: answer}
+
     def is_answer(self, value: Any) -> bool:
         """Return whether `parse` could have given this value, which comes from a bundle."""
         raise NotImplementedError
@@ -145,6 +160,10 @@ class Question(Settings):
     def summarise(self, answers: Sequence[Any]) -> list[Statistic]:
         """Return the figures that describe a group's answers, of which there is at least one."""
         return mean_and_deviation(list(map(self.rating, answers))) if self.is_rating else []
+
+    def agreement(self, by_item: Sequence[Sequence[Any]]) -> list[Statistic]:
+        """Return how far people agree, given the answers to each item."""
+        return []
 
     @field_validator("name")
     @classmethod

@@ -1,6 +1,6 @@
 """The main question: one of the labels, or one of the item's own options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from ..phrases import Phrases
@@ -10,6 +10,8 @@ ANSWER = "answer"
 """The name of a page's main question."""
 ABSTAINED = "abstained"
 """The stored answer of someone who abstains. Any other answer is a class's index."""
+GRADE = "choice"
+"""The name under which a graded choice's own words are stored, beside its class."""
 
 
 class LabelQuestion(Question):
@@ -23,6 +25,8 @@ class LabelQuestion(Question):
     """Whether the question is in the researcher's own words, as a comprehension check is."""
     has_long_choices: bool = False
     """Whether the choices are an item's own options, which stand one to a line."""
+    is_graded: bool = False
+    """Whether the choices are points of a scale, of which several may count as one class."""
 
     is_extra = False
     summary_key = "unanswered"
@@ -37,20 +41,30 @@ class LabelQuestion(Question):
         )
 
     @property
-    def offered(self) -> dict[int | str, str]:
-        """The text of each possible answer, in the order shown."""
-        texts: dict[int | str, str] = dict(zip(self.classes, self.choices, strict=True))
-        return texts | ({ABSTAINED: self.abstain} if self.abstain else {})
+    def offered(self) -> list[tuple[int | str, str]]:
+        """Each choice's answer and text, in the order shown."""
+        abstaining = [(ABSTAINED, self.abstain)] if self.abstain else []
+        return [*zip(self.classes, self.choices, strict=True), *abstaining]
+
+    def chosen_text(self, answers: Mapping[str, Any]) -> str:
+        """Return the words of the choice that a page's stored answers hold."""
+        if self.is_graded and GRADE in answers:
+            return str(answers[GRADE])
+        return next((text for answer, text in self.offered if answer == answers.get(ANSWER)), "")
 
     def reordered(self, order: Sequence[int]) -> Self:
         choices, classes = ([own[at] for at in order] for own in (self.choices, self.classes))
         return self.model_copy(update={"choices": choices, "classes": classes})
 
     def template_context(self, form: FormData, say: Phrases) -> dict[str, Any]:
-        choices = [(str(position), text) for position, text in enumerate(self.offered.values())]
+        choices = [(str(position), text) for position, (_, text) in enumerate(self.offered)]
         return {"choices": choices, "value": form.one(self.name)}
 
+    def stored(self, form: FormData) -> dict[str, Any]:
+        if (position := form.index(self.name, len(self.offered))) is None:
+            return {}
+        answer, text = self.offered[position]
+        return {ANSWER: answer, GRADE: text} if self.is_graded else {ANSWER: answer}
+
     def parse(self, form: FormData) -> int | str | None:
-        answers = list(self.offered)
-        position = form.index(self.name, len(answers))
-        return None if position is None else answers[position]
+        return self.stored(form).get(ANSWER)

@@ -5,7 +5,10 @@ from itertools import groupby
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...data.words import split_words
+from ...stats.agreement import krippendorff_alpha
 from ..phrases import Phrases
 from .base import FormData, Question, Statistic
 
@@ -26,6 +29,7 @@ class MarkedWords(Question):
     """An answer has a 1 or a 0 for each word, which is how `items.rationale` reads a rationale."""
 
     needs_item = True
+    is_rationale = True
     missing_key = "mark_words"
 
     def describe(self) -> str:
@@ -63,3 +67,12 @@ class MarkedWords(Question):
             Statistic("mean", fmean(map(sum, answers)), "words marked"),
             Statistic("share", fmean(map(fmean, answers)), "of the words marked"),
         ]
+
+    def agreement(self, by_item: Sequence[Sequence[list[int]]]) -> list[Statistic]:
+        """Each word is a unit that people mark or do not."""
+        votes = [
+            (sum(flags), len(flags) - sum(flags))
+            for answers in by_item
+            for flags in zip(*answers, strict=False)
+        ]
+        return [Statistic("Krippendorff's alpha", krippendorff_alpha(np.array(votes)), "by word")]

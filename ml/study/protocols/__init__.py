@@ -1,6 +1,8 @@
 """Protocols. Each is one module that lays out every seat's trials and names its effect."""
 
+from .advice import AdviceBetween
 from .base import Protocol
+from .compare import Compare
 from .counterfactual import Counterfactual
 from .forward import Forward
 from .learn_test import LearnThenTest
@@ -11,4 +13,6 @@ PROTOCOLS: dict[str, type[Protocol]] = {
     "learn_test": LearnThenTest,
     "counterfactual": Counterfactual,
     "within": Within,
+    "advice": AdviceBetween,
+    "compare": Compare,
 }

@@ -11,6 +11,7 @@ from ...data.limits import MAX_ANNOTATORS
 from ...data.responses import Effect, Phase
 from ...errors import InputError
 from ..conditions import Condition
+from ..edit_settings import EditSettings
 from ..edits import Edit
 from ..items import StudyItem
 from ..sampling import balanced_sample, random_sample
@@ -23,6 +24,8 @@ class PlannedTrial(NamedTuple):
     item: int
     """The item's index in the list of the judged items followed by the learning items."""
     condition: str
+    beside: str | None = None
+    """A second condition, which is shown beside the first."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,13 @@ class PlannedSeat:
     """The trials of each part in turn."""
 
 
+class Step(NamedTuple):
+    """One of the pages of a trial."""
+
+    phase: Phase = ""
+    is_explained: bool = True
+
+
 @dataclass(frozen=True)
 class Part:
     """A consecutive section of every seat's trials, such as a learning phase."""
@@ -40,10 +50,14 @@ class Part:
     count: int
     lead: str = ""
     """The key of the phrase on the page that opens the part."""
-    phase: Phase = ""
+    steps: Sequence[Step] = (Step(),)
+    """The pages of each trial, which follow each other directly. The last has the final answer."""
     is_studied: bool = False
     """Whether the part's pages show learning items with their answers, and ask nothing."""
-    is_explained: bool = True
+
+    @property
+    def is_explained(self) -> bool:
+        return any(step.is_explained for step in self.steps)
 
 
 @dataclass(frozen=True)
@@ -77,17 +91,26 @@ class Protocol(ABC):
     design: "Design"
     conditions: Sequence[str]
     seed: int = 0
+    edits: EditSettings = field(default_factory=EditSettings)
 
     title: ClassVar[str]
     summary: ClassVar[str]
-    effect: ClassVar[Effect] = "score"
-    """The measure by which conditions are compared."""
+    own_question: ClassVar[str | None] = None
+    """The main question, if the protocol asks its own in place of `design.questions`."""
     own_keys: ClassVar[dict[str, Any]] = {}
     """The keys of `[design]` that no other protocol takes, and their defaults."""
     defaults: ClassVar[dict[str, Any]] = {}
     """The protocol's own defaults for keys of `[design]` that all protocols take."""
     shows_edits: ClassVar[bool] = False
     is_within: ClassVar[bool] = False
+    measures_reliance: ClassVar[bool] = False
+    unit: ClassVar[str] = "in each questionnaire and condition"
+    """What the judgements of an item are counted in, as a phrase for the methods paragraph."""
+
+    @classmethod
+    def variant(cls, keys: Mapping[str, Any]) -> type["Protocol"]:
+        """Return the class that lays out a design with these keys of `[design]`."""
+        return cls
 
     @abstractmethod
     def seats(self, each: int) -> list[PlannedSeat]:
@@ -101,6 +124,10 @@ class Protocol(ABC):
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
         """Yield sentences for the methods paragraph, given what is asked and what is shown."""
 
+    def viewing(self, shown: str) -> str:
+        """Return the methods paragraph's sentence on what people saw of one item."""
+        return f"With each item, people saw {shown}."
+
     @property
     def parts(self) -> list[Part]:
         return [Part(self.design.items)]
@@ -109,6 +136,35 @@ class Protocol(ABC):
     def groups(self) -> dict[str, list[str]]:
         """For each value of a seat's `condition`, the conditions that the seat shows."""
         return {name: [name] for name in self.conditions}
+
+    def displays(self, group: str) -> list[tuple[str, ...]]:
+        """Return the conditions that can share one of a group's pages, in the order shown."""
+        return [(name,) for name in self.groups[group]]
+
+    @property
+    def scored_conditions(self) -> Sequence[str]:
+        """The conditions under which answers are exported and scored."""
+        return self.conditions
+
+    @property
+    def overview(self) -> str:
+        """The key of the phrase that tells annotators how the pages are arranged, if any does."""
+        return ""
+
+    @property
+    def effect(self) -> Effect:
+        """The measure by which conditions are compared."""
+        phases = {step.phase for part in self.judged_parts for step in part.steps}
+        return "change" if "before" in phases else "score"
+
+    @property
+    def judged_parts(self) -> list[Part]:
+        return [part for part in self.parts if not part.is_studied]
+
+    @property
+    def repeats_items(self) -> bool:
+        """Whether a person judges the same item in more than one trial."""
+        return self.trials > self.design.items
 
     @property
     def rotation(self) -> tuple[int, int]:
@@ -140,9 +196,14 @@ class Protocol(ABC):
         return people * self.pool * self.design.judgements // (self.design.items * each)
 
     @property
+    def trials(self) -> int:
+        """The number of trials in which each participant judges an item."""
+        return sum(part.count for part in self.judged_parts)
+
+    @property
     def answers(self) -> int:
         """The number of answers from each participant."""
-        return sum(part.count for part in self.parts if not part.is_studied)
+        return sum(part.count * len(part.steps) for part in self.judged_parts)
 
     @property
     def seats_are_alike(self) -> bool:
@@ -152,13 +213,21 @@ class Protocol(ABC):
     @property
     def explains_items(self) -> bool:
         """Whether an explanation stands beside the very items that are judged."""
-        return any(part.is_explained and not part.is_studied for part in self.parts)
+        return any(part.is_explained for part in self.judged_parts)
 
     def judgements(self, annotators: int) -> tuple[int, int]:
         """Return the fewest and the most judgements of an item in a question and condition."""
         (people, each), items = self.rotation, self.design.items
         fewest = annotators // people * items // self.pool
         return each * fewest, each * math.ceil(math.ceil(annotators / people) * items / self.pool)
+
+    def allotment(self, annotators: int) -> Iterator[str]:
+        """Yield the methods paragraph's sentence on how often an item is judged, if any."""
+        if not self.seats_are_alike:
+            fewest, most = self.judgements(annotators)
+            people = "person" if most == 1 else "people"
+            often = f"{fewest:,} to " * (most > fewest) + f"{most:,} {people}"
+            yield f"Each item was allotted to {often} {self.unit}."
 
     def item_set(self, number: int) -> list[int]:
         """Return one rotation's items. Rotations cycle through the pool, to use it evenly."""
@@ -185,13 +254,24 @@ class Protocol(ABC):
                 f"cannot judge all {pool} in every condition. Set design.annotators to {needed} or "
                 "more, or set design.judgements in its place."
             )
+        if design.feedback and self.repeats_items:
+            raise InputError(
+                f"design.feedback: each person judges {design.items} items in {self.trials} "
+                "trials, so feedback would give away the answers to later ones. Leave it out, or "
+                "give feedback on practice items."
+            )
+        if self.is_within and (own := [n for n, c in conditions.items() if c.settings.middle]):
+            raise InputError(
+                f"conditions.{own[0]}.middle: each person has all {len(conditions)} conditions, so "
+                "a page halfway cannot be for one of them. Use pages.middle."
+            )
         for extra in design.extras:
             if extra.when == "learning" and not any(part.is_studied for part in self.parts):
                 raise InputError(
                     f"design.extras: {extra.name!r} is asked while learning, but the protocol "
                     f'{design.protocol!r} has no learning. Give it when = "item".'
                 )
-            if extra.when == "middle" and self.answers < 2:
+            if extra.when == "middle" and self.trials < 2:
                 raise InputError(f"design.extras: with one item, {extra.name!r} has no halfway.")
             if (
                 extra.explained_only

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ..edits import Edit
 from ..items import StudyItem
 from ..sampling import interleaved, random_sample, shares_of, without_repeats
-from .base import Candidates, DrawnItems
+from .base import Candidates, DrawnItems, Part, Step
 from .forward import Forward
 
 _Stratum = tuple[bool, bool | None]
@@ -25,10 +25,32 @@ class Counterfactual(Forward):
     defaults = {"items": 32, "questions": ["simulatability"]}
     shows_edits = True
 
+    @property
+    def overview(self) -> str:
+        return "reading_twice" if self.edits.ask_before else ""
+
+    @property
+    def parts(self) -> list[Part]:
+        if not self.edits.ask_before:
+            return super().parts
+        # In two parts, so that no explanation has been seen before the last "before" answer.
+        return [
+            Part(self.design.items, "part_unexplained", [Step("before", is_explained=False)]),
+            Part(self.design.items, "part_after", [Step("after")]),
+        ]
+
+    def order(self, item_set: list[int], rng: random.Random) -> list[int]:
+        return [item for _ in self.parts for item in rng.sample(item_set, len(item_set))]
+
     def draw(self, candidates: Candidates) -> DrawnItems:
-        """Draw equally many edits that do and do not change the output, at most one per item."""
+        """Draw one edit of each item: by default, half of them change the output."""
         if candidates.outputs is None or candidates.edits is None:
             return DrawnItems(random_sample(candidates.rows, self.pool, self.seed))
+        if not self.edits.balance:
+            rows, rng = self._sample(candidates, self.pool), random.Random(self.seed)
+            return DrawnItems(
+                rows, edits={r.row: rng.choice(candidates.edits[r.row]) for r in rows}
+            )
         strata: list[_Stratum] = [(True, None), (False, None)]
         if self.design.sampling == "balanced":
             strata = [(True, True), (False, False), (False, True), (True, False)]
@@ -48,14 +70,18 @@ class Counterfactual(Forward):
         return DrawnItems([row for row, _ in pairs], edits={row.row: edit for row, edit in pairs})
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
+        second, it = ("an edited copy with the changed words marked", "the copy")
+        if not self.edits.mark:
+            second, it = ("a related text", "the related text")
         yield (
             "Following Hase and Bansal (2020), people saw an original text with the model's output "
-            f"and {shown}, and then an edited copy with the changed words marked."
+            f"and {shown}, and then {second}."
         )
         yield (
-            f"Each person was asked {asked} about the copy, for {self.share}, in an order of their "
-            "own."
+            f"Each person was asked {asked} about {it}, for {self.share}, in an order of their own."
         )
+        if self.edits.ask_before:
+            yield "They had first judged the same items with no explanation, in another order."
         yield from self.assignment()
 
     def _check_enough(
@@ -75,6 +101,7 @@ class Counterfactual(Forward):
         advice = [
             *[f"set {self.pool_key} to {most} or fewer"] * bool(most),
             *["sample at random"] * (is_right is not None),
+            "set edits.balance = false",
             "raise edits.tries or edits.words" if is_made else "give [items] more pairs",
         ]
         raise InputError(

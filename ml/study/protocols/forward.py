@@ -14,7 +14,7 @@ class Forward(Protocol):
     def seats(self, each: int) -> list[PlannedSeat]:
         """Seats come in shuffled blocks that hold each cell once (block randomisation)."""
         rng = random.Random(self.seed)
-        cells = list(itertools.product(self.design.questions, self.conditions))
+        cells = list(itertools.product(self.design.asked, self.conditions))
         return [
             PlannedSeat(
                 question,
@@ -30,7 +30,7 @@ class Forward(Protocol):
         return rng.sample(item_set, len(item_set))
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
-        yield f"With each item, people saw {shown}."
+        yield self.viewing(shown)
         yield f"Each person was asked {asked}, for {self.share}, in an order of their own."
         yield from self.assignment()
 
@@ -39,5 +39,5 @@ class Forward(Protocol):
         return "every item" if self.seats_are_alike else f"{self.design.items:,} of the items"
 
     def assignment(self) -> Iterator[str]:
-        if len(self.design.questions) * len(self.conditions) > 1:
+        if len(self.design.asked) * len(self.conditions) > 1:
             yield "They were assigned to one questionnaire and condition, in randomised blocks."

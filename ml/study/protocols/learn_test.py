@@ -1,20 +1,24 @@
 """Learn, then test (Hase and Bansal 2020). No item that is judged ever shows an explanation."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ...errors import InputError
+from ..conditions import Condition
 from ..sampling import random_sample
-from .base import Candidates, DrawnItems, Part
+from .base import Candidates, DrawnItems, Part, Step
 from .forward import Forward
 
 
 class LearnThenTest(Forward):
     title = "Learn, then test"
     summary = "They predict new texts before and after studying explained ones. Nothing can leak."
-    effect = "change"
     own_keys = {"learning_items": 16}
     defaults = {"items": 32}
+
+    @property
+    def overview(self) -> str:
+        return "reading_parts"
 
     @property
     def learning(self) -> int:
@@ -26,12 +30,21 @@ class LearnThenTest(Forward):
 
     @property
     def parts(self) -> list[Part]:
+        before, after = Step("before", is_explained=False), Step("after", is_explained=False)
         return [
-            Part(self.learning, "part_learn", "before", is_studied=True, is_explained=False),
-            Part(self.design.items, "part_before", "before", is_explained=False),
-            Part(self.learning, "part_relearn", "after", is_studied=True),
-            Part(self.design.items, "part_after", "after", is_explained=False),
+            Part(self.learning, "part_learn", [before], is_studied=True),
+            Part(self.design.items, "part_before", [before]),
+            Part(self.learning, "part_relearn", [Step("after")], is_studied=True),
+            Part(self.design.items, "part_after", [after]),
         ]
+
+    def check(self, conditions: Mapping[str, Condition]) -> None:
+        if not self.design.questions:
+            raise InputError(
+                "design.questions: learn_test needs a question to test people on. To have them "
+                'only rate explanations, set design.protocol to "forward".'
+            )
+        super().check(conditions)
 
     def order(self, item_set: list[int], rng: random.Random) -> list[int]:
         learning = list(range(self.pool, self.rows_needed))

@@ -36,7 +36,7 @@ class Within(Protocol):
         return len(self.conditions) // shared, self.showings // shared
 
     def seats(self, each: int) -> list[PlannedSeat]:
-        rng, questions = random.Random(self.seed), self.design.questions
+        rng, questions = random.Random(self.seed), self.design.asked
         return [
             PlannedSeat(question, ALL_CONDITIONS, list(self._trials(person, rng)))
             for person in range(each)
@@ -121,7 +121,7 @@ class Within(Protocol):
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
         count, items = len(self.conditions), self.design.items
-        yield f"With each item, people saw {shown}."
+        yield self.viewing(shown)
         how = f"each shown in {self.showings}" if self.showings > 1 else "shared equally among all"
         yield (
             f"The design was within subjects: each person was asked {asked}, for {items:,} items, "

@@ -69,7 +69,7 @@ def test_the_design_of_feldhus_et_al_can_be_expressed(shared, library):
     """Theirs gave some people more. Most had 160 answers, and two conditions 5 for each item."""
     theirs = read_responses([shared / "data/responses/feldhus2023_imdb.csv"], Format(), [])
     seats = make_plan(load_study(EXAMPLES / "feldhus.toml", library)).seats
-    ours = [(who, *trial) for who, seat in enumerate(seats) for trial in seat.trials]
+    ours = [(who, *trial[:2]) for who, seat in enumerate(seats) for trial in seat.trials]
 
     def outline(answers):
         sizes = [len(set(column)) for column in zip(*answers, strict=True)]

@@ -228,3 +228,17 @@ def test_power_takes_its_variances_from_a_pilot(write):
     (typical,), (piloted,) = run("power", "--json"), run("power", "--pilot", write(ROWS), "--json")
     assert piloted["sd"]["annotator"] == 0 < typical["sd"]["annotator"]
     assert piloted["power"] != typical["power"]
+
+
+def test_lajewska_and_balogs_pooled_rates_are_reproduced_without_model_outputs(shared):
+    path = shared / "data/responses/lajewska2026.csv"
+    (found,) = run("score", path, "--weight", "answers", "--json")
+    rates = {
+        c["condition"]: [round(100 * c[k]) for k in ("before", "after")] for c in found["changes"]
+    }
+    assert rates == {
+        "grounding": [23, 56],
+        "information_coverage": [36, 55],
+        "source_attribution": [25, 54],
+    }
+    assert (found["reliance"], {score["replication"] for score in found["scores"]}) == ([], {None})

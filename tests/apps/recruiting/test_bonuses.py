@@ -97,3 +97,28 @@ def test_one_bad_row_pays_no_one(prolific, command, take_part, tmp_path, row, sa
 @given(st.integers(0, 10**7))
 def test_an_amount_reads_back_as_it_was_written(pence):
     assert parse_minor_units(format_major_units(pence), "GBP") == pence
+
+
+@pytest.mark.parametrize("currency", ["GBP", "USD"])
+def test_the_bonus_for_right_answers_is_paid_once_and_only_in_its_currency(
+    prolific, command, build_study, finish, currency
+):
+    design = {"questions": ["accuracy"], "annotators": 2, "bonus_per_correct": 0.25}
+    study = build_study(recruiting={"platform": "prolific", "currency": currency}, design=design)
+    command("draft", "--reward", "1.50")
+    command("publish", "--yes")
+    submissions = [prolific.accept("AWAITING REVIEW") for _ in range(2)]
+    for answer, submission in enumerate(submissions):
+        finish(study, submission["query"], answer)
+    if currency == "USD":
+        with pytest.raises(InputError, match="promised a bonus in USD"):
+            command("bonus", "--yes")
+        return
+    assert [command("bonus", "--yes")["spent"] for _ in range(2)] == [True, False]
+    owed = [25 * study.items.filter(gold=answer).count() for answer in (0, 1)]
+    assert [sum(each["bonus_payments"]) for each in submissions] == owed
+
+
+def test_a_study_with_no_bonus_needs_an_amount(command, published):
+    with pytest.raises(InputError, match="Give --amount or --file"):
+        command("bonus", "--yes")

@@ -11,7 +11,7 @@ from ml.data.answers import Format, read_responses
 from ml.data.responses import Response
 from ml.errors import InputError
 from ml.results.tables import tables_of
-from ml.stats.analysis import analyse
+from ml.stats.analysis import AnalysisPlan, analyse
 
 
 def sitting(who, condition, hits, phase="", ratings=None):
@@ -75,7 +75,7 @@ def test_any_answers_give_sound_changes_and_associations(answers, effect):
         Response(who, item, "accuracy", condition, hit, "1", "0", ratings=ratings, phase=phase)
         for (who, item, condition, phase), (hit, ratings) in answers.items()
     ]
-    analysis = analyse(responses, effect=effect)
+    analysis = analyse(responses, AnalysisPlan(effect=effect))
     json.dumps(asdict(analysis), allow_nan=False)
     assert all(len(row) == len(t.header) for t in tables_of(analysis) for row in t.rows)
     for row in [*analysis.changes, *analysis.associations, *analysis.comparisons]:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ml.data.responses import Response
 from ml.stats.agreement import fleiss_kappa, krippendorff_alpha, vote_counts
-from ml.stats.analysis import Exclusion, analyse
+from ml.stats.analysis import AnalysisPlan, Exclusion, analyse
 from ml.stats.intervals import estimate_rate
 from ml.stats.scores import Score
 from ml.stats.variance import Sample
@@ -33,7 +33,9 @@ def test_scores_are_split_by_whether_the_model_was_right():
 
 
 def test_what_cannot_be_computed_is_none():
-    empty, alone = analyse([response("a", i, "no") for i in range(9)], [("accuracy", "pe")]).scores
+    empty, alone = analyse(
+        [response("a", i, "no") for i in range(9)], AnalysisPlan([("accuracy", "pe")])
+    ).scores
     assert empty == Score("accuracy", "pe", 0, 0)
     assert (alone.accuracy, alone.accuracy_low, alone.accuracy_high) == (1, None, None)
     assert alone.fleiss_kappa is alone.krippendorff_alpha is alone.replication_model_right is None

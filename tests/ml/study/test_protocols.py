@@ -83,10 +83,10 @@ def test_within_subjects_items_and_order_stay_even_after_any_number_of_seats(pro
     names, design, judged, placed = protocol.conditions, protocol.design, Counter(), Counter()
     for seat in protocol.seats(people):
         assert len(set(seat.trials)) == design.items * design.showings
-        assert set(Counter(item for item, _ in seat.trials).values()) == {design.showings}
-        assert spread(Counter(condition for _, condition in seat.trials), names) == 0
-        judged.update(seat.trials)
-        placed.update(enumerate(condition for _, condition in seat.trials))
+        assert set(Counter(item for item, _, _ in seat.trials).values()) == {design.showings}
+        assert spread(Counter(condition for _, condition, _ in seat.trials), names) == 0
+        judged.update(trial[:2] for trial in seat.trials)
+        placed.update(enumerate(condition for _, condition, _ in seat.trials))
     for item in range(protocol.pool):
         assert spread(judged, [(item, name) for name in names]) <= 1
     for place in range(protocol.answers):
@@ -100,7 +100,7 @@ def test_whoever_stops_early_among_interleaved_conditions_has_had_them_evenly(pr
     assume(protocol.design.order == "mixed")
     for seat in protocol.seats(3):
         seen = Counter()
-        for _, condition in seat.trials:
+        for _, condition, _ in seat.trials:
             seen[condition] += 1
             assert spread(seen, protocol.conditions) <= 1
 
@@ -113,7 +113,7 @@ def test_each_condition_follows_each_other_equally_often(conditions):
     follows = Counter(
         pair
         for seat in protocol.seats(2 * conditions)
-        for pair in pairwise(condition for _, condition in seat.trials[::2])
+        for pair in pairwise(condition for _, condition, _ in seat.trials[::2])
     )
     assert list(follows.values()) == [2] * conditions * (conditions - 1)
 
@@ -158,7 +158,7 @@ def test_a_balanced_pool_gives_each_person_a_balanced_share_in_each_condition():
     protocol = make_protocol(4, protocol="within", items=16, pool=48, sampling="balanced")
     items = protocol.draw(Candidates(rows, tiny.LABELS, outputs)).items
     for seat in protocol.seats(12):
-        kinds = {(c, outputs[items[i].row], items[i].label) for i, c in seat.trials}
+        kinds = {(c, outputs[items[i].row], items[i].label) for i, c, _ in seat.trials}
         assert len(kinds) == 16
 
 

@@ -56,12 +56,13 @@ class Command(base.ConsoleCommand):
     def handle(self, *args: Any, study: str | None, pilot: str | None, **options: Any) -> None:
         design = _design(study) if study else Dimensions()
         if options["items"]:
-            design = replace(design, minutes=design.minutes * options["items"] / design.items)
+            scale = options["items"] / design.items
+            design = replace(design, minutes=design.minutes * scale, bonus=design.bonus * scale)
         given = {
             name: options[name] for name in [*_COUNT_OPTIONS, "minutes", "within"] if options[name]
         }
         design = replace(design, **given)
-        spread = self._pilot_components(pilot, options, design) if pilot else StandardDeviations()
+        spread = self._pilot_components(pilot, options, design) if pilot else None
         overrides = {
             component: sd
             for component in _VARIANCE_COMPONENTS
@@ -69,7 +70,11 @@ class Command(base.ConsoleCommand):
         }
         if not pilot and not overrides:
             self.log("Note: this assumes typical variances. To use a pilot's, add --pilot.")
-        found = forecast(design, aim_from_options(options), replace(spread, **overrides))
+        found = forecast(
+            design,
+            aim_from_options(options),
+            replace(spread or design.typical_deviations, **overrides),
+        )
         if not options["json"]:
             self.stdout.write("\n".join(found.sentences()))
             return

@@ -45,8 +45,12 @@ class Command(base.ConsoleCommand):
         add("sync", "free the seats of returned and timed-out places, and show how it stands")
         add("places", "buy places for added or reopened seats", needs_confirmation=True)
         add("approve", "approve everyone who has finished", needs_confirmation=True)
-        bonus = add("bonus", "pay a bonus, once to each person", needs_confirmation=True)
-        recipients = bonus.add_mutually_exclusive_group(required=True)
+        bonus = add(
+            "bonus",
+            "pay a bonus, once to each person: by default, what they earned for right answers",
+            needs_confirmation=True,
+        )
+        recipients = bonus.add_mutually_exclusive_group()
         recipients.add_argument("--amount", help="for everyone who has finished")
         recipients.add_argument("--file", type=Path, help="with the columns annotator and amount")
         settle = add("settle", "look into bonuses whose payment got no clear reply")
@@ -98,6 +102,8 @@ class Command(base.ConsoleCommand):
         currency, notes = listing_of(study).currency, list[str]()
         if options["file"]:
             amounts = amounts_read(options["file"], study, currency, notes)
+        elif options["amount"] is None:
+            amounts = bonuses.amounts_earned(study, currency)
         else:
             amounts = bonuses.amounts_for_finishers(
                 study, parse_minor_units(options["amount"], currency)

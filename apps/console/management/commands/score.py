@@ -1,18 +1,18 @@
 from argparse import ArgumentParser
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.conf import settings
 
 from apps.console import base
 from apps.console.options.answers import add_format_options, format_from_options
 from ml.data.answers import read_responses
-from ml.data.responses import Response
+from ml.data.responses import Response, Weight
 from ml.errors import InputError
 from ml.results.plain import terminal
 from ml.results.tables import tables_of
-from ml.stats.analysis import Analysis, analyse
+from ml.stats.analysis import Analysis, AnalysisPlan, analyse
 
 
 class Command(base.ConsoleCommand):
@@ -22,6 +22,12 @@ class Command(base.ConsoleCommand):
         parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
         parser.add_argument("--together", action="store_true", help="take the files as one study")
         parser.add_argument("--out", type=Path, metavar="DIR", help="write tables and figures too")
+        parser.add_argument(
+            "--weight",
+            choices=get_args(Weight),
+            default="people",
+            help="what counts equally in a mean; default: people",
+        )
         base.add_json_option(parser)
         add_format_options(parser)
 
@@ -38,7 +44,8 @@ class Command(base.ConsoleCommand):
             notes: list[str] = []
             responses = read_responses(paths, answer_format, notes, settings.LIBRARY)
             self.log_notes(notes)
-            analysis, name = analyse(responses), ", ".join(map(str, paths))
+            analysis = analyse(responses, AnalysisPlan(weight=options["weight"]))
+            name = ", ".join(map(str, paths))
             if options["json"]:
                 self.print_json({"file": name, **asdict(analysis)})
             else:

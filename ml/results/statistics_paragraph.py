@@ -1,0 +1,83 @@
+"""The sentences of the methods paragraph that say how the answers were analysed."""
+
+from collections.abc import Iterator
+
+from .annotations import has_annotations
+from .record import Record
+
+_MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over its answers"}
+
+
+def statistics(record: Record) -> Iterator[str]:
+    analysis = record.analysis
+    yield from _measures(record)
+    if analysis.changes:
+        yield (
+            "The effect is each person's change in score from before the explanations to after, on "
+            "the same items, and conditions are compared by that change."
+        )
+        if record.setup.file.design.abstain:
+            yield "An item on which a person abstained either time is left out of their change."
+    if analysis.reliance:
+        yield (
+            "We report agreement with the model, the rate of switching to it, and relative AI "
+            "reliance and relative self-reliance (Schemmer et al., 2023), each among the people "
+            "who had a qualifying trial."
+        )
+    if analysis.complementarity:
+        yield (
+            "People with the model count as complementary if their accuracy is significantly above "
+            "both that of people alone and that of the model on the same items."
+        )
+    if record.setup.protocol.shows_edits and analysis.metrics:
+        yield "We also score the edits that did and did not change the output separately."
+    yield from _tests(record)
+
+
+def _measures(record: Record) -> Iterator[str]:
+    setup, mean = record.setup, _MEANS[record.analysis.weight]
+    if "replication" in setup.metrics:
+        accuracy = ", and accuracy the share equal to the gold label" * setup.has_gold
+        yield (
+            f"Replication is the share of answers equal to the model's output{accuracy}; a "
+            f"condition's score is {mean}."
+        )
+    elif setup.metrics:
+        yield (
+            "Accuracy is the share of answers equal to the gold label; a condition's score is "
+            f"{mean}."
+        )
+    elif record.analysis.preferences:
+        yield f"A pair's win rate is {mean}, with a tie counted as half."
+    elif any(extra.is_rating for extra in setup.file.design.extras):
+        yield f"A condition's rating is {mean}."
+    if has_annotations(setup):
+        yield (
+            "An item's label is the one that most people chose, and its rationale has the words "
+            "marked by more than half of those people. Agreement is Krippendorff's alpha."
+        )
+    if setup.metrics or record.analysis.preferences or record.analysis.ratings:
+        yield "The 95% intervals treat annotators and items as crossed random samples."
+    if setup.file.design.abstain and setup.metrics:
+        yield "Scores are among the items that people answered, whose share we report as coverage."
+
+
+def _tests(record: Record) -> Iterator[str]:
+    analysis = record.analysis
+    rows = [*analysis.comparisons, *analysis.rating_comparisons]
+    if any(row.p is not None for row in analysis.preferences):
+        yield (
+            "We tested each win rate against 50% by a two-sided t test on the same variance "
+            "components, with Satterthwaite's degrees of freedom, and applied Holm's correction."
+        )
+    elif any(row.p is not None for row in rows):
+        yield (
+            "We compared all pairs of conditions by two-sided t tests on the same variance "
+            "components, with Satterthwaite's degrees of freedom, and applied Holm's correction "
+            "within each questionnaire and metric."
+        )
+        once = {extra.name for extra in record.setup.file.design.extras if extra.is_about_person}
+        if any(row.metric in once and row.p is not None for row in analysis.rating_comparisons):
+            yield "A rating that each person gave once was compared by Welch's t test."
+    elif rows or analysis.preferences:
+        yield "There were too few answers to compare conditions."

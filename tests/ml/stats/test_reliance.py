@@ -1,0 +1,91 @@
+"""Reliance and complementarity, against a case worked out by hand."""
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_ind
+
+from ml.data.responses import Response
+from ml.stats.analysis import AnalysisPlan, analyse
+from ml.stats.comparisons import welch_test
+
+# The gold label is always "a". The model is right on items 0 to 2, and says "b" on 3 and 4.
+OUTPUTS = "aaabb"
+PEOPLE = {
+    # The first answers, then the final ones.
+    "follower": ("bbaaa", "aaabb"),
+    "sceptic": ("bcbac", "abbab"),
+    "echo": ("aaabb", "aaabb"),
+}
+
+
+def responses(people, condition="advised", outputs=OUTPUTS):
+    return [
+        Response(
+            who, item, "accuracy", condition, answer, outputs[item], "a", phase=phase
+        )._replace(abstained=answer == "?")
+        for who, stages in people.items()
+        for phase, answers in zip(("before", "after"), stages, strict=True)
+        for item, answer in enumerate(answers)
+    ]
+
+
+def measures(row):
+    return [row.agreement, row.switch, row.rair, row.rsr]
+
+
+def test_each_measure_is_the_mean_over_the_people_who_had_such_a_trial():
+    (row,) = analyse(responses(PEOPLE)).reliance
+    # The echo never differs from the model, so counts towards agreement alone.
+    by_hand = [(1 + 2 / 5 + 1) / 3, (4 / 4 + 2 / 5) / 2, (2 / 2 + 1 / 3) / 2, (0 / 2 + 1 / 1) / 2]
+    assert measures(row) == pytest.approx(by_hand)
+    assert (row.agreement_annotators, row.switch_annotators, row.rsr_annotators) == (3, 2, 2)
+    assert (row.agreement_trials, row.switch_trials, row.rair_trials, row.rsr_trials) == (
+        15,
+        9,
+        5,
+        3,
+    )
+    assert row.rair_low < row.rair < row.rair_high
+
+
+def test_pooled_measures_count_each_trial_equally():
+    (row,) = analyse(responses(PEOPLE), AnalysisPlan(weight="answers")).reliance
+    assert measures(row) == pytest.approx([12 / 15, 6 / 9, 3 / 5, 1 / 3])
+
+
+def test_a_measure_for_which_no_one_has_a_trial_is_empty_and_not_compared():
+    analysis = analyse(responses(PEOPLE) + responses({"other": PEOPLE["echo"]}, "echoing"))
+    assert measures(analysis.reliance[1]) == [1, None, None, None]
+    rows = {row.metric: row for row in analysis.comparisons}
+    assert (rows["rair"].difference, rows["rair"].verdict) == (None, "cannot tell")
+    assert rows["agreement"].difference == pytest.approx(0.2)
+
+
+def test_an_abstention_is_neither_right_nor_wrong():
+    (row,) = analyse(responses({"unsure": ("?bbaa", "a?bab")})).reliance
+    assert measures(row) == pytest.approx([2 / 4, 1 / 3, 0, 1 / 2])
+
+
+@pytest.mark.parametrize(
+    ("first", "final", "verdict"),
+    [
+        ("abbaab", "aaaaaa", "beats both"),
+        ("bbbbab", "aaabbb", "beats people alone"),
+        ("aaaaaa", "aaabbb", "trails people alone"),
+        ("aaaaaa", "aaaaaa", "beats the model alone"),
+        ("aaabbb", "aaabbb", "no clear difference from either"),
+    ],
+)
+def test_the_verdict_says_whom_people_with_the_model_beat(first, final, verdict):
+    people = dict.fromkeys("pqrstuvw", (first * 10, final * 10))
+    (row,) = analyse(responses(people, outputs="aaabbb" * 10)).complementarity
+    assert (row.verdict, row.model_alone) == (verdict, 0.5)
+    assert row.over_people == pytest.approx((final.count("a") - first.count("a")) / 6)
+
+
+def test_ratings_that_each_person_gave_once_are_compared_as_scipy_does():
+    a, b = np.array([1.0, 4, 2, 2, 5]), np.array([5.0, 6, 4, 7])
+    theirs = ttest_ind(b, a, equal_var=False)
+    assert welch_test(a, b) == pytest.approx(
+        (*theirs.confidence_interval(), theirs.pvalue, theirs.df)
+    )
