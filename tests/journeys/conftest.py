@@ -1,7 +1,8 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from tests.support.browsing import connected, press
 from tests.support.installation import on_the_tests_database
 from tests.support.people import member
 
@@ -16,3 +17,23 @@ def serve(tmp_path, transactional_db):
 
     with ExitStack() as stack:
         yield serve
+
+
+@pytest.fixture
+def visit(live_server, chromium, build_study):
+    """Build a study, consent on a phone, and yield the page."""
+
+    @contextmanager
+    def visit(changes, *, start=True, **options):
+        address = live_server.url + build_study(**changes).join_path
+        with connected(chromium) as browser:
+            page, errors = browser.new_page(viewport={"width": 390, "height": 760}, **options), []
+            page.on("pageerror", lambda error: errors.append(error))
+            page.goto(address)
+            press(page, "I agree")
+            if start:
+                press(page, "Start")
+            yield page
+        assert errors == []
+
+    return visit

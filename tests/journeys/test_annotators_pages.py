@@ -1,13 +1,11 @@
 """What only a real browser shows: keys, taps, marks and layout."""
 
-from contextlib import contextmanager
-
 import pytest
 from playwright.sync_api import expect
 
 from apps.annotate.models import Trial
 from tests.support import tiny
-from tests.support.browsing import check, connected, press
+from tests.support.browsing import check, press
 from tests.support.every_kind import (
     EXTRAS,
     every_block,
@@ -17,28 +15,6 @@ from tests.support.every_kind import (
     write_rows,
 )
 from tests.support.protocols import changes_for
-
-PHONE = {"width": 390, "height": 760}
-
-
-@pytest.fixture
-def visit(live_server, chromium, build_study):
-    """Build a study, consent on a phone, and yield the page."""
-
-    @contextmanager
-    def visit(changes, *, start=True, **options):
-        address = live_server.url + build_study(**changes).join_path
-        with connected(chromium) as browser:
-            page, errors = browser.new_page(viewport=PHONE, **options), []
-            page.on("pageerror", lambda error: errors.append(error))
-            page.goto(address)
-            press(page, "I agree")
-            if start:
-                press(page, "Start")
-            yield page
-        assert errors == []
-
-    return visit
 
 
 def showing(folder, condition):
