@@ -29,7 +29,6 @@ from ml.study.protocols.base import Protocol
 MAX_FALSE_POSITIVES, MIN_COVERAGE = 0.065, 0.93
 CONDITIONS = ["A", "B"]
 _MODEL_ACCURACY = 0.65
-_TRUTH_PEOPLE = 10_000
 
 
 class Estimated(NamedTuple):
@@ -233,10 +232,12 @@ def trials_of(protocol: Protocol, rng: np.random.Generator, *, own_items: bool =
     return Trials(person, np.arange(len(item)) if own_items else item, is_b, rng)
 
 
-def simulate(case: str, gain: float, studies: int) -> dict[str, tuple[int, float, float | None]]:
+def simulate(
+    case: str, gain: float, studies: int, truth_people: int = 10_000
+) -> dict[str, tuple[int, float, float | None]]:
     """Return each effect's number of intervals, their coverage, and the share of p under ALPHA."""
     world, rng = CASES[case][0], np.random.default_rng([list(CASES).index(case), int(10 * gain)])
-    everyone = trials_of(protocol_of(case, annotators=_TRUTH_PEOPLE), rng, own_items=True)
+    everyone = trials_of(protocol_of(case, annotators=truth_people), rng, own_items=True)
     truths = {name: found.value for name, found in world(everyone, gain)}
     covered, significant = defaultdict(list), defaultdict(list)
     for seed in range(studies):

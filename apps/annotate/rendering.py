@@ -38,14 +38,17 @@ class Wording:
         blocks: Sequence[Block],
         *,
         is_inset: bool = False,
+        is_titled: bool = False,
         is_judged: bool = False,
         previous_answer: str = "",
     ) -> SafeString:
         """Render blocks. `is_inset` keeps their headings out of the page's outline.
 
-        With `is_judged`, the last copy of the item's text stays in view on a phone.
+        With `is_judged`, the last copy of the item's text stays in view on a phone. With
+        `is_titled`, a heading above the blocks has said already that they are an explanation.
         """
         context = self._context() | {"is_inset": is_inset, "previous_answer": previous_answer}
+        context["is_titled"] = is_titled
         pinned = [block for block in blocks if block.shows_item and is_judged][-1:]
         return SafeString(
             "".join(

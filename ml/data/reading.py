@@ -1,7 +1,7 @@
 """The file reader that every command uses to get texts and their labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
@@ -71,12 +71,14 @@ def read_entries(
     rationale: Column | None = None,
     pair: Column | None = None,
     others: Sequence[Column] = (),
+    flag_lists: Collection[Column] = (),
     find_label: bool = False,
     notes: list[str],
 ) -> list[Entry]:
     """Read the named columns. Texts are guessed if none is named, and the label if asked to.
 
     `fields` stand in for `text`. There may be any number of them, and a row may leave some empty.
+    `flag_lists` are those of `others` that may hold a flat list, which is read as text.
     """
     named = [*text, *fields, label, output, rationale, pair, *others]
     names = [c for c in named if isinstance(c, str) and not c.isdecimal()]
@@ -88,6 +90,7 @@ def read_entries(
     )
     taken = [index for index in (label_at, output_at) if index is not None]
     others_at = [table.index(column) for column in others]
+    lists_at = {table.index(column) for column in flag_lists}
     if not (texts_at := [table.index(column) for column in text or fields]):
         texts_at = guess_texts(table, besides=taken)
         notes.append(f"{path}: the text is {' and '.join(map(table.describe, texts_at))}.")
@@ -110,7 +113,7 @@ def read_entries(
             label=None if label_at is None else _cell(table, row, label_at),
             output=None if output_at is None else _cell(table, row, output_at),
             pair=None if pair_at is None else _cell(table, row, pair_at),
-            others=_optional_cells(table, row, others_at) if others_at else (),
+            others=_optional_cells(table, row, others_at, lists_at) if others_at else (),
         )
         for row in table.rows
     ]
@@ -144,8 +147,15 @@ def cell_error(cell: str | None) -> str | None:
     )
 
 
-def _optional_cells(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:
-    return tuple("" if row.cells[index] == "" else _cell(table, row, index) for index in indices)
+def _optional_cells(
+    table: Table, row: Row, indices: Sequence[int], lists_at: Collection[int] = ()
+) -> tuple[str, ...]:
+    def cell(index: int) -> str:
+        if index in lists_at and index in row.lists:
+            return row.lists[index]
+        return "" if row.cells[index] == "" else _cell(table, row, index)
+
+    return tuple(map(cell, indices))
 
 
 def _fields(table: Table, row: Row, indices: Sequence[int]) -> tuple[str, ...]:

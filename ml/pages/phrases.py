@@ -100,8 +100,8 @@ PHRASES = {
     "for it.",
     "reading_twice": "The study is in two parts. You answer for the same texts in both.",
     "reading_advice": "Each text has two pages. On the first, you answer on your own. On the "
-    "second, you answer again, and may keep your answer or change it. This is what the second page "
-    "shows:",
+    "second, you answer again, and may keep your answer or change it. What follows is about the "
+    "second page.",
     "reading_compare": "Each page shows two explanations, called A and B. Which kind of "
     "explanation is A and which is B changes from page to page.",
     "reading_pointed": "One word of each text has a box around it. You will be asked about that "
@@ -149,6 +149,10 @@ PHRASES = {
     "before": "Before you start",
     "before_count": "There are {count} texts, one to a page. If you are unsure, give your best "
     "guess. You cannot change an answer once you have sent it.",
+    "before_count_stages": "There are {count} texts. If you are unsure, give your best guess. You "
+    "cannot go back to an earlier page.",
+    "before_count_pages": "There are {count} pages to answer. If you are unsure, give your best "
+    "guess. You cannot go back to an earlier page.",
     "before_check": "First come some questions about these instructions. You have {tries} tries at "
     "each, and can read the instructions again meanwhile.",
     "before_practice": "You will practise before the real texts begin.",
@@ -264,6 +268,7 @@ PHRASES = {
     "practice_count": "Practice {number} of {count}",
     "right": "That is right.",
     "wrong": "Not this time.",
+    "no_choice": "You did not choose.",
     "yours": "You chose:",
     "truth": "The correct answer is:",
     "edit_decision": "For the changed text, the model chose:",
@@ -345,6 +350,7 @@ _STAND_INS = {
     "part_learn_unlabelled": "part_learn",
     "edit_decision": "decision",
     "edit_truth": "truth",
+    "no_choice": "wrong",
 } | dict.fromkeys(
     [
         *("sample_edit", "sample_accuracy", "previous_example", "screened_pay", "no_contact"),

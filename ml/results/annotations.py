@@ -18,9 +18,9 @@ Flags = Sequence[int]
 def has_annotations(setup: Setup) -> bool:
     """Return whether people label or mark the items for what they are, and not for a model."""
     design = setup.file.design
-    has_rationales = bool(_rationale_names(setup))
+    has_rationales = bool(rationale_names(setup))
     if "accuracy" in design.asked:
-        return has_rationales or not setup.file.has_model
+        return has_rationales or not (setup.file.has_model or setup.protocol.effect == "change")
     return has_rationales and RATINGS in design.asked
 
 
@@ -29,7 +29,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
 
     A rationale has the words marked by more than half of the people who chose that label.
     """
-    setup, names = record.setup, _rationale_names(record.setup)
+    setup, names = record.setup, rationale_names(record.setup)
     marks: dict[tuple[object, ...], dict[str, Any]] = {
         (page.annotator, page.item, page.condition, page.phase): page.answers
         for page in record.extra_answers
@@ -75,7 +75,7 @@ def json_lines(sheet: Rows) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _rationale_names(setup: Setup) -> list[str]:
+def rationale_names(setup: Setup) -> list[str]:
     return [extra.name for extra in setup.shared_extras("item") if extra.is_rationale]
 
 

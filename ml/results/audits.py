@@ -92,8 +92,8 @@ def _advice_finding(setup: Setup) -> Finding:
     fewest, most, count = min(counts), max(counts), len(items)
     right = f"{fewest} to {most}" if most > fewest else str(most)
     said = (
-        f"The model is right on {right} of the {count} items, so copying it is right "
-        f"{'up to ' * (most > fewest)}{most / count:.0%} of the time."
+        f"{'Each' if setup.own_models else 'The'} model is right on {right} of the {count} "
+        f"items, so copying it is right {'up to ' * (most > fewest)}{most / count:.0%} of the time."
     )
     scarce = min(fewest, count - most)
     if not setup.protocol.measures_reliance or scarce >= _FEWEST_FOR_RELIANCE:
@@ -119,7 +119,7 @@ def _length_finding(setup: Setup) -> Finding:
     if len(written) < 2:
         return Finding(False, "People are asked for their opinion, so there is no ceiling.")
     listed = ", ".join(f"{condition_title(name)} {words:.0f}" for name, words in written.items())
-    said = f"The explanations' mean lengths in words are: {listed}."
+    said = f"The written explanations' mean lengths in words are: {listed}."
     if max(written.values()) < _UNEQUAL_LENGTHS * min(written.values()):
         return Finding(False, said)
     return Finding(True, f"{said} A preference between them could be one for length alone.")
@@ -157,11 +157,10 @@ def _ceiling_finding(setup: Setup) -> Finding:
     if share < _CEILING_SHARE:
         return Finding(False, f"{said} The other {wrong} can show whether people understand it.")
     rest = f"Only {wrong} can" if wrong else "No item can"
-    return Finding(
-        True,
-        f"{said} {rest} show whether people foresee its mistakes. For as many wrong predictions as "
-        'right ones, set design.sampling = "balanced".',
-    )
+    remedy = 'For as many wrong predictions as right ones, set design.sampling = "balanced".'
+    if setup.file.design.sampling == "balanced":
+        remedy = "Balanced sampling goes by the originals, so add edits that the model gets wrong."
+    return Finding(True, f"{said} {rest} show whether people foresee its mistakes. {remedy}")
 
 
 def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:

@@ -71,11 +71,12 @@ class Dimensions:
     def layout(self) -> Layout:
         if self.outcome == PREFERENCE:
             pairs, pool = max(self.comparisons, 1), max(self.pool or 0, self.items)
-            return Layout(self.annotators, pool, pairs, self.items / pairs, is_win_rate=True)
+            return Layout(self.annotators, pool, pairs, self.items / pairs, is_one_sample=True)
         among = self.conditions if self.within else 1
         is_plain = self.pool is None and self.showings == 1
         each = None if is_plain else self.items * min(self.showings, among) / among
-        return Layout(self.annotators, max(self.pool or 0, self.items), among, each, self.change)
+        pool, is_alone = max(self.pool or 0, self.items), self.change and self.conditions == 1
+        return Layout(self.annotators, pool, among, each, self.change, is_one_sample=is_alone)
 
     @property
     def seats(self) -> int:
@@ -83,7 +84,8 @@ class Dimensions:
 
     @property
     def comparisons(self) -> int:
-        return math.comb(self.conditions, 2)
+        """The number of tests: one for each pair, or that of a lone condition's change."""
+        return math.comb(self.conditions, 2) or int(self.change)
 
 
 @dataclass(frozen=True)
@@ -150,8 +152,11 @@ class Forecast:
         if not design.comparisons:
             return [*sentences, "With one condition, there is nothing to compare."]
         sentences += filter(None, [_GAIN_MEANINGS.get(design.outcome)])
+        if design.conditions == 1:
+            sentences.append("With one condition, a gain is the change from before to after.")
         among = f" of {design.pool:,}" if design.pool and design.pool > design.items else ""
-        lead = f"With {design.items:,}{among} items and groups of {design.annotators:,}"
+        people = "{:,} people" if design.outcome == PREFERENCE else "groups of {:,}"
+        lead = f"With {design.items:,}{among} items and {people.format(design.annotators)}"
         sentences.append(self._words(lead, self.alone))
         if design.comparisons > 1:
             lead = f"After Holm's correction for all {design.comparisons} comparisons"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from ..conditions import PREFERENCE, RATINGS
-from ..pages.phrases import Phrases
-from ..pages.questions.base import MOMENT_PHRASES, Question
+from ..pages.phrases import PHRASES, Phrases
+from ..pages.questions.base import MOMENT_PHRASES, WORD_BLANK, Question
 from ..study.conditions import Condition
 from ..study.edit_settings import EditSettings
 from ..study.factors import levels_of
@@ -61,7 +61,8 @@ def _model(setup: Setup) -> Iterator[str]:
     elif file.has_model:
         yield "The model's predictions were made elsewhere."
     source = _count(setup.evaluated_rows, "evaluation example" if file.has_model else "example")
-    if setup.model_accuracy is not None:
+    has_one_model = file.has_model and not file.each_condition_has_its_own_model
+    if setup.model_accuracy is not None and has_one_model:
         yield f"It was right on {setup.model_accuracy:.1%} of {source}."
         source = "those"
     if file.edit_source:
@@ -75,7 +76,7 @@ def _model(setup: Setup) -> Iterator[str]:
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
         drawn = f"We used a fixed set of {_count(len(items), 'item')}"
     wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
-    yield f"{drawn}{wrong * (setup.has_gold and file.has_model)}."
+    yield f"{drawn}{wrong * (setup.has_gold and has_one_model)}."
 
 
 def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
@@ -104,7 +105,7 @@ def _design(setup: Setup) -> Iterator[str]:
     file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
     shown = [_shown(setup, name, known[name]) for name in setup.conditions]
-    asked = _join_words([_ASKED[question] for question in file.design.asked], "or")
+    asked = _join_words([_asked(setup, question) for question in file.design.asked], "or")
     either = "either " * (len(file.design.asked) > 1)
     lists = [own.show or () for own in file.own_conditions_in_use().values()]
     if len(shown) > 1 and any(len(entries) > 1 for entries in lists):
@@ -161,6 +162,13 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"The study also had {_join_words(had)}."
 
 
+def _asked(setup: Setup, question: str) -> str:
+    """Say what the main question asks, or quote it if the researcher has reworded it."""
+    key = f"{question}_question"
+    is_reworded = setup.phrases.get(key) != PHRASES.get(key) and setup.file.pages.is_english
+    return f"“{setup.phrases[key]}”" if is_reworded else _ASKED[question]
+
+
 def _stakes(setup: Setup) -> Iterator[str]:
     design = setup.file.design
     if design.feedback:
@@ -186,9 +194,8 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
         shown = [
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
-        description = (
-            _join_words(shown) or "no explanation"
-        ) + f", by {_join_words(settings.methods)}" * bool(settings.methods)
+        description = _join_words([*dict.fromkeys(shown)]) or "no explanation"
+        description += f", by {_join_words(settings.methods)}" * bool(settings.methods)
         if any(entry.only_output for entry in settings.show):
             description += ", explaining only the predicted class"
     return f"{description} ({condition.title})"
@@ -196,14 +203,16 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
 
 def _extra(extra: Question, say: Phrases) -> str:
     where = ", only with explanations" * extra.explained_only
-    return f"“{extra.prompt(say)}” ({extra.describe()}{where})"
+    prompt = extra.prompt(say).replace(WORD_BLANK, "[word]")
+    return f"“{prompt}” ({extra.describe()}{where})"
 
 
 def _people(record: Record) -> Iterator[str]:
     setup, scores = record.setup, record.analysis.scores
     planned = setup.file.design.annotators
+    each = " in each questionnaire and condition" * (len(setup.cells) > 1)
     yield (
-        f"We planned for {_count(planned, 'person', 'people')} in each questionnaire and condition"
+        f"We planned for {_count(planned, 'person', 'people')}{each}"
         + f", later raised to {setup.seats_each:,}" * (setup.seats_each != planned)
         + f", and recruited {_PLATFORMS[setup.file.recruiting.platform]}."
     )
@@ -224,7 +233,8 @@ def _people(record: Record) -> Iterator[str]:
     yield (
         f"The scores rest on {_count(sum(s.answers for s in scores), 'answer')} from "
         f"{_count(len(scored), 'person', 'people')}"
-        f" ({fewest}{f' to {most}' * (most > fewest)} in each questionnaire and condition)."
+        + f" ({fewest}{f' to {most}' * (most > fewest)}{each})" * bool(each)
+        + "."
     )
     if setup.file.design.time_limit:
         yield f"Of those, {sum(s.late_answers for s in scores):,} came late, and were kept."

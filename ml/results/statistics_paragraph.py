@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .annotations import has_annotations
+from .annotations import has_annotations, rationale_names
 from .record import Record
 
 _MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over its answers"}
@@ -30,7 +30,7 @@ def statistics(record: Record) -> Iterator[str]:
             "both that of people alone and that of the model on the same items."
         )
     if record.setup.protocol.shows_edits and analysis.metrics:
-        yield "We also score the edits that did and did not change the output separately."
+        yield "We also score separately the items on which the two texts' outputs differed."
     yield from _tests(record)
 
 
@@ -52,10 +52,12 @@ def _measures(record: Record) -> Iterator[str]:
     elif any(extra.is_rating for extra in setup.file.design.extras):
         yield f"A condition's rating is {mean}."
     if has_annotations(setup):
-        yield (
-            "An item's label is the one that most people chose, and its rationale has the words "
-            "marked by more than half of those people. Agreement is Krippendorff's alpha."
-        )
+        if setup.file.design.asks_for_labels:
+            yield "An item's label is the one that most people chose."
+        if rationale_names(setup):
+            whom = "those people" if setup.file.design.asks_for_labels else "the people who read it"
+            yield f"An item's rationale has the words marked by more than half of {whom}."
+        yield "Agreement is Krippendorff's alpha."
     if setup.metrics or record.analysis.preferences or record.analysis.ratings:
         yield "The 95% intervals treat annotators and items as crossed random samples."
     if setup.file.design.abstain and setup.metrics:

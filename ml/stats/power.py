@@ -54,8 +54,8 @@ class Layout:
     """The number of items per person and condition, if not an equal share of all the items."""
     is_change: bool = False
     """Whether each item is judged twice and the change is the outcome."""
-    is_win_rate: bool = False
-    """Whether one rate is tested against a half. `within` is then the number of pairs."""
+    is_one_sample: bool = False
+    """Whether one mean is tested by itself: a win rate, or the change in a lone condition."""
 
 
 def power_of(
@@ -163,13 +163,13 @@ def _margins(
     is_paired = layout.within > 1 or layout.is_change
     annotator = spread.annotator_by_condition if is_paired else spread.annotator
     # A change has the residual variance of two answers, assuming no one recalls their first.
-    conditions = 1 if layout.is_win_rate else 2
+    conditions = 1 if layout.is_one_sample else 2
     means = conditions * (2 if layout.is_change else 1)
     own, rest = (means * v / people for v in (annotator**2, spread.residual**2 / each))
     item = conditions * spread.item_by_condition**2 / items
     # Between subjects, the group that is nearer 100% varies less, which costs degrees of freedom.
     scores = np.clip(spread.score + np.array([-gain, gain]) / 2, 0.01, 0.99)
-    shares = scores * (1 - scores) if layout.within < conditions else np.ones(1)
+    shares = scores * (1 - scores) if layout.within == 1 < conditions else np.ones(1)
     groups = []
     for its_own, its_rest in zip(
         *(v * s / s.sum() for v, s in [(own, shares**2), (rest, shares)]), strict=True

@@ -9,6 +9,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from ..conditions import BuiltInCondition, condition_title
 from ..data.limits import MAX_FIELDS
+from ..data.table import Column
 from ..errors import suggestion
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block
@@ -45,6 +46,11 @@ class ShowEntry(Settings):
     def block_type(self) -> type[Block] | None:
         """The kind of block, or None where an explanation's shape decides it."""
         return BLOCKS[self.block or "text"] if self.block or self.column else None
+
+    @property
+    def flag_columns(self) -> list[Column]:
+        """The columns that may hold a list with a 1 or a 0 for each word."""
+        return self.column if self.block_type and self.block_type.reads_flags else []
 
     @model_validator(mode="before")
     @classmethod

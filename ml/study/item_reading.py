@@ -32,6 +32,7 @@ def read_item_entries(
 ) -> tuple[list[Entry], list[Entry]]:
     """Return the rows of `items.file`, and those of `items.learning_file`."""
     source = file.items
+    shown = [e for own in file.own_conditions_in_use().values() for e in own.entries if not e.file]
 
     def read(name: str) -> list[Entry]:
         entries = read_entries(
@@ -43,6 +44,7 @@ def read_item_entries(
             rationale=source.rationale,
             pair=file.edits.pair if file.edits else None,
             others=other_columns(file),
+            flag_lists=[column for entry in shown for column in entry.flag_columns],
             notes=notes,
         )
         if gaps := [entry for entry in entries if not all(entry.texts)]:

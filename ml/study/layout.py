@@ -191,6 +191,7 @@ class _PageLayout:
         feedback = Feedback(
             lead=self.say["_".join(filter(None, [self.writer.edit_key, lead]))],
             expected=(card.item.options or self.plan.study.labels.names)[right],
+            abstain=question.abstain,
             note=self.file.practice.feedback.get(str(card.item.row), ""),
             graded=[
                 text for each, text in question.offered if each == right and question.is_graded

@@ -197,7 +197,13 @@ class SupplyReader:
         if len(set(keys.values())) < len(set(with_options.values())):
             keys, columns = with_options, [*columns, *(source.options or ())]
         table = self.resolver.file(entry.file or "")
-        for row in read_entries(table, fields=columns, others=entry.column, notes=self.notes):
+        for row in read_entries(
+            table,
+            fields=columns,
+            others=entry.column,
+            flag_lists=entry.flag_columns,
+            notes=self.notes,
+        ):
             if (first := found.setdefault(_join_key(row.texts), row)).others != row.others:
                 raise InputError(f"{row.place}: has the text of {first.place}, with other values.")
         if strays := [found[key] for key in found.keys() - keys.values()]:

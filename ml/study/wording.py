@@ -64,7 +64,8 @@ class InstructionWriter:
         texts = [file.pages.instructions, say[f"{self._task_key}_task"]]
         blocks: list[Block] = [MarkdownText(text=text) for text in texts if text]
         if file.design.asks_for_labels and not file.items.options:
-            blocks.append(LabelList(names=list(self.plan.study.labels.names)))
+            graded = [choice.text for choice in file.design.choices or ()]
+            blocks.append(LabelList(names=graded or list(self.plan.study.labels.names)))
         if file.design.abstain:
             blocks.append(Paragraph(text=filled(say["may_abstain"], label=file.design.abstain)))
         return blocks
@@ -125,7 +126,7 @@ class InstructionWriter:
     def before_starting(self, texts: int, *, has_checks: bool, has_practice: bool) -> list[Block]:
         say, tries = self.say, self.plan.study.file.checks.tries
         sentences = [
-            filled(say["before_count"], count=texts),
+            filled(say[self.plan.protocol.count_phrase], count=texts),
             *[filled(say["before_check"], tries=tries)] * has_checks,
             *[say["before_practice"]] * has_practice,
             *self._stakes(),

@@ -25,12 +25,17 @@ register.filter(unmarked)
 
 @register.simple_tag(takes_context=True)
 def blocks(
-    context: template.Context, shown: Sequence[Block], *, inset: bool = False, ours: bool = False
+    context: template.Context,
+    shown: Sequence[Block],
+    *,
+    inset: bool = False,
+    ours: bool = False,
+    titled: bool = False,
 ) -> SafeString:
     """Render blocks in the context's `wording`. With `ours`, items are in the pages' language."""
     wording = context["wording"]
     wording = replace(wording, text_language=wording.language) if ours else wording
-    return wording.blocks(shown, is_inset=inset)
+    return wording.blocks(shown, is_inset=inset, is_titled=titled)
 
 
 @register.simple_tag(takes_context=True)

@@ -88,6 +88,8 @@ class Block(BaseModel):
     """What people saw, as a phrase for the methods paragraph."""
     reads: ClassVar[Literal["item", "column", "option_columns"] | None] = None
     """What the block is made from when `show` names it, or None if `show` cannot."""
+    reads_flags: ClassVar[bool] = False
+    """Whether its column may hold a list with a 1 or a 0 for each word."""
     is_explanation: ClassVar[bool] = False
     shows_item: ClassVar[bool] = False
     """Whether the block holds the item's own text, which then is not shown a second time."""

@@ -12,6 +12,8 @@ class Feedback(Block):
     """The researcher's remark, in Markdown."""
     graded: list[str] = []
     """The graded choices that count as the right answer."""
+    abstain: str | None = None
+    """The choice that is neither right nor wrong."""
 
     kind = "feedback"
     needs_previous_answer = True

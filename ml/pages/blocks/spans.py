@@ -16,6 +16,7 @@ class HighlightedSpans(ItemPanel):
     kind = "spans"
     description = "highlighted words"
     reads = "column"
+    reads_flags = True
     is_explanation = True
 
     @classmethod

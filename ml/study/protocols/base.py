@@ -152,6 +152,14 @@ class Protocol(ABC):
         return ""
 
     @property
+    def count_phrase(self) -> str:
+        """The key of the phrase that tells annotators how much there is to do."""
+        if self.answers > self.trials:
+            return "before_count_stages"
+        is_all_judged = len(self.judged_parts) == len(self.parts)
+        return "before_count_pages" if len(self.parts) > 1 and is_all_judged else "before_count"
+
+    @property
     def effect(self) -> Effect:
         """The measure by which conditions are compared."""
         phases = {step.phase for part in self.judged_parts for step in part.steps}

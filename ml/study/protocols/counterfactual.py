@@ -70,13 +70,11 @@ class Counterfactual(Forward):
         return DrawnItems([row for row, _ in pairs], edits={row.row: edit for row, edit in pairs})
 
     def procedure(self, asked: str, shown: str) -> Iterator[str]:
-        second, it = ("an edited copy with the changed words marked", "the copy")
+        who, it = "Following Hase and Bansal (2020), people", "the copy"
+        second = "an edited copy with the changed words marked"
         if not self.edits.mark:
-            second, it = ("a related text", "the related text")
-        yield (
-            "Following Hase and Bansal (2020), people saw an original text with the model's output "
-            f"and {shown}, and then {second}."
-        )
+            who, it, second = "People", "the related text", "a related text"
+        yield f"{who} saw an original text with the model's output and {shown}, and then {second}."
         yield (
             f"Each person was asked {asked} about {it}, for {self.share}, in an order of their own."
         )

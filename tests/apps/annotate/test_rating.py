@@ -10,6 +10,7 @@ from ml.errors import InputError
 from ml.study.loading import load_study
 from tests.support import tiny
 from tests.support.designs import HELPFUL, changes_for, rows, shown_row, write_items
+from tests.support.every_kind import write_lines
 
 pytestmark = pytest.mark.django_db
 
@@ -137,3 +138,11 @@ def test_simulated_annotations_say_so_and_keep_a_text_that_looks_like_a_formula(
     row = json.loads(files_of(study)["annotations.jsonl"]())
     assert (row["text"], row["simulated"]) == ("@you =1+1", True)
     assert b"'@you" in files_of(study)["annotations.csv"]()
+
+
+def test_a_json_list_of_flags_can_be_shown_as_highlights(build_study, take_part, tmp_path):
+    changes = changes_for(tmp_path, "ratings", conditions=["Marked"])
+    write_lines(tmp_path / "rows.jsonl", [row | {"flags": [0, 0, 1, 0]} for row in rows()])
+    changes["items"]["file"] = "rows.jsonl"
+    changes["conditions"] = {"Marked": {"show": [{"block": "spans", "column": "flags"}]}}
+    assert re.search('class="chosen"[^>]*>(snow|fire)<', take_part(build_study(**changes))[2])

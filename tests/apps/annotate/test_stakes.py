@@ -107,3 +107,9 @@ def test_a_timed_page_of_advice_takes_at_most_seven_queries(
     client.get(address)
     with django_assert_max_num_queries(7):
         assert "Your first answer" in client.post(address + "1/", {"answer": 0}, follow=True).text
+
+
+def test_an_abstention_is_not_called_wrong_and_earns_nothing(build_study, take_part, tmp_path):
+    study = build_study(**changes_for(tmp_path, "stakes", abstain="I do not know"))
+    assert "You did not choose." in take_part(study, lambda page: {"answer": 2})[3]
+    assert earned(study) == ["0.00"]

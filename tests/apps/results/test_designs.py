@@ -143,3 +143,11 @@ def test_a_pilot_reads_both_stages_without_the_feedback_and_refuses_opinions(bui
     compared = build_study(slug="other", **changes_for(tmp_path, "compare"))
     with pytest.raises(InputError, match="answers only with labels"):
         pilot_get(compared, "any", at_endpoint=False)
+
+
+def test_a_lone_condition_of_advice_has_the_power_of_its_change(build_study, tmp_path):
+    found = []
+    for conditions in (["Reason"], ["ne", "Reason"]):
+        build_study(opened=False, **changes_for(tmp_path, "advice", conditions=conditions))
+        found += run("power", "tiny", "--json", "--items", 40)
+    assert found[0]["annotators_needed"] < found[1]["annotators_needed"]

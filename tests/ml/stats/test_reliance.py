@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
+from benchmarks.effects import simulate
 from ml.data.responses import Response
 from ml.stats.analysis import AnalysisPlan, analyse
 from ml.stats.comparisons import welch_test
@@ -89,3 +90,9 @@ def test_ratings_that_each_person_gave_once_are_compared_as_scipy_does():
     assert welch_test(a, b) == pytest.approx(
         (*theirs.confidence_interval(), theirs.pvalue, theirs.df)
     )
+
+
+@pytest.mark.parametrize("case", ["advice", "team", "compare", "ratings", "edits", "pooled"])
+def test_simulated_studies_with_no_effect_are_seldom_significant(case):
+    for name, (_, covered, significant) in simulate(case, 0, 20, truth_people=300).items():
+        assert (covered >= 0.8, (significant or 0) <= 0.2) == (True, True), name
