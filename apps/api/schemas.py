@@ -128,6 +128,14 @@ class ResultsSchema(Schema):
     changes: list[dict[str, Any]] = Field(description="The rows of changes.csv.")
     ratings: list[dict[str, Any]] = Field(description="The rows of ratings.csv.")
     associations: list[dict[str, Any]] = Field(description="The rows of associations.csv.")
+    reliance: list[dict[str, Any]] = Field(description="The rows of reliance.csv.")
+    complementarity: list[dict[str, Any]] = Field(description="The rows of complementarity.csv.")
+    preferences: list[dict[str, Any]] = Field(description="The rows of preferences.csv.")
+    rating_comparisons: list[dict[str, Any]] = Field(
+        description="The rows of rating_comparisons.csv."
+    )
+    rating_changes: list[dict[str, Any]] = Field(description="The rows of rating_changes.csv.")
+    edit_comparisons: list[dict[str, Any]] = Field(description="The rows of edit_comparisons.csv.")
     simulated: bool = Field(description="Whether the answers are scripts', and not people's.")
     files: list[str] = Field(description="The names that can be downloaded.")
 

@@ -210,7 +210,7 @@ def _extra(extra: Question, say: Phrases) -> str:
 def _people(record: Record) -> Iterator[str]:
     setup, scores = record.setup, record.analysis.scores
     planned = setup.file.design.annotators
-    each = " in each questionnaire and condition" * (len(setup.cells) > 1)
+    each = " in each questionnaire and condition" * (not setup.protocol.own_question)
     yield (
         f"We planned for {_count(planned, 'person', 'people')}{each}"
         + f", later raised to {setup.seats_each:,}" * (setup.seats_each != planned)

@@ -37,9 +37,12 @@ class StandardDeviations:
 
 TYPICAL = {
     PREFERENCE: StandardDeviations(0.12, 0.12, 0.15, 0.46, score=0.5),
-    RATINGS: StandardDeviations(0.15, 0.1, 0.06, 0.2, score=0.5),
+    RATINGS: StandardDeviations(0.1, 0.08, 0.11, 0.21, score=0.5),
 }
-"""The defaults where an answer is not right or wrong. A rating's unit is its scale's range."""
+"""The defaults where an answer is not right or wrong. A rating's unit is its scale's range.
+
+Those of ratings are from the two scales of Feldhus et al. (2023). Those of preferences are assumed.
+"""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ..models import Listing
 from ..money import CURRENCY_SYMBOLS, format_money, parse_minor_units
 from .client import ProlificClient, ProlificError
 from .proposals import SpendingProposal
-from .rules import attention_warnings, pay_check
+from .rules import attention_warnings, bonus_warnings, pay_check
 from .syncing import listing_of, listing_refresh, listing_store, submissions_sync
 
 _DRAFT = "UNPUBLISHED"
@@ -44,6 +44,7 @@ def draft_make(
     minutes = minutes or study.workload.minutes
     pence = parse_minor_units(reward, listing.currency)
     warnings = pay_check(pence, minutes, listing.currency) + attention_warnings(study, minutes)
+    warnings += bonus_warnings(study, listing.currency)
     return_code = study.return_code or new_code()
     body = {
         "name": study.title,

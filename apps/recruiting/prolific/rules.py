@@ -54,3 +54,16 @@ def hourly_pay_note(listing: Listing) -> str | None:
     return note + " That is under Prolific's minimum, so top it up." * (
         rate < _MIN_HOURLY_PAY[currency]
     )
+
+
+def bonus_warnings(study: Study, currency: str) -> list[str]:
+    """Say what the bonus for right answers can add, since Prolific's quote leaves it out."""
+    if not (each := study.design.bonus_per_correct):
+        return []
+    most = study.recruiting.money(each * study.protocol.trials * study.seats.count())
+    warnings = [f"The bonus for right answers can add up to {most}, before fees, to this cost."]
+    if (promised := study.recruiting.currency) not in (None, currency):
+        warnings.append(
+            f"People are promised it in {promised}, but the account pays in {currency}."
+        )
+    return warnings

@@ -21,6 +21,7 @@ PHASES = {"": "", "before": "before", "pre": "before", "after": "after", "post":
 
 # These are MTurk's prefixes for what the requester uploaded and what the worker filled in.
 _PREFIXES = ("", "Input.", "Answer.")
+_NOT_RATINGS = (*COLUMNS, "word_number")
 _SCALE = {"", *map(str, range(11)), *(f"{point}.0" for point in range(11))}
 
 
@@ -174,7 +175,12 @@ def _guessed_ratings(
     ratings: dict[str, ColumnIndices] = {}
     for index, name in enumerate(table.header or ()):
         key = name_key(name)
-        if not key or index in taken or key in map(name_key, COLUMNS) or key.startswith("input."):
+        if (
+            not key
+            or index in taken
+            or key in map(name_key, _NOT_RATINGS)
+            or key.startswith("input.")
+        ):
             continue
         is_scale = all(row.cells[index] in _SCALE for row in table.rows)
         if is_scale and len({row.cells[index] for row in table.rows} - {""}) >= 3:

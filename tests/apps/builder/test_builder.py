@@ -196,7 +196,14 @@ def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
     design = saved(protocol="learn_test")
     assert (design["learning_items"], design["annotators"]) == (2, 2)
     assert not design.keys() & {"order", "pool", "extras"}
+    design = saved(protocol="advice", within="on")
+    assert (design["within"], design["order"]) == (True, "blocks")
+    assert researcher.get(edit).context["forecast"].design.seats == 2
+    assert not saved(protocol="advice").keys() & {"within", "order"}
+    assert not saved(protocol="compare", within="on").keys() & {"within", "questions"}
+    assert saved(protocol="forward", questions=[], extras=["helpful"])["questions"] == []
     for form, said in [
+        ({"protocol": "forward", "questions": []}, "Choose at least one, or an extra question"),
         ({"protocol": "within", "items": 5, "conditions": ["ne", "Mine"]}, "Set it to 4 or 6"),
         ({"protocol": "learn_test", "learning_items": 4}, "only 8 rows to draw 12 items"),
         ({"protocol": "counterfactual"}, "cannot be run on new edits"),

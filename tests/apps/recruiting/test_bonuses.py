@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.recruiting.money import format_major_units, parse_minor_units
-from apps.recruiting.prolific import bonuses
+from apps.recruiting.prolific import bonuses, listings
 from ml.errors import InputError
 from tests.support.racing import at_once
 
@@ -105,7 +105,8 @@ def test_the_bonus_for_right_answers_is_paid_once_and_only_in_its_currency(
 ):
     design = {"questions": ["accuracy"], "annotators": 2, "bonus_per_correct": 0.25}
     study = build_study(recruiting={"platform": "prolific", "currency": currency}, design=design)
-    command("draft", "--reward", "1.50")
+    warnings = " ".join(listings.draft_make(study, reward="1.50")[2])
+    assert ("2.00, before fees" in warnings, "promised" in warnings) == (True, currency == "USD")
     command("publish", "--yes")
     submissions = [prolific.accept("AWAITING REVIEW") for _ in range(2)]
     for answer, submission in enumerate(submissions):

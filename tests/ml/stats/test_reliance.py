@@ -1,13 +1,20 @@
 """Reliance and complementarity, against a case worked out by hand."""
 
+from dataclasses import astuple
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
 from benchmarks.effects import simulate
+from ml.data.answers import Format, read_responses
 from ml.data.responses import Response
 from ml.stats.analysis import AnalysisPlan, analyse
+from ml.stats.cells import cells_of
 from ml.stats.comparisons import welch_test
+from ml.stats.power import TYPICAL
+from ml.stats.variance import answer_covariance
 
 # The gold label is always "a". The model is right on items 0 to 2, and says "b" on 3 and 4.
 OUTPUTS = "aaabb"
@@ -96,3 +103,15 @@ def test_ratings_that_each_person_gave_once_are_compared_as_scipy_does():
 def test_simulated_studies_with_no_effect_are_seldom_significant(case):
     for name, (_, covered, significant) in simulate(case, 0, 20, truth_people=300).items():
         assert (covered >= 0.8, (significant or 0) <= 0.2) == (True, True), name
+
+
+def test_the_typical_deviations_of_ratings_are_those_of_real_people(shared):
+    given = read_responses([shared / "data/responses/feldhus2023_imdb.csv"], Format(), [])
+    own, common = [], []
+    for name in ("helpful", "easy"):
+        samples = [cell.known(cell.ratings[name] / 6) for cell in cells_of(given).values()]
+        own += [answer_covariance(each, each) for each in samples]
+        common += [answer_covariance(*pair) for pair in combinations(samples, 2)]
+    whole, by_condition = np.mean(own, 0), np.mean(own, 0) - np.mean(common, 0)
+    found = np.sqrt([whole[0], by_condition[0], by_condition[1], whole[2]])
+    assert astuple(TYPICAL["ratings"])[:4] == pytest.approx(found, abs=0.005)
