@@ -104,6 +104,9 @@ def test_the_wheel_holds_one_package_and_serves_the_demo_from_any_folder(tmp_pat
     program = [sys.executable, "-c", "from secondguess.manage import main; main()"]
     site = Installation(tmp_path, program, PYTHONPATH=str(installed))
 
+    site.json("study", "new", "proto-lm", tmp_path / "mine")
+    assert (tmp_path / "mine/train.tsv").read_bytes() == (ROOT / "demo/train.tsv").read_bytes()
+
     first = site.json("demo", "--no-serve")
     with site.serving("demo") as origin:
         assert "Text 1 of 12" in Page(origin + first["join_path"]).submit().submit().source

@@ -6,7 +6,7 @@ from typing import Any
 from apps.console import base
 from apps.console.base import CommandResult
 from apps.console.options.aims import add_aim_options
-from apps.console.study import fieldwork, pilots, results
+from apps.console.study import fieldwork, new, pilots, results
 from apps.console.study.building import build, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
@@ -17,7 +17,7 @@ from ml.pages.phrases import PHRASES
 
 
 class Command(base.ConsoleCommand):
-    help = "Build a study from its file, run it, or export its results."
+    help = "Start a study from a template, build it, run it, or export its results."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -28,6 +28,7 @@ class Command(base.ConsoleCommand):
             base.add_json_option(action)
             return action
 
+        new.add_action(actions)
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
@@ -47,6 +48,8 @@ class Command(base.ConsoleCommand):
         self.print_result(*self._run_action(action, options), as_json=options["json"])
 
     def _run_action(self, action: str, options: dict[str, Any]) -> CommandResult:
+        if action == "new":
+            return new.run_action(options["template"], options["folder"])
         if action == "phrases":
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
