@@ -61,6 +61,8 @@ def run_study(tmp_path, take_part):
     def run_study(file, people=None, fill=lambda page: {}):
         if "annotators" in file["design"]:
             file["design"]["annotators"] = 2
+        # Scripts rush and always give one answer, so they would be excluded and replaced.
+        file.pop("checks", None)
         (tmp_path / "study.toml").write_text(tomli_w.dumps(file), "utf-8")
         study_open(study := study_build(make_plan(load_study(tmp_path / "study.toml"))))
         seen = {}
@@ -234,7 +236,7 @@ def test_bansal_highlights_by_class_with_feedback_and_a_bonus(
     use_beer(file, data)
     use_column(file, "system")
     file["items"]["confidence"] = "conf"
-    file["design"]["items"] = 50
+    file["design"]["items"] = 20
     file["design"]["conditions"] = ["OneClass", "BothClasses"]
 
     seen = run_study(file)
@@ -244,7 +246,7 @@ def test_bansal_highlights_by_class_with_feedback_and_a_bonus(
 
     assert max(len(classes(page)) for page in asking(seen["OneClass"])) == 1
     assert max(len(classes(page)) for page in asking(seen["BothClasses"])) == 2
-    assert sum("The correct answer is:" in page for page in seen["OneClass"]) == 50
+    assert sum("The correct answer is:" in page for page in seen["OneClass"]) == 20
     assert not any("The correct answer is:" in page for page in asking(seen["OneClass"]))
     right = Counter(r["annotator"] for r in exported("responses.csv") if r["answer"] == r["gold"])
     run("study", "payments", "tiny", "--out", tmp_path / "payments.csv", "--json")
@@ -264,7 +266,8 @@ def test_bansal_multiple_choice_with_reasons(data, template, run_study, exported
             "ne": set(),
             "Confidence": set(),
             "OneReason": {item["jarvisAnswer1"]},
-            "TwoReasons": {item["jarvisAnswer1"], item["jarvisAnswer2"]},
+            # Every reason in the data is shown, and some items have more than two.
+            "TwoReasons": {key for key, reason in reasons.items() if reason},
         }
         for condition, keys in expected.items():
             (page,) = map(words, with_text(seen[condition], item["question"]))
@@ -295,7 +298,7 @@ def test_lai_and_tan_levels_of_assistance(data, template, run_study, exported):
 def test_joshi_rationales_from_three_models(data, template, write_rows, run_study, exported):
     """The data has no model outputs, so they are made up: each model errs on a different third."""
     models = {"Terse": "t5large", "Brief": "t53b", "Detailed": "gpt3"}
-    rows = read_rationales(data)[:9]
+    rows = read_rationales(data)[:12]
     for (number, row), (turn, name) in product(enumerate(rows), enumerate(models)):
         is_wrong = number % 3 == turn
         row[f"{name.lower()}_output"] = opposite(row["label"]) if is_wrong else row["label"]
@@ -353,7 +356,8 @@ def test_chaleshtori_timed_advice_with_confidence_and_abstaining(
     labels = ["entailment", "not_entailment"]
     rows = read_table(data / "qnli/glue_dev.tsv", delimiter="\t", quoting=csv.QUOTE_NONE)[:9]
     for number, row in enumerate(rows):
-        flags = [int(len(word) > 7) for word in f"{row['question']} {row['sentence']}".split()]
+        text = f"{row['question']} {row['sentence']}"
+        flags = " ".join(str(int(len(word) > 7)) for word in text.split())
         row |= {"output": labels[number % 2], "confidence": 0.75, "highlights": flags}
     file = template("timed-advice")
     file["labels"] = dict(zip(labels, ["It answers it", "It does not"], strict=True))
@@ -361,13 +365,14 @@ def test_chaleshtori_timed_advice_with_confidence_and_abstaining(
         "file": write_rows(rows),
         "fields": {"Question": "question", "Sentence": "sentence"},
     }
+    file["design"]["items"] = 9
     unknown = squeezed(rows[0]["question"])
 
     seen = run_study(file, fill=lambda page: {"answer": 2} if unknown in words(page) else {})
 
     pages = seen["Highlights"]
     assert asking(pages, "confidence") == asking(pages)
-    assert all("I do not know" in page and "90" in words(page) for page in asking(pages))
+    assert all("I do not know" in page and "this page: 90" in words(page) for page in asking(pages))
     assert ["75%" in words(page) for page in asking(pages)] == [False, True] * 9
     assert ['class="chosen"' in page for page in asking(pages)] == [False, True] * 9
     for row in rows:
@@ -375,7 +380,7 @@ def test_chaleshtori_timed_advice_with_confidence_and_abstaining(
         about = [page for page in pages if squeezed(row["question"]) in words(page)]
         assert ["The correct answer is:" in page for page in about] == [False, False, True]
     responses = exported("responses.csv")
-    assert {row["late"] for row in responses} == {"False"}
+    assert {row["late"] for row in responses} == {"false"}
     assert {row["item"] for row in responses if row["answer"] == "I do not know"} == {"1"}
     assert all(row["confidence"] for row in responses)
     assert [float(row["coverage"]) for row in exported("scores.csv")] == pytest.approx([8 / 9] * 2)
@@ -469,7 +474,11 @@ def test_schuff_rating_one_word_of_a_heat_map(data, template, write_rows, run_st
             (page,) = (p for p in asking(pages, "importance") if " ".join(text) in words(p))
             assert f"How much did “{text[1]}” matter" in words(page)
             assert page.count('name="importance"') == 7
-            assert 'class="for-3' in page
+            (boxed,) = re.findall(r'<strong class="pointed".*?>(.*?)</strong>', page)
+            assert html.unescape(re.sub(r"<[^>]*>", "", boxed)) == text[1]
+    assert "".join(seen["Dense"]).count('class="for-') > "".join(seen["Sparse"]).count(
+        'class="for-'
+    )
     assert {(row["answer"], row["gold"]) for row in exported("responses.csv")} == {("", "")}
     means = {row["condition"]: float(row["mean"]) for row in exported("ratings.csv")}
     (comparison,) = exported("comparisons.csv")

@@ -108,12 +108,14 @@ def test_a_mistake_is_explained(tmp_path, monkeypatch, arguments, message):
 def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, take_part, name):
     run("study", "new", name, tmp_path / "mine", "--json")
     path = tmp_path / "mine/study.toml"
-    source = path.read_text("utf-8")
+    # Scripts rush and always give one answer, so they would be excluded and replaced.
+    source = path.read_text("utf-8").replace(', "speeding", "one_answer"]', "]")
     if checkpoint := tomllib.loads(source)["model"].get("backbone"):
         # Offline, so a tiny model stands in for the checkpoint.
         tiny_model = f"'{request.getfixturevalue('backbone')}'\nepochs = 1\nsettling_steps = 0"
         source = source.replace(f'"{checkpoint}"', tiny_model)
-        path.write_text(source + "[explain.lime]\nsamples = 50\n", "utf-8")
+        source += "[explain.lime]\nsamples = 50\n"
+    path.write_text(source, "utf-8")
     _, log = printed("build", path, "--open")
     study = Study.objects.get()
     if not checkpoint:
@@ -128,7 +130,8 @@ def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, t
     run("study", "export", "mine", "--out", (out := tmp_path / "out"), "--json")
     assert all(file.stat().st_size for file in out.iterdir())
     assert read_csv(out / OWN_EXPORTS.get(name, "scores.csv"))
-    conditions = {row["condition"] for row in read_csv(out / "responses.csv")}
-    assert conditions >= set(study.design.conditions)
+    # A comparison has a condition on each side.
+    conditions = {row.get("left", row["condition"]) for row in read_csv(out / "responses.csv")}
+    assert conditions == set(study.design.conditions)
     imported = run("study", "import", out / "bundle.zip", "--slug=theirs", "--json")
     assert imported == [{"slug": "theirs", "reproduced": True}]
