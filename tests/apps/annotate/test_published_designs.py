@@ -361,7 +361,7 @@ def test_chaleshtori_timed_advice_with_confidence_and_abstaining(
     rows = read_table(data / "qnli/glue_dev.tsv", delimiter="\t", quoting=csv.QUOTE_NONE)[:9]
     for number, row in enumerate(rows):
         text = f"{row['question']} {row['sentence']}"
-        flags = " ".join(str(int(len(word) > 7)) for word in text.split())
+        flags = [int(len(word) > 7) for word in text.split()]
         row |= {"output": labels[number % 2], "confidence": 0.75, "highlights": flags}
     file = template("timed-advice")
     file["labels"] = dict(zip(labels, ["It answers it", "It does not"], strict=True))
