@@ -102,6 +102,8 @@ PHRASES = {
     "reading_advice": "Each text has two pages. On the first, you answer on your own. On the "
     "second, you answer again, and may keep your answer or change it. What follows is about the "
     "second page.",
+    "reading_advice_shown": "Each text has two pages, and you answer on both. The second may tell "
+    "you more about the model's decision. You may keep your answer or change it.",
     "reading_compare": "Each page shows two explanations, called A and B. Which kind of "
     "explanation is A and which is B changes from page to page.",
     "reading_pointed": "One word of each text has a box around it. You will be asked about that "

@@ -203,7 +203,7 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
 
 def _extra(extra: Question, say: Phrases) -> str:
     where = ", only with explanations" * extra.explained_only
-    prompt = extra.prompt(say).replace(WORD_BLANK, "[word]")
+    prompt = extra.prompt(say).replace(WORD_BLANK, "…")
     return f"“{prompt}” ({extra.describe()}{where})"
 
 

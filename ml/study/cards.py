@@ -89,7 +89,8 @@ def make_cards(
         is_learning, edit = item.row in learning_rows, drawn.edits.get(item.row)
         edited, marks_edit = edit.texts if edit else None, plan.protocol.edits.mark
         frame = _Frame(source, say, is_learning, item.label, edited, marks_edit)
-        blocks = unexplained = frame.around([])
+        first = [BLOCKS[kind].from_source(source) for kind in study.file.design.show_first or ()]
+        blocks = unexplained = frame.around(first)
         if is_learning or plan.protocol.explains_items:
             blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model))
         if study.file.design.points_at_a_word:

@@ -24,6 +24,7 @@ def _in_whole_cents(amount: float) -> float:
     return amount
 
 
+_FirstBlock = Annotated[str, one_of(("output", "confidence"))]
 _Money = Annotated[float, Field(ge=0.01, le=1000), AfterValidator(_in_whole_cents)]
 
 
@@ -54,6 +55,8 @@ class Design(Settings):
     shuffle_options: bool = False
     choices: Annotated[list[GradedChoice], Field(min_length=2, max_length=20)] | None = None
     within: bool | None = None
+    show_first: Annotated[list[_FirstBlock], LIST, DISTINCT] | None = None
+    """What the first page of an advice item shows already."""
     feedback: Annotated[str, one_of(("each",))] | None = None
     time_limit: Annotated[float, Field(gt=0, le=86_400)] | None = None
     """The seconds that a page with an item may take."""

@@ -111,8 +111,8 @@ class InstructionWriter:
         if not sentences and not is_learning:
             sentences = [say["reading_plain"]]
         samples = list({guide.caption_key: guide for guide in guides if guide.sample}.values())
-        if not self.plan.study.file.has_model:
-            # The samples are about a model's decision. Only marked words cannot do without one.
+        if not self.plan.study.file.has_model or self.edit_key == "related":
+            # The samples show one text and a decision on it. Only marked words need one regardless.
             samples = [guide for guide in samples if guide.sample[0].shows_item]
         if self._has_edited_sample and not samples:
             samples = [Guide(caption_key="sample_plain")]

@@ -15,7 +15,9 @@ from ml.study.schema import StudyFile
 from .parts import choice_label, count_field, set_choices
 
 _SHARED_KEYS = ("pool", "judgements")
-_OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
+_ALL_OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
+# A key with no default has no field, and can be set only in the study file.
+_OWN_KEYS = {key: value for key, value in _ALL_OWN_KEYS.items() if value is not None}
 _EDIT_KEYS_FOR_PAIRS = {"balance", "mark", "ask_before"}
 _EXTRA = TypeAdapter[Question](Extra)
 
@@ -75,7 +77,8 @@ class ProtocolForm(forms.Form):
     def protocols(self) -> Iterator[tuple[Any, list[forms.BoundField]]]:
         """Yield each protocol's radio button, and the fields that only that protocol has."""
         for option, each in zip(cast(Any, self["protocol"]), PROTOCOLS.values(), strict=True):
-            yield option, [self[key] for key in [*each.own_keys, *["pair"] * each.shows_edits]]
+            keys = [key for key in each.own_keys if key in _OWN_KEYS] + ["pair"] * each.shows_edits
+            yield option, [self[key] for key in keys]
 
     def write_protocol(self, document: dict[str, Any]) -> None:
         given, design = self.cleaned_data, document["design"]
@@ -85,6 +88,8 @@ class ProtocolForm(forms.Form):
             design.pop(key, None)
             if given[key] and (key in protocol.own_keys or key in _SHARED_KEYS):
                 design[key] = given[key]
+        for key in _ALL_OWN_KEYS.keys() - protocol.own_keys.keys():
+            design.pop(key, None)
         if protocol.own_question:
             design.pop("questions", None)
         if given["judgements"]:

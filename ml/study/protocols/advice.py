@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import InputError
+from ...pages.blocks import BLOCKS
 from ..conditions import Condition
 from .base import Part, Protocol, Step
 from .forward import Forward
@@ -16,25 +17,39 @@ class _TwoStages(Protocol):
     title = "Advice"
     summary = "They answer alone, see the model's advice, and answer again. It measures reliance."
     defaults = {"items": 20, "questions": ["accuracy"]}
-    measures_reliance = True
+
+    @property
+    def measures_reliance(self) -> bool:
+        return not self.design.show_first
 
     @property
     def overview(self) -> str:
-        return "reading_advice"
+        return "reading_advice_shown" if self.design.show_first else "reading_advice"
 
     @property
     def parts(self) -> list[Part]:
         return [Part(self.design.items, steps=[Step("before", is_explained=False), Step("after")])]
 
     def viewing(self, shown: str) -> str:
+        first = " and ".join(BLOCKS[kind].description for kind in self.design.show_first or ())
         return (
-            f"People answered each item alone, then saw {shown}, and gave their final answer "
-            "before going on to the next item."
+            f"People answered each item {f'with {first}' if first else 'alone'}, then saw {shown}, "
+            "and gave their final answer before going on to the next item."
         )
+
+    def check(self, conditions: Mapping[str, Condition]) -> None:
+        for name, condition in conditions.items():
+            listed = {entry.block for entry in condition.settings.entries}
+            if missing := [kind for kind in self.design.show_first or () if kind not in listed]:
+                raise InputError(
+                    f"design.show_first: has {missing[0]!r}, which the second page of {name!r} "
+                    "would take away. List it in every condition's show."
+                )
+        super().check(conditions)
 
 
 class AdviceBetween(_TwoStages, Forward):
-    own_keys = {"within": False}
+    own_keys = {"within": False, "show_first": None}
 
     @classmethod
     def variant(cls, keys: Mapping[str, Any]) -> type[Protocol]:
@@ -42,7 +57,7 @@ class AdviceBetween(_TwoStages, Forward):
 
 
 class AdviceWithin(_TwoStages, Within):
-    own_keys = {"within": True, "order": "mixed"}
+    own_keys = {"within": True, "order": "mixed", "show_first": None}
 
     def check(self, conditions: Mapping[str, Condition]) -> None:
         if len(conditions) < 2:

@@ -103,7 +103,6 @@ class Protocol(ABC):
     """The protocol's own defaults for keys of `[design]` that all protocols take."""
     shows_edits: ClassVar[bool] = False
     is_within: ClassVar[bool] = False
-    measures_reliance: ClassVar[bool] = False
     unit: ClassVar[str] = "in each questionnaire and condition"
     """What the judgements of an item are counted in, as a phrase for the methods paragraph."""
 
@@ -150,6 +149,11 @@ class Protocol(ABC):
     def overview(self) -> str:
         """The key of the phrase that tells annotators how the pages are arranged, if any does."""
         return ""
+
+    @property
+    def measures_reliance(self) -> bool:
+        """Whether each item is answered alone, and then again after advice."""
+        return False
 
     @property
     def count_phrase(self) -> str:

@@ -5,6 +5,7 @@ import re
 import pytest
 from django.test import Client
 
+from apps.results.exports import files_of
 from tests.support.commands import run
 from tests.support.designs import HELPFUL, changes_for, headings, shown_row
 
@@ -148,4 +149,14 @@ def test_graded_choices_count_as_their_label(build_study, take_part, exported, t
     assert all(("That is right" in p) == (shown_row(p)["label"] == 0) for p in pages[2::3])
     assert {(r["answer"], r["choice"]) for r in exported("responses.csv")} == {
         ("Cold", "Maybe cold")
+    }
+
+
+def test_a_first_page_that_shows_the_output_measures_no_reliance(build_study, take_part, tmp_path):
+    changes = changes_for(tmp_path, "advice", conditions=["Reason"], show_first="output")
+    first, second = take_part(study := build_study(**changes))[2:4]
+    assert ('class="decision"' in first, "longer account" in first) == (True, False)
+    assert "longer account" in second
+    assert files_of(study).keys() & {"changes.csv", "reliance.csv", "complementarity.csv"} == {
+        "changes.csv"
     }

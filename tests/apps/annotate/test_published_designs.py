@@ -377,7 +377,7 @@ def test_chaleshtori_timed_advice_with_confidence_and_abstaining(
     pages = seen["Highlights"]
     assert asking(pages, "confidence") == asking(pages)
     assert all("I do not know" in page and "this page: 90" in words(page) for page in asking(pages))
-    assert ["75%" in words(page) for page in asking(pages)] == [False, True] * 9
+    assert ["75%" in words(page) for page in asking(pages)] == [True] * 18
     assert ['class="chosen"' in page for page in asking(pages)] == [False, True] * 9
     for row in rows:
         # The right answer comes once, after the second answer.

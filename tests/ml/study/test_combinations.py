@@ -28,6 +28,8 @@ def factored(**levels):
         ("advice within", {"conditions": ["Reason"]}, {}, "there is 1. Add one, or leave"),
         ("advice within", {"showings": 2}, {}, "showings is for the protocol 'within'"),
         ("advice", {"order": "blocks"}, {}, "order is for the protocol 'within'"),
+        ("advice", {"show_first": "output"}, {}, "the second page of 'ne' would take away"),
+        ("stakes", {"show_first": "output"}, {}, "show_first is for the protocol 'advice'"),
         ("advice", {"items": 9}, {}, "9 asked for, but .items. has 8 rows"),
         ("stakes", {"within": True}, {}, 'For within subjects, set protocol = "within"'),
         ("compare", {"conditions": ["Reason"]}, {}, "needs two or more, and there is 1"),
