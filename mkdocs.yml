@@ -1,5 +1,5 @@
 site_name: secondguess
-site_description: Find out whether a text classifier's explanations help people predict it.
+site_description: Run human studies of a model's explanations.
 strict: true
 validation:
   omitted_files: warn
@@ -19,8 +19,9 @@ markdown_extensions:
 nav:
   - index.md
   - first-study.md
-  - Choosing a design: [Protocols: designs.md, items.md, conditions.md, questions.md, examples.md, planning.md]
-  - Recruiting: [recruiting.md, running.md]
+  - examples.md
+  - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
+  - Recruiting: [planning.md, pilot.md, recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
   - Bringing your own: [your-own.md, python.md]
   - Deploying: [A server: deploying.md, workers.md, containers.md]
