@@ -40,7 +40,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
         if is_counted and r.question != "simulatability":
             marked = marks.get((r.annotator, r.item, r.condition, r.phase), {})
             by_item[r.item].append((r.answer, marked))
-    rows = []
+    rows, labels = [], setup.label_names if setup.file.design.asks_for_labels else []
     for item in (item for item in setup.scored_items if item.row in by_item):
         votes = Counter(label for label, _ in by_item[item.row])
         (label, most), *rest = votes.most_common()
@@ -53,7 +53,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
                 *(item.row, *item.texts, *item.options, None if tied else label or item.gold),
                 *(cell for rationale in rationales for cell in rationale),
                 *(votes.total(), most / votes.total() if label else None),
-                *(votes[name] for name in setup.label_names),
+                *(votes[name] for name in labels),
                 item.gold,
             ]
         )
@@ -62,7 +62,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
         *("item", *_item_columns(setup, setup.scored_items[0]), "label"),
         *(column for title in titles for column in (title, f"{title}_agreement")),
         *("annotators", "agreement"),
-        *(f"votes_{name}" for name in setup.label_names),
+        *(f"votes_{name}" for name in labels),
         "gold",
     ]
     return columns, rows

@@ -77,6 +77,8 @@ def design_findings(setup: Setup, audits: Sequence[Audit]) -> tuple[Finding, lis
     if "simulatability" in asked:
         return _ceiling_finding(setup), leakage_findings(audits)
     harmless = [Finding(False, "No one is asked for the model's output, so it cannot leak.")]
+    if not setup.file.has_model:
+        harmless = [Finding(False, "The study has no model, so there is no output to leak.")]
     if PREFERENCE in asked:
         return _length_finding(setup), harmless
     if "accuracy" in asked and setup.file.has_model and setup.has_gold:
@@ -110,7 +112,11 @@ def _length_finding(setup: Setup) -> Finding:
     """Say whether a preference could be one for length alone."""
     lengths = {
         name: fmean(
-            sum(b.word_count() for b in item.cards[name].blocks if not b.shows_item)
+            sum(
+                b.word_count()
+                for b in item.cards[name].blocks
+                if b.is_explanation and not b.shows_item
+            )
             for item in setup.scored_items
         )
         for name in setup.conditions

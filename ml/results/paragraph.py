@@ -231,7 +231,8 @@ def _people(record: Record) -> Iterator[str]:
     scored = {response.annotator for response in record.responses if not response.excluded}
     fewest, most = (end(score.annotators for score in scores) for end in (min, max))
     yield (
-        f"The scores rest on {_count(sum(s.answers for s in scores), 'answer')} from "
+        f"The {'scores' if setup.metrics else 'results'} rest on "
+        f"{_count(sum(s.answers for s in scores), 'answer')} from "
         f"{_count(len(scored), 'person', 'people')}"
         + f" ({fewest}{f' to {most}' * (most > fewest)}{each})" * bool(each)
         + "."

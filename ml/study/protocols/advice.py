@@ -34,7 +34,7 @@ class _TwoStages(Protocol):
         first = " and ".join(BLOCKS[kind].description for kind in self.design.show_first or ())
         return (
             f"People answered each item {f'with {first}' if first else 'alone'}, then saw {shown}, "
-            "and gave their final answer before going on to the next item."
+            "and answered again before going on to the next item."
         )
 
     def check(self, conditions: Mapping[str, Condition]) -> None:

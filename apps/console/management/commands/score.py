@@ -14,6 +14,11 @@ from ml.results.plain import terminal
 from ml.results.tables import tables_of
 from ml.stats.analysis import Analysis, AnalysisPlan, analyse
 
+_RELIANCE_NOTE = (
+    "reliance has a meaning only if people were asked what is correct, first alone and then after "
+    "the model's advice. If they were, add --set question=accuracy. If not, disregard it."
+)
+
 
 class Command(base.ConsoleCommand):
     help = "Score answers that were gathered anywhere, each file on its own."
@@ -46,6 +51,8 @@ class Command(base.ConsoleCommand):
             self.log_notes(notes)
             analysis = analyse(responses, AnalysisPlan(weight=options["weight"]))
             name = ", ".join(map(str, paths))
+            if any(row.question != "accuracy" for row in analysis.reliance):
+                self.log_notes([f"{name}: {_RELIANCE_NOTE}"])
             if options["json"]:
                 self.print_json({"file": name, **asdict(analysis)})
             else:
