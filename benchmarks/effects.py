@@ -214,6 +214,7 @@ CASES: dict[str, tuple[World, dict[str, Any]]] = {
     "ratings-within": (ratings, _WITHIN),
     "edits": (edits, {"protocol": "counterfactual", "annotators": 20}),
     "pooled": (pooled, {"questions": ["accuracy"], "items": 30, "annotators": 20}),
+    "compare-few-items": (preference, {"protocol": "compare", "items": 4, "annotators": 30}),
 }
 
 

@@ -1,16 +1,19 @@
 """The bonus that an annotator earns for right answers. No page shows its total."""
 
-from ml.pages.page import PageKind
 from ml.study.design import Design
 
 from .models import Annotator
+from .quality import pages_by_item
 
 
 def bonus_record(annotator: Annotator, design: Design) -> None:
-    """Store what someone who has just finished has earned. A late answer earns nothing."""
+    """Store what a person has earned on finishing. An item with a late page earns nothing."""
     if not design.bonus_per_correct:
         return
-    paid = annotator.trials.filter(kind=PageKind.ITEM, expected__isnull=False)
-    right = sum(t.answer == t.expected and not design.is_late(t.seconds or 0) for t in paid)
+    right = sum(
+        pages[-1].answer == pages[-1].expected
+        and not any(design.is_late(page.seconds or 0) for page in pages)
+        for pages in pages_by_item(annotator.trials.all())
+    )
     amount = right * round(100 * design.bonus_per_correct)
     Annotator.objects.filter(pk=annotator.pk).update(bonus_earned=amount)

@@ -1,5 +1,6 @@
 """Flags, and leaving people out of the scores. None of this touches what they are paid."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 from statistics import median
@@ -12,7 +13,7 @@ from ml.pages.page import PageKind
 from ml.pages.questions.label import ANSWER
 from ml.study.fieldwork import RULES, Checks
 
-from .models import Annotator, Decision
+from .models import Annotator, Decision, Trial
 
 LONGEST_REASON = 1000
 # With fewer items, an honest person often gives one answer throughout.
@@ -24,8 +25,7 @@ def quality_assess(annotator: Annotator, checks: Checks) -> None:
     trials = list(annotator.trials.all())
     failed = sum(t.kind == PageKind.ATTENTION and t.answer != t.expected for t in trials)
     # An item that is answered twice in a row counts once, with its whole time and its last answer.
-    runs = (list(run) for _, run in groupby(trials, lambda trial: (trial.kind, trial.card_id)))
-    items = [run for run in runs if run[0].kind == PageKind.ITEM]
+    items = pages_by_item(trials)
     typical = median(sum(trial.seconds or 0 for trial in run) for run in items)
     answers = [answer for run in items if (answer := _whole_answer(run[-1].answers))]
     raised = {
@@ -39,6 +39,12 @@ def quality_assess(annotator: Annotator, checks: Checks) -> None:
     )
     if broken := [flag for flag in flags if flag in checks.exclude]:
         annotator_exclude(annotator, reason=", ".join(broken), by=RULES)
+
+
+def pages_by_item(trials: Iterable[Trial]) -> list[list[Trial]]:
+    """Group an annotator's visits to judged items, joining an item's consecutive pages."""
+    runs = (list(run) for _, run in groupby(trials, lambda trial: (trial.kind, trial.card_id)))
+    return [run for run in runs if run[0].kind == PageKind.ITEM]
 
 
 def _whole_answer(answers: dict[str, Any] | None) -> str:

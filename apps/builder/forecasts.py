@@ -66,7 +66,7 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
         return words
 
     workload = estimate_workload(file, protocol, item_words, added_words)
-    return forecast(Dimensions.of(protocol, workload.minutes), aim)
+    return forecast(Dimensions.of(protocol, workload.minutes, has_outcome=file.has_outcome), aim)
 
 
 def _words(file: StudyFile, resolver: UploadResolver) -> float:

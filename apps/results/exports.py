@@ -47,8 +47,10 @@ def _condition_pages(setup: Setup) -> dict[str, str]:
         "Debrief": pages.debrief,
         "Contact": pages.contact,
     }
+    has_stages = setup.protocol.answers > setup.protocol.trials
     shared = {
         "setup": setup,
+        "viewing": has_stages and setup.protocol.viewing("what is shown below"),
         "wording": wording_of(setup),
         "language": pages.language,
         "page_direction": language_direction(pages.language),

@@ -41,13 +41,14 @@ def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
             "annotator__screened_at",
             *("annotator__seat", "position", "kind", "phase", "answers", "shown_at", "answered_at"),
             *("card__item__row", "card__condition", "card__model_output", "card__item__gold"),
-            "beside__condition",
+            *("beside__condition", "beside__model_output"),
         )
     )
     responses, pages, design, counts = [], [], study.design, Counter[str]()
     names: dict[int | None, str] = dict(enumerate(study.labels))
     for who, reason, finished_at, question, group, screened_at, *trial in rows.iterator():
-        seat, position, kind, phase, answers, start, end, item, shown, output, gold, beside = trial
+        seat, position, kind, phase, answers, start, end, item, shown, output, gold, *other = trial
+        beside, beside_output = other
         exclusion = exclusion_of(reason, finished_at, study.checks)
         # A page with two conditions belongs to neither, and its choices are those two.
         sides = (shown, beside) if beside else ("", "")
@@ -67,7 +68,7 @@ def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
                 question=question,
                 condition=condition,
                 answer=_answer_name(answer, sides if beside else study.labels, design.abstain),
-                model_output=names.get(output),
+                model_output=names.get(output) if not beside or beside_output == output else None,
                 gold=names.get(gold),
                 position=counts[who],
                 seconds=seconds,

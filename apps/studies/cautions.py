@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ml.conditions import RATINGS
 from ml.data.examples import TextRow
 from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
@@ -33,7 +34,7 @@ def study_cautions(
     if work.outputs and study.file.items.label is not None and not study.file.items.options:
         cautions += class_cautions(work.outputs, items, len(study.labels))
     cautions += explanation_cautions(contents) + plan.protocol.cautions(plan.conditions)
-    cautions += factor_cautions(study.file.factors) + output_cautions(plan)
+    cautions += factor_cautions(study.file.factors) + output_cautions(plan) + unasked_cautions(plan)
     selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     if selections and isinstance(kind := study.own_models.get("mrd", study.model), MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
@@ -61,6 +62,17 @@ def output_cautions(plan: Plan) -> list[str]:
     return [
         "No condition shows what the model decided. To show it, give a condition a table with "
         'show = ["output", …].'
+    ]
+
+
+def unasked_cautions(plan: Plan) -> list[str]:
+    design = plan.study.file.design
+    if design.asked != [RATINGS] or not all(extra.explained_only for extra in design.extras):
+        return []
+    return [
+        f"Every question is only for explanations, and {name!r} shows none, so it asks nothing."
+        for name, condition in plan.conditions.items()
+        if all(e.block_type and not e.block_type.is_explanation for e in condition.settings.entries)
     ]
 
 

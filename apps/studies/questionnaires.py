@@ -37,7 +37,7 @@ def items_write(study: Study, plan: Plan, drawn: DrawnItems, work: ModelWork) ->
             original=original if edit else None,
             is_practice=row in practice,
             is_learning=row in learning,
-            word=word_position(item, file.seed) if file.design.points_at_a_word else None,
+            word=word_position(item, file.seed) if file.points_at_a_word else None,
         )
 
     return {item.row: item for item in Item.objects.bulk_create(map(stored, drawn.shown), _BATCH)}

@@ -16,8 +16,11 @@ from .rationales import parse_rationale
 from .table import Column, Row, Table
 from .words import Texts
 from .workbooks import parse_workbook
+from .writing import unescape_formula
 
 _JSON = {".json", ".jsonl", ".ndjson"}
+_ANNOTATION_COLUMNS = {"item", "label", "annotators", "agreement", "gold"}
+"""The columns by which annotations.csv is recognised."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +61,17 @@ def read_table(file: File, *, names: Sequence[str], notes: list[str]) -> Table:
         raise InputError(f"{path}: is too large for this machine's memory.") from None
     if not table.rows:
         raise InputError(f"{path}: has no rows.")
-    return table
+    return _without_formula_escapes(table) if _is_our_annotations(table) else table
+
+
+def _is_our_annotations(table: Table) -> bool:
+    return format_of(table.path) == ".csv" and {*(table.header or ())} >= _ANNOTATION_COLUMNS
+
+
+def _without_formula_escapes(table: Table) -> Table:
+    """Take out the apostrophes with which our export keeps a spreadsheet from running a text."""
+    rows = [r._replace(cells=[c and unescape_formula(c) for c in r.cells]) for r in table.rows]
+    return replace(table, rows=rows)
 
 
 def read_entries(

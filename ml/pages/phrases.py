@@ -164,7 +164,7 @@ PHRASES = {
     "before_bonus": "You earn a bonus of {amount} for each right answer. It is paid after you "
     "finish the study.",
     "before_bonus_final": "Only your final answer to each text counts for the bonus.",
-    "before_bonus_late": "A late answer earns no bonus.",
+    "before_bonus_late": "A text earns no bonus if an answer to it is late.",
     "before_break": "To take a break, keep this page open or bookmark it. It brings you back to "
     "where you were.",
     "start": "Start",

@@ -35,9 +35,17 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
         for page in record.extra_answers
     }
     by_item = defaultdict[int | str, list[tuple[str, dict[str, Any]]]](list)
+    # An answer that follows advice is not the person's own.
+    left_out, abstentions = (
+        "after" if setup.protocol.measures_reliance else "before",
+        Counter[int | str](),
+    )
     for r in record.responses:
-        is_counted = not (r.excluded or r.abstained or r.phase == "before")
-        if is_counted and r.question != "simulatability":
+        if r.excluded or r.phase == left_out or r.question == "simulatability":
+            continue
+        if r.abstained:
+            abstentions[r.item] += 1
+        else:
             marked = marks.get((r.annotator, r.item, r.condition, r.phase), {})
             by_item[r.item].append((r.answer, marked))
     rows, labels = [], setup.label_names if setup.file.design.asks_for_labels else []
@@ -54,6 +62,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
                 *(cell for rationale in rationales for cell in rationale),
                 *(votes.total(), most / votes.total() if label else None),
                 *(votes[name] for name in labels),
+                *[abstentions[item.row]] * bool(setup.file.design.abstain),
                 item.gold,
             ]
         )
@@ -63,6 +72,7 @@ def annotation_rows(record: Record, *, tied: bool = False) -> Rows:
         *(column for title in titles for column in (title, f"{title}_agreement")),
         *("annotators", "agreement"),
         *(f"votes_{name}" for name in labels),
+        *["abstentions"] * bool(setup.file.design.abstain),
         "gold",
     ]
     return columns, rows

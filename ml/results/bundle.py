@@ -159,7 +159,7 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
     rows, people = {item.row for item in setup.scored_items}, {p.annotator for p in record.people}
     cells = set(setup.cells)
     extras = {extra.name: extra for extra in setup.shared_extras(*MOMENTS)}
-    is_pointing = setup.file.design.points_at_a_word
+    is_pointing = setup.file.points_at_a_word
     faults = {
         "has no items or questionnaires": not (rows and cells),
         "has an unknown condition": not conditions | set(setup.own_models) <= known,

@@ -16,6 +16,7 @@ from ..stats.power import (
 )
 from ..study.protocols.base import Protocol
 
+_NO_OUTCOME = "none"
 _GAIN_MEANINGS = {
     PREFERENCE: "A gain is how far a pair's win rate is from 50%.",
     RATINGS: "A gain is a share of the scale's range: from 1 to 7, 10 points are 0.6.",
@@ -42,13 +43,21 @@ class Dimensions:
     change: bool = False
     """Whether items are judged before and after, and the changes are compared."""
     outcome: str = "label"
-    """What an answer is: a `label`, a `preference` between two conditions, or `ratings`."""
+    """What an answer is: a `label`, a `preference`, `ratings`, or `none` of those."""
     bonus: float = 0
     """The most that a person can earn for right answers."""
 
     @classmethod
-    def of(cls, protocol: Protocol, minutes: float, annotators: int | None = None) -> "Dimensions":
+    def of(
+        cls,
+        protocol: Protocol,
+        minutes: float,
+        annotators: int | None = None,
+        *,
+        has_outcome: bool = True,
+    ) -> "Dimensions":
         asked = protocol.design
+        outcome = "label" if asked.asks_for_labels else asked.asked[0]
         return cls(
             annotators=annotators or protocol.annotators,
             items=asked.items,
@@ -59,7 +68,7 @@ class Dimensions:
             pool=asked.pool,
             showings=asked.showings or 1,
             change=protocol.effect == "change" and asked.asks_for_labels,
-            outcome="label" if asked.asks_for_labels else asked.asked[0],
+            outcome=outcome if has_outcome else _NO_OUTCOME,
             bonus=round((asked.bonus_per_correct or 0) * protocol.trials, 2),
         )
 
@@ -85,6 +94,8 @@ class Dimensions:
     @property
     def comparisons(self) -> int:
         """The number of tests: one for each pair, or that of a lone condition's change."""
+        if self.outcome == _NO_OUTCOME:
+            return 0
         return math.comb(self.conditions, 2) or int(self.change)
 
 
@@ -149,6 +160,8 @@ class Forecast:
             + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform's fee.")
             + f" That includes a bonus of up to {design.bonus:,.2f} each." * bool(design.bonus)
         ]
+        if design.outcome == _NO_OUTCOME:
+            return [*sentences, "No answer is scored or rated, so there is no gain to detect."]
         if not design.comparisons:
             return [*sentences, "With one condition, there is nothing to compare."]
         sentences += filter(None, [_GAIN_MEANINGS.get(design.outcome)])

@@ -144,7 +144,7 @@ def _design(setup: Setup) -> Iterator[str]:
     for moment, phrase in MOMENT_PHRASES.items():
         if own := [_extra(extra, setup.phrases) for extra in file.design.extras_at(moment)]:
             yield f"{phrase.capitalize()}, people were {also}asked {_join_words(own)}."
-    if file.design.points_at_a_word:
+    if file.points_at_a_word:
         how = "drawn at random" if file.items.word is None else "given with the data"
         yield f"The word in question was {how}, and boxed in the text."
     if own := [condition.title for condition in conditions if condition.settings.middle]:
@@ -190,7 +190,7 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
     explained = [i for i in setup.items if i.is_learning or setup.protocol.explains_items]
     if name in setup.file.conditions and settings.show and not settings.description:
         blocks = explained[0].cards[name].blocks
-        is_asked_for = settings.shows_output
+        is_asked_for = settings.shows_output and not setup.protocol.shows_edits
         shown = [
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
@@ -238,7 +238,8 @@ def _people(record: Record) -> Iterator[str]:
         + "."
     )
     if setup.file.design.time_limit:
-        yield f"Of those, {sum(s.late_answers for s in scores):,} came late, and were kept."
+        late = sum(score.late_answers for score in scores)
+        yield f"Of all their answers, {late:,} came late, and were kept."
     if minutes := [p.minutes for p in record.people if p.minutes is not None and not p.excluded]:
         yield f"Those who finished took a median of {median(minutes):.1f} minutes."
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..conditions import ALL_CONDITIONS, condition_title
+from ..conditions import ALL_CONDITIONS, PREFERENCE, condition_title
 from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
@@ -56,7 +56,7 @@ def _means(
         for c in dict.fromkeys(rating.condition for rating in ratings)
     ]
     note = f"Each is {mean}, with its 95% interval."
-    if any(rating.condition == ALL_CONDITIONS for rating in ratings):
+    if question != PREFERENCE and any(rating.condition == ALL_CONDITIONS for rating in ratings):
         note += (
             f" A rating under “{ALL_CONDITIONS}” was given once, by people who had every condition."
         )

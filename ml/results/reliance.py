@@ -1,6 +1,7 @@
 """The tables of reliance on a model's advice, and of whether people with it beat both alone."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..conditions import condition_title
 from ..stats.analysis import Analysis
@@ -10,19 +11,26 @@ from ..stats.reliance import MEASURES, Reliance
 from .differences import comparison_table
 from .values import MEAN_PHRASES, ResultTable, Value, percent, points, rate
 
+ABSTENTION_RULE = "Here an abstention counts as an answer that is neither right nor the model's."
+
 _TITLES = dict(zip(MEASURES, ("Agreement", "Switch", "RAIR", "RSR"), strict=True))
 
 
 def reliance_tables(
     question: str, analysis: Analysis, comparisons: Sequence[Comparison]
 ) -> Iterator[ResultTable]:
+    can_abstain = any(score.coverage is not None for score in analysis.scores)
+
+    def noted(table: ResultTable) -> ResultTable:
+        return replace(table, notes=[*table.notes, *[ABSTENTION_RULE] * can_abstain])
+
     if rows := [row for row in analysis.reliance if row.question == question]:
-        yield _measures(question, rows, MEAN_PHRASES[analysis.weight])
+        yield noted(_measures(question, rows, MEAN_PHRASES[analysis.weight]))
         if differences := [row for row in comparisons if row.metric in MEASURES]:
             title = "Differences in reliance"
             yield comparison_table("reliance-differences", title, differences, _TITLES)
     if teams := [row for row in analysis.complementarity if row.question == question]:
-        yield _complementarity(question, teams, has_first_answers=bool(rows))
+        yield noted(_complementarity(question, teams, has_first_answers=bool(rows)))
 
 
 def _measures(question: str, rows: Sequence[Reliance], mean: str) -> ResultTable:

@@ -10,11 +10,11 @@ from ..data.responses import COLUMNS, Response
 from ..data.words import split_words
 from ..pages.questions.base import PERSON_MOMENTS, Question
 from ..study.factors import Cells, levels_of
+from ..study.pointing import WORD_COLUMNS
 from .breakdown import item_tallies
 from .record import Person, Record, Setup
 
 LEARNING_COLUMNS = ("annotator", "item", "question", "condition", "phase", "excluded")
-_WORD_COLUMNS = ("word", "word_number")
 
 Rows = tuple[Sequence[str], Iterable[Iterable[Any]]]
 """The names of a sheet's columns, and its rows."""
@@ -49,8 +49,9 @@ def response_rows(record: Record) -> Rows:
         answered = _cells(extras, answers | of_people[r.annotator])
         return [*cells(r), *answered, *words.get(r.item, ()), *[r.output_changed] * has_edits]
 
-    has_edits = file.edit_source is not None
-    later = [*_WORD_COLUMNS * bool(words), *["output_changed"] * has_edits]
+    # A study from before this column may have a question of the same name.
+    has_edits = file.edit_source is not None and "output_changed" not in _columns(extras)
+    later = [*WORD_COLUMNS * bool(words), *["output_changed"] * has_edits]
     rows = map(row if extras or later else cells, record.full_responses)
     return [*own, *_columns(extras), *later], rows
 
@@ -105,7 +106,7 @@ def item_rows(record: Record) -> Rows:
         *(f"field_{heading}" for heading in headings),
         *(f"option_{name}" for name in setup.label_names if setup.file.items.options),
         *["wins"] * has_wins,
-        *(*_WORD_COLUMNS, "word_mark") * bool(words),
+        *(*WORD_COLUMNS, "word_mark") * bool(words),
     ]
     return columns, rows
 

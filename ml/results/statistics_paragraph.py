@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from .annotations import has_annotations, rationale_names
 from .record import Record
+from .reliance import ABSTENTION_RULE
 
 _MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over its answers"}
 
@@ -18,6 +19,8 @@ def statistics(record: Record) -> Iterator[str]:
         )
         if record.setup.file.design.abstain:
             yield "An item on which a person abstained either time is left out of their change."
+    if analysis.rating_changes:
+        yield "For a rating that was given both times, conditions are compared by the later one."
     if analysis.reliance:
         yield (
             "We report agreement with the model, the rate of switching to it, and relative AI "
@@ -29,6 +32,8 @@ def statistics(record: Record) -> Iterator[str]:
             "People with the model count as complementary if their accuracy is significantly above "
             "both that of people alone and that of the model on the same items."
         )
+    if record.setup.file.design.abstain and (analysis.reliance or analysis.complementarity):
+        yield ABSTENTION_RULE
     if record.setup.protocol.shows_edits and analysis.metrics:
         yield "We also score separately the items on which the two texts' outputs differed."
     yield from _tests(record)
@@ -69,8 +74,8 @@ def _tests(record: Record) -> Iterator[str]:
     rows = [*analysis.comparisons, *analysis.rating_comparisons]
     if any(row.p is not None for row in analysis.preferences):
         yield (
-            "We tested each win rate against 50% by a two-sided t test on the same variance "
-            "components, with Satterthwaite's degrees of freedom, and applied Holm's correction."
+            "We tested each win rate against 50% by inverting its two-sided interval, and "
+            "applied Holm's correction."
         )
     elif any(row.p is not None for row in rows):
         yield (

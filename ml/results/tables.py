@@ -42,7 +42,7 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
         scores = [score for score in analysis.scores if score.question == question]
         tables.append(_scores(question, scores, analysis))
         if any(score.coverage is not None for score in scores):
-            tables.append(_coverage(question, scores))
+            tables.append(_coverage(question, scores, MEAN_PHRASES[analysis.weight]))
         if analysis.preferences:
             tables.append(_preferences(question, analysis))
         if any(score.answers or score.abstentions for score in scores):
@@ -94,7 +94,7 @@ def _scores(question: str, scores: Sequence[Score], analysis: Analysis) -> Resul
         if any(s.coverage is not None for s in scores):
             notes.append("Rates are among the items that people answered, and did not abstain on.")
     if late := sum(s.late_answers for s in scores):
-        notes.append(f"{late:,} of the answers came after the time limit, and are counted.")
+        notes.append(f"In all, {late:,} answer(s) came after the time limit, and were kept.")
     notes += [f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note]
     header = ["Condition", *map(str.capitalize, metrics), "People", "Answers"]
     title, align = "Scores" if metrics else "Answers", "l" * (1 + len(metrics)) + "rr"
@@ -124,13 +124,15 @@ def _preferences(question: str, analysis: Analysis) -> ResultTable:
     return ResultTable("preferences", question, "Win rates", header, "llrrl", rows, notes)
 
 
-def _coverage(question: str, scores: Sequence[Score]) -> ResultTable:
+def _coverage(question: str, scores: Sequence[Score], mean: str) -> ResultTable:
     rows = [[_name(s), rate(s.rate("coverage")), counted(s.abstentions)] for s in scores]
     note = (
-        "Coverage is the share of items that people answered, as the mean of their own means. "
+        f"Coverage is the share of items that people answered. It is {mean}. "
         "People chose where to abstain, so a higher score with lower coverage may only mean that "
         "they skipped the harder items."
     )
+    if before := sum(s.abstentions_before or 0 for s in scores):
+        note += f" These are the later answers. Before those, there were {before:,} abstentions."
     header = ["Condition", "Coverage", "Abstentions"]
     return ResultTable("coverage", question, "Coverage", header, "llr", rows, [note])
 

@@ -1,13 +1,21 @@
 """The analysis of a study: every statistic that is computed from its answers."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..conditions import ALL_CONDITIONS, RATINGS, cell_order
 from ..data.responses import Effect, Response, Weight
 from .associations import Association, associations_of
-from .cells import EDIT_METRICS, METRICS, Cell, Key, cells_of, metric_of
+from .cells import (
+    EDIT_METRICS,
+    METRICS,
+    Cell,
+    Key,
+    cells_of,
+    metric_of,
+    with_abstentions_as_answers,
+)
 from .changes import Change, changes_of, rating_changes_of
 from .comparisons import Comparison, compare
 from .complementarity import Complementarity, complementarity_of
@@ -124,8 +132,16 @@ def analyse(
         weight=plan.weight,
         preferences=preferences_of(responses, plan.side_by_side, plan.weight),
     )
+    every_trial = cells
+    if plan.can_abstain:
+        # Otherwise the trials on which people most need advice would go uncounted.
+        every_trial = cells_of(
+            with_abstentions_as_answers(responses), plan.cells, weight=plan.weight
+        )
     for question, own in _by_question(cells).items():
         _add_scored(analysis, question, own, known, plan)
+        if known == list(METRICS) and not (has_phases and any(c.has_edits for c in own.values())):
+            _add_reliance(analysis, question, _by_question(every_trial).get(question, {}), plan)
         analysis.rating_comparisons.extend(compare_item_ratings(question, own, not_of_items))
         analysis.rating_changes.extend(rating_changes_of(question, own) if has_phases else ())
         if metric_of(question) in known:
@@ -155,20 +171,33 @@ def _add_scored(
         analysis.changes.extend(changes_of(question, metric, cells) if effect == "change" else ())
     if plan.can_abstain:
         comparisons += compare(question, "coverage", {n: c.coverage for n, c in cells.items()})
-    if set(metrics) == set(METRICS) and effect == "change" and plan.measures_reliance:
+    analysis.comparisons.extend(_with_model_notes(comparisons, plan))
+
+
+def _add_reliance(
+    analysis: Analysis, question: str, cells: Mapping[str, Cell], plan: AnalysisPlan
+) -> None:
+    """Add how people used the model's advice. In `cells`, an abstention is an answer."""
+    is_control = {name: name.casefold() == "ne" for name in cells}
+    control = None
+    if plan.effect == "change" and plan.measures_reliance:
         reliance, differences = reliance_of(question, cells)
         analysis.reliance.extend(reliance)
-        analysis.complementarity.extend(complementarity_of(question, cells))
-        comparisons += differences
-    elif set(metrics) == set(METRICS) and question == "accuracy" and "ne" in cells:
+        analysis.comparisons.extend(_with_model_notes(differences, plan))
+        advised = {name: cell for name, cell in cells.items() if not is_control[name]}
+    elif control := next((cell for name, cell in cells.items() if is_control[name]), None):
         advised = {name: cell for name, cell in cells.items() if name in plan.advised}
-        analysis.complementarity.extend(complementarity_of(question, advised, cells["ne"]))
-    analysis.comparisons.extend(
-        replace(row, note=f"{row.note} The two explain different models.".strip())
-        if row.a in plan.own_models or row.b in plan.own_models
-        else row
-        for row in comparisons
-    )
+    else:
+        return
+    if question == "accuracy":
+        analysis.complementarity.extend(complementarity_of(question, advised, control))
+
+
+def _with_model_notes(rows: Iterable[Comparison], plan: AnalysisPlan) -> Iterator[Comparison]:
+    for row in rows:
+        differ = row.a in plan.own_models or row.b in plan.own_models
+        note = f"{row.note} The two explain different models.".strip()
+        yield replace(row, note=note) if differ else row
 
 
 def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:

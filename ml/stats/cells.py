@@ -1,6 +1,6 @@
 """The answers that are scored, as arrays for each question and condition."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -52,6 +52,9 @@ class Cell:
     excluded: set[str] = field(default_factory=set)
     """The annotators who have excluded answers in this cell."""
     abstentions: int = 0
+    abstentions_before: int = 0
+    late_answers: int = 0
+    """The number of late answers, including abstentions and those from the "before" phase."""
     coverage: Sample | None = None
     """A sample with a value for each item shown to a person: 1 if answered, 0 if abstained."""
 
@@ -110,6 +113,11 @@ def is_label(response: Response) -> bool:
     return bool(response.answer) and not response.left
 
 
+def with_abstentions_as_answers(responses: Iterable[Response]) -> list[Response]:
+    """Turn each abstention into an answer that is neither right nor the model's."""
+    return [r._replace(answer="\0", abstained=False) if r.abstained else r for r in responses]
+
+
 def cells_of(
     responses: Iterable[Response],
     planned: Sequence[Key] = (),
@@ -120,15 +128,20 @@ def cells_of(
     """Group responses into cells: first the `planned` ones, answered or not, then any others."""
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
     earlier: dict[Key, dict[tuple[object, ...], Response]] = defaultdict(dict)
+    late, abstained_before = Counter[Key](), Counter[Key]()
     for response in responses:
         key = response.question, response.condition
         if response.excluded:
             excluded[key].add(response.annotator)
-        elif response.phase == "before":
-            if not response.abstained:
-                earlier[key][response[:2]] = response
-        else:
+            continue
+        if response.late:
+            late[key] += 1
+        if response.phase != "before":
             kept[key].append(response)
+        elif response.abstained:
+            abstained_before[key] += 1
+        else:
+            earlier[key][response[:2]] = response
     people, items, labels = Numbering(), Numbering(), Numbering()
     cells = {}
     for key in dict.fromkeys([*planned, *sorted({*kept, *excluded, *earlier}, key=cell_order)]):
@@ -152,6 +165,8 @@ def cells_of(
             weight,
             excluded[key],
             len(asked) - len(own),
+            abstained_before[key],
+            late[key],
         )
         if can_abstain and asked:
             answered = np.array([not response.abstained for response in asked], float)

@@ -109,7 +109,8 @@ def holm(values: Sequence[float]) -> list[float]:
 def difference_test(a: Sample, b: Sample, max_difference: float = 1.0) -> DifferenceTest:
     """Return the t test and the confidence interval of b's mean minus a's.
 
-    `max_difference` bounds the interval: it is 1 for rates, and 2 for changes in rates.
+    `max_difference` bounds the interval: it is 1 for rates, 2 for changes in rates, and infinite
+    for ratings.
     """
     of_a, of_b, shared = mean_covariance(a, a), mean_covariance(b, b), mean_covariance(a, b)
     whole = VarianceComponents(*(x + y - 2 * z for x, y, z in zip(of_a, of_b, shared, strict=True)))
@@ -120,7 +121,9 @@ def difference_test(a: Sample, b: Sample, max_difference: float = 1.0) -> Differ
     variance, df = map(float, satterthwaite(groups, whole.item, min(a.item_df, b.item_df)))
     if variance < 1e-12:
         # With zero observed variance, assume the standard error that one differing item would give.
-        variance, df = 1 / min(a.items, b.items) ** 2, min(a.people, b.people, a.items) - 1
+        # A rate differs by 1, and a value on a scale of its own by the observed difference.
+        unit = 1 if math.isfinite(max_difference) else abs(b.mean - a.mean) or 1
+        variance, df = (unit / min(a.items, b.items)) ** 2, min(a.people, b.people, a.items) - 1
     return _t_test(b.mean - a.mean, variance**0.5, df, max_difference)
 
 
@@ -130,7 +133,7 @@ def welch_test(a: np.ndarray, b: np.ndarray) -> DifferenceTest:
     if (variance := sum(share for share, _ in shares)) < 1e-12:
         # With zero observed variance, assume that one person had given the other group's value.
         fewest = min(len(a), len(b))
-        error, df = max(abs(float(b[0] - a[0])), 1.0) / fewest, fewest - 1.0
+        error, df = (abs(float(b[0] - a[0])) or 1) / fewest, fewest - 1.0
     else:
         error, df = variance**0.5, variance**2 / sum(share**2 / df for share, df in shares)
     return _t_test(float(b.mean() - a.mean()), error, df, math.inf)

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from .variance import Sample, mean_covariance
 
 ALPHA = 0.05
+_SMALLEST_P = 1e-12
 
 
 class Estimate(NamedTuple):
@@ -18,7 +19,7 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def estimate_rate(sample: Sample | None) -> Estimate:
+def estimate_rate(sample: Sample | None, alpha: float = ALPHA) -> Estimate:
     """Return a sample's rate and its confidence interval.
 
     The interval has Wilson's form, so it stays within 0 and 1 and never has zero width.
@@ -26,13 +27,26 @@ def estimate_rate(sample: Sample | None) -> Estimate:
     if sample is None or not sample.has_enough_data:
         return Estimate(sample.mean if sample else None)
     rate = sample.mean
-    spread = _squared_margin(sample) / (rate * (1 - rate)) if 0 < rate < 1 else 0.0
+    spread = _squared_margin(sample, alpha) / (rate * (1 - rate)) if 0 < rate < 1 else 0.0
     # With zero observed variance, the effective sample size is the number of items.
-    by_items_alone = _t_squared(sample.items - 1) / sample.items
+    by_items_alone = _t_squared(sample.items - 1, alpha) / sample.items
     low, high = _wilson(rate, spread if spread > 1e-12 else by_items_alone)
     # A score with errors must not get a higher lower bound than a perfect score would.
     perfect_score_low = _wilson(1.0, by_items_alone)[0]
     return Estimate(rate, min(low, perfect_score_low), max(high, 1 - perfect_score_low))
+
+
+def rate_p_value(sample: Sample, null: float) -> float:
+    """Return a rate's two-sided p-value: the level at which its interval just reaches `null`."""
+    inside, outside = math.log(_SMALLEST_P), 0.0
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        _, low, high = estimate_rate(sample, math.exp(middle))
+        if low is None or high is None or low <= null <= high:
+            inside = middle
+        else:
+            outside = middle
+    return math.exp(outside)
 
 
 def estimate_single_judge_rate(hits: Sequence[bool]) -> Estimate:
@@ -58,21 +72,21 @@ def estimate_mean_of_people(values: np.ndarray) -> Estimate:
     return Estimate(mean) if margin < 1e-9 else Estimate(mean, mean - margin, mean + margin)
 
 
-def _squared_margin(sample: Sample) -> float:
+def _squared_margin(sample: Sample, alpha: float = ALPHA) -> float:
     """Return the squared margin of error, with separate t quantiles for annotators and items.
 
     Pooling their degrees of freedom is overconfident when a few people happen to agree.
     """
     annotator, item, residual = mean_covariance(sample, sample)
-    for_people, for_items = _t_squared(sample.people_df), _t_squared(sample.item_df)
+    for_people, for_items = _t_squared(sample.people_df, alpha), _t_squared(sample.item_df, alpha)
     item, residual = max(item, 0), max(residual, 0)
     return max(
         for_people * (annotator + residual) + for_items * item, for_items * (item + residual)
     )
 
 
-def _t_squared(df: float) -> float:
-    return float(stdtrit(df, 1 - ALPHA / 2)) ** 2
+def _t_squared(df: float, alpha: float = ALPHA) -> float:
+    return float(stdtrit(df, 1 - alpha / 2)) ** 2
 
 
 def _wilson(rate: float, spread: float) -> tuple[float, float]:

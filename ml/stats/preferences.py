@@ -9,8 +9,8 @@ import numpy as np
 
 from ..data.responses import Response, Weight
 from .cells import Numbering
-from .comparisons import CANNOT_TELL, difference_test, with_verdicts
-from .intervals import Estimate, estimate_rate
+from .comparisons import CANNOT_TELL, with_verdicts
+from .intervals import Estimate, estimate_rate, rate_p_value
 from .variance import Sample
 
 
@@ -33,7 +33,6 @@ class Preference:
     """The number of choices that went to the left side, whichever condition stood there."""
     p: float | None = None
     p_holm: float | None = None
-    df: float | None = None
     verdict: str = CANNOT_TELL
 
     @property
@@ -66,7 +65,7 @@ def _preference(a: str, b: str, choices: Sequence[Response], weight: Weight) -> 
         return Preference(a, b)
     wins = np.array([0.5 if each.abstained else float(each.answer == a) for each in choices])
     codes = Numbering()(each.annotator for each in choices), Numbering()(c.item for c in choices)
-    won, lost = Sample(*codes, wins, weight), Sample(*codes, 1 - wins, weight)
+    won = Sample(*codes, wins, weight)
     row = replace(
         Preference(a, b, won.people, won.answers, *estimate_rate(won)),
         a_wins=int((wins == 1).sum()),
@@ -74,7 +73,4 @@ def _preference(a: str, b: str, choices: Sequence[Response], weight: Weight) -> 
         ties=int((wins == 0.5).sum()),
         left_wins=sum(each.answer == each.left and not each.abstained for each in choices),
     )
-    if not won.has_enough_data:
-        return row
-    test = difference_test(lost, won)
-    return replace(row, p=test.p, df=test.df)
+    return replace(row, p=rate_p_value(won, 0.5)) if won.has_enough_data else row

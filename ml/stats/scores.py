@@ -57,7 +57,9 @@ class Score:
     replication_output_unchanged_low: float | None = None
     replication_output_unchanged_high: float | None = None
     late_answers: int = 0
-    """The number of answers that came after the time limit. They are scored like the others."""
+    """The number of answers, of either phase, that came after the time limit. They are scored."""
+    abstentions_before: int | None = None
+    """The number of abstentions in the "before" phase, which coverage leaves out."""
 
     def rate(self, name: str) -> Estimate:
         return Estimate(*(getattr(self, column) for column in _with_bounds(name)))
@@ -65,8 +67,9 @@ class Score:
 
 def score_of(key: Key, cell: Cell, note: str = "") -> Score:
     figures: dict[str, Any] = {"note": note, "excluded_annotators": len(cell.excluded)}
+    figures["late_answers"] = cell.late_answers
     if cell.coverage:
-        figures["abstentions"] = cell.abstentions
+        figures |= {"abstentions": cell.abstentions, "abstentions_before": cell.abstentions_before}
         figures |= zip(_with_bounds("coverage"), estimate_rate(cell.coverage), strict=True)
     if not cell.responses:
         return Score(*key, **figures)
@@ -98,7 +101,6 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
         *key,
         annotators=len(np.unique(cell.annotators)),
         answers=len(cell.responses),
-        late_answers=sum(response.late for response in cell.responses),
         median_seconds=round(float(np.median(seconds)), 3) if seconds else None,
         **figures,
     )

@@ -93,7 +93,7 @@ def make_cards(
         blocks = unexplained = frame.around(first)
         if is_learning or plan.protocol.explains_items:
             blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model))
-        if study.file.design.points_at_a_word:
+        if study.file.points_at_a_word:
             word = pointed_word(item, study.file.seed)
             blocks, unexplained = (
                 [b.pointing_at(word) for b in of] for of in (blocks, unexplained)

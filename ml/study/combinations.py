@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .pointing import WORD_COLUMNS
+
 if TYPE_CHECKING:
     from .schema import StudyFile
 
@@ -66,7 +68,20 @@ def _without_right_answers(file: "StudyFile") -> Iterator[str]:
 
 
 def _about_words(file: "StudyFile") -> Iterator[str]:
-    if file.items.word is not None and not file.design.points_at_a_word:
-        yield "items.word: no question in design.extras has {word} in it. Add that to one."
-    if file.design.points_at_a_word and file.edit_source:
-        yield "design.extras: {word} cannot point into an edited copy. Take it out."
+    if not file.points_at_a_word:
+        return
+    key, extras = (
+        "design.random_word" if file.design.random_word else "items.word",
+        file.design.extras,
+    )
+    if file.design.random_word and file.items.word is not None:
+        yield f"{key}: items.word gives each word already. Leave one of the two out."
+    if file.edit_source:
+        yield f"{key}: a question cannot point into an edited copy. Leave the key out."
+    if not any(extra.has_word_blank for extra in extras):
+        yield f"{key}: no question in design.extras has {{word}} in it. Add that to one."
+    for extra in extras:
+        if extra.has_word_blank and extra.is_about_person:
+            yield f'design.extras: {extra.name!r} is about an item, so give it when = "item".'
+        if extra.name in WORD_COLUMNS:
+            yield f"design.extras: {extra.name!r} is the column of the word in question. Rename it."

@@ -61,6 +61,8 @@ class Design(Settings):
     time_limit: Annotated[float, Field(gt=0, le=86_400)] | None = None
     """The seconds that a page with an item may take."""
     bonus_per_correct: _Money | None = None
+    random_word: bool = False
+    """Whether `{word}` in a question is a word drawn at random, in place of `items.word`."""
 
     @property
     def protocol_class(self) -> type[Protocol]:
@@ -75,10 +77,6 @@ class Design(Settings):
     @property
     def asks_for_labels(self) -> bool:
         return self.asked[0] in QUESTIONS
-
-    @property
-    def points_at_a_word(self) -> bool:
-        return any(extra.points_at_a_word for extra in self.extras)
 
     @property
     def response_columns(self) -> list[str]:
@@ -148,14 +146,13 @@ class Design(Settings):
 
     @model_validator(mode="after")
     def _has_a_column_for_each_answer(self) -> Self:
-        pointing = ["word", "word_number"] * self.points_at_a_word
-        check_columns(self.extras, self.response_columns + pointing)
+        check_columns(self.extras, self.response_columns)
         return self
 
     @field_validator("questions")
     @classmethod
     def _are_each_asked_once(cls, questions: list[str]) -> list[str]:
-        return questions and distinct(questions)
+        return distinct(questions) if questions else []
 
     @field_validator("extras")
     @classmethod

@@ -80,7 +80,7 @@ def _checked(extra: Question) -> Question:
     if not (extra.question or "").strip() and extra.name not in READY_MADE:
         hint = suggestion(extra.name, [*READY_MADE, *DEMOGRAPHICS, "demographics"])
         raise ValueError(f"{extra.name!r} is not one of ours, so it needs a question. {hint}")
-    if (extra.needs_item or extra.points_at_a_word) and extra.is_about_person:
+    if extra.needs_item and extra.is_about_person:
         raise ValueError(
             f"{extra.name!r} is about an item, so its `when` cannot be {extra.when!r}."
         )

@@ -10,7 +10,7 @@ Cells = dict[str, dict[str, str]]
 """Each condition's level of each factor. A control condition that declares none is absent."""
 
 
-def cells_of(conditions: Mapping[str, ConditionSettings]) -> Cells:
+def factorial_cells(conditions: Mapping[str, ConditionSettings]) -> Cells:
     return {name: dict(sorted(c.factors.items())) for name, c in conditions.items() if c.factors}
 
 

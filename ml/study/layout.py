@@ -248,7 +248,6 @@ class _PageLayout:
         extras = self._extras("learning" if is_studied else "item", is_explained)
         blocks, questions = self._asking(cards, step, is_repeat=is_repeat)
         texts = (self.drawn.edits.get(item.row) or item).texts
-        is_pointing = any(extra.points_at_a_word for extra in extras)
         return PageContent(
             heading=self.say["example_count" if is_studied else "count"],
             blocks=blocks,
@@ -257,7 +256,7 @@ class _PageLayout:
             reminder=index + 1,
             can_revisit=is_studied,
             time_limit=None if is_studied else self.file.design.time_limit,
-            word=pointed_word(item, self.file.seed).text if is_pointing else "",
+            word=pointed_word(item, self.file.seed).text if self.file.points_at_a_word else "",
         )
 
     def _shown(self, cards: Sequence[PlannedCard], step: Step) -> list[Block]:

@@ -18,6 +18,7 @@ from ..models.registry import parse_model
 from ..models.runs import Task
 from ..pages.format1 import without_retired_phrases
 from ..pages.phrases import PHRASES
+from ..pages.questions.base import WORD_BLANK
 from ..pages.questions.scale import Scale
 from ..settings import parse_settings
 from .conditions import nameable_blocks
@@ -159,6 +160,13 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
     if "+" in without_retired_phrases(file.phrases).get("reading_signs", ""):
         yield "phrases.reading_signs speaks of + signs, but new studies mark words by lines alone."
     for extra in file.design.extras:
+        blanks = extra.model_dump_json().casefold().count(WORD_BLANK)
+        if blanks > (extra.question or "").count(WORD_BLANK) * file.points_at_a_word:
+            yield (
+                f"design.extras: people will read {WORD_BLANK} as it stands in {extra.name!r}. It "
+                "is filled in only in a `question`, in lower case, with items.word or "
+                "design.random_word."
+            )
         if extra.name in DEMOGRAPHICS and isinstance(extra, Scale):
             yield (
                 f"design.extras: {extra.name!r} has a question of its own, so it is a rating scale "

@@ -4,18 +4,21 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..data.labels import as_number
 from ..data.table import Column
 from ..data.words import Word, split_words, text_key
 from ..errors import InputError, quoted
 from .items import StudyItem
 
+WORD_COLUMNS = ("word", "word_number")
+"""The columns of the exports that name the word."""
+
 
 def with_given_words(items: Sequence[StudyItem], column: Column) -> list[StudyItem]:
     """Read each item's word from a column of words, or of their numbers from 1."""
-    cells = [item.cells[column].removesuffix(".0") for item in items]
-    if all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return [_numbered(item, int(cell)) for item, cell in zip(items, cells, strict=True)]
-    return [_named(item, item.cells[column]) for item in items]
+    cells = [item.cells[column] for item in items]
+    are_numbers = 2 * sum(as_number(cell) is not None for cell in cells) > len(cells)
+    return list(map(_numbered if are_numbers else _named, items, cells))
 
 
 def word_position(item: StudyItem, seed: int) -> int:
@@ -31,12 +34,14 @@ def pointed_word(item: StudyItem, seed: int) -> Word:
     return split_words(item.texts)[word_position(item, seed)]
 
 
-def _numbered(item: StudyItem, number: int) -> StudyItem:
-    if not 1 <= number <= (count := len(split_words(item.texts))):
+def _numbered(item: StudyItem, cell: str) -> StudyItem:
+    number, count = as_number(cell), len(split_words(item.texts))
+    if number is None or number not in range(1, count + 1):
         raise InputError(
-            f"{item.place}: the word's number is {number}, and should be from 1 to {count}."
+            f"{item.place}: the word's number is {quoted([cell])}, and should be from 1 to {count}."
+            + " If the file counts words from 0, add 1 to every row." * (number == 0)
         )
-    return replace(item, word=number - 1)
+    return replace(item, word=int(number) - 1)
 
 
 def _named(item: StudyItem, cell: str) -> StudyItem:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ..conditions import CONDITIONS
+from ..conditions import CONDITIONS, PREFERENCE
 from ..data.labels import label_key
 from ..data.limits import MAX_CONDITIONS, MAX_FIELDS
 from ..data.table import Column, name_key
@@ -20,7 +20,7 @@ from .combinations import check_combination
 from .conditions import Condition, ConditionSettings, check_condition_name
 from .design import Design
 from .edit_settings import EditSettings
-from .factors import Cells, cells_of, check_cells
+from .factors import Cells, check_cells, factorial_cells
 from .fieldwork import Checks, PageSettings, Practice, Recruiting
 from .protocols import PROTOCOLS
 from .protocols.base import Protocol
@@ -127,8 +127,20 @@ class StudyFile(Settings):
         return self.model.get("kind") != "none"
 
     @property
+    def points_at_a_word(self) -> bool:
+        return self.items.word is not None or self.design.random_word
+
+    @property
+    def has_outcome(self) -> bool:
+        """Whether any answer is scored or rated, so that there is an effect to detect."""
+        design = self.design
+        if design.asks_for_labels:
+            return self.has_model or self.items.label is not None
+        return PREFERENCE in design.asked or any(extra.is_rating for extra in design.extras)
+
+    @property
     def factors(self) -> Cells:
-        return cells_of(self.own_conditions_in_use())
+        return factorial_cells(self.own_conditions_in_use())
 
     def known_conditions(self) -> dict[str, Condition]:
         """Return the built-in conditions, one for each installed plug-in, and the file's own."""

@@ -90,7 +90,7 @@ class InstructionWriter:
             for number, guide in enumerate(ordered, 1):
                 heading = filled(title, number=number, count=len(ordered))
                 blocks += [Heading(text=heading, style="subsection"), *guide]
-        if self.plan.study.file.design.points_at_a_word:
+        if self.plan.study.file.points_at_a_word:
             blocks.append(Paragraph(text=say["reading_pointed"]))
         if len(source.text or ()) == 2:
             blocks.insert(1, Paragraph(text=say["reading_pairs"]))

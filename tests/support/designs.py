@@ -28,7 +28,12 @@ DESIGNS = {
     "advice within": {"protocol": "advice", "within": True, "conditions": ["Output", "Reason"]},
     "compare": {"protocol": "compare", "conditions": ["Reason", "Brief"]},
     "ratings": {"questions": [], "conditions": ["Reason", "Brief"], "extras": [HELPFUL]},
-    "pointing": {"questions": [], "conditions": ["Shaded"], "extras": [POINTING]},
+    "pointing": {
+        "questions": [],
+        "conditions": ["Shaded"],
+        "extras": [POINTING],
+        "random_word": True,
+    },
     "annotation": {"conditions": ["ne"], "extras": [WORDS]},
     "stakes": {
         **{"questions": ["accuracy"], "conditions": ["ne", "Output"], "feedback": "each"},

@@ -8,9 +8,9 @@ from typing import Any
 
 from apps.accounts.models import Project
 from apps.accounts.projects import project_get
-from apps.results.advice import advice_on
 from apps.results.exports import files_of
 from apps.results.importing import bundle_import
+from apps.results.planning import review_design
 from apps.results.records import record_of, setup_of, source_get
 from apps.results.selectors import scoring_notes
 from apps.studies.models import Study
@@ -64,11 +64,11 @@ def run_action(command: base.ConsoleCommand, action: str, options: dict[str, Any
 
 
 def audit(slug: str, options: dict[str, Any]) -> CommandResult:
-    advice = advice_on(setup_of(source_get(slug)), aim_from_options(options))
-    findings = advice.findings()
+    review = review_design(setup_of(source_get(slug)), aim_from_options(options))
+    findings = review.findings()
     message = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
     warnings = [each.words for each in findings if each.is_warning]
-    return message, {"slug": slug, "audits": list(map(asdict, advice.audits)), "warnings": warnings}
+    return message, {"slug": slug, "audits": list(map(asdict, review.audits)), "warnings": warnings}
 
 
 def _import(path: Path, slug: str | None, project: Project) -> CommandResult:

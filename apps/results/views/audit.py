@@ -9,8 +9,8 @@ from ml.errors import InputError
 from ml.results.forecast import Aim
 
 from ..access import source_or_404
-from ..advice import advice_on, from_pilot
 from ..forms import AuditForm
+from ..planning import from_pilot, review_design
 from ..records import record_of, setup_of, source_get
 
 
@@ -28,6 +28,6 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
                 spread, notes = from_pilot(record_of(source_get(pilot)).responses)
         except InputError as error:
             form.add_error("pilot", str(error))
-    advice = advice_on(setup := setup_of(source), aim, spread)
-    context = {"study": source, "form": form, "advice": advice, "notes": notes, "piloted": spread}
+    review = review_design(setup := setup_of(source), aim, spread)
+    context = {"study": source, "form": form, "review": review, "notes": notes, "piloted": spread}
     return render(request, "results/audit.html", context | {"asked": setup.file.design.asked})

@@ -11,6 +11,7 @@ from functools import cache
 from itertools import chain, repeat
 from typing import Any
 
+from ...conditions import ALL_CONDITIONS, PREFERENCE, RATINGS
 from ...errors import InputError, quoted
 from ..labels import Labels, as_number, label_key
 from ..responses import Response, person_level_ratings
@@ -35,6 +36,13 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
             cells[name] = _map_cells(column, unescape_formula)
         elif name in ("question", *TARGETS, "seconds"):
             notes.append(f"{sheet.files[0]}: the {name} is blank throughout, so it is not used.")
+    if {*cells.get("question", [""])} <= {PREFERENCE, RATINGS} and (
+        not any(cells["answer"]) or {*cells["condition"]} == {ALL_CONDITIONS}
+    ):
+        raise InputError(
+            f"{sheet.files[0]}: holds opinions, and only labels can be scored here. "
+            "For its tables, use `study export`, or `study import` on its bundle."
+        )
     if not cells.keys() & TARGETS:
         raise InputError(
             f"{sheet.files[0]}: has no model outputs or gold labels to score the answers against."
@@ -86,6 +94,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         changed,
     ]
     responses = list(map(Response, *columns))
+    _note_unpaired(sheet, responses, notes)
     if sheet.ratings and (names := person_level_ratings(responses)):
         notes.append(
             f"{sheet.files[0]}: {quoted(names)} never varies within a person, so it counts once "
@@ -233,13 +242,14 @@ def _find_duplicates(
     columns = [who, item, question, condition, *([cells["phase"]] if "phase" in cells else [])]
     keys = zip(*(_select(column, counted) for column in columns), strict=True)
     firsts: dict[tuple[str, ...], int] = {}
+    hint = " If a column tells before from after, name it with --phase." * ("phase" not in cells)
     for at, first in zip(counted, map(firsts.setdefault, keys, counted), strict=True):
         if first != at:
             earlier = sheet.where(first).removeprefix(f"{sheet.files[at]}, ")
             problems.setdefault(
                 at,
                 f"a duplicate of {earlier}: {quoted([who[at]])} has already answered item "
-                f"{quoted([item[at]])} in condition {quoted([condition[at]])}.",
+                f"{quoted([item[at]])} in condition {quoted([condition[at]])}.{hint}",
             )
 
 
@@ -285,6 +295,16 @@ def _note_conflicts(
                 f"{_places(sheet, odd)}: the {name} differs from an earlier row's for the same "
                 "item. If those are different items, give them different ids."
             )
+
+
+def _note_unpaired(sheet: Sheet, responses: Sequence[Response], notes: list[str]) -> None:
+    before = {r[:4]: at for at, r in enumerate(responses) if r.phase == "before" and not r.excluded}
+    after = {r[:4] for r in responses if r.phase == "after"} if before else set()
+    if unpaired := [at for key, at in before.items() if key not in after]:
+        notes.append(
+            f"{_places(sheet, unpaired)}: no 'after' answer has the same annotator, item and "
+            "condition, so this 'before' answer is not used."
+        )
 
 
 def _note_singletons(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:

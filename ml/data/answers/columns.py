@@ -183,11 +183,23 @@ def _guessed_ratings(
         ):
             continue
         is_scale = all(row.cells[index] in _SCALE for row in table.rows)
-        if is_scale and len({row.cells[index] for row in table.rows} - {""}) >= 3:
+        if (
+            is_scale
+            and not _follows_the_condition(table, found, index)
+            and len({row.cells[index] for row in table.rows} - {""}) >= 3
+        ):
             ratings[name] = {None: index}
     if ratings:
         notes.append(f"{table.path}: took {quoted(ratings)} for ratings.")
     return ratings
+
+
+def _follows_the_condition(table: Table, found: dict[str, ColumnIndices], index: int) -> bool:
+    """Return whether a column has one value in each condition, as a factor does."""
+    if (at := found.get("condition", {}).get(None)) is None:
+        return False
+    pairs = {(row.cells[at], row.cells[index]) for row in table.rows}
+    return len(pairs) == len(dict(pairs))
 
 
 def _split_shared_cells(

@@ -110,7 +110,7 @@ class Question(Settings):
         return self.when in PERSON_MOMENTS
 
     @property
-    def points_at_a_word(self) -> bool:
+    def has_word_blank(self) -> bool:
         return WORD_BLANK in (self.question or "")
 
     def prompt(self, say: Phrases) -> str:

@@ -105,6 +105,13 @@ class Compare(Protocol):
                 f"With {self.annotators} people, an item is not shown equally often in each pair "
                 f"and on each side. For that, make design.annotators a multiple of {people}."
             )
+        for a, b in combinations(conditions, 2):
+            first, second = conditions[a].settings, conditions[b].settings
+            is_alike = first.look_without_output() == second.look_without_output()
+            if is_alike and first.shows_output == second.shows_output:
+                cautions.append(
+                    f"{a!r} and {b!r} look the same, so no one can choose between them."
+                )
         if self.design.questions:
             cautions.append(
                 "design.questions is not used: this protocol asks which explanation is better."

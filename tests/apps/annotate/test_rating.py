@@ -6,6 +6,7 @@ import re
 import pytest
 
 from apps.results.exports import files_of
+from ml.data.reading import read_entries
 from ml.errors import InputError
 from ml.study.loading import load_study
 from tests.support import tiny
@@ -55,7 +56,7 @@ def test_a_rating_can_be_given_before_and_after(build_study, take_part, exported
 
 @pytest.mark.parametrize("cell", ["3", "3.0", "*Fire*", "fire"])
 def test_a_question_points_at_the_given_word(build_study, take_part, exported, tmp_path, cell):
-    changes = changes_for(tmp_path, "pointing")
+    changes = changes_for(tmp_path, "pointing", random_word=False)
     write_items(
         tmp_path, [r | {"text": f"n{n} the *fire*, too", "w": cell} for n, r in enumerate(rows())]
     )
@@ -84,10 +85,14 @@ def test_a_word_drawn_at_random_is_the_same_in_every_condition(
 
 @pytest.mark.parametrize(
     ("cell", "message"),
-    [("5", "line 2: the word's number is 5, and should be from 1 to 4"), ("a", "text 2 times")],
+    [
+        ("5", "line 2: the word's number is '5', and should be from 1 to 4"),
+        ("0", "counts words from 0"),
+        ("a", "text 2 times"),
+    ],
 )
 def test_a_word_that_cannot_be_found_is_refused(tmp_path, cell, message):
-    changes = changes_for(tmp_path, "pointing")
+    changes = changes_for(tmp_path, "pointing", random_word=False)
     write_items(tmp_path, [row | {"text": "a b a c", "w": cell} for row in rows()])
     changes["items"]["word"] = "w"
     with pytest.raises(InputError, match=message):
@@ -137,7 +142,21 @@ def test_simulated_annotations_say_so_and_keep_a_text_that_looks_like_a_formula(
     take_part(study := build_study(**changes, simulated=True))
     row = json.loads(files_of(study)["annotations.jsonl"]())
     assert (row["text"], row["simulated"]) == ("@you =1+1", True)
-    assert b"'@you" in files_of(study)["annotations.csv"]()
+    exported = files_of(study)["annotations.csv"]()
+    assert b"'@you" in exported
+    (tmp_path / "labelled.csv").write_bytes(exported)
+    (entry,) = read_entries(
+        tmp_path / "labelled.csv", text=["text"], rationale="rationale", notes=[]
+    )
+    assert entry.texts == ("@you =1+1",)
+
+
+def test_word_in_curly_brackets_stays_as_it_is_unless_a_word_is_asked_for(
+    build_study, take_part, tmp_path
+):
+    study = build_study(**changes_for(tmp_path, "pointing", random_word=False))
+    assert "“{word}”" in take_part(study)[2]
+    assert "people will read {word} as it stands" in load_study(tmp_path / "study.toml").notes[-1]
 
 
 def test_a_json_list_of_flags_can_be_shown_as_highlights(build_study, take_part, tmp_path):

@@ -80,6 +80,20 @@ def test_a_late_answer_is_kept_marked_and_earns_nothing(build_study, take_part, 
     assert earned(study) == ["0.15"]
 
 
+def test_time_cannot_be_gained_on_the_first_page_of_advice(
+    build_study, take_part, exported, tmp_path
+):
+    keys = {"conditions": ["Output"], "time_limit": 30, "bonus_per_correct": 0.05}
+    study = build_study(**changes_for(tmp_path, "advice", **keys))
+
+    def fill(page):
+        wait(study, 600) if "Text 2 of" in page and "first answer:" not in page else None
+        return rightly(page)
+
+    take_part(study, fill)
+    assert (exported("scores.csv")[0]["late_answers"], earned(study)) == ("1", ["0.15"])
+
+
 def test_loading_a_page_again_does_not_restart_its_clock(build_study, begin, client, tmp_path):
     address = begin(study := build_study(**changes_for(tmp_path, "stakes")))
     client.get(address)

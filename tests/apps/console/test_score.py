@@ -242,3 +242,15 @@ def test_lajewska_and_balogs_pooled_rates_are_reproduced_without_model_outputs(s
         "source_attribution": [25, 54],
     }
     assert (found["reliance"], {score["replication"] for score in found["scores"]}) == ([], {None})
+
+
+def test_a_factor_is_no_rating_and_an_unpaired_first_answer_is_noted(tmp_path):
+    rows = [
+        [f"{condition}{who}", item, condition, "y", "ny"[item % 2], phase, dose]
+        for dose, condition in enumerate("abc", 1)
+        for who, item, phase in [(0, 0, "before"), (0, 0, "after"), (0, 1, "before")]
+    ]
+    (path := tmp_path / "a.csv").write_bytes(csv_bytes([*HEADER[:5], "phase", "dose"], rows))
+    responses = read_responses([path], Format(), notes := [])
+    assert not any(response.ratings for response in responses)
+    assert "line 4; line 7; line 10: no 'after' answer" in notes[-1]

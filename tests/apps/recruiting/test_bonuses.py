@@ -115,8 +115,9 @@ def test_the_bonus_for_right_answers_is_paid_once_and_only_in_its_currency(
         with pytest.raises(InputError, match="promised a bonus in USD"):
             command("bonus", "--yes")
         return
+    command(*BONUS, "--yes")
     assert [command("bonus", "--yes")["spent"] for _ in range(2)] == [True, False]
-    owed = [25 * study.items.filter(gold=answer).count() for answer in (0, 1)]
+    owed = [30 + 25 * study.items.filter(gold=answer).count() for answer in (0, 1)]
     assert [sum(each["bonus_payments"]) for each in submissions] == owed
 
 

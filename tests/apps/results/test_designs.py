@@ -85,6 +85,26 @@ def test_power_understands_the_design(build_study, tmp_path, name, seats, outcom
         assert 2 < found["annotators_needed"] < 200
 
 
+def test_a_study_that_scores_and_rates_nothing_has_a_cost_and_no_power(build_study, tmp_path):
+    build_study(**changes_for(tmp_path, "ratings", extras=["strategy"]))
+    assert run("study", "audit", "tiny", "--json")[0]["warnings"] == []
+    assert run("power", "tiny", "--json")[0]["outcome"] == "none"
+
+
+def test_a_condition_in_which_nothing_is_asked_is_warned(build_study, tmp_path):
+    changes = changes_for(tmp_path, "ratings", conditions=["ne", "Brief"], extras=["helpful"])
+    (caution,) = build_study(**changes).cautions
+    assert "'ne' shows none" in caution
+
+
+@pytest.mark.parametrize("name", ["compare", "ratings"])
+def test_score_says_that_it_cannot_read_opinions(build_study, take_part, exported, tmp_path, name):
+    take_part(build_study(**changes_for(tmp_path, name)))
+    exported("responses.csv")
+    with pytest.raises(InputError, match="holds opinions"):
+        run("score", tmp_path / "responses.csv")
+
+
 def test_the_cost_includes_the_bonus(build_study, tmp_path):
     build_study(**changes_for(tmp_path, "stakes"))
     assert run("power", "tiny", "--json", "--rate", 0)[0]["cost"] == 4 * 4 * 0.05

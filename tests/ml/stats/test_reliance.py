@@ -69,9 +69,52 @@ def test_a_measure_for_which_no_one_has_a_trial_is_empty_and_not_compared():
     assert rows["agreement"].difference == pytest.approx(0.2)
 
 
-def test_an_abstention_is_neither_right_nor_wrong():
-    (row,) = analyse(responses({"unsure": ("?bbaa", "a?bab")})).reliance
-    assert measures(row) == pytest.approx([2 / 4, 1 / 3, 0, 1 / 2])
+def test_an_abstention_is_an_answer_that_is_neither_right_nor_the_models():
+    analysis = analyse(responses({"unsure": ("?bbaa", "a?bab")}))
+    assert measures(analysis.reliance[0]) == pytest.approx([2 / 5, 2 / 5, 1 / 3, 1 / 2])
+    (team,), (score,) = analysis.complementarity, analysis.scores
+    assert (team.people_alone, team.together, team.model_alone) == (0.4, 0.4, 0.6)
+    assert (score.abstentions_before, score.abstentions) == (1, 1)
+
+
+def test_people_with_no_advice_or_who_predict_the_model_are_no_team():
+    given = responses(PEOPLE) + responses({"alone": PEOPLE["sceptic"]}, "NE")
+    assert [row.condition for row in analyse(given).complementarity] == ["advised"]
+    assert analyse([r._replace(question="simulatability") for r in given]).complementarity == []
+    assert analyse([r._replace(output_changed=False) for r in given]).reliance == []
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_a_ratings_p_value_does_not_depend_on_its_unit(spread):
+    def p(unit):
+        return (
+            analyse(
+                [
+                    Response(f"{c}{who}", i, "ratings", "AB"[c], "", None)._replace(
+                        ratings={"sure": unit * (4 + c + spread * (who + i) % 3)}
+                    )
+                    for c, who, i in np.ndindex(2, 2, 10)
+                ]
+            )
+            .comparisons[0]
+            .p
+        )
+
+    assert p(0.1) == pytest.approx(p(1)) == pytest.approx(p(10))
+
+
+def test_a_win_rates_verdict_agrees_with_its_interval():
+    rng, verdicts = np.random.default_rng(0), set()
+    for items in [3, 4, 9, 30] * 15:
+        wins = rng.random((12, items)) < rng.uniform(0.4, 1, items)
+        choices = [
+            Response(str(who), i, "preference", "all", "BA"[int(won)], None, left="A", right="B")
+            for (who, i), won in np.ndenumerate(wins)
+        ]
+        (row,) = analyse(choices, AnalysisPlan(side_by_side="AB")).preferences
+        assert (row.verdict == "a is preferred") == (row.win_rate_low > 0.5)
+        verdicts.add(row.verdict)
+    assert len(verdicts) == 2
 
 
 @pytest.mark.parametrize(

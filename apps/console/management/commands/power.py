@@ -9,7 +9,7 @@ from apps.console import base
 from apps.console.options.aims import add_aim_options, aim_from_options, money_amount
 from apps.console.options.answers import add_format_options, format_from_options
 from apps.console.options.numbers import int_between, proportion
-from apps.results.advice import dimensions_of, from_pilot
+from apps.results.planning import dimensions_of, from_pilot
 from apps.results.records import record_of, setup_of, source_get
 from apps.server.database import prepare_database
 from ml.data.answers import read_responses
@@ -117,4 +117,6 @@ def _design(study: str) -> Dimensions:
         prepare_database()
         return dimensions_of(setup_of(source_get(study)))
     plan = make_plan(load_study(Path(study), settings.LIBRARY))
-    return Dimensions.of(plan.protocol, planned_workload(plan).minutes)
+    return Dimensions.of(
+        plan.protocol, planned_workload(plan).minutes, has_outcome=plan.study.file.has_outcome
+    )

@@ -57,8 +57,10 @@ class Command(base.ConsoleCommand):
         found = settle.add_mutually_exclusive_group()
         found.add_argument("--paid", action="store_true", help="record that they were paid")
         found.add_argument("--unpaid", action="store_true", help="record that they were not")
-        for action in (bonus, settle):
-            action.add_argument("--name", type=_bonus_name, default="bonus", help="default: bonus")
+        bonus.add_argument(
+            "--name", type=_bonus_name, help="default: earned, or with --amount or --file, bonus"
+        )
+        settle.add_argument("--name", type=_bonus_name, default="bonus", help="default: bonus")
 
     def handle(self, *args: Any, action: str, slug: str, **options: Any) -> None:
         prepare_database()
@@ -100,16 +102,17 @@ class Command(base.ConsoleCommand):
                 "approve": approvals.propose_approvals,
             }[action](study)
         currency, notes = listing_of(study).currency, list[str]()
+        name = "bonus"
         if options["file"]:
             amounts = amounts_read(options["file"], study, currency, notes)
         elif options["amount"] is None:
-            amounts = bonuses.amounts_earned(study, currency)
+            name, amounts = "earned", bonuses.amounts_earned(study, currency)
         else:
             amounts = bonuses.amounts_for_finishers(
                 study, parse_minor_units(options["amount"], currency)
             )
         self.log_notes(notes)
-        return bonuses.propose_bonuses(study, options["name"], amounts)
+        return bonuses.propose_bonuses(study, options["name"] or name, amounts)
 
     def _is_confirmed(self) -> bool:
         if not sys.stdin.isatty():

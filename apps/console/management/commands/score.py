@@ -16,7 +16,8 @@ from ml.stats.analysis import Analysis, AnalysisPlan, analyse
 
 _RELIANCE_NOTE = (
     "reliance has a meaning only if people were asked what is correct, first alone and then after "
-    "the model's advice. If they were, add --set question=accuracy. If not, disregard it."
+    "the model's advice. If they were, add --set question=accuracy, which also tests them against "
+    "the model alone. If not, disregard it."
 )
 
 

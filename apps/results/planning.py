@@ -1,4 +1,4 @@
-"""Advice on power, cost and leakage, for a researcher to read before paying anyone."""
+"""A review of power, cost and leakage, for a researcher to read before paying anyone."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -16,7 +16,7 @@ _PARTS = {
 
 
 @dataclass(frozen=True)
-class Advice:
+class DesignReview:
     forecast: Forecast
     audits: list[Audit]
     ceiling: Finding
@@ -28,14 +28,16 @@ class Advice:
         return [Finding(bool(warning), power), self.ceiling, *self.leakage]
 
 
-def advice_on(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> Advice:
+def review_design(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> DesignReview:
     audits = audits_of(setup)
     outlook = forecast(dimensions_of(setup), aim, spread)
-    return Advice(outlook, audits, *design_findings(setup, audits))
+    return DesignReview(outlook, audits, *design_findings(setup, audits))
 
 
 def dimensions_of(setup: Setup) -> Dimensions:
-    return Dimensions.of(setup.protocol, setup.workload.minutes, setup.seats_each)
+    return Dimensions.of(
+        setup.protocol, setup.workload.minutes, setup.seats_each, has_outcome=setup.file.has_outcome
+    )
 
 
 def from_pilot(
