@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 FAULTS = {
     "tests/ml/stats tests/apps/results/test_results.py": [
         ("scoring: against the gold label", "ml/stats/cells.py",
-         'self.outputs if metric == "replication" else self.golds', "self.golds"),
+         'self.golds if metric == "accuracy" else self.outputs', "self.golds"),
         ("scoring: the excluded count", "ml/stats/cells.py", "if response.excluded:", "if False:"),
         ("scoring: answers are pooled", "ml/stats/variance.py",
          "(np.bincount(annotator_index, values) / answered).mean()", "values.mean()"),
