@@ -39,7 +39,7 @@ FAULTS = {
         ("answers: the last one stands", "apps/annotate/queries.py",
          '" AND answers IS NULL AND', '" AND'),
     ],
-    "tests/apps/annotate/test_blinding.py tests/apps/annotate/test_protocols.py": [
+    " ".join(f"tests/apps/annotate/test_{n}.py" for n in ("blinding", "protocols", "advice")): [
         ("blinding: the output is shown", "ml/study/cards.py",
          "(self.is_learning or self.edit) and not", "not"),
         ("blinding: the gold label is shown", "ml/study/cards.py",
@@ -47,7 +47,7 @@ FAULTS = {
         ("blinding: the condition is named", "apps/annotate/pages.py",
          "heading=page.heading", "heading=seat.shared.questionnaire.condition"),
         ("blinding: a judged item is explained", "ml/study/layout.py",
-         "card.blocks if part.is_explained else card.unexplained", "card.blocks"),
+         "return cards[0].unexplained", "return cards[0].blocks"),
     ],
     "tests/ml/models/protolm/test_equations.py": [
         ("Proto-lm: no cross-entropy", "ml/models/protolm/network.py", "lambdas[0] *", "0 *"),

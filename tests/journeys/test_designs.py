@@ -7,7 +7,7 @@ from apps.annotate.models import Annotator, Trial
 from apps.results.people import study_answers
 from apps.studies.models import Study
 from tests.support.browsing import DESKTOP, check, press
-from tests.support.designs import DESIGNS, changes_for
+from tests.support.designs import changes_for
 
 
 def stored_marks():
@@ -24,14 +24,20 @@ def label_and_send(page):
     press(page, "Next")
 
 
-@pytest.mark.parametrize("has_script", [True, False])
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize(
+    ("name", "has_script"),
+    [
+        *((name, True) for name in ("advice", "compare", "pointing", "annotation", "stakes")),
+        # Only these two have pages that the script changes.
+        *((name, False) for name in ("annotation", "stakes")),
+    ],
+)
 def test_a_design_is_completed_and_axe_finds_nothing(visit, tmp_path, name, has_script):
-    keys = {"conditions": ["Reason"], "items": 2} if name == "advice" else {}
-    changes = changes_for(tmp_path, name, **keys)
+    keys = {"conditions": ["Reason"]} if name == "advice" else {}
+    changes = changes_for(tmp_path, name, items=1, **keys)
     with visit(changes, start=False, java_script_enabled=has_script) as page:
-        for number in range(20):
-            if has_script and number < 3:
+        for _ in range(5):
+            if has_script:
                 check(page)
             if not page.locator("main form").count():
                 break

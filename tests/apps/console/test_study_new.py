@@ -24,7 +24,7 @@ OWN_EXPORTS = {
     "factorial": "reliance.csv",
     "learn-then-test": "learning.csv",
     "proto-lm": "faithfulness.csv",
-    "timed-advice": "complementarity.csv",
+    "timed-advice": "rating_changes.csv",
     "trust": "changes.csv",
     "word-rating": "ratings.csv",
 }
