@@ -26,7 +26,7 @@ from statistics import median
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from ml.data.reading import read_entries
+from ml.data.entries import read_entries
 from ml.data.writing import csv_bytes
 from tests.support.installation import ROOT, Installation, free_port, query, scratch_database
 from tests.support.servers import Server

@@ -28,7 +28,7 @@ from captum.attr import LayerIntegratedGradients
 from lime.lime_text import LimeTextExplainer
 
 from ml.api import explain, explain_all, load_model
-from ml.data.reading import read_entries
+from ml.data.entries import read_entries
 from ml.data.writing import csv_bytes
 from tests.support.installation import ROOT
 

@@ -47,9 +47,9 @@ def take_in(path: Path, rows: int, *, storing: bool) -> None:
     from apps.corpora.services import corpus_store
     from apps.corpora.uploads import upload_create
     from apps.jobs.running import job_run
+    from ml.data.entries import read_entries
     from ml.data.examples import make_examples
     from ml.data.labels import Labels
-    from ml.data.reading import read_entries
 
     with path.open("rb") as file:
         upload = upload_create(project=project_create(name="P", owner=None), file=File(file))

@@ -2,13 +2,43 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+MAX_REPORTED_ROWS = 10
+_MAX_COUNTED_ROWS = 10_000
+
+_Row = TypeVar("_Row")
+_Result = TypeVar("_Result")
 
 
 class InputError(Exception):
     """Something the user supplied cannot be used. The message says what, where and why."""
+
+
+def bad_rows_error(messages: Sequence[str], count: int | None = None) -> InputError:
+    """Return one error that has the first messages, one on each line, and counts the rest."""
+    more = (len(messages) if count is None else count) - MAX_REPORTED_ROWS
+    at_least = "at least " * (count is None and len(messages) >= _MAX_COUNTED_ROWS)
+    rest = [f"There are {at_least}{more:,} more bad row(s)."] * (more > 0)
+    return InputError("\n".join([*messages[:MAX_REPORTED_ROWS], *rest]))
+
+
+def map_rows(convert: Callable[[_Row], _Result], rows: Iterable[_Row]) -> list[_Result]:
+    """Convert every row. If some raise InputError, raise one error that reports them together."""
+    results, messages = [], []
+    for row in rows:
+        try:
+            results.append(convert(row))
+        except InputError as error:
+            messages.append(str(error))
+            if len(messages) == _MAX_COUNTED_ROWS:
+                break
+    if messages:
+        raise bad_rows_error(messages)
+    return results
 
 
 def quoted(values: Iterable[object], limit: int = 12) -> str:

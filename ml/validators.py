@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
-from .data.table import Column
+from .data.decoding import checked_encoding
+from .data.table import Column, plain_text
 from .errors import suggestion
 
 
@@ -43,8 +44,15 @@ def _column(value: Any) -> Column:
     raise ValueError(f"a column is a name, or a number from 1 (it is {value!r}).")
 
 
+def _label_value(value: Any) -> Any:
+    return plain_text(value) if isinstance(value, int | float) else value
+
+
 ColumnName = Annotated[Column, PlainValidator(_column)]
 LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 DISTINCT = AfterValidator(distinct)
 NOT_BLANK = matching(r"\s*\S[\s\S]*", "should not be blank")
+EncodingName = Annotated[str, AfterValidator(checked_encoding)]
+LabelValues = Annotated[list[Annotated[str, BeforeValidator(_label_value)]], LIST]
+"""Cells of a label column, which may be written as numbers."""
 MarkdownSource = Annotated[str, Field(max_length=50_000), NOT_BLANK]

@@ -42,15 +42,25 @@ def upload_file(
     file: File[UploadedFile],
     about: Form[int | None] = None,
     condition: Form[str] = "",
+    encoding: Form[str] = "",
+    replace: Form[bool] = False,
 ) -> Any:
     """Upload a file, which a study file can name at once.
 
     For a file of explanations that the builder should offer, set `about` to the id of the file of
-    texts that they explain. That file's columns must be confirmed.
+    texts that they explain. That file's columns must be confirmed. `encoding` overrides the
+    detected one. With `replace`, the file takes the place of another of the same name.
     """
     found = project_or_404(request, project)
     texts = None if about is None else get_object_or_404(found.uploads, pk=about)
-    made = uploads.upload_create(project=found, file=file, about=texts, condition=condition)
+    made = uploads.upload_create(
+        project=found,
+        file=file,
+        about=texts,
+        condition=condition,
+        encoding=encoding,
+        replace=replace,
+    )
     return Status(202, made)
 
 
@@ -77,6 +87,7 @@ def confirm_columns(
         label=column_index(upload, body.label),
         output=None if body.output is None else column_index(upload, body.output),
         names=body.names,
+        skip_labels=body.skip_labels,
     )
     return upload
 

@@ -51,6 +51,9 @@ class ColumnsSchema(Schema):
     names: dict[str, ShortText] = Field(
         {}, description="What annotators see for each label's value."
     )
+    skip_labels: list[ShortText | Literal[""]] = Field(
+        [], max_length=100, description="The values that mark rows without a gold label."
+    )
 
 
 class FileSchema(Schema):

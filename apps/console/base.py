@@ -1,12 +1,14 @@
 """The commands' base class and shared options. Results go to stdout, and all else to stderr."""
 
 import json
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand
+
+from ml.data.decoding import checked_encoding
 
 DEFAULT_PORT = 8000
 
@@ -57,6 +59,21 @@ def add_text_option(parser: ArgumentParser) -> None:
         default=[],
         metavar="COL",
         help="the text column, by name or by number from 1; twice for pairs",
+    )
+
+
+def add_encoding_option(parser: ArgumentParser | _ArgumentGroup) -> None:
+    def encoding(name: str) -> str:
+        try:
+            return checked_encoding(name)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    parser.add_argument(
+        "--encoding",
+        type=encoding,
+        metavar="NAME",
+        help="the file's encoding, such as windows-1250; default: detect it",
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from apps.jobs.models import Job
-from ml.data.labels import Labels
+from ml.data.labels import Labels, label_key, missing_label_markers
 from ml.data.outline import MAX_CLASSES, ColumnOutline
 from ml.data.table import Column, Table
 from ml.errors import InputError, quoted
@@ -20,32 +20,49 @@ def columns_confirm(
     label: int,
     output: int | None,
     names: Mapping[str, str],
+    skip_labels: Sequence[str] = (),
 ) -> None:
     """Validate and store the roles of an upload's columns, which are given as indices from 0.
 
-    `names` maps a label's value to the name that annotators see.
+    `names` maps a label's value to the name that annotators see. The rows with a value in
+    `skip_labels` are left out.
     """
     if upload.outline is None:
         raise InputError(f"{upload.name}: has not been read as a table.")
     columns, chosen = upload.outline.columns, [*texts, label, *[output] * (output is not None)]
     if len(set(chosen)) < len(chosen):
         raise InputError("A column can be only one thing: a text, the label or the prediction.")
-    for column in (columns[index or 0] for index in chosen):
-        if column.fault:
+    skipped = set(map(label_key, skip_labels))
+    for index in chosen:
+        column = columns[index or 0]
+        skips_blanks = index in (label, output) and "" in skipped and column.classes
+        if column.fault and not skips_blanks:
+            or_skip = ", leave out those rows" * bool(index == label and column.classes)
             raise InputError(
-                f"The column {column.title!r} cannot be used. {column.fault} Mend the file, or "
-                "choose another column."
+                f"The column {column.title!r} cannot be used.\n{column.fault}\nMend the file and "
+                f"upload it again{or_skip}, or choose another column."
             )
-    pairs = [[value, names.get(value) or value] for value in _label_values(columns[label])]
+    values = [value for value in _label_values(columns[label]) if label_key(value) not in skipped]
+    for marker in missing_label_markers(values):
+        if not names.get(marker):
+            raise InputError(
+                f"The label {marker!r} usually means that a row has none. Leave out those rows, or "
+                "give it a name if it is a class."
+            )
+    pairs = [[value, names.get(value) or value] for value in values]
     try:
         check_labels(dict(pairs))
     except ValueError as error:
         raise InputError(f"The labels in {columns[label].title!r}: {error}") from None
     confirmed = {"text": [columns[i].key for i in texts], "label": columns[label].key}
+    if skip_labels:
+        confirmed["skip_labels"] = list(skip_labels)
     if output is not None:
         labels = Labels.from_pairs(pairs)
         if unknown := [
-            value for value in _label_values(columns[output]) if labels.find(value) is None
+            value
+            for value in _label_values(columns[output])
+            if labels.find(value) is None and label_key(value) not in skipped
         ]:
             raise InputError(
                 f"The predictions in {columns[output].title!r} include {quoted(unknown, 3)}, but "
@@ -54,7 +71,8 @@ def columns_confirm(
         confirmed["output"] = columns[output].key
     companion = upload.companions.exclude(job__state=Job.State.FAILED).first()
     if companion and any(
-        confirmed[key] != (upload.columns or {})[key] for key in ("text", "label")
+        confirmed.get(key) != (upload.columns or {}).get(key)
+        for key in ("text", "label", "skip_labels")
     ):
         raise InputError(f"{companion.name} was matched to the present columns. Delete it first.")
     upload.columns = confirmed | {"labels": pairs}

@@ -11,6 +11,7 @@ from ml.data.outline import Outline
 from ml.errors import InputError
 
 _OUTLINE = TypeAdapter(Outline)
+ENCODING_OPTION = "the upload's Encoding option"
 
 
 class Upload(models.Model):
@@ -23,6 +24,8 @@ class Upload(models.Model):
     stored = models.CharField(max_length=100, default="")
     """The file's path in the default storage. It is empty until a Hub data set is downloaded."""
     digest = models.CharField(max_length=64, default="")
+    encoding = models.CharField(max_length=40, default="")
+    """The encoding in which the file is read. If it is empty, the encoding is detected."""
     about = models.ForeignKey("self", models.CASCADE, null=True, related_name="companions")
     """For a file of explanations or predictions, the upload that holds their texts."""
     condition = models.CharField(max_length=40, default="")
@@ -31,7 +34,10 @@ class Upload(models.Model):
     """The result of reading the file: an `Outline`, or a summary of its explanations."""
     notes = models.JSONField(default=list)
     columns = models.JSONField(null=True)
-    """The confirmed columns: a study file's `text`, `label` and `output`, and `labels` as pairs."""
+    """The confirmed columns: a study file's `text`, `label`, `output` and `skip_labels`.
+
+    `labels` has each class's value and name, as pairs.
+    """
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -48,6 +54,11 @@ class Upload(models.Model):
         )
 
     @property
+    def encoding_warning(self) -> str | None:
+        """The note that the file is not Unicode, which shows a line as it was read."""
+        return next((note for note in self.notes if note.endswith(f"{ENCODING_OPTION}.")), None)
+
+    @property
     def file(self) -> NamedFile:
         def content() -> bytes:
             if not self.stored or not default_storage.exists(self.stored):
@@ -55,7 +66,7 @@ class Upload(models.Model):
             with default_storage.open(self.stored) as file:
                 return file.read()
 
-        return NamedFile(self.name, content)
+        return NamedFile(self.name, content, self.encoding or None)
 
 
 class Corpus(models.Model):

@@ -10,14 +10,16 @@ from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import task
 from ml.data import hub
+from ml.data.decoding import Encoding
+from ml.data.entries import read_entries, skipped_rows
 from ml.data.examples import make_examples
 from ml.data.labels import Labels
 from ml.data.outline import outline_of
-from ml.data.reading import read_entries, read_table
+from ml.data.reading import read_table
 from ml.explain.given import read_explanation_file
 from ml.explain.stored import words_added
 
-from .models import Upload
+from .models import ENCODING_OPTION, Upload
 from .uploads import content_store
 
 _SAMPLES = 3
@@ -35,22 +37,25 @@ def read(lease: Lease, *, upload_id: int, names: list[str]) -> None:
     if upload.about:
         summary = _matched(upload, upload.about, notes)
     else:
-        summary = asdict(outline_of(read_table(upload.file, names=names, notes=notes)))
+        encoding = Encoding(option=ENCODING_OPTION)
+        table = read_table(upload.file, names=names, notes=notes, encoding=encoding)
+        summary = asdict(outline_of(table))
     lease.finish(lambda: same.update(summary=summary, notes=notes))
 
 
 def _matched(upload: Upload, texts: Upload, notes: list[str]) -> dict[str, Any]:
     columns = dict(texts.columns or {})
     labels = Labels.from_pairs(columns.pop("labels"))
-    items = make_examples(read_entries(texts.file, **columns, notes=[]), labels)
-    given = read_explanation_file(upload.file, items, labels, notes)
+    entries = read_entries(texts.file, **columns, notes=[])
+    items, skipped = make_examples(entries, labels), skipped_rows(entries)
+    given = read_explanation_file(upload.file, items, labels, notes, skipped_rows=skipped)
     outputs = {item.row: item.output for item in items if item.output is not None}
     given.check_outputs(outputs, labels, f"{texts.name} has")
     explanations = given.plain_explanations()
     samples = [
         {
             "row": row,
-            "texts": items[row - 1].texts,
+            "texts": entries[row - 1].texts,
             "explanation": explanations.get(row),
             "output": labels.names[given.outputs[row]] if given.outputs else None,
         }

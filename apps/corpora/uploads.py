@@ -1,5 +1,6 @@
 """Storing uploads. A job reads each file, so that no request waits for the parsing."""
 
+import codecs
 import hashlib
 import re
 import unicodedata
@@ -16,6 +17,7 @@ from apps.accounts.models import Project
 from apps.jobs.models import Job
 from apps.jobs.services import job_cancel, job_enqueue
 from ml.data import hub
+from ml.data.decoding import checked_encoding
 from ml.data.limits import check_bytes
 from ml.errors import InputError
 from ml.study.schema import check_condition_name
@@ -30,11 +32,18 @@ def clean_file_name(given: str) -> str:
 
 
 def upload_create(
-    *, project: Project, file: File, about: Upload | None = None, condition: str = ""
+    *,
+    project: Project,
+    file: File,
+    about: Upload | None = None,
+    condition: str = "",
+    encoding: str = "",
+    replace: bool = False,
 ) -> Upload:
     """Store a file, and queue a job to read it.
 
-    If `about` is given, the file holds explanations or predictions for that upload's texts.
+    If `about` is given, the file holds explanations or predictions for that upload's texts. With
+    `replace`, it takes the place of any other file of its name.
     """
     name = clean_file_name(file.name or "")
     check_bytes(Path(name), file.size)
@@ -42,10 +51,20 @@ def upload_create(
         if not about.columns:
             raise InputError(f"{about.name}: confirm its columns first.")
         condition = _condition_name(condition or name)
+        if about.name == name:
+            raise InputError(f"{name}: has the same name as its texts. Rename it.")
+    fields = {"encoding": _encoding_name(encoding)} if encoding else {}
     stored, digest = content_store(file)
     try:
         return _create(
-            project, name, stored=stored, digest=digest, about=about, condition=condition
+            project,
+            name,
+            replace,
+            stored=stored,
+            digest=digest,
+            about=about,
+            condition=condition,
+            **fields,
         )
     finally:
         if not Upload.objects.filter(stored=stored).exists():
@@ -59,7 +78,7 @@ def upload_from_hub(*, project: Project, name: str) -> Upload:
     if len(str(parsed)) > 200:
         raise InputError("That name is too long.")
     stem = "-".join(filter(None, parsed)).replace("/", "-")
-    return _create(project, f"{stem[:190]}.parquet", origin=str(parsed))
+    return _create(project, f"{stem[:190]}.parquet", replace=False, origin=str(parsed))
 
 
 def content_store(file: File) -> tuple[str, str]:
@@ -78,6 +97,17 @@ def upload_read(upload: Upload, names: Sequence[str] = ()) -> None:
 
 
 @transaction.atomic
+def upload_set_encoding(upload: Upload, encoding: str) -> None:
+    """Read an upload again in this encoding, or if it is empty, in the one that is detected."""
+    if companion := upload.companions.exclude(job__state=Job.State.FAILED).first():
+        raise InputError(f"{companion.name} was matched to the present texts. Delete it first.")
+    Upload.objects.filter(pk=upload.pk).update(encoding=encoding and _encoding_name(encoding))
+    if upload.job:
+        job_cancel(upload.job)
+    upload_read(upload)
+
+
+@transaction.atomic
 def upload_delete(upload: Upload) -> None:
     """Delete an upload and the files that refer to it. Built studies keep their own copies."""
     for each in [*upload.companions.all(), upload]:
@@ -89,7 +119,7 @@ def upload_delete(upload: Upload) -> None:
 
 
 @transaction.atomic
-def _create(project: Project, name: str, **fields: object) -> Upload:
+def _create(project: Project, name: str, replace: bool, **fields: object) -> Upload:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if existing := project.uploads.filter(name=name).first():
         if existing.job and existing.job.state in (Job.State.FAILED, Job.State.CANCELLED):
@@ -98,9 +128,12 @@ def _create(project: Project, name: str, **fields: object) -> Upload:
             getattr(existing, key) == value for key, value in fields.items() if key != "stored"
         ):
             return existing
+        elif replace or _awaits_mending(existing):
+            upload_delete(existing)
         else:
             raise InputError(
-                f"{name}: the project has another file of that name. Rename yours, or delete that."
+                f"{name}: the project has another file of that name. Rename yours, or choose to "
+                "replace that one, which also deletes any explanations for it."
             )
     upload = Upload.objects.create(project=project, name=name, **fields)
     if upload.about:
@@ -109,6 +142,24 @@ def _create(project: Project, name: str, **fields: object) -> Upload:
             raise InputError(f"The condition {other.condition!r} is {other.name}’s. Name another.")
     upload_read(upload)
     return upload
+
+
+def _awaits_mending(upload: Upload) -> bool:
+    """Return whether a table is unconfirmed, and has a guessed encoding or bad rows to mend."""
+    if upload.columns or not (outline := upload.outline):
+        return False
+    guessed = [i for i in (*outline.texts, outline.label, outline.output) if i is not None]
+    may_be_garbled = bool(upload.encoding_warning) and not upload.encoding
+    is_settled = outline.texts and outline.label is not None
+    needed = [outline.columns[index] for index in guessed] if is_settled else outline.columns
+    return may_be_garbled or any(column.fault for column in needed)
+
+
+def _encoding_name(given: str) -> str:
+    try:
+        return codecs.lookup(checked_encoding(given)).name
+    except ValueError as error:
+        raise InputError(f"encoding: {error}") from None
 
 
 def _condition_name(given: str) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 from apps.annotate.selectors import annotator_get
 from apps.studies.models import Study
 from ml.data.reading import read_table
-from ml.data.table import name_key
-from ml.errors import InputError
+from ml.data.table import Row, name_key
+from ml.errors import InputError, map_rows
 
 from .money import parse_minor_units
 
@@ -18,8 +18,9 @@ def amounts_read(path: Path, study: Study, currency: str, notes: list[str]) -> d
     table = read_table(path, names=["amount"], notes=notes)
     header = [name_key(cell) for cell in table.header or ()]
     id_index = table.index(next((n for n in _ID_COLUMNS if name_key(n) in header), _ID_COLUMNS[0]))
-    amount_index, amounts = table.index("amount"), {}
-    for row in table.rows:
+    amount_index, amounts = table.index("amount"), dict[int, int]()
+
+    def add(row: Row) -> None:
         name, cell = row.cells[id_index] or "", row.cells[amount_index]
         try:
             if (annotator := annotator_get(study, name)).pk in amounts:
@@ -27,4 +28,6 @@ def amounts_read(path: Path, study: Study, currency: str, notes: list[str]) -> d
             amounts[annotator.pk] = 0 if cell == "" else parse_minor_units(cell or "", currency)
         except InputError as error:
             raise InputError(f"{path}, {row.place}: {error}") from None
+
+    map_rows(add, table.rows)
     return {pk: amount for pk, amount in amounts.items() if amount}

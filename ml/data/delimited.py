@@ -3,34 +3,47 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, quoted
 from .files import format_of
-from .layout import Line, table_from_lines, usual_width
+from .headers import Line, usual_width
 from .limits import MAX_COLUMNS, MAX_ROW_LENGTH, check_table
-from .table import Table
+from .table import ReadRequest
 
-_DELIMITERS = "\t,;|"
+_DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_USUAL_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SAMPLE_ROWS = 200
 
 
-def parse_delimited(path: Path, text: str, names: Collection[str], notes: list[str]) -> Table:
-    """Read a delimited file. `names` are columns the caller expects, which mark the header."""
+def split_lines(request: ReadRequest, text: str, delimiter: str | None = None) -> list[Line]:
+    """Cut a delimited file into rows of cells, leaving out the empty rows."""
+    path = request.path
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    if long := re.search(rf"(?m)^[^\n]{{{MAX_ROW_LENGTH + 1}}}", text):
-        line = text.count("\n", 0, long.start()) + 1
-        raise InputError(
-            f"{path}, line {line}: is over the limit of {MAX_ROW_LENGTH:,} characters."
-        )
+    _check_line_lengths(path, text)
     if declared := re.match(r'"?sep=(.)"?\n', text):
         delimiter, text = declared[1], text[declared.end() - 1 :]
-    else:
-        delimiter = _guess_delimiter(path, text)
-    return table_from_lines(path, _split(path, text, delimiter), names, notes)
+    if delimiter:
+        return _split(request, text, delimiter)
+    delimiter = _guess_delimiter(path, text)
+    lines = _split(request, text, delimiter)
+    if delimiter != _USUAL_DELIMITERS.get(format_of(path)) and any(len(c) > 1 for _, c in lines):
+        request.note(f"its columns are separated by {_DELIMITERS[delimiter]}.")
+    return lines
+
+
+def _check_line_lengths(path: Path, text: str) -> None:
+    start = 0
+    while len(text) - start > MAX_ROW_LENGTH:
+        if (end := text.rfind("\n", start, start + MAX_ROW_LENGTH + 1)) < 0:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{path}, line {line}: is over the limit of {MAX_ROW_LENGTH:,} characters."
+            )
+        start = end + 1
 
 
 def _guess_delimiter(path: Path, text: str) -> str:
@@ -51,23 +64,36 @@ def _guess_delimiter(path: Path, text: str) -> str:
     return max(_DELIMITERS, key=fit)
 
 
-def _split(path: Path, text: str, delimiter: str) -> list[Line]:
-    """Cut the text into cells, deciding whether its quotes are CSV quoting or part of the text."""
+def _split(request: ReadRequest, text: str, delimiter: str) -> list[Line]:
+    """Cut the text into cells, and note a decision on whether its quotes are CSV quoting."""
+    path = request.path
     try:
         unquoted = _read(path, text, delimiter, csv.QUOTE_MINIMAL)
     except csv.Error as error:
         literal = _read(path, text, delimiter, csv.QUOTE_NONE)
-        if _is_rectangular(literal) and not _was_quoted(literal, delimiter):
+        is_plain_text = delimiter == "\t" and delimiter not in text
+        if is_plain_text or (_is_rectangular(literal) and not _was_quoted(literal, delimiter)):
+            request.note(
+                f"every quote is kept as text, as line {error.args[0]} is not CSV quoting."
+            )
             return literal
         raise InputError(
             f"{path}, line {error.args[0]}: a quoted cell is not closed properly. "
             'A quote inside a quoted cell is written twice ("").'
         ) from None
+    if delimiter != "\t" or '"' not in text:
+        return unquoted
     # Two stray quotes can pair up and swallow the complete rows between them.
-    if delimiter == "\t" and '"' in text:
-        literal = _read(path, text, delimiter, csv.QUOTE_NONE)
-        if len(literal) > len(unquoted) and _is_rectangular(literal):
-            return literal
+    literal = _read(path, text, delimiter, csv.QUOTE_NONE)
+    opened = next(((n, c) for n, cells in literal for c in cells if c.startswith('"')), None)
+    if opened and len(literal) > len(unquoted) and _is_rectangular(literal):
+        request.note("every quote is kept as text, as CSV quoting would join complete rows.")
+        return literal
+    if opened:
+        request.note(
+            f"the quotes around a cell, as in {quoted(opened[1:])} on line {opened[0]}, are taken "
+            'for CSV quoting and removed. To keep them, write three at each end (""").'
+        )
     return unquoted
 
 

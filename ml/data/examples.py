@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
-from ..errors import InputError, quoted
+from ..errors import map_rows
+from .entries import Entry, numbered_entries, unknown_label_error
 from .labels import Labels
-from .reading import Entry
 from .words import Texts, text_key
 
 
@@ -41,25 +41,23 @@ R = TypeVar("R", bound=TextRow)
 def class_of(place: str, value: str, labels: Labels, what: str) -> int:
     """Return the class that a cell names. `what` is the cell's meaning, for the error."""
     if (index := labels.find(value)) is None:
-        raise InputError(
-            f"{place}: unknown {what} {quoted([value])}. The labels are {quoted(labels.values)}."
-        )
+        raise unknown_label_error(place, value, labels, what)
     return index
 
 
 def make_examples(entries: Sequence[Entry], labels: Labels) -> list[Example]:
-    return [
-        Example(
+    def example(numbered: tuple[int, Entry]) -> Example:
+        row, entry = numbered
+        place, output = entry.place, entry.output
+        return Example(
             row=row,
             texts=entry.texts,
-            label=class_of(entry.place, entry.label or "", labels, "label"),
-            output=None
-            if entry.output is None
-            else class_of(entry.place, entry.output, labels, "output"),
+            label=class_of(place, entry.label or "", labels, "label"),
+            output=None if output is None else class_of(place, output, labels, "output"),
             rationale=entry.rationale,
         )
-        for row, entry in enumerate(entries, 1)
-    ]
+
+    return map_rows(example, numbered_entries(entries))
 
 
 def stratified_sample(examples: Sequence[R], size: int, seed: int) -> list[R]:

@@ -17,6 +17,8 @@ class NamedFile(NamedTuple):
 
     name: str
     content: Callable[[], bytes]
+    encoding: str | None = None
+    """The encoding that was chosen for the file, if any was."""
 
 
 File = Path | NamedFile
@@ -46,6 +48,10 @@ def read_file_bytes(file: File, limit: int = MAX_BYTES) -> tuple[Path, bytes]:
             raise InputError(f"{path}: is compressed with gzip, but damaged.") from None
         check_bytes(path, len(data), limit=limit, unpacked=True)
     return path, data
+
+
+def encoding_of(file: File) -> str | None:
+    return file.encoding if isinstance(file, NamedFile) else None
 
 
 def format_of(path: Path) -> str:

@@ -1,80 +1,153 @@
-"""Guessing the header and the columns of a table that came with no description."""
+"""Choosing the columns that the user did not name.
 
-import re
-from collections.abc import Sequence
-from statistics import fmean
+A column is chosen if the file's layout or its own name settles it, or if nothing else could be
+meant. Otherwise the user is asked.
+"""
 
-from ..errors import InputError
-from .labels import as_number
+from collections.abc import Collection, Sequence
+
+from ..errors import InputError, quoted
+from .column_kinds import Kind, is_categorical, kind_of, name_words, sample_of
 from .table import Table, name_key
 
 _PAIRS = [
-    ("texta", "textb"),
-    ("text1", "text2"),
-    ("sentence1", "sentence2"),
+    *((f"{stem}{a}", f"{stem}{b}") for stem in ("text", "sentence") for a, b in ("ab", "12")),
     ("question1", "question2"),
     ("premise", "hypothesis"),
     ("question", "sentence"),
+    ("question", "passage"),
+    ("question", "context"),
+    ("claim", "evidence"),
 ]
-_TEXTS = ["text", "sentence", "review", "content", "body", "comment", "tweet", "input.text"]
-_LABELS = ["label", "goldlabel", "gold", "class", "sentiment", "category", "target", "input.label"]
-_OUTPUTS = ["modeloutput", "output", "prediction", "predicted", "predictedlabel", "pred"]
-KNOWN_NAMES = {*_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)}
+# In each of these lists, any name in the first group is preferred to any in the second.
+_TEXTS = [{"text"}, {"sentence", "review", "content", "body", "tweet"}]
+_LABELS = [{"label", "labels", "goldlabel", "gold"}, {"class", "sentiment", "category", "target"}]
+_OUTPUTS = [{"modeloutput"}, {"output", "prediction", "predicted", "predictedlabel", "pred"}]
+_NOT_LABELS = {
+    *("output", "prediction", "predicted", "pred", "condition", "split", "fold", "source"),
+    *("lang", "language", "annotator", "worker", "author", "user", "length"),
+}
+"""Words in the names of columns that hold categories, but not gold labels."""
+KNOWN_NAMES = {"comment", "input.text", "input.label"}.union(*_TEXTS, *_LABELS, *_PAIRS)
 
 
-def looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
-    """Return whether a row names the columns.
+class UnclearColumnError(InputError):
+    """A column cannot be chosen without asking. `reason` says why, and names no option."""
 
-    An unclear row counts as data, so that no row is silently lost.
-    """
-    columns = [[row[i] for row in rest if i < len(row) and row != first] for i in range(len(first))]
-    if any(as_number(cell) is not None or len(cell.split()) > 5 for cell in first):
-        return False
-    if any(cell and cell in column for cell, column in zip(first, columns, strict=True)):
-        return False
-    if any(name_key(cell) in KNOWN_NAMES for cell in first):
-        return True
-    # Otherwise a header is a name above numbers, or above a few values that keep recurring.
-    return not any(re.search(r"[.!?]$", cell) for cell in first) and any(
-        column and (all(as_number(cell) is not None for cell in column) or _is_categorical(column))
-        for column in columns
+    def __init__(self, table: Table, reason: str, remedy: str) -> None:
+        super().__init__(f"{table.path}: {reason} {remedy}")
+        self.reason = reason
+
+
+def guess_texts(table: Table, *, besides: Collection[int]) -> list[int]:
+    """Return the text column, or the two of a pair."""
+    free = _candidates(table, "text", besides)
+    if pair := named_pair(table, free):
+        return pair
+    kinds = {index: kind_of(table, index) for index in free}
+    if table.width == 1:
+        _check_for_labels_in_the_text(table)
+    readable = [i for i in free if kinds[i] not in (Kind.EMPTY, Kind.NESTED, Kind.IDENTIFIER)]
+    unnamed = [i for i in readable if not _named(table, [i], _LABELS + _OUTPUTS)]
+    found = (
+        _named(table, [i for i in free if kinds[i] != Kind.NESTED], _TEXTS[:1])
+        or _named(table, [i for i in free if kinds[i] in (Kind.PROSE, Kind.WORDS)], _TEXTS)
+        or [i for i in unnamed if kinds[i] == Kind.PROSE]
     )
+    # A text inside a list is a likelier one than a column of single words.
+    if not found and Kind.NESTED not in kinds.values():
+        found = [i for i in unnamed if kinds[i] == Kind.WORDS] or [
+            i for i in unnamed if kinds[i] != Kind.MEASUREMENT
+        ]
+    if len(found) == 1:
+        return found
+    remedy = "Name it with --text COL, twice for a pair of texts."
+    if found:
+        raise UnclearColumnError(table, f"the text could be {_either(table, found)}.", remedy)
+    if Kind.NESTED in kinds.values():
+        remedy += " A dotted name such as data.0.text reaches into lists and objects."
+    among = _either(table, range(table.width))
+    raise UnclearColumnError(table, f"no text was found in {among}.", remedy)
 
 
-def guess_texts(table: Table, *, besides: Sequence[int]) -> list[int]:
-    """Guess the text column, or the two of a pair: by name, or else the longest."""
-    free = [i for i in range(table.width) if i not in besides]
-    names = {name_key(table.header[i]): i for i in free} if table.header else {}
-    for group in [*_PAIRS, *([name] for name in _TEXTS)]:
-        if all(name in names for name in group):
-            return [table.index((table.header or [])[names[name]]) for name in group]
-    if not free:
-        raise InputError(f"{table.path}: no column is left for the text.")
-    return [max(free, key=lambda i: fmean(len(row.cells[i] or "") for row in table.rows))]
+def unused_texts(table: Table, *, besides: Collection[int]) -> list[int]:
+    """Return the other columns that hold running text."""
+    return [i for i in _candidates(table, "text", besides) if kind_of(table, i) == Kind.PROSE]
 
 
-def guess_label(table: Table, *, besides: Sequence[int]) -> int | None:
-    """Guess the label column: by name, or else the only one left or the only categorical one."""
-    free = [i for i in range(table.width) if i not in besides]
-    names = {name_key(table.header[i]): i for i in free} if table.header else {}
-    for name in _LABELS:
-        if name in names:
-            return table.index((table.header or [])[names[name]])
-    columns = {i: [row.cells[i] or "" for row in table.rows] for i in free}
-    candidates = [i for i, column in columns.items() if any(column)]
-    if len(candidates) > 1:
-        candidates = [i for i in candidates if _is_categorical(columns[i])]
-    if len(candidates) > 1:
-        either = " or ".join(table.describe(i) for i in candidates)
-        raise InputError(f"{table.path}: the label could be {either}. Name it with --label.")
-    return candidates[0] if candidates else None
+def guess_label(table: Table, *, besides: Collection[int]) -> int | None:
+    """Return the label column, or None if no column could hold labels."""
+    free = _candidates(table, "label", besides)
+    found = free if "label" in table.layout.roles else _named(table, free, _LABELS[:1])
+    if not found:
+        kinds = {index: kind_of(table, index) for index in free}
+        possible = [Kind.CATEGORY, *[Kind.WORDS] * (len(table.rows) < 10)]
+        short = [i for i in free if kinds[i] in (*possible, Kind.WORDS, Kind.CONSTANT)]
+        others = [i for i in short if not _NOT_LABELS & {*name_words(_name(table, i))}]
+        found = (
+            _named(table, short, _LABELS)
+            or [i for i in others if kinds[i] in possible]
+            or [i for i in others if kinds[i] == Kind.CONSTANT and len(free) == 1]
+        )
+    if len(found) > 1:
+        reason = f"the label could be {_either(table, found)}."
+        raise UnclearColumnError(table, reason, "Name it with --label COL.")
+    return found[0] if found else None
 
 
 def guess_output(table: Table) -> int | None:
-    """Guess the column of predictions made elsewhere, by its name alone."""
-    keys = [name_key(name) for name in table.header or []]
-    return next((keys.index(name) for name in _OUTPUTS if name in keys), None)
+    """Return the column of predictions made elsewhere, if exactly one is named as such."""
+    found = _named(table, range(table.width), _OUTPUTS)
+    return found[0] if len(found) == 1 else None
 
 
-def _is_categorical(column: Sequence[str]) -> bool:
-    return 1 < len(set(column)) <= len(column) / 2
+def named_pair(table: Table, among: Collection[int]) -> list[int]:
+    """Return the two columns whose names mark them as a pair of texts, if there are such."""
+    for pair in _PAIRS:
+        first, second = (_named(table, among, [{name}]) for name in pair)
+        if len(first) == len(second) == 1:
+            return first + second
+    return []
+
+
+def _candidates(table: Table, role: str, besides: Collection[int]) -> list[int]:
+    layout, free = table.layout, [i for i in range(table.width) if i not in besides]
+    if not table.header:
+        return free
+    if role in layout.roles:
+        return [i for i in free if table.header[i] in layout.roles[role]]
+    return [i for i in free if table.header[i] not in layout.metadata]
+
+
+def _name(table: Table, index: int) -> str:
+    return table.header[index].removeprefix(table.layout.prefix) if table.header else ""
+
+
+def _named(table: Table, among: Collection[int], groups: Sequence[Collection[str]]) -> list[int]:
+    """Return the columns that have a name from the first group that matches any."""
+    matches = ([i for i in among if name_key(_name(table, i)) in group] for group in groups)
+    return next(filter(None, matches), [])
+
+
+def _either(table: Table, indices: Collection[int]) -> str:
+    described = [table.describe(index) for index in indices]
+    return " or ".join(described[:12] + ["another"] * (len(described) > 12))
+
+
+def _check_for_labels_in_the_text(table: Table) -> None:
+    """Ask about a lone column whose rows all begin, or all end, with one of a few words."""
+    rows = [(cell or "").split() for cell in sample_of(table, 0)]
+    if table.header or any(len(words) < 2 for words in rows):
+        return
+    for position, verb in [(0, "begins"), (-1, "ends")]:
+        tokens = [words[position] for words in rows]
+        values = sorted(set(tokens))
+        are_digits = len(values) > 1 and {*values} <= {*"012345", "-1", "+1"}
+        are_words = not any((v.istitle() and len(rows) < 50) or not v[-1].isalnum() for v in values)
+        if are_digits or (are_words and len(values) <= 10 and is_categorical(tokens)):
+            raise UnclearColumnError(
+                table,
+                f"every row {verb} with one of {quoted(values)}. If that is its label, put a tab "
+                "between it and the text.",
+                "If it is part of the text, add --text 1.",
+            )

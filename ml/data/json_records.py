@@ -3,35 +3,32 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, suggestion
+from ..errors import MAX_REPORTED_ROWS, InputError, bad_rows_error, map_rows, suggestion
 from .files import format_of
 from .limits import MAX_CELLS, MAX_DEPTH, MAX_ROWS, check_table
-from .table import Row, Table, cell_text, plain_text
+from .table import ReadRequest, Row, Table, cell_text, only_member, plain_text
 
 _TOO_DEEP = f"the JSON is nested too deeply: the limit is {MAX_DEPTH} levels."
 _SPACE = re.compile(r"\s*")
+_NEXT_LINE_RECORD = re.compile(r'\n(?=\[?\{")')
+_MAX_NESTED_COLUMNS = 20
 
 PlacedRecord = tuple[str, Any]
 """A record's place in the file, and the record."""
 
 
-def parse_json(path: Path, text: str, names: Sequence[str] = ()) -> Table:
-    """Read one JSON document, or several one after another.
-
-    Each of `names` that is a path into the records, such as `data.text`, becomes a column too.
-    """
-    # Numbers stay as they were written, so that a long id or "1.10" is not changed.
-    documents = json_documents(path, text, str)
+def records_in(path: Path, documents: list[PlacedRecord]) -> list[PlacedRecord]:
+    """Return the records within a lone document, or else the documents themselves."""
     is_lines = format_of(path) in {".jsonl", ".ndjson"}
-    records = None
-    if len(documents) == 1 and not (is_lines and isinstance(documents[0][1], dict)):
-        records = _records(path, documents[0][1])
-    records = documents if records is None else records
-    return _table(path, records, [name for name in dict.fromkeys(names) if "." in name])
+    if len(documents) != 1 or (is_lines and isinstance(documents[0][1], dict)):
+        return documents
+    records = _records(path, documents[0][1])
+    return documents if records is None else records
 
 
 def json_documents(
@@ -54,13 +51,22 @@ def json_documents(
         parse_float=number,
         parse_constant=(lambda name: None) if number else None,
     )
-    documents, line, start, end = [], 1, 0, 0
+    documents, errors, line, start, end = list[PlacedRecord](), list[str](), 1, 0, 0
     while (following := _skip_space(text, end)) < len(text):
         line, start = line + text.count("\n", start, following), following
         try:
             document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+            # In JSON Lines, the records after a bad one can still be checked.
+            is_a_line = text.startswith(('{"', '[{"'), start) or (errors or documents)
+            following_record = _NEXT_LINE_RECORD.search(text, start) if is_a_line else None
+            ran_over = following_record and error.pos >= following_record.end()
+            where = f"{path}, line {line if ran_over else error.lineno}"
+            errors.append(f"{where}: not valid JSON: {error.msg}.")
+            if not following_record or len(errors) == MAX_REPORTED_ROWS:
+                break
+            end = following_record.end()
+            continue
         except RecursionError:
             raise InputError(f"{path}, line {line}: {_TOO_DEEP}") from None
         except KeyError as error:
@@ -72,6 +78,8 @@ def json_documents(
         documents.append((f"line {line}", document))
         if len(documents) > MAX_ROWS:
             check_table(path, len(documents), 1)
+    if errors:
+        raise bad_rows_error(errors)
     return documents
 
 
@@ -140,49 +148,70 @@ def _nested(value: Any, name: str) -> Any:
     return next((each for each in found if each is not None), None)
 
 
-def _paths(record: dict[Any, Any]) -> Iterator[str]:
-    """Yield the dotted path of each plain value in a record."""
+def _paths(record: dict[Any, Any], members: int) -> Iterator[str]:
+    """Yield the dotted path of each plain value in a record, and in a list's first `members`."""
     for key, value in record.items():
         if isinstance(value, list):
-            value = {str(index): member for index, member in enumerate(value[:10])}
+            value = {str(index): member for index, member in enumerate(value[:members])}
         if isinstance(value, dict):
-            yield from (f"{key}.{rest}" for rest in _paths(value))
+            yield from (f"{key}.{rest}" for rest in _paths(value, members))
         else:
             yield key
 
 
-def _table(path: Path, records: list[PlacedRecord], nested: Sequence[str]) -> Table:
-    shape = list if records and isinstance(records[0][1], list) else dict
-    for place, record in records:
-        if not isinstance(record, shape):
-            raise InputError(f'{path}, {place}: expected a record such as {{"text": "…"}}.')
-    fields = [(place, dict(enumerate(r)) if shape is list else r) for place, r in records]
+def table_from_records(request: ReadRequest, records: list[PlacedRecord]) -> Table:
+    """Make a column of each key, and after those, of nested values such as `data.text`.
+
+    The nested values are those that the request names, and those in the first record's objects.
+    """
+    path, shape = request.path, list if records and isinstance(records[0][1], list) else dict
+    if strays := [place for place, record in records if not isinstance(record, shape)]:
+        expected = 'expected a record such as {"text": "…"}.'
+        raise bad_rows_error([f"{path}, {place}: {expected}" for place in strays])
+    fields = records if shape is dict else [(at, dict(enumerate(r))) for at, r in records]
     keys: list[Any] = list(dict.fromkeys(key for _, record in fields for key in record))
-    for name in nested if shape is dict else ():
-        if name not in keys and any(name.startswith(f"{key}.") for key in keys):
-            values = [_nested(record, name) for _, record in fields]
-            if all(value is None for value in values):
-                hint = suggestion(name, _paths(fields[0][1]))
-                raise InputError(f"{path}: no record has a value at {name!r}. {hint}")
-            fields = [(at, r and r | {name: v}) for (at, r), v in zip(fields, values, strict=True)]
-            keys.append(name)
-    check_table(path, len(fields), len(keys))
+    nested = _nested_columns(request, fields, keys) if fields and shape is dict else []
+    check_table(path, len(fields), len(keys) + len(nested))
     if shape is dict:
-        cell_text(path, "a key", "".join(keys))
-    rows = [
-        _row(path, place, [record.get(key) for key in keys]) for place, record in fields if record
+        cell_text(path, "a key", "".join(keys + nested))
+
+    def row(placed: PlacedRecord) -> Row:
+        place, record = placed
+        values = [*map(record.get, keys)]
+        if nested:
+            values += [_nested(record, name) for name in nested]
+        return row_of(path, place, values)
+
+    rows = map_rows(row, (placed for placed in fields if placed[1]))
+    return Table(path, None if shape is list else keys + nested, rows)
+
+
+def _nested_columns(
+    request: ReadRequest, records: list[PlacedRecord], keys: list[str]
+) -> list[str]:
+    first = records[0][1]
+    named = [
+        n for n in request.names if n not in keys and n.startswith(tuple(f"{k}." for k in keys))
     ]
-    return Table(path, None if shape is list else keys, rows)
+    for name in named:
+        if all(_nested(record, name) is None for _, record in records):
+            hint = suggestion(name, _paths(first, members=10))
+            raise InputError(f"{request.path}: no record has a value at {name!r}. {hint}")
+    found = (name for name in _paths(first, members=0) if name not in keys)
+    return list(dict.fromkeys([*islice(found, _MAX_NESTED_COLUMNS), *named]))
 
 
-def _row(path: Path, place: str, values: list[Any]) -> Row:
-    lists = {
-        index: " ".join(map(str, value))
-        for index, value in enumerate(values)
-        if isinstance(value, list) and all(isinstance(member, str | bool) for member in value)
-    }
-    return Row(place, [_cell(path, place, value) for value in values], lists)
-
-
-def _cell(path: Path, place: str, value: Any) -> str | None:
-    return None if isinstance(value, list | dict) else cell_text(path, place, plain_text(value))
+def row_of(path: Path, place: str, values: list[Any]) -> Row:
+    """Return JSON values as a row. A list with one plain member stands for that member."""
+    cells: list[str | None] = []
+    lists = {}
+    for index, value in enumerate(values):
+        if not isinstance(value, list | dict):
+            cells.append(cell_text(path, place, plain_text(value)))
+        elif isinstance(value, list) and all(isinstance(member, str | bool) for member in value):
+            lists[index] = members = tuple(map(plain_text, value))
+            only = only_member(members)
+            cells.append(only and cell_text(path, place, only))
+        else:
+            cells.append(None)
+    return Row(place, cells, lists) if lists else Row(place, cells)

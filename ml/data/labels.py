@@ -3,12 +3,16 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]{0,18})?([eE][+-][0-9]{2})?")
+_MISSING_MARKERS = {
+    *("", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"),
+    *("unlabeled", "unlabelled"),
+}
 
 
 def as_number(value: str) -> Decimal | None:
@@ -16,11 +20,24 @@ def as_number(value: str) -> Decimal | None:
     return Decimal(value) if _NUMBER.fullmatch(value) else None
 
 
+@lru_cache(maxsize=4096)
 def label_key(value: str) -> str:
     """Return one spelling for `1` and `1.0`, and for `positive` and ` Positive`."""
     value = " ".join(unicodedata.normalize("NFKC", value).split()).casefold()
     number = as_number(value)
     return value if number is None else format(number.normalize() + 0, "f")
+
+
+def missing_label_markers(values: Collection[str]) -> list[str]:
+    """Return those of a label column's values that, by convention, mean "no gold label"."""
+    keys = {value: label_key(value) for value in values}
+    markers = _MISSING_MARKERS - ({"-"} if "+" in keys.values() else set())
+    numbers = [n for key in keys.values() if (n := as_number(key)) is not None]
+    negative = {number for number in numbers if number < 0}
+    # -1 is a class beside 0 and 1, as in a scale from negative to positive, but not beside 2.
+    if len(negative) == 1 and -min(negative) != max(numbers) and max(numbers) - min(numbers) > 2:
+        markers |= {format(negative.pop(), "f")}
+    return [value for value, key in keys.items() if key in markers]
 
 
 @dataclass(frozen=True)

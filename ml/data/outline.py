@@ -1,14 +1,13 @@
 """A summary of a table, from which a person can choose its columns."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
-from ..errors import InputError
-from .guessing import guess_label, guess_output, guess_texts
+from ..errors import MAX_REPORTED_ROWS
+from .entries import cell_error
+from .guessing import UnclearColumnError, guess_label, guess_output, guess_texts
 from .labels import Labels
-from .reading import cell_error
 from .table import Column, Table
 from .words import split_words
 
@@ -25,11 +24,14 @@ class ColumnOutline:
     """The name or number by which a study file refers to the column."""
     title: str
     fault: str | None
-    """The reason why the column can be neither text nor label, or None if it can be."""
+    """The first rows whose cells can be neither text nor label, or None if there are none."""
     words: float
     """The mean number of words in a cell."""
     classes: list[tuple[str, int]] | None
-    """Each value and its number of rows, or None if there are too many values for labels."""
+    """Each value and its number of rows, or None if there are too many values for labels.
+
+    Empty cells have the value "".
+    """
 
 
 @dataclass(frozen=True)
@@ -42,18 +44,24 @@ class Outline:
     """The guessed text columns. Like `label` and `output`, they are positions in `columns`."""
     label: int | None
     output: int | None
+    doubt: str | None = None
+    """The reason why the text or the label was not guessed, and must be asked for."""
 
 
 def outline_of(table: Table) -> Outline:
-    output, texts, label = guess_output(table), [0], None
+    output, texts, label = guess_output(table), list[int](), None
     taken = [] if output is None else [output]
-    with suppress(InputError):
+    doubt = None
+    try:
         texts = guess_texts(table, besides=taken)
         label = guess_label(table, besides=[*texts, *taken])
+    except UnclearColumnError as error:
+        doubt = error.reason[0].upper() + error.reason[1:]
     top = [[_shortened(cell) for cell in row.cells] for row in table.rows[:_SHOWN_ROWS]]
     names = Counter(table.header or [])
     columns = [_column(table, index, names) for index in range(table.width)]
-    return Outline(len(table.rows), table.header is not None, columns, top, texts, label, output)
+    has_header = table.header is not None
+    return Outline(len(table.rows), has_header, columns, top, texts, label, output, doubt)
 
 
 def _shortened(cell: str | None) -> str:
@@ -66,15 +74,17 @@ def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
     name = table.header[index] if table.header else ""
     is_usable = 0 < len(name) <= _SHOWN_CHARACTERS and names[name] == 1
     cells = [row.cells[index] for row in table.rows]
-    faulty = next((row for row in table.rows if cell_error(row.cells[index])), None)
-    fault = f"In {faulty.place}, it {cell_error(faulty.cells[index])}." if faulty else None
+    faulty = [row for row in table.rows if cell_error(row, index)]
+    faults = [f"In {row.place}, it {cell_error(row, index)}." for row in faulty[:MAX_REPORTED_ROWS]]
+    if (more := len(faulty) - len(faults)) > 0:
+        faults.append(f"There are {more:,} more bad row(s).")
     sample = cells[:: max(1, len(cells) // _SAMPLE)]
     return ColumnOutline(
         key=name if is_usable else index + 1,
         title=name if is_usable else f"Column {index + 1}",
-        fault=fault,
+        fault="\n".join(faults) or None,
         words=fmean(len(split_words([(cell or "")[:10_000]])) for cell in sample),
-        classes=None if faulty else _classes(Counter(map(str, cells))),
+        classes=None if None in cells else _classes(Counter(map(str, cells))),
     )
 
 

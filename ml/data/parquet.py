@@ -2,13 +2,15 @@
 
 import json
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, first_line
 from .limits import MAX_BYTES, check_bytes, check_table
-from .table import Row, Table, cell_text, plain_text
+from .table import Row, Table, cell_text, only_member, plain_text
+
+_shared_text = lru_cache(maxsize=2**16, typed=True)(plain_text)
 
 
 def parse_parquet(path: Path, data: bytes, notes: list[str]) -> Table:
@@ -42,19 +44,21 @@ def _rows(path: Path, group: Any, first: int) -> list[Row]:
 
     places = [f"row {number}" for number in range(first, first + group.num_rows)]
     columns: list[list[Any]] = []
-    flags = {}
+    lists = {}
     for index, column in enumerate(group.columns):
         if not types.is_nested(kind := column.type):
             columns.append(_cells(path, places, column))
             continue
-        columns.append([None] * len(places))
         member = getattr(kind, "value_type", kind)
         if types.is_integer(member) or types.is_boolean(member):
-            flags[index] = [" ".join(map(plain_text, row or [])) for row in column.to_pylist()]
+            lists[index] = [tuple(map(_shared_text, row or [])) for row in column.to_pylist()]
+            columns.append(list(map(only_member, lists[index])))
+        else:
+            columns.append([None] * len(places))
     return [
-        Row(place, cells, {index: lists[row] for index, lists in flags.items()})
+        Row(place, cells, {index: members[row] for index, members in lists.items()})
         for row, (place, *cells) in enumerate(zip(places, *columns, strict=True))
-        if flags or any(cell != "" for cell in cells)
+        if lists or any(cell != "" for cell in cells)
     ]
 
 

@@ -3,8 +3,8 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +19,44 @@ class Row(NamedTuple):
     place: str
     """The row's location for messages, such as "line 7" or "record 7"."""
     cells: Sequence[str | None]
-    """The row's cells. None stands for a JSON list or object, which is not a text."""
-    lists: Mapping[int, str] = {}
-    """The members of each JSON list of plain values, joined by spaces, by column index."""
+    """The row's cells. None stands for an object or for several values, which are not a text."""
+    lists: Mapping[int, Sequence[str]] = {}
+    """The members of each cell that is a list of plain values, by column index."""
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    """What the caller says about a file that is being read."""
+
+    path: Path
+    names: Sequence[str]
+    """The columns that the caller expects. They mark the header, and may be dotted paths."""
+    notes: list[str]
+    """The list that receives whatever was guessed or skipped."""
+    for_scoring: bool = False
+    """Whether the rows are wanted as people's answers, rather than as items."""
+    unit: str = "line"
+    """What messages call a row of the file."""
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.path}: {text}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the tool that saved a file means by its columns."""
+
+    tool: str = ""
+    roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns that can be the `text`, the `label`, or a field of an answer such as `item`."""
+    metadata: Collection[str] = ()
+    """The tool's own columns, which are used only if they are named or have a role."""
+    prefix: str = ""
+    """What the tool puts before the name of each column that the researcher uploaded."""
+    exclusions: Sequence[str] = ()
+    """Each row's reason for not being scored, such as a rejection. It is empty for most rows."""
+    has_rows_without_items: bool = False
+    """Whether instructions and other screens have rows among the answers."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +64,9 @@ class Table:
     path: Path
     header: list[str] | None
     rows: list[Row]
+    layout: Layout = Layout()
+    malformed: Mapping[str, str] = field(default_factory=dict)
+    """The error of each row that has too many cells, by the row's place."""
 
     @property
     def width(self) -> int:
@@ -53,6 +91,22 @@ class Table:
     def describe(self, index: int) -> str:
         return f"column {self.header[index]!r}" if self.header else f"column {index + 1}"
 
+    def column(self, index: int) -> list[str]:
+        """Return a column's cells. A cell that is not a text is empty."""
+        return [row.cells[index] or "" for row in self.rows]
+
+    def with_columns(self, added: Mapping[str, Sequence[str]]) -> "Table":
+        """Return the table with more columns after its own, whose numbers stay as they are."""
+        rows = [
+            row._replace(cells=[*row.cells, *cells])
+            for row, *cells in zip(self.rows, *added.values(), strict=True)
+        ]
+        return replace(self, header=[*(self.header or ()), *added], rows=rows)
+
+    def with_exclusions(self, reasons: Sequence[str]) -> "Table":
+        """Return the table with the tool's reasons for leaving each row out of the scores."""
+        return replace(self, layout=replace(self.layout, exclusions=reasons))
+
     def _named(self, name: str) -> int | None:
         header = self.header or []
         found = [i for i, cell in enumerate(header) if cell == name] or [
@@ -68,6 +122,8 @@ class Table:
 
 def plain_text(value: Any) -> str:
     """Return a typed cell as it would be written in a CSV file."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -75,6 +131,11 @@ def plain_text(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return "" if value is None else str(value)
+
+
+def only_member(members: Sequence[str]) -> str | None:
+    """Return the cell that a list stands for: its one member, or None if it has several."""
+    return None if len(members) > 1 else "".join(members)
 
 
 def cell_text(path: Path, place: str, text: str) -> str:

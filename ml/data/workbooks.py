@@ -3,22 +3,23 @@
 import io
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, quoted
 from .guessing import KNOWN_NAMES
-from .layout import MAX_TITLE_ROWS, Line, table_from_lines
+from .headers import MAX_TITLE_ROWS, Line
 from .limits import MAX_BYTES, check_bytes, check_table
-from .table import Table, cell_text, name_key, plain_text
+from .table import ReadRequest, cell_text, name_key, plain_text
 
 
-def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[str]) -> Table:
+def workbook_lines(request: ReadRequest, data: bytes) -> list[Line]:
     """Read the visible sheet that has most of the expected columns. The first wins a tie."""
     from openpyxl import load_workbook
 
+    path = request.path
     try:
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
         # XML takes about twice the bytes that the same cells would as CSV.
@@ -27,7 +28,7 @@ def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            wanted = set(map(name_key, names)) or KNOWN_NAMES
+            wanted = set(map(name_key, request.names)) or KNOWN_NAMES
             sheet = max(sheets, key=lambda each: _sheet_score(path, each, wanted))
             lines = list(_lines(path, sheet))
     except (InputError, MemoryError):
@@ -39,8 +40,10 @@ def parse_workbook(path: Path, data: bytes, names: Collection[str], notes: list[
             "it as .xlsx or CSV."
         ) from None
     if others := [each.title for each in sheets if each is not sheet]:
-        notes.append(f"{path}: read the sheet {sheet.title!r}, and not {quoted(others)}.")
-    return table_from_lines(path, lines, names, notes, is_grid=True)
+        request.note(f"read the sheet {sheet.title!r}, and not {quoted(others)}.")
+    # In a grid, no row can have too many cells.
+    check_table(path, len(lines) - 1, width := max((len(cells) for _, cells in lines), default=0))
+    return [(number, cells + [""] * (width - len(cells))) for number, cells in lines]
 
 
 def _sheet_score(path: Path, sheet: Any, wanted: set[str]) -> tuple[int, int]:

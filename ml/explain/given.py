@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..data.decoding import decode_text
+from ..data.decoding import Encoding, decode_text
 from ..data.examples import TextRow
-from ..data.files import File, read_file_bytes
-from ..data.json_records import json_documents
+from ..data.files import File, encoding_of, read_file_bytes
+from ..data.json_records import PlacedRecord, json_documents
 from ..data.labels import Labels
-from ..errors import InputError, quoted
+from ..errors import InputError, bad_rows_error, map_rows, quoted
 from .lines import Line
 from .shapes import Result
 
@@ -45,13 +45,14 @@ class ExplanationFile:
 
     def check_outputs(self, outputs: Mapping[int, int], labels: Labels, source: str) -> None:
         """Raise InputError if the file explains a different output from the one to be scored."""
-        for row, output in self.outputs.items():
-            if outputs.get(row, output) != output:
-                raise InputError(
-                    f"{self.path}, {self.places[row]}: explains the output "
-                    f"{labels.names[output]!r}, but for row {row} of the items {source} "
-                    f"{labels.names[outputs[row]]!r}."
-                )
+        conflicts = [
+            f"{self.path}, {self.places[row]}: explains the output {labels.names[output]!r}, but "
+            f"for row {row} of the items {source} {labels.names[outputs[row]]!r}."
+            for row, output in self.outputs.items()
+            if outputs.get(row, output) != output
+        ]
+        if conflicts:
+            raise bad_rows_error(conflicts)
 
 
 def read_explanation_file(
@@ -60,36 +61,47 @@ def read_explanation_file(
     labels: Labels,
     notes: list[str],
     *,
+    skipped_rows: Collection[int] = (),
     may_end_early: bool = False,
     shows_confidence: bool = False,
 ) -> ExplanationFile:
     """Read a file of predictions or explanations, and match its lines to the items.
 
-    `items` are all the rows of their file, in order. With `may_end_early`, lines that are not
-    numbered need not reach the last row.
+    `items` are all the rows of their file but `skipped_rows`, in order. With `may_end_early`, lines
+    that are not numbered need not reach the last row.
     """
     path, data = read_file_bytes(file)
-    records = json_documents(path, decode_text(path, data, notes))
+    records = json_documents(path, decode_text(path, data, notes, Encoding(encoding_of(file))))
     if len(records) == 1 and isinstance(records[0][1], list):
         records = [(f"record {number}", each) for number, each in enumerate(records[0][1], 1)]
     if not records:
         raise InputError(f"{path}: has no rows.")
     places, outputs, explanations = dict[int, str](), {}, {}
     confidences, unused = {}, dict[str, str]()
+    texts, total = {item.row: item.texts for item in items}, len(items) + len(skipped_rows)
+    # Lines without a number are for the rows in turn: either all of them, or those not skipped.
+    leaves_out_skipped = bool(skipped_rows) and len(records) == len(items) and not may_end_early
+    in_turn = list(texts) if leaves_out_skipped else range(1, len(records) + 1)
     first: Line | None = None
-    for position, (place, record) in enumerate(records, 1):
+
+    def add(numbered: tuple[int, PlacedRecord]) -> None:
+        nonlocal first
+        position, (place, record) = numbered
         where = f"{path}, {place}"
+        row = record.get("row", position) if isinstance(record, dict) else position
+        if type(row) is int and row in skipped_rows:
+            return
         try:
             line = Line.parse(record)
             _check_alike(line, first := first or line)
-            if (row := line.row or position) > len(items):
-                raise InputError(f"is for row {row}, but the items have {len(items):,} rows.")
+            if (row := line.row or position) not in texts:
+                raise InputError(f"is for row {row}, but the items have {total:,} rows.")
             if row in places:
                 raise InputError(f"is for row {row}, as {places[row]} is.")
             where, places[row] = f"{where}, for row {row} of the items", place
             if (output := line.predicted(labels)) is not None:
                 outputs[row] = output
-            if result := line.result(items[row - 1].texts, output or 0, labels):
+            if result := line.result(texts[row], output or 0, labels):
                 explanations[row] = result
             if line.confidence is not None:
                 confidences[row] = line.confidence
@@ -97,12 +109,20 @@ def read_explanation_file(
                 unused.setdefault(key, place)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-    if first and first.row is None and len(places) < len(items) and not may_end_early:
+
+    map_rows(add, zip(in_turn, records, strict=True))
+    if first is None:
+        raise InputError(f"{path}: has lines only for rows that are skipped.")
+    if first.row is None and leaves_out_skipped:
+        notes.append(
+            f"{path}: has a line for each row that is not skipped, and is matched to those."
+        )
+    elif first.row is None and len(records) < total and not may_end_early:
         raise InputError(
-            f"{path}: has nothing for row {len(places) + 1} of the {len(items):,} items. To give "
+            f"{path}: has nothing for row {len(records) + 1} of the {total:,} items. To give "
             'only some, number each line with "row", from 1.'
         )
-    if first and not (first.texts or first.words):
+    if not (first.texts or first.words):
         notes.append(f'{path}: has no "text" or "words", so we trust each line to be for its row.')
     if unused:
         notes.append(
@@ -115,8 +135,7 @@ def read_explanation_file(
             f"{path}, {places[next(iter(confidences))]}: the key 'confidence' will not be shown. "
             'It is used where the condition\'s `show` lists "confidence", and no column gives it.'
         )
-    shape = first.found_shape() if first else None
-    return ExplanationFile(path, shape, places, outputs, explanations, confidences)
+    return ExplanationFile(path, first.found_shape(), places, outputs, explanations, confidences)
 
 
 def _check_alike(line: Line, first: Line) -> None:

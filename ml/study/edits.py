@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..data.reading import Entry
+from ..data.entries import Entry
 from ..data.words import Texts
 from ..errors import InputError
 from .items import StudyItem
@@ -36,6 +36,9 @@ def originals_of(entries: Sequence[Entry], path: str, notes: list[str]) -> dict[
     for row, entry in enumerate(entries, 1):
         if (first := firsts.setdefault(entry.pair, row)) == row:
             continue
+        # The edits of a skipped original are left out with it.
+        if entry.is_skipped or entries[first - 1].is_skipped:
+            continue
         if [text.split() for text in entry.texts] == [t.split() for t in entries[first - 1].texts]:
             unchanged.append(entry.place)
         else:
@@ -50,7 +53,8 @@ def originals_of(entries: Sequence[Entry], path: str, notes: list[str]) -> dict[
             f"{unchanged[0]}: is the same as its original. The {len(unchanged):,} such row(s) are "
             "not used."
         )
-    if alone := len(firsts) - len(set(originals.values())):
+    kept = [row for row in firsts.values() if not entries[row - 1].is_skipped]
+    if alone := len(kept) - len(set(originals.values())):
         notes.append(f"{path}: {alone:,} original(s) have no edit, and are not used.")
     return originals
 

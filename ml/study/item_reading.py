@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
+from ..data.decoding import Encoding
+from ..data.entries import Entry, numbered_entries, read_entries
 from ..data.examples import class_of
 from ..data.labels import Labels, as_number, label_key
-from ..data.reading import Entry, read_entries
 from ..data.table import Column
-from ..errors import InputError, quoted
+from ..errors import InputError, map_rows, quoted
 from .items import ROLES, StudyItem
 from .pointing import with_given_words
 from .resolvers import FileResolver
@@ -28,7 +29,7 @@ def other_columns(file: StudyFile) -> list[Column]:
 
 
 def read_item_entries(
-    file: StudyFile, resolver: FileResolver, notes: list[str]
+    file: StudyFile, resolver: FileResolver, labels: Labels | None, notes: list[str]
 ) -> tuple[list[Entry], list[Entry]]:
     """Return the rows of `items.file`, and those of `items.learning_file`."""
     source = file.items
@@ -45,6 +46,9 @@ def read_item_entries(
             pair=file.edits.pair if file.edits else None,
             others=other_columns(file),
             flag_lists=[column for entry in shown for column in entry.flag_columns],
+            labels=labels,
+            skip_labels=source.skip_labels or (),
+            encoding=Encoding(source.encoding, "items.encoding"),
             notes=notes,
         )
         if gaps := [entry for entry in entries if not all(entry.texts)]:
@@ -87,8 +91,10 @@ def make_items(
     file: StudyFile, entries: Sequence[Entry], learning: Sequence[Entry], labels: Labels
 ) -> list[StudyItem]:
     """Number the rows of both files in turn, and match their cells to classes and roles."""
-    source, columns, items = file.items, other_columns(file), []
-    for row, entry in enumerate([*entries, *learning], 1):
+    source, columns = file.items, other_columns(file)
+
+    def make(numbered: tuple[int, Entry]) -> StudyItem:
+        row, entry = numbered
         cells = dict(zip(columns, entry.others, strict=True))
         item = StudyItem(
             row=row,
@@ -110,7 +116,9 @@ def make_items(
             item = replace(item, role=_role(cells[source.role], entry))
         elif learning:
             item = replace(item, role="judge" if row <= len(entries) else "learn")
-        items.append(item)
+        return item
+
+    items = map_rows(make, numbered_entries([*entries, *learning]))
     return items if source.word is None else with_given_words(items, source.word)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..data.decoding import Encoding
+from ..data.entries import read_entries, skipped_rows
 from ..data.examples import Example, R, make_examples, seen_in, stratified_sample
 from ..data.labels import Labels, label_key
-from ..data.reading import Entry, read_entries
 from ..errors import InputError, errors_about, errors_in_table, quoted, suggestion
 from ..explain.base import Method
 from ..explain.registry import METHODS, method_names, parse_method
@@ -21,11 +22,12 @@ from ..pages.phrases import PHRASES
 from ..pages.questions.base import WORD_BLANK
 from ..pages.questions.scale import Scale
 from ..settings import parse_settings
+from .classes import found_labels, stated_labels
 from .conditions import nameable_blocks
 from .documents import parse_document, read_document, validate_document
 from .edits import Edit, originals_of, paired
 from .extras import DEMOGRAPHICS
-from .item_reading import make_items, option_labels, read_item_entries
+from .item_reading import make_items, read_item_entries
 from .items import StudyItem
 from .resolvers import FileResolver, FolderResolver
 from .roles import check_learning_rows, with_role_counts
@@ -94,20 +96,32 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         for kind in trained:
             _check_training_table(file, kind)
 
+    with errors_about(path):
+        labels = stated_labels(file)
     source, train_entries = file.train if trained else None, []
     if source:
-        train_file = resolver.file(source.file)
-        train_entries = read_entries(train_file, text=source.text, label=source.label, notes=notes)
-    entries, learning_entries = read_item_entries(file, resolver, notes)
+        train_entries = read_entries(
+            resolver.file(source.file),
+            text=source.text,
+            label=source.label,
+            labels=labels,
+            skip_labels=source.skip_labels or (),
+            encoding=Encoding(source.encoding, "train.encoding"),
+            notes=notes,
+        )
+        with errors_about(path):
+            labels = labels or found_labels(file, "train", train_entries)
+    entries, learning_entries = read_item_entries(file, resolver, labels, notes)
     has_pairs = file.edits and file.edits.pair
     originals = originals_of(entries, file.items.file, notes) if has_pairs else {}
     with errors_about(path):
-        labels = _labels(file, train_entries or entries + learning_entries)
+        labels = labels or found_labels(file, "items", entries + learning_entries)
     train = make_examples(train_entries, labels)
     rows = make_items(file, entries, learning_entries, labels)
     with errors_about(path):
         check_learning_rows(file, rows)
-    supplied = SupplyReader(file, resolver, rows, labels, notes, originals).read(model)
+    skipped = skipped_rows([*entries, *learning_entries])
+    supplied = SupplyReader(file, resolver, rows, labels, notes, originals, skipped).read(model)
     usable, edits = supplied.items, list[Edit]()
     if originals:
         rows, (usable, edits) = paired(rows, originals)[0], paired(usable, originals)
@@ -286,32 +300,9 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
         raise InputError(f"items.fields: a {model.kind!r} model reads one or two, and not {count}.")
 
 
-def _labels(file: StudyFile, entries: list[Entry]) -> Labels:
-    if file.items.options:
-        return option_labels(file.items, file.labels)
-    if file.labels:
-        return Labels.from_pairs(file.labels.items())
-    if not all(values := [entry.label or entry.output or "" for entry in entries]):
-        if not (file.has_model or file.design.asks_for_labels):
-            return Labels((), ())
-        raise InputError(
-            "with neither items.label nor items.output, [labels] must list the classes."
-        )
-    labels = Labels.found_in(values)
-    if len(labels) < 2:
-        raise InputError(f"the data has only the label {quoted(labels.values)}. Add [labels].")
-    first, *rest = map(labels.find, values)
-    if first not in rest and len(rest) >= 5 * len(labels):
-        raise InputError(
-            f"the label {quoted(values[:1])} is only in {entries[0].place}. If that is a "
-            "header, give the columns by name; if it is a class, add [labels]."
-        )
-    return labels
-
-
 def _sample(rows: list[R], count: int | None, table: str, seed: int) -> list[R]:
     if count is None:
         return rows
     if count > len(rows):
-        raise InputError(f"{table}.rows: {count} asked for, but the file has {len(rows)}.")
+        raise InputError(f"{table}.rows: {count} asked for, but the file has {len(rows)} that can be used.")
     return stratified_sample(rows, count, seed)

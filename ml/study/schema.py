@@ -14,7 +14,7 @@ from ..errors import suggestion
 from ..explain.plugins import installed
 from ..pages.phrases import check_phrases
 from ..settings import Count, Seed, Settings
-from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, distinct
+from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, EncodingName, LabelValues, distinct
 from .analysis_settings import AnalysisSettings
 from .combinations import check_combination
 from .conditions import Condition, ConditionSettings, check_condition_name
@@ -29,8 +29,14 @@ _TextColumns = Annotated[list[ColumnName], Field(max_length=2), LIST, DISTINCT]
 _Heading = Annotated[str, Field(max_length=300), NOT_BLANK]
 
 
-class TrainSource(Settings):
+class DataSource(Settings):
     file: str
+    encoding: EncodingName | None = None
+    skip_labels: LabelValues | None = None
+    """The values that mark rows without a gold label. Those rows are left out."""
+
+
+class TrainSource(DataSource):
     text: _TextColumns
     label: ColumnName
     rows: Count | None = None
@@ -38,8 +44,7 @@ class TrainSource(Settings):
     """Whether to leave out rows whose text is in `[items]`, so that one file can serve for both."""
 
 
-class ItemSource(Settings):
-    file: str
+class ItemSource(DataSource):
     text: _TextColumns | None = None
     label: ColumnName | None = None
     rows: Count | None = None
@@ -76,6 +81,8 @@ class ItemSource(Settings):
             raise ValueError("give either text or fields, which names the columns to show.")
         if self.role is not None and self.learning_file is not None:
             raise ValueError("give role or learning_file, not both.")
+        if self.skip_labels and self.label is None:
+            raise ValueError("skip_labels needs label, the column of those values.")
         if self.has_roles and self.rows:
             raise ValueError("rows draws a sample, but items with roles are used as given.")
         shown = [*self.text_columns, *(self.options or ())]
@@ -183,6 +190,15 @@ class StudyFile(Settings):
     def _keys_agree(self) -> Self:
         check_combination(self)
         check_cells(self.factors)
+        return self
+
+    @model_validator(mode="after")
+    def _skips_no_class(self) -> Self:
+        classes = set(map(label_key, self.labels or ()))
+        for table, source in [("train", self.train), ("items", self.items)]:
+            for value in (source and source.skip_labels) or ():
+                if label_key(value) in classes:
+                    raise ValueError(f"{table}.skip_labels: {value!r} is a class in [labels] too.")
         return self
 
     @model_validator(mode="after")

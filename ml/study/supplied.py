@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..data.entries import Entry, read_entries
 from ..data.examples import class_of
 from ..data.labels import Labels
-from ..data.reading import Entry, read_entries
-from ..errors import InputError, errors_about, quoted
+from ..errors import InputError, errors_about, map_rows, quoted
 from ..explain.given import ExplanationFile, read_explanation_file
 from ..explain.shapes import FreeText
 from ..hashing import digest
@@ -84,6 +84,7 @@ class SupplyReader:
     notes: list[str]
     edit_rows: Collection[int]
     """The rows that are edits. They are never explained, so they need only an output."""
+    skipped_rows: Collection[int]
 
     def read(self, model: ModelKind) -> Supplied:
         tables = self.file.own_conditions_in_use()
@@ -137,26 +138,25 @@ class SupplyReader:
             self.items,
             self.labels,
             self.notes,
+            skipped_rows=self.skipped_rows,
             may_end_early=self.file.items.has_roles,
             shows_confidence=shows_confidence,
         )
 
     def _own_outputs(self, settings: ConditionSettings) -> dict[int, int]:
-        outputs = {}
-        for item in self.items if settings.output is not None else ():
+        def output_of(item: StudyItem) -> tuple[int, int]:
             cell, what = item.cells[settings.output or 0], f"output in {settings.output!r}"
-            outputs[item.row] = class_of(item.place, cell, self.labels, what)
-            item.check_offers(outputs[item.row], self.labels, what)
-        return outputs
+            output = class_of(item.place, cell, self.labels, what)
+            item.check_offers(output, self.labels, what)
+            return item.row, output
+
+        return {} if settings.output is None else dict(map_rows(output_of, self.items))
 
     def _confidences_in(self, column: str | int) -> dict[int, float]:
         """Return the confidences in a column, by row. A row that never shows one may be empty."""
         shown = self._explained_rows
-        return {
-            item.row: parse_confidence(item.cells[column], item.place)
-            for item in self.items
-            if item.cells[column] or item.row in shown
-        }
+        items = [item for item in self.items if item.cells[column] or item.row in shown]
+        return dict(map_rows(lambda i: (i.row, parse_confidence(i.cells[column], i.place)), items))
 
     def _column_values(self, entry: ShowEntry) -> ColumnValues:
         kind, name = entry.block_type, entry.file or self.file.items.file
@@ -170,18 +170,20 @@ class SupplyReader:
             rows = self._joined_by_text(entry)
         else:
             rows = [(i, i.place, tuple(i.cells[c] for c in entry.column)) for i in self.items]
-        values, words = {}, 0
-        for item, place, cells in rows:
-            if any(cells):
-                # Each block is made once now, so that a bad cell is refused before any work.
-                with errors_about(Path(f"{place}, {quoted(entry.column)}")):
-                    block = kind.from_source(
-                        BlockSource(
-                            item.texts, self.labels, confidence=1, options=item.options, cells=cells
-                        )
-                    )
-                values[item.row] = cells
-                words += 0 if block.shows_item else block.word_count()
+
+        def added_words(row: tuple[StudyItem, str, tuple[str, ...]]) -> int:
+            item, place, cells = row
+            source = BlockSource(
+                item.texts, self.labels, confidence=1, options=item.options, cells=cells
+            )
+            with errors_about(Path(f"{place}, {quoted(entry.column)}")):
+                block = kind.from_source(source)
+            return 0 if block.shows_item else block.word_count()
+
+        rows = [(item, place, cells) for item, place, cells in rows if any(cells)]
+        # Each block is made once now, so that a bad cell is refused before any work.
+        words = sum(map_rows(added_words, rows))
+        values = {item.row: cells for item, _, cells in rows}
         return ColumnValues(
             f"{name}, column {quoted(entry.column)}", values, words / max(len(values), 1)
         )
@@ -247,7 +249,7 @@ class SupplyReader:
             if not (missing := needed - set(rows)):
                 continue
             if self.file.items.has_roles:
-                item = self.items[min(missing) - 1]
+                item = next(item for item in self.items if item.row in missing)
                 raise InputError(
                     f"{title}: has nothing for row {item.row} of the items ({item.place}), whose "
                     f"role is {item.role!r}."
@@ -296,10 +298,11 @@ class SupplyReader:
 
 
 def _confidences_of(file: ExplanationFile) -> dict[int, float]:
-    return {
-        row: parse_confidence(file.confidences.get(row, ""), f"{file.path}, {place}")
-        for row, place in (file.places if file.confidences else {}).items()
-    }
+    def confidence(row: int) -> tuple[int, float]:
+        place = f"{file.path}, {file.places[row]}"
+        return row, parse_confidence(file.confidences.get(row, ""), place)
+
+    return dict(map_rows(confidence, file.places)) if file.confidences else {}
 
 
 def _join_key(texts: Sequence[str]) -> str:

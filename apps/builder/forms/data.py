@@ -3,16 +3,42 @@ from typing import Any
 from django import forms
 
 from apps.corpora.models import Upload
+from ml.data.decoding import WINDOWS_CODE_PAGES
+from ml.data.labels import missing_label_markers
 from ml.data.limits import MAX_BYTES
 from ml.data.outline import Outline
 
 from .parts import file_field, set_choices
+
+_ENCODINGS = {
+    "": "Detect it",
+    "utf-8": "Unicode (UTF-8)",
+    **{name: f"{script} (Windows)" for name, script in WINDOWS_CODE_PAGES.items()},
+    "mac-roman": "Western European (Mac Roman)",
+    "iso8859-2": "Central European (ISO 8859-2)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "euc_jp": "Japanese (EUC-JP)",
+}
+
+
+def _replace_field() -> forms.BooleanField:
+    return forms.BooleanField(label="Replace any file of the same name", required=False)
 
 
 class UploadForm(forms.Form):
     file = file_field(
         "File", f"CSV, TSV, Excel, JSON, JSON Lines or Parquet, up to {MAX_BYTES // 2**20} MB."
     )
+    replace = _replace_field()
+
+
+class EncodingForm(forms.Form):
+    encoding = forms.ChoiceField(required=False)
+
+    def __init__(self, upload: Upload, **options: Any) -> None:
+        super().__init__(initial={"encoding": upload.encoding}, **options)
+        current = {upload.encoding: _ENCODINGS.get(upload.encoding, upload.encoding)}
+        set_choices(self, "encoding", (_ENCODINGS | current).items())
 
 
 class CompanionForm(forms.Form):
@@ -23,6 +49,7 @@ class CompanionForm(forms.Form):
         max_length=40,
         required=False,
     )
+    replace = _replace_field()
 
 
 class HubForm(forms.Form):
@@ -59,20 +86,43 @@ class ColumnsForm(forms.Form):
         chosen = {str(i): each for i, each in enumerate(outline.columns)}.get(
             str(self["label"].value())
         )
-        classes, names = (chosen.classes if chosen else None) or [], _names_so_far(upload)
-        # Field names include the column, so that names typed for one column never apply to another.
-        self._values = {f"name_{self['label'].value()}_{i}": each for i, each in enumerate(classes)}
-        for name, (value, count) in self._values.items():
+        classes = dict((chosen.classes if chosen else None) or [])
+        self.markers = missing_label_markers(classes)
+        skipped = (upload.columns or {}).get("skip_labels", [])
+        known = _names_so_far(upload)
+        names = known.get(tuple(v for v in classes if v not in skipped)) or known.get(
+            tuple(value for value in classes if value not in self.markers), {}
+        )
+        # Field names include the column, so that what is typed for one never applies to another.
+        column, self._values = self["label"].value(), list(classes)
+        self._skip, self._names = f"skip_{column}", dict[str, str]()
+        titles = [
+            f"{f'“{value}”' if value else 'No label'}, in {count:,} row{'s' * (count > 1)}"
+            for value, count in classes.items()
+        ]
+        self.fields[self._skip] = forms.TypedMultipleChoiceField(
+            label="Leave out the rows that have",
+            choices=list(enumerate(titles)),
+            coerce=int,
+            initial=[index for index, value in enumerate(classes) if value in skipped],
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        )
+        for index, value in (each for each in enumerate(classes) if each[1]):
+            self._names[name := f"name_{column}_{index}"] = value
             self.fields[name] = forms.CharField(
-                label=f"“{value}”, in {count:,} row{'s' * (count > 1)}",
-                initial=names.get(tuple(value for value, _ in classes), {}).get(value, value),
+                label=titles[index],
+                initial=names.get(value, "" if value in self.markers else value),
                 max_length=200,
                 required=False,
                 widget=forms.TextInput({"dir": "auto"}),
             )
 
     def name_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._values]
+        return [self[name] for name in self._names]
+
+    def skip_field(self) -> forms.BoundField:
+        return self[self._skip]
 
     def chosen(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -80,7 +130,8 @@ class ColumnsForm(forms.Form):
             "texts": [given[name] for name in ("text", "second") if given[name] is not None],
             "label": given["label"],
             "output": given["output"],
-            "names": {value: given[name] for name, (value, _) in self._values.items()},
+            "names": {value: given[name] for name, value in self._names.items()},
+            "skip_labels": [self._values[index] for index in given[self._skip]],
         }
 
 
@@ -90,7 +141,8 @@ def _initial(upload: Upload, outline: Outline) -> dict[str, Any]:
         at = {column.key: index for index, column in enumerate(outline.columns)}
         texts = [at[key] for key in confirmed["text"]]
         label, output = at[confirmed["label"]], at.get(confirmed.get("output"))
-    return {"text": texts[0], "second": [*texts, None][1], "label": label, "output": output}
+    first, second, *_ = *texts, None, None
+    return {"text": first, "second": second, "label": label, "output": output}
 
 
 def _names_so_far(upload: Upload) -> dict[tuple[str, ...], dict[str, str]]:

@@ -133,7 +133,9 @@ def _rows(upload: Upload) -> int:
 
 
 def _table(upload: Upload) -> dict[str, Any]:
-    return {"file": upload.name, **{key: (upload.columns or {})[key] for key in ("text", "label")}}
+    known = {"file": upload.name, "encoding": upload.encoding, **(upload.columns or {})}
+    keys = ("file", "encoding", "text", "label", "skip_labels")
+    return {key: known[key] for key in keys if known.get(key)}
 
 
 def _labels(items: Upload, train: Upload) -> dict[str, Any]:

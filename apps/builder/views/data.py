@@ -22,7 +22,7 @@ from ml.pages.phrases import PHRASES
 from ml.study.cards import with_item_texts
 
 from ..choices import SHAPES
-from ..forms.data import ColumnsForm, CompanionForm, HubForm, UploadForm
+from ..forms.data import ColumnsForm, CompanionForm, EncodingForm, HubForm, UploadForm
 
 
 @page
@@ -31,9 +31,7 @@ def data(request: HttpRequest, project: str) -> HttpResponse:
     form, hub = bind_form(request, UploadForm, "upload"), bind_form(request, HubForm, "hub")
     if form.is_valid():
         with errors_on_form(form, "file"):
-            return _redirect_to(
-                uploads.upload_create(project=found, file=form.cleaned_data["file"])
-            )
+            return _redirect_to(uploads.upload_create(project=found, **form.cleaned_data))
     if hub.is_valid():
         with errors_on_form(hub, "repository"):
             return _redirect_to(uploads.upload_from_hub(project=found, name=hub.name()))
@@ -54,6 +52,12 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     if action == "header" and outline and not found.columns:
         uploads.upload_read(found, outline.top[0])
         return _redirect_to(found)
+    if not (found.about or found.origin):
+        context["encoding"] = encoding = bind_form(request, EncodingForm, "encoding", upload=found)
+        if encoding.is_valid():
+            with errors_on_form(encoding):
+                uploads.upload_set_encoding(found, encoding.cleaned_data["encoding"])
+                return _redirect_to(found)
     if outline:
         options = {"upload": found, "outline": outline, "initial": request.GET.dict()}
         context["form"] = form = bind_form(request, ColumnsForm, "confirm", **options)

@@ -2,8 +2,10 @@
 
 import re
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
+from apps.console.base import add_encoding_option
 from ml.data.answers import FIELDS, Format
 from ml.data.labels import Labels, label_key
 from ml.errors import InputError, quoted, suggestion
@@ -24,6 +26,13 @@ def add_format_options(parser: ArgumentParser) -> None:
         ("rating", "COL", "a column of ratings to average"),
     ]:
         group.add_argument(f"--{name}", action="append", default=[], metavar=metavar, help=help)
+    group.add_argument(
+        "--item-table",
+        type=Path,
+        metavar="FILE",
+        help="a table of each item's model_output or gold, if the answers lack them",
+    )
+    add_encoding_option(group)
 
 
 def format_from_options(options: dict[str, Any]) -> Format:
@@ -34,7 +43,8 @@ def format_from_options(options: dict[str, Any]) -> Format:
         if (field := field.replace("-", "_")) not in FIELDS:
             raise InputError(f"--set: {quoted([field])} is unknown. {suggestion(field, FIELDS)}")
         values[field] = value.strip()
-    return Format(columns, values, _parse_labels(options["label"]), options["rating"])
+    labels, ratings = _parse_labels(options["label"]), options["rating"]
+    return Format(columns, values, labels, ratings, options.get("encoding"), options.get("item_table"))
 
 
 def _parse_labels(given: list[str]) -> Labels | None:

@@ -2,16 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError, quoted
+from ..decoding import Encoding
 from ..files import File, with_library
+from ..layouts import mturk
 from ..limits import MAX_CONDITIONS
 from ..reading import read_table
 from ..responses import Response
-from . import mturk
+from ..table import Table
 from .checking import checked_responses
-from .columns import FIELDS, Format, Sheet, sheet_of
+from .columns import FIELDS, Format
+from .item_table import ItemTable
+from .sheets import Sheet, sheet_of
 
 __all__ = ["FIELDS", "Format", "read_responses"]
 
@@ -20,10 +25,19 @@ def read_responses(
     paths: Sequence[Path], form: Format, notes: list[str], library: Path | None = None
 ) -> list[Response]:
     """Read the answers of one study from one or more files. No row is dropped without a note."""
+    source = form.item_table and with_library(form.item_table, library)
+    items = ItemTable.read(source, form, notes) if source else None
     pseudonyms: dict[str, str] = {}
-    files = [with_library(path, library) for path in paths]
-    sheet = Sheet.joined([_sheet(file, form, pseudonyms, notes) for file in files])
-    responses = checked_responses(sheet, form, notes)
+    sheets = []
+    for path in paths:
+        table = _table(with_library(path, library), form, notes)
+        is_batch, own = mturk.is_batch(table), form
+        if is_batch:
+            table = _with_pseudonyms(table, pseudonyms, notes)
+            own = replace(form, columns={"annotator": "WorkerId", **form.columns})
+        is_one_condition = is_batch or len(paths) > 1
+        sheets.append(sheet_of(table, own, items, notes, is_one_condition=is_one_condition))
+    responses = checked_responses(Sheet.joined(sheets), form, notes)
     if len(cells := Counter((r.question, r.condition) for r in responses)) > MAX_CONDITIONS:
         raise InputError(
             f"{paths[0]}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "
@@ -32,9 +46,23 @@ def read_responses(
     return responses
 
 
-def _sheet(file: File, form: Format, pseudonyms: dict[str, str], notes: list[str]) -> Sheet:
-    names = [name for name in form.columns.values() if not name.isdecimal()]
-    table = read_table(file, names=[*FIELDS, *names, *mturk.REQUIRED_COLUMNS], notes=notes)
-    if mturk.is_batch(table):
-        table, form = mturk.prepare_batch(table, form, pseudonyms, notes)
-    return sheet_of(table, form, notes)
+def _table(file: File, form: Format, notes: list[str]) -> Table:
+    named = [name for name in form.columns.values() if not name.isdecimal() and "*" not in name]
+    return read_table(
+        file,
+        names=[*FIELDS, *named, *mturk.SIGNATURE],
+        notes=notes,
+        encoding=Encoding(form.encoding, "--encoding"),
+        for_scoring=True,
+    )
+
+
+def _with_pseudonyms(table: Table, pseudonyms: dict[str, str], notes: list[str]) -> Table:
+    """Replace MTurk's worker ids, which identify people."""
+    notes.append(f"{table.path}: workers are numbered as they appear.")
+    at, rows = table.index("WorkerId"), []
+    for row in table.rows:
+        worker = (row.cells[at] or "").upper()
+        pseudonym = worker and pseudonyms.setdefault(worker, f"worker{len(pseudonyms) + 1}")
+        rows.append(row._replace(cells=[*row.cells[:at], pseudonym, *row.cells[at + 1 :]]))
+    return replace(table, rows=rows)

@@ -8,17 +8,18 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
 from typing import Any
 
 from ...conditions import ALL_CONDITIONS, PREFERENCE, RATINGS
-from ...errors import InputError, quoted
-from ..labels import Labels, as_number, label_key
+from ...errors import MAX_REPORTED_ROWS, InputError, bad_rows_error, quoted
+from ..labels import Labels, label_key
 from ..responses import Response, person_level_ratings
 from ..writing import unescape_formula
-from .columns import PHASES, REQUIRED, TARGETS, Format, Sheet
+from .columns import PHASES, REQUIRED, TARGETS, Format
+from .numbers import parse_numbers
+from .sheets import Sheet
 
-_MAX_REPORTED = 10
 _BOOLEANS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(
     ["false", "no", "0", ""], False
 )
@@ -55,6 +56,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         _record_problems(problems, cells.get(name), rows, _blank_check(name))
     for name in ("annotator", "item"):
         cells[name] = _map_cells(cells[name], _identifier)
+    cells["annotator"] = _unify_people(sheet, cells["annotator"], notes)
     usual = "simulatability" if "model_output" in cells else "accuracy"
     for name in ("question", "condition"):
         cells[name] = _unify_spellings(cells.get(name) or [usual] * len(excluded))
@@ -75,9 +77,11 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         if column
     }
     if problems:
-        raise InputError(_problem_message(sheet, problems))
+        first = sorted(problems)[:MAX_REPORTED_ROWS]
+        raise bad_rows_error([f"{sheet.where(at)}: {problems[at]}" for at in first], len(problems))
     _note_conflicts(sheet, cells, counted, notes)
     _note_singletons(sheet, cells, notes)
+    _note_unanimity(sheet, cells, notes)
     columns: list[Iterable[Any]] = [
         *(cells[name] for name in Response._fields[:5]),
         *(cells.get(name, repeat(None)) for name in TARGETS),
@@ -148,6 +152,20 @@ def _identifier(cell: str) -> str:
 def _unify_spellings(column: list[str]) -> list[str]:
     commonest = {label_key(cell): cell for cell, _ in reversed(Counter(column).most_common())}
     return _map_cells(column, lambda cell: commonest[label_key(cell)])
+
+
+def _unify_people(sheet: Sheet, column: list[str], notes: list[str]) -> list[str]:
+    """Take ids that differ only in case for one person, who would otherwise count twice."""
+    firsts: dict[str, str] = {}
+    spelt = {cell: firsts.setdefault(cell.casefold(), cell) for cell in dict.fromkeys(column)}
+    if others := [cell for cell, first in spelt.items() if cell != first]:
+        shown = others[:MAX_REPORTED_ROWS]
+        notes.append(
+            f"{_places(sheet, [column.index(cell) for cell in shown])}: the annotator(s) "
+            f"{quoted(others, len(shown))} are taken for {quoted(map(spelt.get, shown))}. If they "
+            "are different people, give them ids that differ in more than case."
+        )
+    return _map_cells(column, spelt.__getitem__)
 
 
 def _booleans(name: str, column: list[str], problems: Problems) -> list[bool]:
@@ -256,12 +274,24 @@ def _find_duplicates(
 def _numbers(
     sheet: Sheet, name: str, column: list[str], problems: Problems, notes: list[str]
 ) -> list[float | None]:
-    def number(cell: str) -> float | None:
-        # A comma is read as a decimal point: seconds and ratings have no thousands separators.
-        found = as_number(cell.replace(",", "."))
-        return None if found is None or (found < 0 and name == "seconds") else float(found)
-
-    numbers, blanks = _map_cells(column, number), []
+    numbers: list[float | None] = []
+    # Each file may have its own decimal mark.
+    for _, group in groupby(range(len(column)), sheet.files.__getitem__):
+        indices = list(group)
+        cells = _select(column, indices)
+        values, doubtful = parse_numbers(set(cells))
+        numbers += map(values.get, cells)
+        if settled := [cell for cell in doubtful if cell in values]:
+            notes.append(
+                f"{sheet.where(indices[cells.index(settled[0])])}: {name} is {settled[0]!r}, which "
+                f"is read as {values[settled[0]]:g}, given the decimal mark in other rows."
+            )
+        unsettled = {cell: _two_readings(name, cell) for cell in doubtful if cell not in values}
+        _record_problems(problems, column, indices, unsettled.get)
+    if name == "seconds":
+        shared = zip(numbers, sheet.shares, strict=True)
+        numbers = [None if n is None or n < 0 else n / share for n, share in shared]
+    blanks = []
     for index in (index for index, value in enumerate(numbers) if value is None):
         if label_key(column[index]) in _MISSING:
             blanks.append(index)
@@ -272,6 +302,11 @@ def _numbers(
             f"{_places(sheet, blanks)}: {name} is blank. The answer counts, but not towards that."
         )
     return numbers
+
+
+def _two_readings(name: str, cell: str) -> str:
+    whole, decimal = cell.replace(",", ""), cell.replace(",", ".")
+    return f"{name} is {cell!r}, which could be {whole} or {decimal}. Write it as one of those."
 
 
 def _ratings(columns: Mapping[str, list[float | None]]) -> Iterable[Mapping[str, float]]:
@@ -297,6 +332,17 @@ def _note_conflicts(
             )
 
 
+def _note_unanimity(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
+    """Warn if the answers look like a property of the items, such as a data set's own `answer`."""
+    items = set(cells["item"])
+    is_repeated = len(cells["item"]) >= 2 * len(items)
+    if is_repeated and len(set(zip(cells["item"], cells["answer"], strict=True))) == len(items):
+        notes.append(
+            f"{sheet.files[0]}: everyone gave the same answer to each item. If that column is the "
+            "item's own answer, name the people's with --answer COL."
+        )
+
+
 def _note_unpaired(sheet: Sheet, responses: Sequence[Response], notes: list[str]) -> None:
     before = {r[:4]: at for at, r in enumerate(responses) if r.phase == "before" and not r.excluded}
     after = {r[:4] for r in responses if r.phase == "after"} if before else set()
@@ -310,7 +356,7 @@ def _note_unpaired(sheet: Sheet, responses: Sequence[Response], notes: list[str]
 def _note_singletons(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
     for name in ("question", "condition"):
         counts = Counter(cells[name])
-        lone = [cell for cell, count in counts.items() if count == 1][:_MAX_REPORTED]
+        lone = [cell for cell, count in counts.items() if count == 1][:MAX_REPORTED_ROWS]
         if lone and max(counts.values()) >= 10:
             where = _places(sheet, [cells[name].index(cell) for cell in lone])
             notes.append(f"{where}: no other answer has the {name} {quoted(lone)}. Is it a slip?")
@@ -318,15 +364,8 @@ def _note_singletons(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[s
 
 def _places(sheet: Sheet, indices: Sequence[int]) -> str:
     first = f"{sheet.files[indices[0]]}, "
-    named = "; ".join(sheet.where(index).removeprefix(first) for index in indices[:_MAX_REPORTED])
-    more = len(indices) - _MAX_REPORTED
+    named = "; ".join(
+        sheet.where(index).removeprefix(first) for index in indices[:MAX_REPORTED_ROWS]
+    )
+    more = len(indices) - MAX_REPORTED_ROWS
     return first + named + (f" and {more:,} more" if more > 0 else "")
-
-
-def _problem_message(sheet: Sheet, problems: Problems) -> str:
-    lines = [
-        f"{sheet.where(index)}: {problems[index]}" for index in sorted(problems)[:_MAX_REPORTED]
-    ]
-    if len(problems) > _MAX_REPORTED:
-        lines.append(f"There are {len(problems) - _MAX_REPORTED:,} more such answers.")
-    return "\n".join(lines)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from apps.results.exports import files_of
-from ml.data.reading import read_entries
+from ml.data.entries import read_entries
 from ml.errors import InputError
 from ml.study.loading import load_study
 from tests.support import tiny

@@ -98,7 +98,11 @@ def test_a_bad_file_is_named_without_a_path_and_can_be_replaced(researcher, uplo
     good = upload("x.csv", "text,label\na,1\n,0\nc,1")
     assert "In line 3, it is empty" in researcher.post(good, COLUMNS).text
     assert upload("x.csv", "text,label\na,1\n,0\nc,1") == good
+    mended = upload("x.csv", "text,label\na,1\nb,0\nc,1")
+    assert researcher.post(mended, COLUMNS).url == mended
     assert "has another file of that name" in upload("x.csv", "text,label\nb,1")
+    assert upload("x.csv", "text,label\nb,1", replace="on") != mended
+    assert Upload.objects.get().outline.rows == 1
 
 
 def test_a_header_that_was_taken_for_data_can_be_declared(researcher, upload):

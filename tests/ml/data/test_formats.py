@@ -15,8 +15,9 @@ from openpyxl import Workbook
 from pyarrow import parquet
 
 from ml.data import hub
+from ml.data.entries import read_entries
 from ml.data.files import NamedFile
-from ml.data.reading import read_entries, read_table
+from ml.data.reading import read_table
 from ml.errors import InputError
 from ml.study.documents import parse_document
 from ml.study.resolvers import FolderResolver

@@ -3,8 +3,8 @@ from django.utils.html import escape
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ml.data.entries import read_entries
 from ml.data.rationales import parse_rationale
-from ml.data.reading import read_entries
 from ml.errors import InputError
 
 _WORDS = st.text("ab<>&'é", min_size=1) | st.sampled_from(["&amp;", "a<b", "&copy=2"])

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.data.reading import read_entries, read_table
+from ml.data.entries import read_entries
+from ml.data.reading import read_table
 from ml.errors import InputError
 
 ROWS = [

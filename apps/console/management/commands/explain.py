@@ -7,8 +7,9 @@ from django.conf import settings
 
 from apps.console import base
 from apps.console.stages import stage
+from ml.data.decoding import Encoding
+from ml.data.entries import read_entries
 from ml.data.files import with_library
-from ml.data.reading import read_entries
 from ml.explain.registry import method_names, parse_method
 from ml.models.saving import load_model
 
@@ -26,6 +27,7 @@ class Command(base.ConsoleCommand):
         )
         parser.add_argument("--method", required=True, metavar="M", help=", ".join(method_names()))
         base.add_text_option(parser)
+        base.add_encoding_option(parser)
         parser.add_argument(
             "--set",
             action="append",
@@ -44,7 +46,9 @@ class Command(base.ConsoleCommand):
     def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
         method = parse_method(options["method"], dict(options["set"]))
         notes: list[str] = []
-        entries = read_entries(with_library(file, settings.LIBRARY), text=text, notes=notes)
+        source = with_library(file, settings.LIBRARY)
+        encoding = Encoding(options["encoding"], "--encoding")
+        entries = read_entries(source, text=text, encoding=encoding, notes=notes)
         model = load_model(options["model"])
         self.log_notes(notes)
         inputs = (entry.texts for entry in entries)

@@ -59,7 +59,8 @@ class Command(base.ConsoleCommand):
             else:
                 self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
             if out:
-                self._write(out, paths, responses, analysis)
+                sources = [*paths, *filter(None, [answer_format.item_table])]
+                self._write(out, sources, responses, analysis)
 
     def _write(
         self, out: Path, sources: list[Path], responses: list[Response], analysis: Analysis
