@@ -16,7 +16,8 @@ from ..data.table import plain_text
 from ..data.words import Texts, split_words
 from ..errors import InputError, quoted
 from ..settings import Settings, parse_settings
-from .regrouping import normalised_letters, word_scores_from_tokens
+from .folding import normalised_letters
+from .regrouping import word_scores_from_pieces
 from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
 
 _MAX_EXAMPLES = 50
@@ -137,7 +138,7 @@ class Line(_Lenient):
             case "words":
                 return WordScores.of(texts, target, self._by_word(texts, self.scores or []))
             case "spans":
-                flags = self._by_word(texts, self._flags(texts))
+                flags = self._by_word(texts, self._flags(texts), counts_spaces=False)
                 return Spans.of(texts, target, [None if f is None else f > 0 for f in flags])
             case "examples":
                 return Examples(target, [self._shown(e, labels) for e in self.examples or []])
@@ -163,13 +164,17 @@ class Line(_Lenient):
             flags[start:end] = [1.0] * (end - start)
         return flags
 
-    def _by_word(self, texts: Texts, scores: Sequence[float | None]) -> list[float | None]:
+    def _by_word(
+        self, texts: Texts, scores: Sequence[float | None], *, counts_spaces: bool = True
+    ) -> list[float | None]:
         ours = [word.text for word in split_words(texts)]
         theirs = ours if self.words is None else self.words
         if len(scores) != len(theirs):
             whose = "the item has" if self.words is None else "there are"
             raise InputError(f"there are {len(scores)} scores, but {whose} {len(theirs)} words.")
-        return list(scores) if theirs == ours else word_scores_from_tokens(theirs, scores, ours)
+        if theirs == ours:
+            return list(scores)
+        return word_scores_from_pieces(theirs, scores, texts, counts_spaces=counts_spaces)
 
     def _shown(self, example: _Example, labels: Labels) -> ShownExample:
         words = [word.text for word in split_words(example.texts)]

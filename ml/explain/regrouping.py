@@ -1,46 +1,63 @@
-"""Converting scores for another tokenizer's tokens to scores for our words."""
+"""Converting scores for another tokenizer's pieces to scores for our words."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 
-from ..errors import InputError, quoted
-
-_SPECIAL = re.compile(r"\[(CLS|SEP|PAD)\]|</?s>|<pad>|<\|endoftext\|>")
-
-
-def normalised_letters(text: str) -> str:
-    """Return the text without the case, accents and spacing that tokenizers drop."""
-    decomposed = unicodedata.normalize("NFKD", text.casefold()).casefold()
-    return "".join(c for c in decomposed if unicodedata.category(c)[0] not in "CMZ")
+from ..data.words import Texts
+from .alignment import Span, locate_pieces
+from .folding import NOT_LETTERS, FoldedText, normalised_letters
+from .pieces import PartKind, PiecePart
 
 
-def word_scores_from_tokens(
-    tokens: Sequence[str], scores: Sequence[float | None], words: Sequence[str]
+def word_scores_from_pieces(
+    pieces: Sequence[str],
+    scores: Sequence[float | None],
+    texts: Texts,
+    *,
+    counts_spaces: bool = True,
 ) -> list[float | None]:
-    """Return each word's score, the sum of the scores of the tokens that overlap it."""
-    spelt = [normalised_letters(word) for word in words]
-    whole, owners = "".join(spelt), [i for i, word in enumerate(spelt) for _ in word]
-    summed: list[float | None] = [None if word else 0.0 for word in spelt]
-    start = 0
-    for token, score in zip(tokens, scores, strict=True):
-        forms = [normalised_letters(re.sub(r"^(##|[Ġ▁Ċ]+)", "", token)), normalised_letters(token)]
-        # A continuation token cannot begin a word, so at a word's start "##" is part of the text.
-        if token.startswith("##") and owners[start - 1 : start] != owners[start : start + 1]:
-            forms.reverse()
-        piece = next((form for form in forms if whole.startswith(form, start)), None)
-        if piece is None and _SPECIAL.fullmatch(token):
-            continue
-        if piece is None:
-            there = f"has {quoted([words[owners[start]]])}" if start < len(whole) else "has ended"
-            raise InputError(f"its words have {quoted([token])} where the item {there}.")
-        for word in set(owners[start : start + len(piece)]):
-            if score is not None:
-                summed[word] = (summed[word] or 0) + score
-        start += len(piece)
-    if start < len(whole):
-        raise InputError(
-            f"its words end before the item's {quoted([words[owners[start]]])}. List the words "
-            "that the model did not read too, each with the score null."
-        )
-    return summed
+    """Return each word's score, which is the sum of the scores of the pieces at its position.
+
+    A piece that spans several words is shared equally among them. A piece of whitespace counts for
+    the word that it precedes, unless `counts_spaces` is false. A special token counts for no word.
+    """
+    text = FoldedText(texts)
+    located = locate_pieces(pieces, text)
+    positions, neighbours = [list[int]() for _ in pieces], dict[int, int]()
+    for (part, (start, end)), neighbour in zip(located, _neighbours(located, text), strict=True):
+        for piece in part.pieces:
+            positions[piece] += range(start, end)
+            if part.kind is PartKind.TEXT or (part.kind is PartKind.SPACE and counts_spaces):
+                neighbours[piece] = neighbour
+
+    covered = [_words_at(each, text) for each in positions]
+    sums: list[float | None] = [None if normalised_letters(word) else 0.0 for word in text.words]
+    for piece, (words, score) in enumerate(zip(covered, scores, strict=True)):
+        if not words and score and piece in neighbours:
+            words = {neighbours[piece]}
+        if score is not None:
+            for word in words:
+                sums[word] = (sums[word] or 0) + score / len(words)
+    # Punctuation that the list leaves out was read if the word before it was.
+    for word in sorted({*range(len(sums))}.difference(*covered)):
+        if sums[word] is None and (word == 0 or sums[word - 1] is not None):
+            sums[word] = 0.0
+    return sums
+
+
+def _words_at(positions: Sequence[int], text: FoldedText) -> set[int]:
+    """Return the words with a letter at these positions or, if there are none, with a mark."""
+    letters = [each for each in positions if text.classes[each] not in NOT_LETTERS]
+    return {text.word_at[each] for each in letters or positions}
+
+
+def _neighbours(located: Sequence[tuple[PiecePart, Span]], text: FoldedText) -> list[int]:
+    """Return the word that each part counts for if it covers no character of the text."""
+    words, following = [], None
+    for part, (start, end) in reversed(located):
+        if start < end:
+            following = text.word_at[start]
+        elif part.kind is PartKind.SPECIAL:
+            following = None
+        preceding = text.word_at[max(start - 1, 0)]
+        words.append(following if part.follows_space and following is not None else preceding)
+    return words[::-1]

@@ -45,7 +45,7 @@ def test_the_manuals_lines_have_their_shapes(shape, line):
     [
         ["[CLS]", "ca", "##fe", ",", "isn", "'t", "it", "[SEP]"],
         ["<s>", "Ca", "fé", ",", "Ġisn", "'t", "Ġit", "</s>"],
-        ["▁", "Ca", "fé", ",", "▁isn", "'t", "▁it", ""],
+        ["", "Ca", "fé", ",", "▁isn", "'t", "▁it", ""],
     ],
 )
 def test_a_tokenizers_pieces_are_summed_into_words(tokens):
