@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from ..errors import InputError, quoted
@@ -134,7 +135,7 @@ def _read(path: Path, text: str, delimiter: str, quoting: int) -> list[Line]:
 
 def _lines_of(text: str) -> Iterator[str]:
     """Yield the lines of a text without copying all of it, as StringIO would."""
-    return (found[0] for found in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    return map(itemgetter(0), re.finditer(r".*\n|.+", text))
 
 
 def _was_quoted(literal: list[Line], delimiter: str) -> bool:

@@ -8,6 +8,7 @@ from ..errors import MAX_REPORTED_ROWS
 from .entries import cell_error
 from .guessing import UnclearColumnError, guess_label, guess_output, guess_texts
 from .labels import Labels
+from .limits import MAX_TEXT_LENGTH
 from .table import Column, Table
 from .words import split_words
 
@@ -74,7 +75,8 @@ def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
     name = table.header[index] if table.header else ""
     is_usable = 0 < len(name) <= _SHOWN_CHARACTERS and names[name] == 1
     cells = [row.cells[index] for row in table.rows]
-    faulty = [row for row in table.rows if cell_error(row, index)]
+    is_sound = all(cells) and max(map(len, map(str, cells))) <= MAX_TEXT_LENGTH
+    faulty = [] if is_sound else [row for row in table.rows if cell_error(row, index)]
     faults = [f"In {row.place}, it {cell_error(row, index)}." for row in faulty[:MAX_REPORTED_ROWS]]
     if (more := len(faulty) - len(faults)) > 0:
         faults.append(f"There are {more:,} more bad row(s).")

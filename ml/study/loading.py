@@ -304,5 +304,7 @@ def _sample(rows: list[R], count: int | None, table: str, seed: int) -> list[R]:
     if count is None:
         return rows
     if count > len(rows):
-        raise InputError(f"{table}.rows: {count} asked for, but the file has {len(rows)} that can be used.")
+        raise InputError(
+            f"{table}.rows: {count} asked for, but the file has {len(rows)} that can be used."
+        )
     return stratified_sample(rows, count, seed)

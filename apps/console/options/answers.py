@@ -44,7 +44,9 @@ def format_from_options(options: dict[str, Any]) -> Format:
             raise InputError(f"--set: {quoted([field])} is unknown. {suggestion(field, FIELDS)}")
         values[field] = value.strip()
     labels, ratings = _parse_labels(options["label"]), options["rating"]
-    return Format(columns, values, labels, ratings, options.get("encoding"), options.get("item_table"))
+    return Format(
+        columns, values, labels, ratings, options.get("encoding"), options.get("item_table")
+    )
 
 
 def _parse_labels(given: list[str]) -> Labels | None:

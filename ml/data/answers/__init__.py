@@ -28,16 +28,15 @@ def read_responses(
     source = form.item_table and with_library(form.item_table, library)
     items = ItemTable.read(source, form, notes) if source else None
     pseudonyms: dict[str, str] = {}
-    sheets = []
-    for path in paths:
-        table = _table(with_library(path, library), form, notes)
-        is_batch, own = mturk.is_batch(table), form
-        if is_batch:
+
+    def sheet(path: Path) -> Sheet:
+        table, own = _table(with_library(path, library), form, notes), form
+        if is_batch := mturk.is_batch(table):
             table = _with_pseudonyms(table, pseudonyms, notes)
             own = replace(form, columns={"annotator": "WorkerId", **form.columns})
-        is_one_condition = is_batch or len(paths) > 1
-        sheets.append(sheet_of(table, own, items, notes, is_one_condition=is_one_condition))
-    responses = checked_responses(Sheet.joined(sheets), form, notes)
+        return sheet_of(table, own, items, notes, is_one_condition=is_batch or len(paths) > 1)
+
+    responses = checked_responses(Sheet.joined(list(map(sheet, paths))), form, notes)
     if len(cells := Counter((r.question, r.condition) for r in responses)) > MAX_CONDITIONS:
         raise InputError(
             f"{paths[0]}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "

@@ -280,6 +280,7 @@ def _numbers(
         indices = list(group)
         cells = _select(column, indices)
         values, doubtful = parse_numbers(set(cells))
+        values = {cell: n for cell, n in values.items() if n >= 0 or name != "seconds"}
         numbers += map(values.get, cells)
         if settled := [cell for cell in doubtful if cell in values]:
             notes.append(
@@ -288,9 +289,8 @@ def _numbers(
             )
         unsettled = {cell: _two_readings(name, cell) for cell in doubtful if cell not in values}
         _record_problems(problems, column, indices, unsettled.get)
-    if name == "seconds":
-        shared = zip(numbers, sheet.shares, strict=True)
-        numbers = [None if n is None or n < 0 else n / share for n, share in shared]
+    if name == "seconds" and max(sheet.shares) > 1:
+        numbers = [n and n / share for n, share in zip(numbers, sheet.shares, strict=True)]
     blanks = []
     for index in (index for index, value in enumerate(numbers) if value is None):
         if label_key(column[index]) in _MISSING:
@@ -334,9 +334,10 @@ def _note_conflicts(
 
 def _note_unanimity(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
     """Warn if the answers look like a property of the items, such as a data set's own `answer`."""
-    items = set(cells["item"])
-    is_repeated = len(cells["item"]) >= 2 * len(items)
-    if is_repeated and len(set(zip(cells["item"], cells["answer"], strict=True))) == len(items):
+    firsts: dict[str, str] = {}
+    pairs = zip(cells["item"], cells["answer"], strict=True)
+    is_unanimous = all(firsts.setdefault(item, answer) == answer for item, answer in pairs)
+    if is_unanimous and len(cells["item"]) >= 2 * len(firsts):
         notes.append(
             f"{sheet.files[0]}: everyone gave the same answer to each item. If that column is the "
             "item's own answer, name the people's with --answer COL."

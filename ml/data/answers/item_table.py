@@ -29,7 +29,9 @@ class ItemTable:
         if (id_at := next((index for index in ids if index is not None), None)) is None:
             raise InputError(f"{table.path}: needs a column 'item', with each item's id.")
         if not (columns := {field: index for field, index in found.items() if index is not None}):
-            raise missing_column_error(table, ["model_output"], ", or with no model give --gold COL")
+            raise missing_column_error(
+                table, ["model_output"], ", or with no model give --gold COL"
+            )
         cells: dict[str, list[str]] = {}
 
         def add(row: Row) -> None:

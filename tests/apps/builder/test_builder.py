@@ -105,6 +105,38 @@ def test_a_bad_file_is_named_without_a_path_and_can_be_replaced(researcher, uplo
     assert Upload.objects.get().outline.rows == 1
 
 
+def test_an_unclear_column_is_asked_for_and_not_preselected(researcher, upload):
+    page = researcher.get(upload("x.csv", "a,b,label\nOne two three,Four five six,1\n"))
+    assert "The text could be column &#x27;a&#x27; or column &#x27;b&#x27;" in page.text
+    assert page.context["form"]["text"].value() is None
+
+
+def test_rows_without_a_label_must_be_left_out_or_named(researcher, upload):
+    address = upload("x.csv", "text,label,pred\nA,a,a\nB,-,-\nC,b,a\nD,,a")
+    confirm = {"action": "confirm", "text": 0, "label": 1, "output": 2}
+    assert "In line 5, it is empty" in researcher.post(address, confirm).text
+    assert "usually means" in researcher.post(address, confirm | {"skip_1": [0]}).text
+    researcher.post(address, confirm | {"skip_1": [0, 1]})
+    assert researcher.get(address).context["form"].skip_field().value() == [0, 1]
+    form = {"kind": "external", "predictions": Upload.objects.get().pk}
+    researcher.post("/projects/lab/models/new/", form)
+    do_jobs()
+    assert ProjectModel.objects.get().accuracy == 0.5
+
+
+def test_a_wrong_encoding_can_be_corrected_and_a_study_file_gets_it(researcher, upload):
+    address = upload("x.csv", "text,label,pred\nCafé,a,a\nNaïve,b,b".encode("mac-roman"))
+    assert "state its encoding with" in researcher.get(address).text
+    for encoding, said in [("utf-8", "line 2: not valid UTF-8"), ("mac-roman", "Naïve")]:
+        researcher.post(address, {"action": "encoding", "encoding": encoding})
+        do_jobs()
+        assert said in researcher.get(address).text
+    researcher.post(address, COLUMNS | {"output": 2})
+    form = {"kind": "external", "predictions": Upload.objects.get().pk}
+    researcher.post("/projects/lab/models/new/", form)
+    assert tomllib.loads(ProjectModel.objects.get().text)["items"]["encoding"] == "mac-roman"
+
+
 def test_a_header_that_was_taken_for_data_can_be_declared(researcher, upload):
     address = upload("x.csv", "Kritik,Urteil\nZäh.,schlecht\nSchön.,gut")
     assert Upload.objects.get().outline.rows == 3

@@ -5,6 +5,7 @@ from django.db.migrations.exceptions import IrreversibleError
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.tokens import token_for
 from apps.classifiers.models import Explanation
+from apps.corpora.models import Upload
 from apps.jobs.models import Queue
 from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Card
@@ -50,3 +51,12 @@ def test_explanations_from_before_they_had_keys_are_kept_with_their_texts():
 @pytest.mark.django_db
 def test_no_migration_is_missing():
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_upload_that_was_read_as_windows_1252_goes_on_being_read_so():
+    with schema_at([("corpora", "0003_corpus_rows")]) as create:
+        project = create("accounts.Project", slug="old", name="Old")
+        for name, note in [("a", "not UTF-8, so read as Windows-1252."), ("b", "has no header.")]:
+            create("corpora.Upload", project=project, name=name, notes=[f"{name}: {note}"])
+    assert [upload.file.encoding for upload in Upload.objects.all()] == ["cp1252", None]

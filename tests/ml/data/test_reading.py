@@ -70,11 +70,6 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, name, columns):
     assert read(name, FORMS[name], **columns) == ROWS
 
 
-def test_a_guessed_encoding_is_reported(read):
-    read("windows.csv", FORMS["windows.csv"], notes := [])
-    assert any("Windows-1252" in note for note in notes)
-
-
 @pytest.mark.parametrize("first", [("Dull", "bad"), ("Great", "7"), ("A fine film.", "typo")])
 def test_a_file_without_a_header_keeps_its_first_row(read, first):
     assert read("bare.csv", delimited([first, *ROWS], header=None), text=[1], label=2)[0] == first
@@ -128,8 +123,7 @@ def test_bare_sentences_are_not_cut_at_their_commas(read):
         ("x.csv", 'text,label\n"a, b",1\n"c, d,0\ne,1\n', "line 3: a quoted cell is not closed"),
         ("x.tsv", 'text\tlabel\n"a ""b"""\t1\n"c "d"""\t0\n', "line 3: a quoted cell is not"),
         ("x.csv", "text,label\na\0b,1\n", "line 2: holds a NUL"),
-        ("x.csv", "text,label\né,1\n".encode() + b"\xff,1\n", "line 3: not valid UTF-8"),
-        ("x.csv", "text,label\nхороший фильм,1\n".encode("cp1251"), "line 2: not valid UTF-8"),
+        ("x.csv", b"\x89PNG\r\n\x1a\n" + bytes(20), "line 1: not valid UTF-8"),
         ("x.csv", b"PK\x03\x04rest", "Excel workbook"),
         ("x.jsonl", '{"text": "a", "label": 1}\n{"text": }', "line 2: not valid JSON"),
         ("x.jsonl", '{"text": "a", "label": 1}\n{"text": "b"}', "line 2: column 'label' is empty"),
@@ -178,6 +172,8 @@ def test_any_bytes_give_rows_or_a_clear_error(read, content, name):
         ("imdb/dev.tsv", 245, 1, 2),
         ("imdb/dev_paired.tsv", 490, 1, 2),
         ("yelp_hat/part1.csv", 900, 1, 2),
+        ("tweets/train.csv", 10815, 1, 2),
+        ("tweets/dev.csv", 1000, 1, 2),
     ],
 )
 def test_the_reference_data_reads_whole(shared, name, rows, texts, classes):
@@ -187,9 +183,22 @@ def test_the_reference_data_reads_whole(shared, name, rows, texts, classes):
     assert len({entry.label for entry in entries}) == classes
 
 
-def test_a_file_of_answers_goes_through_the_same_reader(shared):
-    path = shared / "data/responses/feldhus2023_imdb.csv"
-    assert len(read_table(path, names=[], notes=[]).rows) == 1920
+@pytest.mark.parametrize(
+    ("pattern", "rows"),
+    [
+        ("bansal2021/task-lsat.json", 20),
+        ("bansal2021/task-sentiment-beer.json", 50),
+        ("hase2020/learning-*.xlsx", 16),
+        ("hase2020/[!l]*.xlsx", 32),
+        ("joshi2023/rationale_utility.json", 1374),
+        ("lajewska2026/input_responses_w_explanations.csv", 30),
+        ("responses/lajewska2026.csv", 600),
+        ("responses/feldhus2023_imdb.csv", 1920),
+    ],
+)
+def test_the_other_reference_tables_read_whole(shared, pattern, rows):
+    paths = (shared / "data").glob(pattern)
+    assert {len(read_table(path, names=[], notes=[]).rows) for path in paths} == {rows}
 
 
 def test_csv_quoting_in_a_real_tsv_is_undone(shared):
