@@ -1,7 +1,7 @@
 """Real tokenizers' pieces, checked against the offsets that each tokenizer reports."""
 
+import huggingface_hub as hub
 import pytest
-from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
 from ml.data.words import split_words
@@ -27,11 +27,13 @@ INPUTS = [(text,) for text in SPACED + UNSPACED] + [(SPACED[1], UNSPACED[0]), (S
 
 @pytest.fixture(scope="module", params=NAMES)
 def tokenizer(request):
-    if not isinstance(path := try_to_load_from_cache(request.param, "tokenizer.json"), str):
+    if not isinstance(path := hub.try_to_load_from_cache(request.param, "tokenizer.json"), str):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(constants, "HF_HUB_OFFLINE", False)
+            patch.setattr(hub.constants, "HF_HUB_OFFLINE", False)
             try:
-                path = hf_hub_download(request.param, "tokenizer.json")
+                # This fails at once without a network, whereas a download retries for a long time.
+                hub.get_hf_file_metadata(hub.hf_hub_url(request.param, "tokenizer.json"))
+                path = hub.hf_hub_download(request.param, "tokenizer.json")
             except Exception as error:
                 pytest.skip(f"{request.param} cannot be downloaded: {type(error).__name__}")
     loaded = Tokenizer.from_file(path)
