@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.corpora.models import Corpus
+from apps.corpora.services import corpus_examples
 from apps.jobs.models import Job
 from apps.jobs.services import job_enqueue
 from apps.jobs.waiting import jobs_wait
@@ -15,10 +16,16 @@ from ml.explain.base import Method
 from ml.hashing import digest
 from ml.models import base
 from ml.models.base import ModelKind
+from ml.models.huggingface import HuggingFace
+from ml.models.huggingface.classes import output_names
+from ml.models.huggingface.evidence import check_guessed_order
+from ml.models.registry import parse_model
+from ml.models.saving import MANIFEST
 from ml.progress import Progress
 from ml.study.edits import Edit
 
 from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Substitutions
+from .storage import model_json
 
 
 def classifier_obtain(
@@ -44,6 +51,20 @@ def classifier_obtain(
         )
         jobs_wait([job], progress, owner=owner)
     return StoredModel.objects.get(key=key)
+
+
+def classifier_check_classes(
+    *, classifier: StoredModel, outputs: Sequence[int], gold: Sequence[int | None]
+) -> None:
+    """Raise InputError if the order of the model's classes was guessed, and looks wrong.
+
+    This is not part of a job, so that it also checks results that were stored earlier.
+    """
+    kind = parse_model(classifier.settings)
+    if isinstance(kind, HuggingFace) and kind.classes is None:
+        head = output_names(model_json(classifier.folder, "config.json").get("id2label"))
+        labels = Labels.from_pairs(model_json(classifier.folder, MANIFEST)["labels"])
+        check_guessed_order(head, labels, outputs, gold)
 
 
 def predictions_obtain(
@@ -105,7 +126,10 @@ def evaluation_obtain(
             corpus_id=corpus.pk,
         )
         jobs_wait([job], progress, owner=owner)
-    return base.Evaluation(**json.loads(stored.get().content))
+    evaluation = base.Evaluation(**json.loads(stored.get().content))
+    gold = [example.label for example in corpus_examples(corpus.pk)]
+    classifier_check_classes(classifier=classifier, outputs=evaluation.outputs, gold=gold)
+    return evaluation
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """Saved models, through Django's storage: a folder that the machines share, or a bucket."""
 
 import functools
+import json
 import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
@@ -72,6 +74,17 @@ def model_open(folder: str, files_digest: str) -> Classifier:
     return load_model(path)
 
 
+def model_json(folder: str, name: str) -> Any:
+    """Read one JSON file of a stored model, without loading the model."""
+    if not default_storage.exists(f"{folder}/{name}"):
+        raise _missing(folder)
+    with default_storage.open(f"{folder}/{name}") as file:
+        try:
+            return json.load(file)
+        except ValueError:
+            raise _changed(folder) from None
+
+
 def _cached_download(folder: str, files_digest: str) -> Path:
     """Download a model into the cache that this machine's workers share, and return its folder."""
     path = settings.HOME / "cache" / files_digest
@@ -90,12 +103,20 @@ def _cached_download(folder: str, files_digest: str) -> Path:
 
 def _check_digest(path: Path, folder: str, files_digest: str) -> None:
     if not (path / MANIFEST).is_file():
-        raise InputError(
-            f"The saved model {folder} is missing. Every process that uses this database needs "
-            "the same SECONDGUESS_STORAGE, which by default is in SECONDGUESS_HOME."
-        )
+        raise _missing(folder)
     if folder_digest(path) != files_digest:
-        raise InputError(
-            f"The files of the saved model {folder} have changed since they were stored. Restore "
-            "them in SECONDGUESS_STORAGE, which by default is in SECONDGUESS_HOME."
-        )
+        raise _changed(folder)
+
+
+def _missing(folder: str) -> InputError:
+    return InputError(
+        f"The saved model {folder} is missing. Every process that uses this database needs "
+        "the same SECONDGUESS_STORAGE, which by default is in SECONDGUESS_HOME."
+    )
+
+
+def _changed(folder: str) -> InputError:
+    return InputError(
+        f"The files of the saved model {folder} have changed since they were stored. Restore "
+        "them in SECONDGUESS_STORAGE, which by default is in SECONDGUESS_HOME."
+    )

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from apps.accounts.models import Project
 from apps.classifiers.services import (
+    classifier_check_classes,
     classifier_obtain,
     explanations_ask,
     predictions_obtain,
@@ -110,6 +111,8 @@ def _predict(plan: Plan, kind: ModelKind, title: str, stage: Stage) -> ModelWork
             owner=owner,
             progress=progress,
         )
+    gold = [item.label for item in study.items]
+    classifier_check_classes(classifier=classifier, outputs=predicted.outputs, gold=gold)
     rows = [item.row for item in study.items]
     confidences = dict(zip(rows, predicted.confidences or (), strict=False))
     return ModelWork(classifier, dict(zip(rows, predicted.outputs, strict=True)), confidences)

@@ -164,6 +164,11 @@ class ModelKind(Settings):
         outputs = model.predict([item.texts for item in items], progress).argmax(1).tolist()
         return Evaluation(outputs, {"accuracy": accuracy(outputs, items)})
 
+    def check_outputs(
+        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int]
+    ) -> None:
+        """Refuse a model whose outputs for the items show that it was set up wrongly."""
+
     def rival(self) -> "tuple[str, ModelKind] | None":
         """Return the name and settings of a model that the report compares with this one."""
         return None

@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..folders import writing_to
 from ..hashing import digest
 from ..progress import Stage
-from .base import Evaluation, ModelKind
+from .base import Classifier, Evaluation, ModelKind
 from .registry import parse_model
 from .saving import FORMAT, MANIFEST, SEEDS, check_destination, save_model
 
@@ -64,11 +64,14 @@ def train_run(
     with resumable(folder, task.training_key()) as checkpoints:
         with stage(f"Training {title}") as progress:
             model = task.kind.build(task.labels, task.train, task.seed, progress, checkpoints)
-            with writing_to(folder):
-                (folder / _RECORD).unlink(missing_ok=True)
-                save_model(model, task.kind, folder)
+            if task.kind.trains:
+                _save(model, task.kind, folder)
         with stage("Evaluating") as progress:
             evaluation = task.kind.evaluate(model, task.train, task.items, progress)
+        task.kind.check_outputs(model, task.items, evaluation.outputs)
+        # With no training to lose, a model is saved only once it has passed the check.
+        if not task.kind.trains:
+            _save(model, task.kind, folder)
         run = Run(folder, key or task.key(), task, model.history, evaluation)
         _write(run)
     return run
@@ -147,9 +150,16 @@ def resumable(folder: Path, key: str) -> Iterator[Path]:
 
 def _read_or_train(task: Task, key: str, folder: Path, stage: Stage, title: str) -> Run:
     with suppress(InputError):
-        if (found := _read(folder)).key == key:
+        # A model that is not trained is evaluated again, so that its outputs are always checked.
+        if task.kind.trains and (found := _read(folder)).key == key:
             return found
     return train_run(task, folder, stage, title, key)
+
+
+def _save(model: Classifier, kind: ModelKind, folder: Path) -> None:
+    with writing_to(folder):
+        (folder / _RECORD).unlink(missing_ok=True)
+        save_model(model, kind, folder)
 
 
 def _write(run: Run) -> None:

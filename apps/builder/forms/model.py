@@ -1,3 +1,4 @@
+import tomllib
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django import forms
 from apps.accounts.models import Project
 from apps.corpora.models import Upload
 from ml.data.labels import Labels
+from ml.models.huggingface.classes import match_classes
 
 from .parts import choice_label, count_field, set_choices
 
@@ -51,6 +53,14 @@ class ModelForm(forms.Form):
         required=False,
         widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),
     )
+    classes = forms.CharField(
+        label="Labels in the order of the model’s outputs (optional)",
+        help_text="Needed if the model has other names for them. Separate them by commas, or "
+        "paste the list that an error message gave.",
+        max_length=10_000,
+        required=False,
+        widget=forms.TextInput({"spellcheck": "false", "dir": "auto"}),
+    )
     name = forms.CharField(label="Name (optional)", max_length=100, required=False)
     finetune = forms.BooleanField(
         label="Fine-tune the pretrained model too, which is slow without a GPU", required=False
@@ -92,6 +102,16 @@ class ModelForm(forms.Form):
         if self.sources:
             self.fields["kind"].initial = "external"
 
+    def clean_classes(self) -> list[str]:
+        text = self.cleaned_data["classes"].removeprefix("model.classes").lstrip(" =")
+        try:
+            listed = tomllib.loads(f"classes = {text.removesuffix('.')}")["classes"]
+        except (ValueError, RecursionError):
+            listed = None
+        if not isinstance(listed, list):
+            listed = [each.strip() for each in text.split(",") if each.strip()]
+        return [str(each) for each in listed]
+
     def clean(self) -> None:
         for name in _NEEDED.get(self.cleaned_data.get("kind", ""), []):
             if not self.cleaned_data.get(name) and name not in self.errors:
@@ -116,6 +136,11 @@ class ModelForm(forms.Form):
         else:
             model["backbone"] = given["backbone"] or _DEFAULT_BACKBONES[kind]
             model |= self._given("max_length")
+        if kind == "huggingface" and given["classes"]:
+            # A list that does not fit the labels is refused now, before the model is downloaded.
+            labels = Labels.from_pairs(tables["labels"].items())
+            match_classes(labels.values, labels, given["classes"])
+            model["classes"] = given["classes"]
         if kind in _DEFAULT_BACKBONES:
             model |= self._given("finetune", "epochs")
             tables["train"] = _table(chosen) | self._given("rows")

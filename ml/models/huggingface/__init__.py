@@ -10,6 +10,7 @@ from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
 from ..base import BackboneKind, Classifier
+from .evidence import check_guessed_order
 
 
 class HuggingFace(BackboneKind):
@@ -42,6 +43,14 @@ class HuggingFace(BackboneKind):
     ) -> Classifier:
         progress("loading", 0, 1)
         return self.open(labels)
+
+    def check_outputs(
+        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int]
+    ) -> None:
+        from .classifier import HuggingFaceClassifier
+
+        if self.classes is None and isinstance(model, HuggingFaceClassifier):
+            check_guessed_order(model.head, model.labels, outputs, [item.label for item in items])
 
     def load(self, folder: Path, labels: Labels) -> Classifier:
         return self.model_copy(update={"backbone": str(folder)}).open(labels)

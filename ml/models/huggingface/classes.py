@@ -1,11 +1,19 @@
 """Matching a model's outputs to the study's classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...data.labels import Labels, label_key
 from ...errors import InputError, quoted
 
 _ABOVE_ZERO = {"1", "true", "yes", "positive", "pos", "entailment"}
+
+
+def output_names(id2label: Mapping[Any, Any] | None) -> list[str]:
+    """Return a model's names for its outputs. A saved configuration omits the two default ones."""
+    if not id2label:
+        return ["LABEL_0", "LABEL_1"]
+    return [str(id2label[index]) for index in sorted(id2label, key=int)]
 
 
 def match_classes(

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ..hub import load_classifier, load_tokenizer
 from ..tokens import Batch
 from ..transformer import TransformerClassifier
-from .classes import match_classes
+from .classes import match_classes, output_names
 
 
 class _Network(nn.Module):
@@ -33,6 +33,11 @@ class _Network(nn.Module):
 
 
 class HuggingFaceClassifier(TransformerClassifier):
+    @property
+    def head(self) -> list[str]:
+        """Return the model's own names for its outputs, in its own order."""
+        return output_names(self.network.backbone.config.id2label)
+
     def identity(self) -> object:
         return self.network.order
 
@@ -60,7 +65,7 @@ def open_classifier(
             f"The model {source!r} is for {problem}, so it does not choose one class for a text. "
             "Name one that does, or bring your own predictions with kind = 'external'."
         )
-    head = [str(model.config.id2label[index]) for index in range(model.config.num_labels)]
+    head = output_names(model.config.id2label)
     if labels is None:
         values = tuple(str(index) for index in range(max(len(head), 2)))
         labels = Labels(values, tuple(head) if len(head) > 1 else values)

@@ -347,6 +347,28 @@ def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload
     assert Study.objects.get().model_accuracy == model.accuracy
 
 
+def test_a_classifier_whose_guessed_order_is_wrong_is_ready_once_the_order_is_given(
+    researcher, upload, library
+):
+    rows = "".join(f"{e.texts[0]},{['schlecht', 'gut'][e.label]}\n" for e in tiny.examples(20))
+    names = {"name_1_0": "Gut", "name_1_1": "Schlecht"}
+    researcher.post(upload("de.csv", "text,label\n" + rows), COLUMNS | names)
+    form = {"kind": "huggingface", "items": Upload.objects.get().pk, "backbone": "tiny"}
+    address = researcher.post(new := "/projects/lab/models/new/", form).url
+    for _ in range(2):
+        do_jobs()
+        page = researcher.get(address).text
+        assert "right on 0 of 20 rows" in page
+        assert "Give the order" in page
+        assert ProjectModel.objects.get().accuracy is None
+        researcher.post(address, {"action": "start"})
+    assert "should list each of" in researcher.post(new, form | {"classes": "gut, böse"}).text
+    for classes in ("schlecht, gut", 'model.classes = ["schlecht", "gut"].'):
+        researcher.post(new, form | {"classes": classes})
+        do_jobs()
+        assert ProjectModel.objects.first().accuracy == 1
+
+
 def test_a_build_holds_no_worker_and_can_be_cancelled_fail_and_resume(
     researcher, texts, design, library, monkeypatch
 ):

@@ -61,6 +61,20 @@ def test_a_classifier_made_elsewhere_has_a_report_too(tmp_path, backbone):
     ]
 
 
+@pytest.mark.parametrize("options", [[], ["--seeds", "0"]])
+def test_a_classifier_whose_guessed_order_is_wrong_is_not_saved(tmp_path, backbone, options):
+    def train(classes=None):
+        labels = {"0": None, "1": None, "Gut": "1", "Schlecht": "0"}
+        changes = {"model": {"kind": "huggingface", "classes": classes}, "labels": labels}
+        study = tiny.write_study(tmp_path, backbone, items={"file": "train.csv"}, **changes)
+        return model("train", study, "--out", tmp_path / "model", *options)
+
+    with pytest.raises(InputError, match="right on 0 of 60 rows"):
+        train()
+    assert not list(tmp_path.glob("model/**/*.json"))
+    assert train(["Schlecht", "Gut"])["accuracy"] == 1
+
+
 def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, monkeypatch):
     study = Path(model("toy", "--out", tmp_path, "--rows", 60)["study"])
     study.write_text(study.read_text().replace("[model]", "[model]\nepochs = 2\nhidden_size = 4"))

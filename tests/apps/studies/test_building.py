@@ -144,6 +144,22 @@ def test_classes_in_the_wrong_order_draw_a_warning(build_study, backbone):
     assert "right on 25% of the rows, but would be on 75%" in caution
 
 
+def test_a_guessed_order_that_the_gold_labels_contradict_must_be_stated(build_study, backbone):
+    def build(classes=None):
+        model = {"kind": "huggingface", "classes": classes}
+        labels = {"0": None, "1": None, "Gut": "1", "Schlecht": "0"}
+        items = {"file": "train.csv"}
+        changes = {"labels": labels, "items": items, "design": {"conditions": ["ne"]}}
+        return build_study(backbone, model=model, train=None, opened=False, **changes)
+
+    # The second build finds the predictions stored.
+    for _ in range(2):
+        with pytest.raises(InputError, match=r'set model.classes = \["Schlecht", "Gut"\]\. To'):
+            build()
+    assert build(["Schlecht", "Gut"]).model_accuracy == 1
+    assert build(["Gut", "Schlecht"]).model_accuracy == 0
+
+
 def test_too_few_prototypes_draw_a_warning(build_study, backbone):
     study = build_study(backbone, model={"prototypes": 4}, design={"conditions": ["pe"]})
     assert ["PE and Random differ only in order" in caution for caution in study.cautions] == [True]

@@ -1,0 +1,80 @@
+"""Testing a guessed order of a classifier's outputs against the gold labels."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...data.labels import Labels
+from ...errors import InputError, quoted
+from .classes import match_classes
+
+_SIGNIFICANCE = 0.03
+_PERMUTATIONS = 5000
+_LEAST_RATIO = 1.5
+"""How many times as often another order must be right, on the rows where the two orders differ."""
+
+
+def check_guessed_order(
+    head: Sequence[str], labels: Labels, outputs: Sequence[int], gold: Sequence[int | None]
+) -> None:
+    """Raise InputError if the gold labels speak against the order that `match_classes` guessed.
+
+    `head` has the model's names for its outputs, and `outputs` are classes in the guessed order.
+    """
+    order = match_classes(head, labels, None)
+    confusion = np.zeros((len(labels), len(labels)), dtype=int)
+    for output, label in zip(outputs, gold, strict=True):
+        if label is not None:
+            confusion[output, label] += 1
+    classes = np.arange(len(labels))
+    guessed = [c for c in classes if len(head) == 1 or labels.find(head[order[c]]) != c]
+    if (better := _better_order(confusion[np.ix_(guessed, guessed)])) is None:
+        return
+    meant = classes.copy()
+    meant[guessed] = meant[guessed][better]
+    now, suggested = (
+        json.dumps([labels.values[each[c]] for c in np.argsort(order)], ensure_ascii=False)
+        for each in (classes, meant)
+    )
+    rows, right = confusion.sum(), confusion.trace()
+    names = "below 0, then above 0" if len(head) == 1 else quoted(head)
+    raise InputError(
+        f"The names of the model's outputs ({names}) do not say which label each means. Read as "
+        f"{now}, they are right on {right:,} of {rows:,} rows ({right / rows:.0%}), but read as "
+        f"{suggested} on {confusion[classes, meant].sum() / rows:.0%}. If that is what they mean, "
+        f"set model.classes = {suggested}. To keep the first order, set model.classes = {now}."
+    )
+
+
+def _better_order(confusion: np.ndarray) -> np.ndarray | None:
+    """Return the gold class of each output if another order fits far better, beyond chance.
+
+    The permutation test holds the counts of outputs and of labels fixed. So a model that nearly
+    always gives one output is no evidence, however common the other label is.
+    """
+    from scipy.optimize import linear_sum_assignment
+    from scipy.stats import random_table
+
+    if confusion.trace() == confusion.sum():
+        return None
+    by_output, by_label = confusion.sum(1), confusion.sum(0)
+    expected = np.outer(by_output, by_label) / confusion.sum()
+    classes = np.arange(len(confusion))
+    # Among orders that fit equally, the one that moves the fewest classes wins.
+    expected -= 1e-6 * np.eye(len(classes))
+
+    def best_order(table: np.ndarray) -> tuple[np.ndarray, float]:
+        excess = table - expected
+        order = linear_sum_assignment(excess, maximize=True)[1]
+        return order, excess[classes, order].sum() - excess.trace()
+
+    order, gain = best_order(confusion)
+    moved = classes[order != classes]
+    right, right_if_moved = confusion[moved, moved].sum(), confusion[moved, order[moved]].sum()
+    if not right_if_moved or right_if_moved < _LEAST_RATIO * right:
+        return None
+    by_chance = random_table(by_output, by_label, seed=0)
+    # The tables are drawn one at a time, since a model may have hundreds of classes.
+    as_great = sum(best_order(by_chance.rvs())[1] >= gain - 1e-3 for _ in range(_PERMUTATIONS))
+    return order if as_great / _PERMUTATIONS < _SIGNIFICANCE else None
