@@ -1,6 +1,7 @@
 """Drawing the items that a study shows from all the rows of `[items]`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ..errors import InputError, errors_about
@@ -9,6 +10,7 @@ from .items import StudyItem
 from .loading import LoadedStudy
 from .protocols.base import Candidates, DrawnItems, Protocol
 from .sampling import random_sample
+from .usable_rows import usable_rows
 
 
 def draw_items(
@@ -30,12 +32,23 @@ def draw_items(
     learning = [row for row in rows if row.role == "learn"]
     others = [row for row in rows if row.role != "learn"]
     candidates = Candidates(others, study.labels, outputs, grouped, learning)
-    with errors_about(study.path):
+    with errors_about(study.path), _errors_with_usable_rows(study):
         if isinstance(asked := study.file.practice.items, int):
             drawn = _draw_with_random_practice(protocol, candidates, asked)
         else:
             drawn = _draw_with_named_practice(protocol, candidates, asked)
     return replace(drawn, edits=drawn.edits | _practice_edits(drawn.practice, candidates))
+
+
+@contextmanager
+def _errors_with_usable_rows(study: LoadedStudy) -> Iterator[None]:
+    """Add to any InputError raised in the block which rows there were to draw from."""
+    try:
+        yield
+    except InputError as error:
+        if (usable := usable_rows(study)) is None:
+            raise
+        raise InputError(f"{error} Note that {usable}.") from None
 
 
 def _unlike(rows: Sequence[StudyItem], taken: Sequence[StudyItem]) -> list[StudyItem]:
@@ -51,8 +64,8 @@ def _draw_with_random_practice(
         return drawn
     if count > len(spare := _unlike(candidates.rows, drawn.shown)):
         raise InputError(
-            f"practice.items: {count} asked for, but only {len(spare)} rows of [items] are "
-            "left beside the study's own."
+            f"practice.items: {count} asked for, but only {len(spare)} rows are left beside the "
+            "study's own."
         )
     return replace(drawn, practice=random_sample(spare, count, protocol.seed))
 
@@ -63,12 +76,12 @@ def _draw_with_named_practice(
     by_row = {item.row: item for item in candidates.rows}
     if missing := [row for row in rows if row not in by_row]:
         edited = " with an edit" * protocol.shows_edits
-        raise InputError(f"practice.items: [items] has no row {missing[0]}{edited}.")
+        raise InputError(f"practice.items: [items] has no row {missing[0]}{edited} to practise on.")
     practice = [by_row[row] for row in rows]
     if protocol.pool > len(spare := _unlike(candidates.rows, practice)):
         raise InputError(
-            f"{protocol.pool_key}: {protocol.pool} asked for, but only {len(spare)} rows of "
-            "[items] are left beside practice.items."
+            f"{protocol.pool_key}: {protocol.pool} asked for, but only {len(spare)} rows are "
+            "left beside practice.items."
         )
     return replace(protocol.draw(replace(candidates, rows=spare)), practice=practice)
 

@@ -19,6 +19,7 @@ from .items import StudyItem
 from .loading import LoadedStudy
 from .protocols.base import DrawnItems, PlannedSeat, Protocol
 from .sampling import random_sample
+from .usable_rows import usable_rows
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,10 @@ def make_plan(study: LoadedStudy) -> Plan:
         protocol = study.file.make_protocol(list(conditions))
         protocol.check(conditions)
         if protocol.pool > len(study.items):
+            usable = usable_rows(study) or f"[items] has {len(study.items):,} rows"
             raise InputError(
-                f"{protocol.pool_key}: {protocol.pool} asked for, but [items] has "
-                f"{len(study.items)} {'pairs' if study.edits else 'rows'}. Lower it, or add more."
+                f"{protocol.pool_key}: {protocol.pool} asked for, but {usable}. Lower it, or add "
+                "more."
             )
         middles = {f"conditions.{name}": each.settings.middle for name, each in conditions.items()}
         for table, page in ({"pages": study.file.pages.middle} | middles).items():

@@ -51,7 +51,7 @@ def balanced_sample(
             f"design.sampling: {count} balanced items"
             + f", {besides} of them to learn from," * bool(besides)
             + f" need {needed[kind]} on which the model {'rightly' if is_right else 'wrongly'} "
-            f"says {labels.names[output]!r}, but [items] has {len(strata[kind])}. "
+            f"says {labels.names[output]!r}, but the usable rows have {len(strata[kind])}. "
             + (f"Set {key} to {most} or fewer, give" if most > 0 else "Give")
             + " [items] more rows, or sample at random."
         )

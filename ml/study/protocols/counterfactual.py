@@ -47,6 +47,11 @@ class Counterfactual(Forward):
         if candidates.outputs is None or candidates.edits is None:
             return DrawnItems(random_sample(candidates.rows, self.pool, self.seed))
         if not self.edits.balance:
+            if self.pool > len(candidates.rows):
+                raise InputError(
+                    f"{self.pool_key}: {self.pool} asked for, but only {len(candidates.rows)} of "
+                    "the texts could be edited. Lower it, or raise edits.tries or edits.words."
+                )
             rows, rng = self._sample(candidates, self.pool), random.Random(self.seed)
             return DrawnItems(
                 rows, edits={r.row: rng.choice(candidates.edits[r.row]) for r in rows}

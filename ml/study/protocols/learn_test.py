@@ -58,8 +58,8 @@ class LearnThenTest(Forward):
         if (texts := len({row.key for row in candidates.rows})) < self.rows_needed:
             raise InputError(
                 f"design.learning_items: {self.learning} to learn from and {self.pool} to test on "
-                f"need {self.rows_needed} different texts, but [items] has {texts}. Lower it or "
-                f"{self.pool_key} by {self.rows_needed - texts}, or give [items] more rows."
+                f"need {self.rows_needed} different texts, but the usable rows have {texts}. Lower "
+                f"it or {self.pool_key} by {self.rows_needed - texts}, or give [items] more rows."
             )
         drawn = self._sample(candidates, self.rows_needed)
         return DrawnItems(drawn[: self.pool], drawn[self.pool :])

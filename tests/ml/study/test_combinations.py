@@ -30,7 +30,7 @@ def factored(**levels):
         ("advice", {"order": "blocks"}, {}, "order is for the protocol 'within'"),
         ("advice", {"show_first": "output"}, {}, "the second page of 'ne' would take away"),
         ("stakes", {"show_first": "output"}, {}, "show_first is for the protocol 'advice'"),
-        ("advice", {"items": 9}, {}, "9 asked for, but .items. has 8 rows"),
+        ("advice", {"items": 9}, {}, "9 asked for, but .items. has 8 usable row"),
         ("stakes", {"within": True}, {}, 'For within subjects, set protocol = "within"'),
         ("compare", {"conditions": ["Reason"]}, {}, "needs two or more, and there is 1"),
         ("compare", {"conditions": [*CONDITIONS]}, {}, "8 choices, too few .* 6 pairs .* to 3 or"),

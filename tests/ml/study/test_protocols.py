@@ -207,7 +207,7 @@ WITHIN = {"protocol": "within", "conditions": ["ne", "lime", "ig"]}
         ({"judgements": 10_001}, "take 10,001 people in each group, and 10,000 is the most"),
         ({"showings": 2}, "showings is for the protocol 'within', not 'forward'"),
         ({"protocol": "learn-test"}, "Did you mean 'learn_test'"),
-        ({"protocol": "learn_test"}, "16 to learn from and 4 .* need 20 .* has 8. Lower .* by 12"),
+        ({"protocol": "learn_test"}, "16 to learn from and 4 .* need 20 .* have 8. Lower .* by 12"),
         ({"protocol": "learn_test", "extras": ["helpful"]}, 'Use "helpful_overall"'),
         (WITHIN | {"items": 7}, "7 cannot be shared equally among 3 .* Set it to 6 or 9"),
         (WITHIN | {"items": 3}, "with two or more for each. Set it to 6."),
@@ -230,7 +230,7 @@ def test_too_few_mistakes_to_learn_from_and_to_test_on_are_refused():
     rows = tiny.study_items(60)
     outputs = {row.row: row.label ^ (row.row <= 8) for row in rows}
     protocol = make_protocol(protocol="learn_test", items=16, learning_items=8, sampling="balanced")
-    message = "24 balanced items, 8 of them to learn from, need 6 .* has 4. Set design.items to 8 "
+    message = "24 balanced items, 8 of them to learn from, need 6 .* have 4. Set design.items to 8 "
     with pytest.raises(InputError, match=message):
         protocol.draw(Candidates(rows, tiny.LABELS, outputs))
 

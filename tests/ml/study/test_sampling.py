@@ -28,7 +28,9 @@ def test_a_balanced_sample_is_even_in_outputs_and_in_mistakes(classes, count, se
 def test_too_few_mistakes_are_refused_with_the_numbers():
     rows = tiny.study_items(40)
     outputs = {row.row: row.label ^ (row.row <= 5) for row in rows}
-    message = r"20 balanced items need 5 .* wrongly says 'Cold', but \[items\] has 2. .* to 8 or"
+    message = (
+        r"20 balanced items need 5 .* wrongly says 'Cold', but the usable rows have 2. .* to 8 or"
+    )
     with pytest.raises(InputError, match=message):
         balanced_sample(rows, 20, 0, outputs, tiny.LABELS)
     assert len(balanced_sample(rows, 8, 0, outputs, tiny.LABELS)) == 8
