@@ -23,7 +23,7 @@ nav:
   - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
   - Recruiting: [planning.md, pilot.md, recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
-  - Bringing your own: [your-own.md, python.md]
+  - Bringing your own: [data.md, your-own.md, python.md]
   - Deploying: [A server: deploying.md, workers.md, containers.md]
   - Reference: [reference.md, commands.md, study-file.md, api.md]
   - Methods: [methods.md, proto-lm.md, mrd.md, training.md, benchmarks.md]

@@ -63,7 +63,7 @@ def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
     uploads = {name: each.upload for name, each in offered.items() if each.upload}
     own = {name: {"file": upload.name} for name, upload in uploads.items()}
     best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
-    rows = [upload.summary["rows"] for upload in uploads.values() if upload.summary]
+    rows = [upload.usable_rows for upload in uploads.values() if upload.summary]
     design = {
         "questions": ["simulatability"],
         "conditions": ["ne", *(own or best)],
@@ -80,6 +80,8 @@ def max_rows(file: StudyFile, resolver: UploadResolver) -> int | None:
     names += [name for own in file.own_conditions_in_use().values() for name in own.files]
     uploads = [resolver.upload(name) for name in names if name]
     counts = [upload.summary["rows"] for upload in uploads if upload and upload.summary]
+    if uploads[0] and uploads[0].summary:
+        counts[0] -= uploads[0].count_labelled(file.items.label, file.items.skip_labels or ())
     return min(filter(None, [*counts, file.items.rows]), default=None)
 
 

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from functools import cached_property
 
 from django.core.files.storage import default_storage
@@ -7,7 +8,9 @@ from pydantic import TypeAdapter
 from apps.accounts.models import Project
 from apps.jobs.models import Job
 from ml.data.files import NamedFile
+from ml.data.labels import label_key
 from ml.data.outline import Outline
+from ml.data.table import Column
 from ml.errors import InputError
 
 _OUTLINE = TypeAdapter(Outline)
@@ -52,6 +55,12 @@ class Upload(models.Model):
         return (
             _OUTLINE.validate_python(self.summary) if self.summary and not self.about_id else None
         )
+
+    def count_labelled(self, column: Column | None, values: Collection[str]) -> int:
+        """Return the number of rows that have one of these labels in a column."""
+        columns, keys = self.outline.columns if self.outline else [], set(map(label_key, values))
+        classes = next((each.classes for each in columns if each.key == column), None)
+        return sum(count for value, count in classes or () if label_key(value) in keys)
 
     @property
     def encoding_warning(self) -> str | None:

@@ -42,6 +42,10 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
+def is_id_name(name: str) -> bool:
+    return bool(_ID_WORDS & {*name_words(name)[-1:]})
+
+
 def is_categorical(cells: Sequence[str]) -> bool:
     return 1 < len(set(cells)) <= len(cells) / 2
 
@@ -74,7 +78,7 @@ def _is_identifier(name: str | None, cells: Sequence[str], words: float) -> bool
     named = name_words(name or "")
     if {"label", "class"} & {*named}:
         return False
-    if words <= 3 and (_ID_WORDS & {*named[-1:]} or _TIME_WORDS & {*named}):
+    if words <= 3 and (is_id_name(name or "") or _TIME_WORDS & {*named}):
         return True
     if all(_TIMESTAMP.fullmatch(cell) for cell in set(cells)):
         return True

@@ -12,6 +12,7 @@ from ..data.json_records import PlacedRecord, json_documents
 from ..data.labels import Labels
 from ..errors import InputError, bad_rows_error, map_rows, quoted
 from .lines import Line
+from .pieces import is_special
 from .shapes import Result
 
 
@@ -83,6 +84,7 @@ def read_explanation_file(
     leaves_out_skipped = bool(skipped_rows) and len(records) == len(items) and not may_end_early
     in_turn = list(texts) if leaves_out_skipped else range(1, len(records) + 1)
     first: Line | None = None
+    special: dict[str, str] = {}
 
     def add(numbered: tuple[int, PlacedRecord]) -> None:
         nonlocal first
@@ -107,6 +109,9 @@ def read_explanation_file(
                 confidences[row] = line.confidence
             for key in line.unused_keys(record):
                 unused.setdefault(key, place)
+            for piece, score in zip(line.words or (), line.scores or (), strict=False):
+                if score and is_special(piece) and piece not in "".join(texts[row]):
+                    special.setdefault(piece, place)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
 
@@ -129,6 +134,11 @@ def read_explanation_file(
             f"{path}, {next(iter(unused.values()))}: the key(s) {quoted(unused)} will not be "
             "shown. A file gives one explanation of each item. To show another, put it in a file "
             "of its own, and list both in the condition's `show`."
+        )
+    if special:
+        notes.append(
+            f"{path}, {next(iter(special.values()))}: the scores of {quoted(special)} belong to no "
+            "word, and will not be shown."
         )
     if confidences and not shows_confidence:
         notes.append(

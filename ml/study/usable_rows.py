@@ -10,6 +10,8 @@ def usable_rows(study: LoadedStudy) -> str | None:
     if isinstance(study.model, External) and study.model.predictions:
         titles.insert(0, study.model.predictions)
     requirements = []
+    if study.file.items.skip_labels:
+        requirements.append("are not left out by items.skip_labels")
     if study.edits:
         requirements.append("are originals with an edit")
     if titles:

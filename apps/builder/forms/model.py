@@ -8,6 +8,7 @@ from apps.corpora.models import Upload
 from ml.data.labels import Labels
 from ml.models.huggingface.classes import match_classes
 
+from ..models import ProjectModel
 from .parts import choice_label, count_field, set_choices
 
 KINDS = {
@@ -76,7 +77,7 @@ class ModelForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, project: Project, **options: Any) -> None:
+    def __init__(self, project: Project, like: ProjectModel | None = None, **options: Any) -> None:
         super().__init__(**options)
         uploads = list(project.uploads.exclude(summary=None).select_related("about"))
         self._uploads = {str(upload.pk): upload for upload in uploads}
@@ -101,6 +102,10 @@ class ModelForm(forms.Form):
         self.has_data = bool(tables)
         if self.sources:
             self.fields["kind"].initial = "external"
+        if like:
+            document = tomllib.loads(like.text)
+            items = next((u.pk for u in tables if u.name == document["items"]["file"]), None)
+            self.initial = {**document["model"], "items": items, "name": like.name}
 
     def clean_classes(self) -> list[str]:
         text = self.cleaned_data["classes"].removeprefix("model.classes").lstrip(" =")

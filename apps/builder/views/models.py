@@ -37,7 +37,9 @@ def models(request: HttpRequest, project: str) -> HttpResponse:
 @page
 def new_model(request: HttpRequest, project: str) -> HttpResponse:
     found = project_or_404(request, project, Role.EDITOR)
-    form = bind_form(request, ModelForm, project=found)
+    like = request.GET.get("like", "")[:9]
+    earlier = found.project_models.filter(pk=like).first() if like.isdecimal() else None
+    form = bind_form(request, ModelForm, project=found, like=earlier)
     if form.is_valid():
         with errors_on_form(form):
             text = document_text(form.document())

@@ -121,12 +121,12 @@ def _with_choices(answers: Columns) -> Columns:
     plain, by_name = Columns(), defaultdict[str, Columns](dict)
     for column, cells in answers.items():
         name, dot, value = column[len("Answer.") :].partition(".")
-        if column.endswith(".on") and dot:
+        if column.lower().endswith(".on") and dot:
             name, value = column[len("Answer.") : -len(".on")], "on"
         if dot and {cell.lower() for cell in cells} <= {"true", "false", ""}:
             by_name[name][value] = cells
         else:
-            plain[f"Answer.{name}" if value == "label" else column] = cells
+            plain[f"Answer.{name}" if value.lower() == "label" else column] = cells
     questions = {name: buttons for name, buttons in by_name.items() if len(buttons) > 1}
     single = {
         name if value == "on" else value: cells

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ...errors import quoted
-from ..headers import Line, table_with_header
+from ..headers import MAX_TITLE_ROWS, Line, table_with_header
 from ..labels import label_key
 from ..table import Layout, ReadRequest, Table, name_key
 
@@ -22,9 +22,13 @@ _STATUS_BITS = {"preview": 1, "test": 2, "spam": 8, "synthetic": 256}
 
 
 def read(request: ReadRequest, lines: list[Line]) -> Table | None:
-    if not (header_rows := _header_rows([cells for _, cells in lines[:4]])):
+    if not (header := _header_rows([cells for _, cells in lines[:MAX_TITLE_ROWS]])):
         return None
-    top = [cells for _, cells in lines[:header_rows]]
+    if header.start:
+        request.note(
+            f"skipped what stands above the header on {request.unit} {lines[header.start][0]}."
+        )
+    top, header_rows = [lines[index][1] for index in header], len(header)
     # The legacy format calls its own columns V1 to V10, and names them in its second row.
     keys = list(map(name_key, top[0]))
     if keys[0] == "v1" and header_rows > 1:
@@ -34,7 +38,7 @@ def read(request: ReadRequest, lines: list[Line]) -> Table | None:
     own = {key: index for index, key in enumerate(keys) if key in _METADATA}
     if header_rows > 1:
         request.note(f"skipped {header_rows - 1} row(s) of Qualtrics' own under the header.")
-    body = [line for line in lines[header_rows:] if line[1] not in top]
+    body = [line for line in lines[header.stop :] if line[1] not in top]
     table = table_with_header(request, top[0], body)
     roles = {"annotator": [top[0][own["responseid"]]]} if "responseid" in own else {}
     table = replace(table, layout=Layout("Qualtrics", roles, [top[0][i] for i in own.values()]))
@@ -53,22 +57,23 @@ def read(request: ReadRequest, lines: list[Line]) -> Table | None:
     return table
 
 
-def _header_rows(top: list[list[str]]) -> int:
-    """Return the number of rows above the responses, or 0 if the file is not from Qualtrics."""
-    for count, cells in enumerate(top[1:3], 2):
-        if any(_IMPORT_ID.match(cell) for cell in cells):
-            return count
-    if len(top) < 2:
-        return 0
-    first, second = ([name_key(cell) for cell in cells] for cells in top[:2])
-    if first[0] == "v1" and second[0] == "responseid":
-        return 2
-    if "responseid" not in first:
-        return 0
-    # A workbook has no row of ids, and its second row is in the researcher's language.
-    at = first.index("responseid")
-    ids = [bool(_RESPONSE_ID.fullmatch("".join(cells[at : at + 1]))) for cells in top[1:3]]
-    return ids.index(True) + 1 if any(ids) and len({*first} & _METADATA) > ids[0] else 0
+def _header_rows(rows: list[list[str]]) -> range:
+    """Return the indices of the header's rows. There are none if the file is not from Qualtrics."""
+    for index, cells in enumerate(rows[1:], 1):
+        if ids := sum(bool(_IMPORT_ID.match(cell)) for cell in cells):
+            has_questions = index > 1 and sum(map(bool, rows[index - 2])) >= ids
+            return range(index - 1 - has_questions, index + 1)
+    # A workbook may have no row of ids, and its second row is in the researcher's language.
+    for index, cells in enumerate(rows[:-1]):
+        keys, below = list(map(name_key, cells)), rows[index + 1 : index + 3]
+        if keys[0] == "v1" and name_key(below[0][0]) == "responseid":
+            return range(index, index + 2)
+        if "responseid" in keys:
+            at = keys.index("responseid")
+            is_data = [bool(_RESPONSE_ID.fullmatch("".join(row[at : at + 1]))) for row in below]
+            if any(is_data) and len({*keys} & _METADATA) > is_data[0]:
+                return range(index, index + 1 + is_data.index(True))
+    return range(0)
 
 
 def _exclusion(*marks: str) -> str:

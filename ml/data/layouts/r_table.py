@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
+from ..column_kinds import is_id_name
 from ..delimited import split_lines
+from ..guessing import KNOWN_NAMES
 from ..headers import Line, table_from_lines, table_with_header
-from ..table import Layout, ReadRequest, Table
+from ..table import Layout, ReadRequest, Table, name_key
 
 _ROW_NAMES = "row names"
 _QUOTED_TOP = re.compile(
-    r'"[\w.]+"(?:([ \t,;])"[\w. -]+"(?:\1"[\w. -]+")*+)?\n(?:"[^"\n]*"([ \t,;]))?'
+    r'"[\w.]+"(?:([ \t,;])"[\w. -]+"(?:\1"[\w. -]+")*+)?[\t,;]*\n(?:"[^"\n]*"([ \t,;]))?'
 )
 # In CSV quoting, a quote that a letter follows never stands alone inside a cell.
 _ESCAPED_QUOTE = re.compile(r'\\"[^"\t\n,;]')
@@ -36,14 +38,24 @@ def read_row_names(
 
     Names without quotes must be numbers, or a text that holds the delimiter could pass for one.
     """
-    if len(lines) < 2 or any(len(cells) != len(lines[0][1]) + 1 for _, cells in lines[1:200]):
+    if len(lines) < 2:
         return None
-    body = lines[1:]
+    header, body = lines[0][1], lines[1:]
+    # A spreadsheet that saves the table again pads the header, and leaves each name one cell early.
+    is_padded = not header[-1] and (are_quoted or name_key(header[0]) in KNOWN_NAMES)
+    while is_padded and not header[-1]:
+        header = header[:-1]
+    width = len(header) + 1
+    if not all(len(cells) >= width and not any(cells[width:]) for _, cells in body[:200]):
+        return None
     names = {cells[0] for _, cells in body if are_quoted or cells[0].isdecimal()}
-    if len(names) < len(body) or not any(cells[-1] for _, cells in body):
+    if len(names) < len(body) or not any("".join(cells[width - 1 :]) for _, cells in body):
         return None
-    if lines[0][1][0].isdecimal() or (len(lines[0][1]) == 1 and " " in lines[0][1][0]):
+    # These are a row of data, a title, and the header of a table whose first column is its own ids.
+    is_title = len(header) == 1 and " " in header[0]
+    has_ids = is_id_name(header[0]) and not (are_quoted or body[0][1][1].isdecimal())
+    if header[0].isdecimal() or is_title or has_ids:
         return None
     request.note("each row has one cell more than the header, so its first holds row names.")
-    table = table_with_header(request, [_ROW_NAMES, *lines[0][1]], body)
+    table = table_with_header(request, [_ROW_NAMES, *header], body)
     return replace(table, layout=Layout("R", metadata=[_ROW_NAMES]))

@@ -362,6 +362,8 @@ def test_a_classifier_whose_guessed_order_is_wrong_is_ready_once_the_order_is_gi
         assert "Give the order" in page
         assert ProjectModel.objects.get().accuracy is None
         researcher.post(address, {"action": "start"})
+    again = researcher.get(new, {"like": ProjectModel.objects.get().pk}).context["form"]
+    assert {name: again[name].value() for name in form} == form
     assert "should list each of" in researcher.post(new, form | {"classes": "gut, böse"}).text
     for classes in ("schlecht, gut", 'model.classes = ["schlecht", "gut"].'):
         researcher.post(new, form | {"classes": classes})

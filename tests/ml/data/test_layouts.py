@@ -51,6 +51,7 @@ FILES = {
         "x.csv": as_csv(*QUALTRICS),
         "x.tsv": as_csv(*QUALTRICS, delimiter="\t").encode("utf-16"),
         "x.xlsx": workbook(data=QUALTRICS[:2] + QUALTRICS[3:]),
+        "titled.csv": as_csv(["Pilot"], *QUALTRICS),
         "trimmed.csv": as_csv(QUALTRICS[0], *QUALTRICS[3:]),
         "joined.csv": as_csv(*QUALTRICS[:5], *QUALTRICS[:3], *QUALTRICS[5:]),
         "legacy.csv": as_csv(*LEGACY_QUALTRICS),
@@ -89,6 +90,7 @@ FILES = {
         "x.tsv": from_r("\t"),
         "x.csv": from_r(","),
         "unquoted.tsv": from_r("\t", str),
+        "saved-again.tsv": from_r("\t", str).replace("label", "label\t"),
         "nameless.txt": from_r(" ", names=False),
         "nameless.tsv": from_r("\t", names=False),
     },
@@ -171,3 +173,5 @@ def test_a_tools_own_columns_can_still_be_named():
 def test_texts_with_a_comma_in_each_are_not_taken_for_row_names():
     with pytest.raises(InputError, match="line 2: has 3 cells where 2"):
         read("x.csv", "text,label\nSlow, dull,bad\nWarm, funny,good\n", text=["text"])
+    with pytest.raises(InputError, match="line 2: has 3 cells where 2"):
+        read("x.csv", "id,text\n1,Slow, dull\n2,Warm, funny\n")

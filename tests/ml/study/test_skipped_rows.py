@@ -77,3 +77,9 @@ def test_every_bad_line_of_explanations_is_reported(load):
     lines = [line | {"output": "x"} if n % 2 == 0 else line for n, line in enumerate(LINES)]
     with pytest.raises(InputError, match=r"line 1, .* unknown.*\n.*line 3, .* unknown.*$"):
         load(lines=lines, skip_labels=["-1"])
+
+
+def test_a_score_that_belongs_to_no_word_is_noted(load):
+    line = {"output": "0", "words": ["[CLS]", "a", "cafe", "[SEP]"], "scores": [0.5, 0, 1, 0]}
+    study = load(lines=[line | {"row": 1}], skip_labels=["-1"])
+    assert any("line 1: the scores of '[CLS]' belong to no word" in note for note in study.notes)
