@@ -63,7 +63,7 @@ def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
     uploads = {name: each.upload for name, each in offered.items() if each.upload}
     own = {name: {"file": upload.name} for name, upload in uploads.items()}
     best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
-    rows = [upload.usable_rows for upload in uploads.values() if upload.summary]
+    rows = [upload.summary["rows"] for upload in uploads.values() if upload.summary]
     design = {
         "questions": ["simulatability"],
         "conditions": ["ne", *(own or best)],

@@ -43,7 +43,7 @@ class ReadRequest:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ToolLayout:
     """What the tool that saved a file means by its columns."""
 
     tool: str = ""
@@ -64,7 +64,7 @@ class Table:
     path: Path
     header: list[str] | None
     rows: list[Row]
-    layout: Layout = Layout()
+    layout: ToolLayout = ToolLayout()
     malformed: Mapping[str, str] = field(default_factory=dict)
     """The error of each row that has too many cells, by the row's place."""
 

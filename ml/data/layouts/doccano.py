@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..table import Layout, ReadRequest, Row, Table
+from ..table import ReadRequest, Row, Table, ToolLayout
 
 
 def read(request: ReadRequest, table: Table) -> Table | None:
@@ -16,7 +16,7 @@ def read(request: ReadRequest, table: Table) -> Table | None:
     if not (has_lists or "Comments" in header) or table.rows[0].cells[header.index(text)] is None:
         return None
     rows = table.rows if has_lists else [_with_labels_split(row, at) for row in table.rows]
-    layout = Layout("doccano", {"text": [text], "label": [label]}, ["id", "Comments"])
+    layout = ToolLayout("doccano", {"text": [text], "label": [label]}, ["id", "Comments"])
     return replace(table, rows=rows, layout=layout)
 
 

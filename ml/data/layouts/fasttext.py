@@ -6,7 +6,7 @@ If a tab or a comma sets the label apart, the file is an ordinary table, and the
 import re
 
 from ..limits import check_table
-from ..table import Layout, ReadRequest, Row, Table, only_member
+from ..table import ReadRequest, Row, Table, ToolLayout, only_member
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _SIGNATURE = re.compile(r'"?__label__[^\s,;|]+ +\S|[^\t]*[^\s,;|] +__label__\S+\s*$')
@@ -22,7 +22,7 @@ def read(request: ReadRequest, text: str) -> Table | None:
     check_table(request.path, text.count("\n"), 2)
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     rows = [_row(f"line {number}", line) for number, line in lines if line]
-    layout = Layout("fastText", {"label": ["label"], "text": ["text"]})
+    layout = ToolLayout("fastText", {"label": ["label"], "text": ["text"]})
     return Table(request.path, ["label", "text"], rows, layout)
 
 

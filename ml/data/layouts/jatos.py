@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..json_records import PlacedRecord, table_from_records
-from ..table import Layout, ReadRequest, Table
+from ..table import ReadRequest, Table, ToolLayout
 
 _RESULT = "result"
 """The column that numbers the results. JATOS adds no ids, and one person may have several."""
@@ -30,7 +30,7 @@ def read(request: ReadRequest, documents: list[PlacedRecord]) -> Table | None:
             records.append((place, document))
     table = table_from_records(request, records)
     roles = {"annotator": _PEOPLE, "answer": ["response"] * ("response" in (table.header or ()))}
-    layout = Layout("JATOS", roles, [_RESULT, *_PEOPLE, *_JSPSYCH], has_rows_without_items=True)
+    layout = ToolLayout("JATOS", roles, [_RESULT, *_PEOPLE, *_JSPSYCH], has_rows_without_items=True)
     return replace(table, layout=layout)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..json_records import PlacedRecord, records_in, table_from_records
-from ..table import Layout, ReadRequest, Table
+from ..table import ReadRequest, Table, ToolLayout
 
 _TOOL = "Label Studio"
 _ANSWER_ROLES = {"annotator": ["annotator"], "item": ["data.id", "id"], "seconds": ["lead_time"]}
@@ -45,7 +45,7 @@ def read_tasks(request: ReadRequest, documents: list[PlacedRecord]) -> Table | N
     roles = {"text": [*data], "answer": [*questions], **_ANSWER_ROLES}
     roles |= {"label": [*questions]} if questions else {}
     metadata = [name for name in table.header or () if name not in {*data, *questions}]
-    return replace(table, layout=Layout(_TOOL, roles, metadata, prefix="data."))
+    return replace(table, layout=ToolLayout(_TOOL, roles, metadata, prefix="data."))
 
 
 def read_flat(request: ReadRequest, table: Table) -> Table | None:
@@ -59,7 +59,7 @@ def read_flat(request: ReadRequest, table: Table) -> Table | None:
         row._replace(cells=[None if (c or "").startswith('{"choices":') else c for c in row.cells])
         for row in table.rows
     ]
-    return replace(table, rows=rows, layout=Layout(_TOOL, _ANSWER_ROLES, _FLAT_METADATA))
+    return replace(table, rows=rows, layout=ToolLayout(_TOOL, _ANSWER_ROLES, _FLAT_METADATA))
 
 
 def _is_task(record: Any) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from ...errors import InputError, map_rows, quoted
 from ..guessing import named_pair
 from ..limits import check_table
-from ..table import Layout, ReadRequest, Row, Table, cell_text, name_key
+from ..table import ReadRequest, Row, Table, ToolLayout, cell_text, name_key
 
 SIGNATURE = ("WorkerId", "HITId")
 
@@ -54,7 +54,7 @@ def read(request: ReadRequest, table: Table) -> Table | None:
     own = header[: min(map(header.index, inputs), default=len(header))] if is_whole else []
     buttons = [name for name in header if name.lower().startswith("answer.")]
     metadata = {*own, *buttons, "Approve", "Reject"} - {*answers}
-    layout = Layout("MTurk", roles, metadata, prefix=inputs[0][:6] if inputs else "")
+    layout = ToolLayout("MTurk", roles, metadata, prefix=inputs[0][:6] if inputs else "")
     table = replace(table, rows=rows, layout=layout)
     return _for_scoring(table) if request.for_scoring and is_whole else table
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..files import format_of
-from ..table import Layout, ReadRequest, Table
+from ..table import ReadRequest, Table, ToolLayout
 from ..writing import unescape_formula
 
 _SIGNATURE = {"item", "label", "annotators", "agreement", "gold"}
@@ -14,4 +14,6 @@ def read(request: ReadRequest, table: Table) -> Table | None:
         return None
     # The export's apostrophes keep a spreadsheet from running a text as a formula.
     rows = [r._replace(cells=[c and unescape_formula(c) for c in r.cells]) for r in table.rows]
-    return replace(table, rows=rows, layout=Layout("secondguess", {"label": ["label"]}, _SIGNATURE))
+    return replace(
+        table, rows=rows, layout=ToolLayout("secondguess", {"label": ["label"]}, _SIGNATURE)
+    )

@@ -3,7 +3,7 @@
 from ...errors import InputError, map_rows
 from ..json_records import PlacedRecord, row_of
 from ..limits import check_table
-from ..table import Layout, ReadRequest, Row, Table, cell_text, plain_text
+from ..table import ReadRequest, Row, Table, ToolLayout, cell_text, plain_text
 
 
 def read(request: ReadRequest, documents: list[PlacedRecord]) -> Table | None:
@@ -28,4 +28,4 @@ def read(request: ReadRequest, documents: list[PlacedRecord]) -> Table | None:
     # A column with several levels has a list for its name.
     levels = [name if isinstance(name, list) else [name] for name in columns]
     header = [cell_text(path, "a column's name", ".".join(map(plain_text, n))) for n in levels]
-    return Table(path, header, map_rows(row, enumerate(data, 1)), Layout("pandas"))
+    return Table(path, header, map_rows(row, enumerate(data, 1)), ToolLayout("pandas"))

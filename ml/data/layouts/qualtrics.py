@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...errors import quoted
 from ..headers import MAX_TITLE_ROWS, Line, table_with_header
 from ..labels import label_key
-from ..table import Layout, ReadRequest, Table, name_key
+from ..table import ReadRequest, Table, ToolLayout, name_key
 
 _METADATA = {
     *("startdate", "enddate", "status", "ipaddress", "progress", "duration(inseconds)", "finished"),
@@ -41,7 +41,7 @@ def read(request: ReadRequest, lines: list[Line]) -> Table | None:
     body = [line for line in lines[header.stop :] if line[1] not in top]
     table = table_with_header(request, top[0], body)
     roles = {"annotator": [top[0][own["responseid"]]]} if "responseid" in own else {}
-    table = replace(table, layout=Layout("Qualtrics", roles, [top[0][i] for i in own.values()]))
+    table = replace(table, layout=ToolLayout("Qualtrics", roles, [top[0][i] for i in own.values()]))
     marks = [table.column(own[key]) for key in ("status", "distributionchannel") if key in own]
     reasons = [_exclusion(*cells) for cells in zip(*marks, strict=True)]
     if "finished" in own:

@@ -7,7 +7,7 @@ from ..column_kinds import is_id_name
 from ..delimited import split_lines
 from ..guessing import KNOWN_NAMES
 from ..headers import Line, table_from_lines, table_with_header
-from ..table import Layout, ReadRequest, Table, name_key
+from ..table import ReadRequest, Table, ToolLayout, name_key
 
 _ROW_NAMES = "row names"
 _QUOTED_TOP = re.compile(
@@ -27,7 +27,7 @@ def read_quoted(request: ReadRequest, text: str) -> Table | None:
     lines = split_lines(replace(request, notes=[]), text, delimiter)
     table = read_row_names(request, lines, are_quoted=bool(top[2]))
     if not table and (has_escapes or top[1] == " "):
-        table = replace(table_from_lines(request, lines), layout=Layout("R"))
+        table = replace(table_from_lines(request, lines), layout=ToolLayout("R"))
     return table
 
 
@@ -58,4 +58,4 @@ def read_row_names(
         return None
     request.note("each row has one cell more than the header, so its first holds row names.")
     table = table_with_header(request, [_ROW_NAMES, *header], body)
-    return replace(table, layout=Layout("R", metadata=[_ROW_NAMES]))
+    return replace(table, layout=ToolLayout("R", metadata=[_ROW_NAMES]))
