@@ -33,15 +33,13 @@ def columns_confirm(
     if len(set(chosen)) < len(chosen):
         raise InputError("A column can be only one thing: a text, the label or the prediction.")
     skipped = set(map(label_key, skip_labels))
-    for index in chosen:
-        column = columns[index or 0]
-        skips_blanks = index in (label, output) and "" in skipped and column.classes
-        if column.fault and not skips_blanks:
-            or_skip = ", leave out those rows" * bool(index == label and column.classes)
-            raise InputError(
-                f"The column {column.title!r} cannot be used.\n{column.fault}\nMend the file and "
-                f"upload it again{or_skip}, or choose another column."
-            )
+    # Empty labels and predictions are no fault if their rows are left out.
+    may_be_empty = [i for i in (label, output) if "" in skipped and columns[i or 0].classes]
+    checked = [columns[index or 0] for index in chosen if index not in may_be_empty]
+    if faults := [f"The column {c.title!r} cannot be used.\n{c.fault}" for c in checked if c.fault]:
+        or_skip = ", leave out the rows without a label" * bool(columns[label].fault)
+        advice = f"Mend the file and upload it again{or_skip}, or choose another column."
+        raise InputError("\n".join([*faults, advice]))
     values = [value for value in _label_values(columns[label]) if label_key(value) not in skipped]
     for marker in missing_label_markers(values):
         if not names.get(marker):
