@@ -13,6 +13,7 @@ _SAMPLE_ROWS = 1000
 _SMALL_SAMPLE = 10
 """With fewer rows than this, a label need not recur."""
 _ID_WORDS = {"id", "ids", "idx", "index", "uid", "uuid", "guid", "key", "row", "unnamed"}
+_LABEL_WORDS = {"label", "class", "sentiment", "category", "target", "stance"}
 _TIME_WORDS = {"date", "time", "datetime", "timestamp", "created", "updated", "year"}
 _TIME_PART = (
     r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
@@ -64,19 +65,20 @@ def kind_of(table: Table, index: int) -> Kind:
         return Kind.IDENTIFIER
     numbers = [as_number(cell.replace(",", ".")) for cell in cells]
     if None not in numbers and len(set(cells)) > 1:
-        is_whole = all(number is not None and number % 1 == 0 for number in numbers)
+        is_whole = all(number is not None and number == number.to_integral() for number in numbers)
         is_few = len(cells) < _SMALL_SAMPLE and is_whole
         return Kind.CATEGORY if is_few or is_categorical(cells) else Kind.MEASUREMENT
     if len(cells) > 1 and len(set(cells)) == 1 and words <= 4:
         return Kind.CONSTANT
-    if is_categorical(cells) and words <= (6 if len(set(cells)) <= len(cells) / 10 else 3):
+    recurs = is_categorical(cells) or len(set(cells)) < len(cells) < _SMALL_SAMPLE
+    if recurs and words <= (6 if len(set(cells)) <= len(cells) / 10 else 3):
         return Kind.CATEGORY
     return Kind.PROSE if words > 2 else Kind.WORDS
 
 
 def _is_identifier(name: str | None, cells: Sequence[str], words: float) -> bool:
     named = name_words(name or "")
-    if {"label", "class"} & {*named}:
+    if _LABEL_WORDS & {*named}:
         return False
     if words <= 3 and (is_id_name(name or "") or _TIME_WORDS & {*named}):
         return True

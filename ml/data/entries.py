@@ -132,17 +132,18 @@ def _guessed_texts(table: Table, taken: list[int], notes: list[str]) -> list[int
 
 def _skipped_cells(
     table: Table, label: int | None, skip_labels: Collection[str], notes: list[str]
-) -> set[str]:
+) -> set[str | None]:
     """Return the cells of the label's column that `skip_labels` matches, and note their count."""
     if label is None or not skip_labels:
         return set()
     keys, cells = set(map(label_key, skip_labels)), Counter(row.cells[label] for row in table.rows)
-    counts = {cell: n for cell, n in cells.items() if cell is not None and label_key(cell) in keys}
+    counts = {cell: n for cell, n in cells.items() if label_key(cell or "") in keys}
     if (total := sum(counts.values())) == len(table.rows):
         raise InputError(f"{table.path}: every row has a label that is to be skipped.")
     notes.append(
         f"{table.path}: skipped {total:,} of {len(table.rows):,} rows, with the label "
-        f"{quoted(counts or skip_labels)}."
+        f"{quoted(dict.fromkeys(cell or '' for cell in counts or skip_labels))}"
+        f"{' or with several labels' if None in counts else ''}."
     )
     return set(counts)
 
@@ -161,7 +162,7 @@ class _RowReader:
     others: Sequence[int]
     flag_lists: Collection[int]
     labels: Labels | None
-    skipped: Collection[str]
+    skipped: Collection[str | None]
 
     def entry(self, row: Row) -> Entry:
         if row.place in self.table.malformed:
@@ -190,7 +191,7 @@ class _RowReader:
             return cell
         column, fault = self.table.describe(index), cell_error(row, index)
         hint = ' To skip such rows, use skip_labels = [""] or --skip-label "".' * (
-            index == self.label and cell == ""
+            index == self.label and not cell
         )
         raise InputError(f"{self.table.path}, {row.place}: {column} {fault}.{hint}")
 

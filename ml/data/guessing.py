@@ -4,6 +4,7 @@ A column is chosen if the file's layout or its own name settles it, or if nothin
 meant. Otherwise the user is asked.
 """
 
+import re
 from collections.abc import Collection, Sequence
 
 from ..errors import InputError, quoted
@@ -21,14 +22,19 @@ _PAIRS = [
 ]
 # In each of these lists, any name in the first group is preferred to any in the second.
 _TEXTS = [{"text"}, {"sentence", "review", "content", "body", "tweet"}]
-_LABELS = [{"label", "labels", "goldlabel", "gold"}, {"class", "sentiment", "category", "target"}]
+_LABELS = [
+    {"label", "labels", "goldlabel", "gold"},
+    {"class", "sentiment", "category", "target", "stance"},
+]
 _OUTPUTS = [{"modeloutput"}, {"output", "prediction", "predicted", "predictedlabel", "pred"}]
+_LABEL_FORMS = {"id", "index", "name"}
 _NOT_LABELS = {
     *("output", "prediction", "predicted", "pred", "condition", "split", "fold", "source"),
-    *("lang", "language", "annotator", "worker", "author", "user", "length"),
+    *("lang", "language", "annotator", "worker", "author", "user", "name", "length"),
 }
 """Words in the names of columns that hold categories, but not gold labels."""
 KNOWN_NAMES = {"comment", "input.text", "input.label"}.union(*_TEXTS, *_LABELS, *_PAIRS)
+_NAME_THE_TEXT = "Name it with --text COL, twice for a pair of texts."
 
 
 class UnclearColumnError(InputError):
@@ -43,7 +49,10 @@ def guess_texts(table: Table, *, besides: Collection[int]) -> list[int]:
     """Return the text column, or the two of a pair."""
     free = _candidates(table, "text", besides)
     if pair := named_pair(table, free):
-        return pair
+        if not (single := _named(table, free, _TEXTS[:1])):
+            return pair
+        reason = f"the text could be {_either(table, single + pair)}, or the last two as a pair."
+        raise UnclearColumnError(table, reason, _NAME_THE_TEXT)
     kinds = {index: kind_of(table, index) for index in free}
     if table.width == 1:
         _check_for_labels_in_the_text(table)
@@ -61,7 +70,7 @@ def guess_texts(table: Table, *, besides: Collection[int]) -> list[int]:
         ]
     if len(found) == 1:
         return found
-    remedy = "Name it with --text COL, twice for a pair of texts."
+    remedy = _NAME_THE_TEXT
     if found:
         raise UnclearColumnError(table, f"the text could be {_either(table, found)}.", remedy)
     if Kind.NESTED in kinds.values():
@@ -79,20 +88,29 @@ def guess_label(table: Table, *, besides: Collection[int]) -> int | None:
     """Return the label column, or None if no column could hold labels."""
     free = _candidates(table, "label", besides)
     found = free if "label" in table.layout.roles else _named(table, free, _LABELS[:1])
-    if not found:
-        kinds = {index: kind_of(table, index) for index in free}
-        possible = [Kind.CATEGORY, *[Kind.WORDS] * (len(table.rows) < 10)]
-        short = [i for i in free if kinds[i] in (*possible, Kind.WORDS, Kind.CONSTANT)]
-        others = [i for i in short if not _NOT_LABELS & {*name_words(_name(table, i))}]
-        found = (
-            _named(table, short, _LABELS)
-            or [i for i in others if kinds[i] in possible]
-            or [i for i in others if kinds[i] == Kind.CONSTANT and len(free) == 1]
-        )
+    found = found or _could_be_labels(table, free)
     if len(found) > 1:
         reason = f"the label could be {_either(table, found)}."
         raise UnclearColumnError(table, reason, "Name it with --label COL.")
     return found[0] if found else None
+
+
+def _could_be_labels(table: Table, free: Collection[int]) -> list[int]:
+    kinds = {index: kind_of(table, index) for index in free}
+    short = [i for i in free if kinds[i] in (Kind.CATEGORY, Kind.WORDS, Kind.CONSTANT)]
+    words = {index: name_words(_name(table, index)) for index in short}
+    # `sentiment_id` and `label_name` are labels too.
+    if named := [
+        i
+        for i in short
+        if "".join(w for w in words[i] if w not in _LABEL_FORMS) in _LABELS[0] | _LABELS[1]
+    ]:
+        return named
+    unnamed = [index for index in short if _NOT_LABELS.isdisjoint(words[index])]
+    # Values that do not recur, or never vary, count only in the one column that is left.
+    is_alone = sum(kind not in (Kind.IDENTIFIER, Kind.EMPTY) for kind in kinds.values()) == 1
+    is_plausible = is_alone and (len(table.rows) < 10 or Kind.CONSTANT in kinds.values())
+    return [index for index in unnamed if kinds[index] == Kind.CATEGORY or is_plausible]
 
 
 def guess_output(table: Table) -> int | None:
@@ -144,7 +162,8 @@ def _check_for_labels_in_the_text(table: Table) -> None:
         values = sorted(set(tokens))
         are_digits = len(values) > 1 and {*values} <= {*"012345", "-1", "+1"}
         are_words = not any((v.istitle() and len(rows) < 50) or not v[-1].isalnum() for v in values)
-        if are_digits or (are_words and len(values) <= 10 and is_categorical(tokens)):
+        are_codes = all(re.fullmatch(r"[A-Z]+:[a-z]+", value) for value in values)  # As in TREC.
+        if are_digits or are_codes or (are_words and len(values) <= 10 and is_categorical(tokens)):
             raise UnclearColumnError(
                 table,
                 f"every row {verb} with one of {quoted(values)}. If that is its label, put a tab "

@@ -21,6 +21,12 @@ def table_from_lines(request: ReadRequest, lines: list[Line]) -> Table:
     """Build a table from parsed lines, finding its header."""
     if not lines:
         return Table(request.path, None, [])
+    # pandas numbers a frame's unnamed columns from 0. Ours count from 1, so they are no names.
+    numbers = [cell for cell in lines[0][1] if cell]
+    is_numbered = len(numbers) > 1 and numbers == [*map(str, range(len(numbers)))]
+    if is_numbered and len(lines) > 1 and not request.for_scoring:
+        request.note(f"skipped {request.unit} {lines[0][0]}, which only numbers the columns.")
+        return table_with_header(request, None, lines[1:])
     if (start := _named_header(lines, request.names)) is None:
         if (start := _guessed_header(lines)) is None:
             request.note(f"found no header, so {request.unit} {lines[0][0]} is data.")
@@ -89,6 +95,9 @@ def _looks_like_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> b
     An unclear row counts as data, so that no row is silently lost.
     """
     columns = [[row[i] for row in rest if i < len(row) and row != first] for i in range(len(first))]
+    # Google Forms begins so, and its other titles are whole questions.
+    if first[0] == "Timestamp":
+        return True
     if any(as_number(cell) is not None or len(cell.split()) > 5 for cell in first):
         return False
     if any(cell and cell in column for cell, column in zip(first, columns, strict=True)):

@@ -33,10 +33,10 @@ def missing_label_markers(values: Collection[str]) -> list[str]:
     keys = {value: label_key(value) for value in values}
     markers = _MISSING_MARKERS - ({"-"} if "+" in keys.values() else set())
     numbers = [n for key in keys.values() if (n := as_number(key)) is not None]
-    negative = {number for number in numbers if number < 0}
     # -1 is a class beside 0 and 1, as in a scale from negative to positive, but not beside 2.
-    if len(negative) == 1 and -min(negative) != max(numbers) and max(numbers) - min(numbers) > 2:
-        markers |= {format(negative.pop(), "f")}
+    lowest, highest = min(numbers, default=0), max(numbers, default=0)
+    is_scale = lowest == -highest or highest - lowest <= 2 or highest < 0
+    markers |= set() if is_scale else {format(number, "f") for number in numbers if number < 0}
     return [value for value, key in keys.items() if key in markers]
 
 

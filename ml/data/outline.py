@@ -31,7 +31,7 @@ class ColumnOutline:
     classes: list[tuple[str, int]] | None
     """Each value and its number of rows, or None if there are too many values for labels.
 
-    Empty cells have the value "".
+    Cells that are empty, or that hold several values, have the value "".
     """
 
 
@@ -86,7 +86,7 @@ def _column(table: Table, index: int, names: Counter[str]) -> ColumnOutline:
         title=name if is_usable else f"Column {index + 1}",
         fault="\n".join(faults) or None,
         words=fmean(len(split_words([(cell or "")[:10_000]])) for cell in sample),
-        classes=None if None in cells else _classes(Counter(map(str, cells))),
+        classes=_classes(Counter(table.column(index))) if any(cells) else None,
     )
 
 

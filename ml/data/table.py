@@ -103,10 +103,6 @@ class Table:
         ]
         return replace(self, header=[*(self.header or ()), *added], rows=rows)
 
-    def with_exclusions(self, reasons: Sequence[str]) -> "Table":
-        """Return the table with the tool's reasons for leaving each row out of the scores."""
-        return replace(self, layout=replace(self.layout, exclusions=reasons))
-
     def _named(self, name: str) -> int | None:
         header = self.header or []
         found = [i for i, cell in enumerate(header) if cell == name] or [

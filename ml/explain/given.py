@@ -81,7 +81,7 @@ def read_explanation_file(
     confidences, unused = {}, dict[str, str]()
     texts, total = {item.row: item.texts for item in items}, len(items) + len(skipped_rows)
     # Lines without a number are for the rows in turn: either all of them, or those not skipped.
-    leaves_out_skipped = bool(skipped_rows) and len(records) == len(items) and not may_end_early
+    leaves_out_skipped = bool(skipped_rows) and len(records) == len(items)
     in_turn = list(texts) if leaves_out_skipped else range(1, len(records) + 1)
     first: Line | None = None
     special: dict[str, str] = {}
@@ -118,11 +118,12 @@ def read_explanation_file(
     map_rows(add, zip(in_turn, records, strict=True))
     if first is None:
         raise InputError(f"{path}: has lines only for rows that are skipped.")
+    is_in_step = len(records) < min(skipped_rows, default=total + 1)
     if first.row is None and leaves_out_skipped:
         notes.append(
             f"{path}: has a line for each row that is not skipped, and is matched to those."
         )
-    elif first.row is None and len(records) < total and not may_end_early:
+    elif first.row is None and len(records) < total and not (may_end_early and is_in_step):
         raise InputError(
             f"{path}: has nothing for row {len(records) + 1} of the {total:,} items. To give "
             'only some, number each line with "row", from 1.'

@@ -34,7 +34,10 @@ def found_labels(file: StudyFile, table: str, entries: Sequence[Entry]) -> Label
         )
     labels = Labels.found_in(values)
     if len(labels) < 2:
-        raise InputError(f"the data has only the label {quoted(labels.values)}. Add [labels].")
+        raise InputError(
+            f"the data has only the label {quoted(labels.values)}. Add [labels], or if that value "
+            "means no label, as in many test sets, use data that has gold labels."
+        )
     first, *rest = map(labels.find, values)
     if first not in rest and len(rest) >= 5 * len(labels):
         raise InputError(

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..data.decoding import Encoding
 from ..data.entries import Entry, read_entries
 from ..data.examples import class_of
 from ..data.labels import Labels
@@ -204,6 +205,7 @@ class SupplyReader:
             fields=columns,
             others=entry.column,
             flag_lists=entry.flag_columns,
+            encoding=Encoding(source.encoding if entry.file == source.file else None),
             notes=self.notes,
         ):
             if (first := found.setdefault(_join_key(row.texts), row)).others != row.others:

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from ...errors import InputError, quoted
 from ..decoding import Encoding
 from ..files import File, with_library
+from ..headers import MAX_TITLE_ROWS
 from ..layouts import mturk
 from ..limits import MAX_CONDITIONS
 from ..reading import read_table
@@ -29,14 +32,14 @@ def read_responses(
     items = ItemTable.read(source, form, notes) if source else None
     pseudonyms: dict[str, str] = {}
 
-    def sheet(path: Path) -> Sheet:
+    def sheet(number: int, path: Path) -> Sheet:
         table, own = _table(with_library(path, library), form, notes), form
-        if is_batch := mturk.is_batch(table):
+        if mturk.is_batch(table):
             table = _with_pseudonyms(table, pseudonyms, notes)
             own = replace(form, columns={"annotator": "WorkerId", **form.columns})
-        return sheet_of(table, own, items, notes, is_one_condition=is_batch or len(paths) > 1)
+        return sheet_of(table, own, items, f"file {number}, " if len(paths) > 1 else "", notes)
 
-    responses = checked_responses(Sheet.joined(list(map(sheet, paths))), form, notes)
+    responses = checked_responses(Sheet.joined(list(map(sheet, count(1), paths))), form, notes)
     if len(cells := Counter((r.question, r.condition) for r in responses)) > MAX_CONDITIONS:
         raise InputError(
             f"{paths[0]}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "
@@ -46,14 +49,17 @@ def read_responses(
 
 
 def _table(file: File, form: Format, notes: list[str]) -> Table:
-    named = [name for name in form.columns.values() if not name.isdecimal() and "*" not in name]
-    return read_table(
-        file,
-        names=[*FIELDS, *named, *mturk.SIGNATURE],
-        notes=notes,
-        encoding=Encoding(form.encoding, "--encoding"),
-        for_scoring=True,
-    )
+    named = [name for name in form.columns.values() if not name.isdecimal()]
+    encoding = Encoding(form.encoding, "--encoding")
+    read = partial(read_table, file, encoding=encoding, for_scoring=True)
+    own_notes: list[str] = []
+    table = read(names=[*FIELDS, *named, *mturk.SIGNATURE], notes=own_notes)
+    if named and not table.header:
+        # A series such as `Q` matches no cell of the header, but naming it shows that there is one.
+        first = max(table.rows[:MAX_TITLE_ROWS], key=lambda row: sum(map(bool, row.cells)))
+        return read(names=[cell for cell in first.cells if cell], notes=notes)
+    notes += own_notes
+    return table
 
 
 def _with_pseudonyms(table: Table, pseudonyms: dict[str, str], notes: list[str]) -> Table:

@@ -219,6 +219,12 @@ def _match_labels(
         def fault(cell: str, field: str = field) -> str | None:
             if labels.find(cell) is not None:
                 return None
+            if field == "answer" and any(labels.find(p) is not None for p in cell.split("|")):
+                return (
+                    f"unknown answer {quoted([cell])}: several choices are ticked. If they are for "
+                    "different questions, name one button's column with --answer, and its classes "
+                    "as in --label true=yes --label false=no."
+                )
             return f"unknown {field} {quoted([cell])}. The labels are {quoted(labels.names)}.{hint}"
 
         _record_problems(problems, cells[field], counted, fault)

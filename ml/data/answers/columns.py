@@ -9,7 +9,7 @@ from ...errors import InputError, quoted
 from ..labels import Labels, label_key
 from ..responses import COLUMNS
 from ..table import Table, name_key
-from .finding import ColumnIndices, find, named
+from .finding import ColumnIndices, find, is_series, named
 
 REQUIRED = ("annotator", "item", "condition", "answer")
 FIELDS = (
@@ -49,23 +49,30 @@ def field_columns(
 
     The fields in `elsewhere` come from another table.
     """
-    found, layout = Found(), table.layout
-    # The answers come first, since the other fields' columns are matched to theirs.
-    for name in dict.fromkeys(("answer", *FIELDS)):
-        if name in form.values or name in elsewhere:
-            continue
-        if name in form.columns:
-            found[name] = named(table, form.columns[name], is_answer=name == "answer")
-        elif columns := _by_name_or_layout(table, name, found.get("answer", {}), notes):
+    answers = _answer_columns(table, form, notes)
+    found, answered = {"answer": answers} if answers else Found(), {*answers.values()}
+    for name in (name for name in FIELDS if name not in {"answer", *form.values}):
+        if name in elsewhere:
+            if find(table, name, besides=answered):
+                notes.append(f"{table.path}: the {name} is the item table's, and not this file's.")
+        elif name in form.columns:
+            found[name] = named(table, form.columns[name], besides=answered)
+        elif columns := _by_name_or_layout(table, name, answers, notes):
             found[name] = columns
-    if "answer" not in {*found, *form.values}:
-        lacking = [n for n in ("annotator", "answer") if n not in {*found, *form.values}]
-        raise missing_column_error(table, lacking, among=layout.roles.get("answer", ()))
-    if not {*TARGETS} & {*found, *form.values, *elsewhere}:
-        raise missing_column_error(
-            table,
-            ["model_output"],
-            ", give a table of them with --item-table FILE, or with no model give --gold COL",
+    targets = [found[name] for name in TARGETS if name in found]
+    if not targets and not {*TARGETS} & {*form.values, *elsewhere}:
+        others = ", give a table of them with --item-table FILE, or with no model give --gold COL"
+        raise missing_column_error(table, ["model_output"], others)
+    if both := answered & {index for columns in targets for index in columns.values()}:
+        raise InputError(
+            f"{table.path}: {table.describe(both.pop())} cannot be both the answer and what it is "
+            "scored against."
+        )
+    if len(answers) > 1 and "answer" not in form.columns and not all(map(is_series, targets)):
+        either = " or ".join(map(table.describe, list(answers.values())[:10]))
+        raise InputError(
+            f"{table.path}: each row has one output or gold label, so the answer could be "
+            f"{either}. Name one with --answer COL."
         )
     # A column that was assigned to one field is not also matched to another by its name.
     taken = [found[name] for name in form.columns if name in found]
@@ -73,39 +80,54 @@ def field_columns(
     return {name: each for name, each in found.items() if name in kept or each not in taken}
 
 
+def _answer_columns(table: Table, form: Format, notes: list[str]) -> ColumnIndices:
+    if "answer" in form.values:
+        return {}
+    if "answer" in form.columns:
+        return named(table, form.columns["answer"], is_answer=True)
+    by_name = find(table, "answer", is_answer=True)
+    by_layout = {n: find(table, n, is_answer=True) for n in table.layout.roles.get("answer", ())}
+    if by_name and (not by_layout or by_name in by_layout.values()):
+        return by_name
+    if not by_name and len(by_layout) == 1 and all(by_layout.values()):
+        ((name, columns),) = by_layout.items()
+        notes.append(f"{table.path}: the answers are those to {name!r}.")
+        return columns
+    if candidates := ["answer"] * bool(by_name) + [*by_layout]:
+        raise InputError(
+            f"{table.path}: the answer could be {quoted(candidates, 40)}. Name the right one with "
+            "--answer COL."
+        )
+    has_annotator = "annotator" in {*form.columns, *form.values, *table.layout.roles}
+    lacking = ["answer"] if has_annotator or find(table, "annotator") else ["annotator", "answer"]
+    raise missing_column_error(table, lacking)
+
+
 def _by_name_or_layout(
     table: Table, name: str, answers: ColumnIndices, notes: list[str]
 ) -> ColumnIndices:
-    by_layout = table.layout.roles.get(name, ())
-    if name == "answer" and len(by_layout) > 1:
-        by_layout = ()
-    for candidate in [name, *by_layout]:
-        columns = find(table, candidate, is_answer=name == "answer")
-        # Numbered columns may be something else, such as the texts `question1` and `question2`.
-        may_be_numbered = name == "answer" or (
-            name in (*REQUIRED, *TARGETS) and None not in answers
-        )
-        if None in columns or (columns and may_be_numbered):
+    # Numbered columns may be something else, such as the texts `question1` and `question2`.
+    may_be_series = name in (*REQUIRED, *TARGETS) and is_series(answers)
+    for candidate in [name, *table.layout.roles.get(name, ())]:
+        columns = find(table, candidate, besides=answers.values())
+        if columns and (may_be_series or not is_series(columns)):
             if candidate != name:
-                notes.append(f"{table.path}: the {name} is taken from {candidate!r}.")
+                notes.append(f"{table.path}: took {candidate!r} for the {name}.")
             return columns
     return {}
 
 
-def missing_column_error(
-    table: Table, names: Sequence[str], alternative: str = "", among: Sequence[str] = ()
-) -> InputError:
-    """Return the error that asks for these fields' columns. `among` are the candidates."""
+def missing_column_error(table: Table, names: Sequence[str], alternative: str = "") -> InputError:
+    """Return the error that asks for these fields' columns."""
     has = f"Its columns are {quoted(table.header, 60)}" if table.header else "It has no header"
     options = " and ".join(f"--{name.replace('_', '-')} COL" for name in names)
     return InputError(
-        f"{table.path}: there is no column {' or '.join(map(repr, names))}. "
-        f"{f'The answer could be {quoted(among, 40)}' if among else has}. "
-        f"Name the right one with {options}{alternative}."
+        f"{table.path}: there is no column {' or '.join(map(repr, names))}. {has}. Name the right "
+        f"one with {options}{alternative}."
     )
 
 
-def is_items_own_question(questions: Sequence[str], items: Sequence[str]) -> bool:
+def is_items_own_question(path: Path, questions: Sequence[str], items: Sequence[str]) -> bool:
     """Return whether a column called `question` holds the items' own, as in QNLI.
 
     The alternative is that it names questionnaires, each of which has many items.
@@ -113,11 +135,15 @@ def is_items_own_question(questions: Sequence[str], items: Sequence[str]) -> boo
     values = set(questions)
     if len(values) < 2 or {*map(label_key, values)} <= {*QUESTIONS, PREFERENCE, RATINGS}:
         return False
-    pairs = set(zip(items, questions, strict=True))
+    items_each = len(set(zip(items, questions, strict=True))) / len(values)
     are_sentences = any(len(v.split()) > 3 or v.endswith(("?", "？")) for v in values)
-    return len(pairs) == len(values) or (
-        are_sentences and len(pairs) < len(values) * len(set(items))
-    )
+    if items_each > 1 and are_sentences and items_each < len(set(items)):
+        raise InputError(
+            f"{path}: the column 'question' has {quoted(sorted(values), 2)}. If those are the "
+            "items' own questions, add --set question=simulatability, or question=accuracy. If "
+            "they are questionnaires, to be scored apart, add --question question."
+        )
+    return items_each == 1
 
 
 def rating_columns(table: Table, form: Format, found: Found, notes: list[str]) -> Found:
@@ -125,8 +151,8 @@ def rating_columns(table: Table, form: Format, found: Found, notes: list[str]) -
 
     Such a column holds only whole numbers from 0 to 10, and at least three different ones.
     """
-    if form.ratings or None not in found.get("answer", {None: 0}):
-        return {name: named(table, name, is_answer=True) for name in form.ratings}
+    if form.ratings or is_series(found.get("answer", {})):
+        return {n: find(table, n, is_answer=True) or named(table, n) for n in form.ratings}
     taken = {index for columns in found.values() for index in columns.values()}
     ratings, uploaded = Found(), (table.layout.prefix or "input.").lower()
     for index, name in enumerate(table.header or ()):

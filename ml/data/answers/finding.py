@@ -1,6 +1,7 @@
 """Finding a column by its name, or a series of columns with one for each item."""
 
 import re
+from collections.abc import Collection
 
 from ...errors import InputError
 from ..table import Table, name_key
@@ -15,7 +16,13 @@ _NUMBERED = [
 """`q1` and `Q5_1`; and `1_Q5`, as Qualtrics names a loop's columns, or `item1_answer`."""
 
 
-def find(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
+def is_series(columns: ColumnIndices) -> bool:
+    return bool(columns) and None not in columns
+
+
+def find(
+    table: Table, name: str, *, is_answer: bool = False, besides: Collection[int] = ()
+) -> ColumnIndices:
     """Find the column of this name, or those that add numbers to it: `q1`, `q2` and so on.
 
     A `*` in the name stands for any item's id. A tool's prefix may be left out, but what a
@@ -24,13 +31,13 @@ def find(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
     if name.isdecimal():
         return {None: table.index(name)}
     uploaded = [] if is_answer else [table.layout.prefix or "Input."]
-    header = table.header or []
+    header = {i: cell for i, cell in enumerate(table.header or ()) if i not in besides}
     for prefix in ["", *uploaded, "Answer."]:
-        if name_key(prefix + name) in map(name_key, header):
+        if name_key(prefix + name) in map(name_key, header.values()):
             return {None: table.index(prefix + name)}
         names = {
             index: cell[len(prefix) :]
-            for index, cell in enumerate(header)
+            for index, cell in header.items()
             if cell.lower().startswith(prefix.lower()) and cell not in table.layout.metadata
         }
         if found := _series(table, names, name):
@@ -38,9 +45,11 @@ def find(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
     return {}
 
 
-def named(table: Table, name: str, *, is_answer: bool = False) -> ColumnIndices:
+def named(
+    table: Table, name: str, *, is_answer: bool = False, besides: Collection[int] = ()
+) -> ColumnIndices:
     """Find the columns that the user named, or raise InputError."""
-    return find(table, name, is_answer=is_answer) or {None: table.index(name)}
+    return find(table, name, is_answer=is_answer, besides=besides) or {None: table.index(name)}
 
 
 def _series(table: Table, names: dict[int, str], name: str) -> ColumnIndices:

@@ -22,10 +22,13 @@ class ItemTable:
 
     @classmethod
     def read(cls, file: File, form: Format, notes: list[str]) -> "ItemTable":
-        names = {field: form.columns.get(field, field) for field in ("item", *TARGETS)}
-        table = read_table(file, names=["item", *names.values()], notes=notes)
+        names = {
+            field: form.columns.get(field, field) for field in TARGETS if field not in form.values
+        }
+        id_names = [n for n in ("item", form.columns.get("item", "id"), "id") if not n.isdecimal()]
+        table = read_table(file, names=[*id_names, *names.values()], notes=notes)
         found = {field: find(table, name).get(None) for field, name in names.items()}
-        ids = [found.pop("item"), *(find(table, name).get(None) for name in ("item", "id"))]
+        ids = [find(table, name).get(None) for name in id_names]
         if (id_at := next((index for index in ids if index is not None), None)) is None:
             raise InputError(f"{table.path}: needs a column 'item', with each item's id.")
         if not (columns := {field: index for field, index in found.items() if index is not None}):

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, cycle
 
 from ...errors import InputError, quoted
 from ..labels import label_key
+from ..layouts import jatos, mturk
 from ..table import Table
 from . import wide
 from .columns import (
@@ -20,6 +21,7 @@ from .columns import (
     missing_column_error,
     rating_columns,
 )
+from .finding import is_series
 from .item_table import ItemTable
 
 Columns = dict[str, list[str]]
@@ -60,43 +62,50 @@ class Sheet:
 
 
 def sheet_of(
-    table: Table, form: Format, items: ItemTable | None, notes: list[str], *, is_one_condition: bool
+    table: Table, form: Format, items: ItemTable | None, id_prefix: str, notes: list[str]
 ) -> Sheet:
-    """List a table's answers. With `is_one_condition`, the file's name can be the condition."""
+    """List a table's answers.
+
+    People who are known only by their place in the file get `id_prefix`, which tells files apart.
+    """
     path, found = table.path, field_columns(table, form, items.fields if items else (), notes)
-    is_wide = None not in found.get("answer", {None: 0}) and "item" not in {*found, *form.values}
+    is_wide = is_series(found.get("answer", {})) and "item" not in {*found, *form.values}
     if is_wide:
         found["answer"] = wide.scorable_answers(table, found, items, notes)
     parts = _in_order(found.get("answer", {None: 0}))
-    if parts != [None]:
+    if len(parts) > 1:
         notes.append(f"{path}: each row holds up to {len(parts)} answers, in a series of columns.")
-    places = [row.place for row in table.rows for _ in parts]
-    fields = _cells(table, found, parts) | {k: [v] * len(places) for k, v in form.values.items()}
+    rows = places = [row.place for row in table.rows for _ in parts]
+    fields = _cells(table, found, parts)
+    fields |= {k: [v.replace("{file}", path.stem)] * len(rows) for k, v in form.values.items()}
     ratings = _cells(table, rating_columns(table, form, found, notes), parts)
-    rows, columns = places, list[str]()
     if parts != [None]:
-        columns = [(table.header or [])[found["answer"][part]] for part in parts] * len(table.rows)
-        places = [f"{row}, column {column!r}" for row, column in zip(rows, columns, strict=True)]
+        columns = [(table.header or [])[found["answer"][part]] for part in parts]
+        places = [f"{row.place}, column {column!r}" for row in table.rows for column in columns]
+        if is_wide:
+            ids = zip(columns, parts, strict=True)
+            fields["item"] = [c if not items or items.has(c) else p or "" for c, p in ids] * len(
+                table.rows
+            )
+        elif len(parts) > 1 and None in found.get("item", {}):
+            fields["item"] = [i and f"{i}/{p}" for i, p in zip(fields["item"], cycle(parts))]
 
-    if is_wide:
-        ids = zip(columns, parts * len(table.rows), strict=True)
-        fields["item"] = [c if not items or items.has(c) else part or "" for c, part in ids]
-        if "annotator" not in form.columns and not _has_own_annotators(table, found):
-            wide.check_one_row_each(table)
-        if "annotator" not in fields:
-            notes.append(f"{path}: has no column 'annotator', so each row is taken for a person.")
-            fields["annotator"] = [f"{path.name}, {row}" for row in rows]
-    elif len(parts) > 1 and None in found.get("item", {}):
-        ids = zip(fields["item"], parts * len(table.rows), strict=True)
-        fields["item"] = [item and f"{item}/{part}" for item, part in ids]
-    if "condition" not in fields and is_one_condition:
+    people = [(table.header or [""] * table.width)[i] for i in found.get("annotator", {}).values()]
+    if is_wide and "annotator" not in form.columns and {*people} <= {*table.layout.metadata}:
+        wide.check_one_row_each(table)
+    if is_wide and "annotator" not in fields:
+        notes.append(f"{path}: has no column 'annotator', so each row is taken for a person.")
+        fields["annotator"] = [id_prefix + row for row in rows]
+    elif people == [jatos.RESULT_NUMBER]:
+        fields["annotator"] = [cell and id_prefix + cell for cell in fields["annotator"]]
+    if "condition" not in fields and mturk.is_batch(table):
         notes.append(f"{path}: has no condition, so it is named for the file.")
         fields["condition"] = [path.stem] * len(places)
     _check_required(table, fields)
     if table.layout.exclusions:
         _add_exclusions(fields, [reason for reason in table.layout.exclusions for _ in parts])
 
-    if not all(kept := _is_an_answer(table, fields, is_wide, notes)):
+    if not all(kept := _is_an_answer(table, fields, items, is_wide, notes)):
         rows, places = [*compress(rows, kept)], [*compress(places, kept)]
         for each in (fields, ratings):
             each |= {name: [*compress(cells, kept)] for name, cells in each.items()}
@@ -114,23 +123,15 @@ def _in_order(columns: dict[str | None, int]) -> list[str | None]:
     return sorted(columns, key=lambda part: (len(part or ""), part)) if is_numbered else [*columns]
 
 
-def _has_own_annotators(table: Table, found: Found) -> bool:
-    """Return whether a column of the researcher's names the people, and not only the rows."""
-    names = [(table.header or [])[index] for index in found.get("annotator", {}).values()]
-    return any(name not in table.layout.metadata for name in names)
-
-
 def _cells(table: Table, found: Found, parts: Sequence[str | None]) -> Columns:
     """Return each field's cell for every answer, row by row."""
     cells = {}
     for name, columns in found.items():
         if None not in columns and columns.keys() != set(parts):
-            lacking = [part for part in parts if part not in columns]
+            unmatched = {*columns} ^ {*parts} if None not in parts else {*columns}
             raise InputError(
                 f"{table.path}: the {name} has {len(columns)} numbered column(s), which do not "
-                f"match the answer's {len(parts)}."
-                + f" It has none for {quoted(lacking)}."
-                * (bool(lacking) and None not in parts)
+                f"match the answer's {len(parts)}, for {quoted(sorted(map(str, unmatched)))}."
             )
         series = [table.column(columns.get(part, columns.get(None, 0))) for part in parts]
         cells[name] = series[0] if len(series) == 1 else [*chain(*zip(*series, strict=True))]
@@ -138,11 +139,15 @@ def _cells(table: Table, found: Found, parts: Sequence[str | None]) -> Columns:
 
 
 def _check_required(table: Table, fields: Columns) -> None:
-    alternatives = {"condition": ", or give the only one with --set condition=NAME"}
-    if table.layout.tool == "JATOS":
-        alternatives["annotator"] = ", which is 'result' if each person has one result"
-    for name in (name for name in REQUIRED if name not in fields):
-        raise missing_column_error(table, [name], alternatives.get(name, ""))
+    alternatives = {
+        "condition": ", or give --set condition=NAME, where {file} stands for the file's name"
+    }
+    if jatos.RESULT_NUMBER in table.layout.metadata:
+        alternatives["annotator"] = (
+            f", which is {jatos.RESULT_NUMBER} if each person has one result"
+        )
+    if lacking := [name for name in REQUIRED if name not in fields]:
+        raise missing_column_error(table, lacking[:1], alternatives.get(lacking[0], ""))
 
 
 def _add_exclusions(fields: Columns, reasons: Sequence[str]) -> None:
@@ -154,10 +159,13 @@ def _add_exclusions(fields: Columns, reasons: Sequence[str]) -> None:
         fields["excluded"] = ["true" if reason else cell for reason, cell in marks]
 
 
-def _is_an_answer(table: Table, fields: Columns, is_wide: bool, notes: list[str]) -> list[bool]:
+def _is_an_answer(
+    table: Table, fields: Columns, items: ItemTable | None, is_wide: bool, notes: list[str]
+) -> list[bool]:
     """Tell answers from a wide sheet's blanks, and from rows for screens that showed no item."""
     if is_wide:
-        kept, what = list(map(bool, fields["answer"])), "blank cell(s), for items not answered"
+        blanks, what = wide.blank_cells(fields, items), "blank cell(s), for items not answered"
+        kept = [cell not in blanks for cell in fields["answer"]]
     elif table.layout.has_rows_without_items:
         about_items = [fields[name] for name in ("item", *TARGETS) if name in fields]
         kept, what = list(map(any, zip(*about_items, strict=True))), "record(s) without an item"
@@ -176,7 +184,7 @@ def _drop_misnamed(table: Table, form: Format, fields: Columns, notes: list[str]
     if "phase" in by_name and {*map(label_key, set(fields["phase"]))} - {*PHASES}:
         notes.append(f"{path}: the phase is not 'before' and 'after', so it is not used.")
         del fields["phase"]
-    if "question" in by_name and is_items_own_question(fields["question"], fields["item"]):
+    if "question" in by_name and is_items_own_question(path, fields["question"], fields["item"]):
         notes.append(
             f"{path}: the column 'question' holds each item's own question, so it is not used. If "
             "it names questionnaires, add --question question."

@@ -15,13 +15,18 @@ def read(request: ReadRequest, table: Table) -> Table | None:
     has_lists = at in table.rows[0].lists
     if not (has_lists or "Comments" in header) or table.rows[0].cells[header.index(text)] is None:
         return None
-    rows = table.rows if has_lists else [_with_labels_split(row, at) for row in table.rows]
+    known = set(table.column(at))
+    rows = table.rows if has_lists else [_with_labels_split(r, at, known) for r in table.rows]
     layout = ToolLayout("doccano", {"text": [text], "label": [label]}, ["id", "Comments"])
     return replace(table, rows=rows, layout=layout)
 
 
-def _with_labels_split(row: Row, at: int) -> Row:
-    """Split labels that CSV joins by `#`. A cell that begins or ends with it is one label."""
-    if len(labels := (row.cells[at] or "").split("#")) < 2 or not all(labels):
+def _with_labels_split(row: Row, at: int, known: set[str]) -> Row:
+    """Split labels that CSV joins by `#`. One must occur alone too, or `#` is part of a name."""
+    if (
+        len(labels := (row.cells[at] or "").split("#")) < 2
+        or not all(labels)
+        or known.isdisjoint(labels)
+    ):
         return row
     return Row(row.place, [*row.cells[:at], None, *row.cells[at + 1 :]], {at: labels})

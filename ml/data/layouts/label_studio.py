@@ -36,11 +36,12 @@ def read_tasks(request: ReadRequest, documents: list[PlacedRecord]) -> Table | N
             for annotation in _records(task.get("annotations", task.get("completions")))
             if not (annotation.get("was_cancelled") or annotation.get("skipped"))
         ]
-        for group in [[each] for each in done] if request.for_scoring else [done]:
+        for number, group in enumerate([[a] for a in done] if request.for_scoring else [done], 1):
             choices = {f"{q}.choices" if q in task else q: v for q, v in _choices(group).items()}
             questions |= dict.fromkeys(choices)
             about = _about(group[0]) if request.for_scoring else {}
-            records.append((place, task | uploaded | choices | about))
+            at = f"{place}, annotation {number}" if about else place
+            records.append((at, task | uploaded | choices | about))
     table = table_from_records(request, records)
     roles = {"text": [*data], "answer": [*questions], **_ANSWER_ROLES}
     roles |= {"label": [*questions]} if questions else {}
@@ -49,7 +50,7 @@ def read_tasks(request: ReadRequest, documents: list[PlacedRecord]) -> Table | N
 
 
 def read_flat(request: ReadRequest, table: Table) -> Table | None:
-    """Read a row for each annotation. Nothing tells the uploaded columns from the answers."""
+    """Read a row for each annotation. A column that varies within a task is an answer."""
     if not {*(table.header or ())} >= _FLAT_SIGNATURE:
         return None
     tasks = table.column(table.index("id"))
@@ -59,7 +60,14 @@ def read_flat(request: ReadRequest, table: Table) -> Table | None:
         row._replace(cells=[None if (c or "").startswith('{"choices":') else c for c in row.cells])
         for row in table.rows
     ]
-    return replace(table, rows=rows, layout=ToolLayout(_TOOL, _ANSWER_ROLES, _FLAT_METADATA))
+    answers = [
+        name
+        for index, name in enumerate(table.header or ())
+        if name not in _FLAT_METADATA
+        and len(set(zip(tasks, table.column(index), strict=True))) > len(set(tasks))
+    ]
+    roles = _ANSWER_ROLES | ({"answer": answers, "label": answers} if answers else {})
+    return replace(table, rows=rows, layout=ToolLayout(_TOOL, roles, _FLAT_METADATA))
 
 
 def _is_task(record: Any) -> bool:

@@ -18,6 +18,10 @@ from ..table import ReadRequest, Row, Table, ToolLayout, cell_text, name_key
 
 SIGNATURE = ("WorkerId", "HITId")
 
+_METADATA = re.compile(
+    r"(?i)HIT(Type)?Id|Title|Description|Keywords|Reward|MaxAssignments|Requester\w+|Expiration"
+    r"|NumberOfSimilarHITs|WorkerId|Assignment\w+|\w+(Time|InSeconds|ApprovalRate)|Approve|Reject"
+)
 _STATUSES = ("submitted", "approved", "rejected")
 _PACKED = "Answer.taskAnswers"
 _PAIR = "both texts"
@@ -33,27 +37,24 @@ def is_batch(table: Table) -> bool:
 def read(request: ReadRequest, table: Table) -> Table | None:
     header = table.header or []
     inputs = [name for name in header if name.lower().startswith("input.")]
-    if not (is_whole := is_batch(table)) and not inputs:
+    is_whole = is_batch(table)
+    if not is_whole and not {"Input", "Answer"} <= {name.partition(".")[0] for name in header}:
         return None
     answers = {n: table.column(i) for i, n in enumerate(header) if n.lower().startswith("answer.")}
-    if not is_whole and not answers:
-        return None
     if answers.pop(_PACKED, None):
         answers |= _unpacked(table)
     answers = _with_choices(answers)
     table = table.with_columns({name: c for name, c in answers.items() if name not in header})
     # MTurk writes {} for a text box that was left empty.
     rows = [row._replace(cells=["" if c == "{}" else c for c in row.cells]) for row in table.rows]
+    buttons = {name for name in header if name.lower().startswith("answer.")} - {*answers}
+    metadata = {*filter(_METADATA.fullmatch, header), *buttons}
     roles = {
-        "text": inputs or [*answers],
+        "text": [name for name in header if name not in {*metadata, *answers}] or [*answers],
         "answer": [*dict.fromkeys(re.sub(r"[._-]?\d+$", "", name) for name in answers)],
         "item": ["Input.id", _PAIR, "Input.text", "HITId"],
         "seconds": ["WorkTimeInSeconds"],
     }
-    # MTurk's own columns come first. Any after its last are the researcher's.
-    own = header[: min(map(header.index, inputs), default=len(header))] if is_whole else []
-    buttons = [name for name in header if name.lower().startswith("answer.")]
-    metadata = {*own, *buttons, "Approve", "Reject"} - {*answers}
     layout = ToolLayout("MTurk", roles, metadata, prefix=inputs[0][:6] if inputs else "")
     table = replace(table, rows=rows, layout=layout)
     return _for_scoring(table) if request.for_scoring and is_whole else table
@@ -80,7 +81,7 @@ def _for_scoring(table: Table) -> Table:
             table = table.with_columns({_PAIR: texts})
     if "assignmentstatus" not in keys:
         return table
-    return table.with_exclusions(map_rows(exclusion, table.rows))
+    return replace(table, layout=replace(table.layout, exclusions=map_rows(exclusion, table.rows)))
 
 
 def _unpacked(table: Table) -> Columns:
@@ -141,6 +142,9 @@ def _questions_of(buttons: Columns) -> dict[str, Columns]:
     """Group the buttons that have their own names, such as `yes`, `q1_yes` and `no2`."""
     if not buttons:
         return {}
+    # A box that everyone ticked, as for consent, is no choice beside buttons that vary.
+    varying = {n: cells for n, cells in buttons.items() if {*map(str.lower, cells)} != {"true"}}
+    buttons = varying if all(_ticked(varying) or [""]) else buttons
     if not any("|" in cell for cell in _ticked(buttons)):
         shared = re.sub(r"[^._-]*$", "", commonprefix(list(buttons)))
         return {shared[:-1] or "choice": {n.removeprefix(shared): c for n, c in buttons.items()}}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from ...errors import quoted
 from ..headers import MAX_TITLE_ROWS, Line, table_with_header
@@ -16,45 +17,29 @@ _METADATA = {
     *("name", "emailaddress"),
 }
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
-_RESPONSE_ID = re.compile(r"(R|FS)_\w+")
 _STATUS_BITS = {"preview": 1, "test": 2, "spam": 8, "synthetic": 256}
 """The kinds of response that no participant gave. A numeric status is a sum of such bits."""
 
 
 def read(request: ReadRequest, lines: list[Line]) -> Table | None:
-    if not (header := _header_rows([cells for _, cells in lines[:MAX_TITLE_ROWS]])):
+    if not (header_rows := _header_rows([cells for _, cells in lines[:MAX_TITLE_ROWS]])):
         return None
-    if header.start:
-        request.note(
-            f"skipped what stands above the header on {request.unit} {lines[header.start][0]}."
-        )
-    top, header_rows = [lines[index][1] for index in header], len(header)
+    top = [lines[index][1] for index in header_rows]
+    if skipped := header_rows.stop - 1:
+        request.note(f"skipped {skipped} row(s) around the header, such as Qualtrics' questions.")
     # The legacy format calls its own columns V1 to V10, and names them in its second row.
-    keys = list(map(name_key, top[0]))
-    if keys[0] == "v1" and header_rows > 1:
-        keys[:10] = [name_key(b if a[:1] == "V" else a) for a, b in zip(*top[:2], strict=False)][
-            :10
-        ]
-    own = {key: index for index, key in enumerate(keys) if key in _METADATA}
-    if header_rows > 1:
-        request.note(f"skipped {header_rows - 1} row(s) of Qualtrics' own under the header.")
-    body = [line for line in lines[header.stop :] if line[1] not in top]
-    table = table_with_header(request, top[0], body)
-    roles = {"annotator": [top[0][own["responseid"]]]} if "responseid" in own else {}
-    table = replace(table, layout=ToolLayout("Qualtrics", roles, [top[0][i] for i in own.values()]))
-    marks = [table.column(own[key]) for key in ("status", "distributionchannel") if key in own]
-    reasons = [_exclusion(*cells) for cells in zip(*marks, strict=True)]
-    if "finished" in own:
-        unfinished = sum(label_key(c) in ("0", "false") for c in table.column(own["finished"]))
-        if unfinished:
-            request.note(f"{unfinished:,} response(s) are unfinished. Their answers are kept.")
-    if not any(reasons):
-        return table
-    if request.for_scoring:
-        return table.with_exclusions(reasons)
-    places = [row.place for row, reason in zip(table.rows, reasons, strict=True) if reason]
-    request.note(f"the previews, tests or spam in {quoted(places, 10)} are read like other rows.")
-    return table
+    is_legacy = top[0][0] == "V1" and len(top) > 1
+    names = top[1][:10] + top[0][10:] if is_legacy else top[0]
+    own = {key: index for index, key in enumerate(map(name_key, names)) if key in _METADATA}
+    # Columns may be named by their questions too.
+    wanted = set() if request.for_scoring else set(map(name_key, request.names))
+    header = max(top[:2], key=lambda cells: len(wanted & {*map(name_key, cells)}))
+    body = [line for line in lines[header_rows.stop :] if line[1] not in top]
+    table = table_with_header(request, header, body)
+    own = {key: index for key, index in own.items() if index < len(header)}
+    roles = {"annotator": [header[own["responseid"]]]} if "responseid" in own else {}
+    table = replace(table, layout=ToolLayout("Qualtrics", roles, [header[i] for i in own.values()]))
+    return _without_trial_runs(request, table, own)
 
 
 def _header_rows(rows: list[list[str]]) -> range:
@@ -62,23 +47,35 @@ def _header_rows(rows: list[list[str]]) -> range:
     for index, cells in enumerate(rows[1:], 1):
         if ids := sum(bool(_IMPORT_ID.match(cell)) for cell in cells):
             has_questions = index > 1 and sum(map(bool, rows[index - 2])) >= ids
-            return range(index - 1 - has_questions, index + 1)
+            return range(index - (2 if has_questions else 1), index + 1)
     # A workbook may have no row of ids, and its second row is in the researcher's language.
-    for index, cells in enumerate(rows[:-1]):
-        keys, below = list(map(name_key, cells)), rows[index + 1 : index + 3]
-        if keys[0] == "v1" and name_key(below[0][0]) == "responseid":
+    for index, (cells, below) in enumerate(pairwise(rows)):
+        keys = list(map(name_key, cells))
+        if keys[0] == "v1" and name_key(below[0]) == "responseid":
             return range(index, index + 2)
         if "responseid" in keys:
-            at = keys.index("responseid")
-            is_data = [bool(_RESPONSE_ID.fullmatch("".join(row[at : at + 1]))) for row in below]
-            if any(is_data) and len({*keys} & _METADATA) > is_data[0]:
-                return range(index, index + 1 + is_data.index(True))
+            title = "".join(below[keys.index("responseid") :][:1])
+            if name_key(title) == "responseid" or len({*keys} & _METADATA) >= 3:
+                has_questions = bool(re.fullmatch(r"[^\d_]+", title))
+                return range(index, index + (2 if has_questions else 1))
     return range(0)
 
 
-def _exclusion(*marks: str) -> str:
-    for kind, bit in _STATUS_BITS.items():
-        for mark in map(label_key, marks):
-            if int(mark) & bit if mark.isdecimal() and len(mark) < 9 else kind in mark.split():
-                return f"a {kind} response on Qualtrics"
-    return ""
+def _without_trial_runs(request: ReadRequest, table: Table, own: dict[str, int]) -> Table:
+    """Note unfinished responses, and those that no participant gave, which are not scored."""
+    finished = table.column(own["finished"]) if "finished" in own else []
+    if unfinished := sum(label_key(cell) in ("0", "false") for cell in finished):
+        request.note(f"{unfinished:,} response(s) are unfinished. Their answers are kept.")
+    marks = [own[key] for key in ("status", "distributionchannel") if key in own]
+    runs = {r.place: r for r in table.rows if any(_is_trial_run(r.cells[i] or "") for i in marks)}
+    if runs:
+        fate = "are not scored" if request.for_scoring else "are read like other rows"
+        request.note(f"{len(runs):,} preview(s), test(s) or spam, in {quoted(runs, 10)}, {fate}.")
+    rows = [row for row in table.rows if row.place not in runs or not request.for_scoring]
+    return replace(table, rows=rows)
+
+
+def _is_trial_run(status: str) -> bool:
+    if re.fullmatch(r"[0-9]{1,4}", status := label_key(status)):
+        return bool(int(status) & sum(_STATUS_BITS.values()))
+    return not _STATUS_BITS.keys().isdisjoint(status.split())

@@ -74,6 +74,9 @@ def _better_order(confusion: np.ndarray) -> np.ndarray | None:
     right, right_if_moved = confusion[moved, moved].sum(), confusion[moved, order[moved]].sum()
     if not right_if_moved or right_if_moved < _LEAST_RATIO * right:
         return None
+    # Few rows, or few of one class, make the permutation test too weak to see a plain reversal.
+    if len(classes) == 2 and by_output.all() and right_if_moved >= max(6, 9 * right):
+        return order
     by_chance = random_table(by_output, by_label, seed=0)
     # The tables are drawn one at a time, since a model may have hundreds of classes.
     as_great = sum(best_order(by_chance.rvs())[1] >= gain - 1e-3 for _ in range(_PERMUTATIONS))

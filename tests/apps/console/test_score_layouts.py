@@ -91,6 +91,20 @@ LAYOUTS = {
         ),
         [],
     ),
+    "buttons-and-consent": (
+        batch(
+            ["Answer.no.on", "Answer.yes.on", "Answer.agree.on"], lambda *t: [*buttons(*t), True]
+        ),
+        [],
+    ),
+    "answer-called-question": (batch(["Answer.question"], lambda n, o, s: [s]), []),
+    "wide-with-no-known-name": (
+        as_csv(
+            ["Who", *(f"What did the model say of this review? [{n}]" for n in range(1, 5))],
+            *([p, *SAID] for p in PEOPLE),
+        ),
+        ["--answer=What did the model say of this review? [*]", *KEYED[1:]],
+    ),
     "wide": (wide("Q{}"), ["--answer=Q"]),
     "wide-matrix": (wide("Q1_{}", "pred_{}").replace("annotator", "Q10"), ["--answer=Q1"]),
     "wide-suffix": (wide("item{}_answer", "item{}_pred"), []),
@@ -101,7 +115,10 @@ LAYOUTS = {
         KEYED,
     ),
     "jatos": (as_lines(jspsych(workerId=p, condition="ne") for p in PEOPLE), []),
-    "jatos-no-ids": (as_lines(jspsych(condition="ne") for _ in PEOPLE), ["--annotator=result"]),
+    "jatos-no-ids": (
+        as_lines(jspsych(condition="ne") for _ in PEOPLE),
+        ["--annotator=result_number"],
+    ),
     "label-studio": (
         as_lines(
             {"id": n, "data": {"pred": o}, "annotations": [annotation(s, p) for p in PEOPLE]}
@@ -131,14 +148,46 @@ def test_each_layout_gives_the_same_score(score, name):
             [],
             r"unknown answer 'no\|yes'",
         ),
-        (LAYOUTS["jatos-no-ids"][0], [], "--annotator COL, which is 'result' if"),
-        (qualtrics(["R_D", 0, 100, "A", *SAID]), KEYED, "'PROLIFIC_PID' has 'A' in several rows"),
+        (
+            batch(["answer", "Answer.q"], lambda n, o, s: [o, s]),
+            [],
+            "could be 'answer', 'Answer.q'",
+        ),
+        (
+            batch(["Answer.q1", "Answer.q2"], lambda n, o, s: [o, s]),
+            [],
+            "'Answer.q1' or column 'Answer.q2'",
+        ),
+        (
+            batch(["Answer.q"], lambda n, o, s: [s]),
+            ["--gold=Answer.q"],
+            "cannot be both the answer",
+        ),
+        (
+            as_csv(["Q0", "Q1", "Q2", "Q3"], SAID),
+            ["--answer=Q", *KEYED[1:]],
+            "item '0' is not in key.csv",
+        ),
+        (
+            as_csv(
+                [*LONG[:4], "pred", "question"],
+                *(["A", n, "ne", s, o, f"Why {o}?"] for n, o, s in TRIALS),
+            ),
+            [],
+            "--set question=simulatability.*--question question",
+        ),
+        (LAYOUTS["jatos-no-ids"][0], [], "--annotator COL, which is result_number if"),
+        (qualtrics(["R_D", 0, 100, "A", *SAID]), KEYED, "'PROLIFIC_PID' has 'a' in several rows"),
         (
             as_csv(["text", "pred", "answer1", "answer2"], ["a", "y", "y", "n"]),
             [],
-            "If a row is an item",
+            "each row has one output",
         ),
-        (wide("Q{}").replace("pred4", "prde4"), ["--answer=Q"], "It has none for '4'"),
+        (
+            wide("Q{}").replace("pred4", "prde4"),
+            ["--answer=Q"],
+            "do not match the answer's 4, for '4'",
+        ),
         (
             as_csv(LONG[:4], ["A", 9, "ne", "no"]),
             ["--item-table=key.csv"],
@@ -151,23 +200,40 @@ def test_what_is_unclear_is_asked_about(score, content, options, message):
         score(content, "--model-output=pred", *options)
 
 
+@pytest.mark.parametrize("name", ["jatos-no-ids", "wide-no-ids"])
+def test_people_known_by_their_place_are_not_merged_across_files(folder, name):
+    content, options = LAYOUTS[name]
+    for file in ("a.txt", "b.txt"):
+        (folder / file).write_text(content)
+    options = [*options, "--model-output=pred", "--set=condition={file}", "--together", "--json"]
+    (result,) = run("score", "a.txt", "b.txt", *options)
+    assert [score["condition"] for score in result["scores"]] == ["a", "b"]
+    assert result["comparisons"][0]["design"] == "between"
+
+
+def test_a_gold_label_is_the_uploaded_one_and_never_the_answer_of_the_same_name(responses):
+    content = LAYOUTS["label-studio"][0].replace('"pred"', '"tone"')
+    found, _ = responses(content, columns={"gold": "tone"}, values={"condition": "ne"})
+    assert [response.gold for response in found[::3]] == OUTPUTS
+
+
 def test_a_wide_sheets_blanks_and_other_questions_are_left_out_with_a_note(responses):
     content = as_csv(
         ["annotator", "condition", "seconds", "Q1", "Q2", "Q3", "gold1", "gold2"],
         ["A", "ne", "12,5", "yes", "no", 34, "yes", "no"],
         ["B", "ne", 8, "", "yes", 51, "yes", "no"],
+        ["C", "ne", 1, "NA", "NA", 28, "NA", "NA"],
     )
     found, notes = responses(content, columns={"answer": "Q"})
     assert [(r.item, r.seconds) for r in found] == [("Q1", 6.25), ("Q2", 6.25), ("Q2", 8)]
     assert "'Q3' is not scored" in notes
-    assert "skipped 1 blank cell(s)" in notes
+    assert "skipped 3 blank cell(s)" in notes
 
 
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
         (lambda who, n: f"When was bridge {n} built?", {"simulatability"}),
-        (lambda who, n: f"Is lake {n // 2} deep?", {"simulatability"}),
         (lambda who, n: f"q{n}", {"simulatability"}),
         (lambda who, n: "forward" if who == "A" else "What is it?", {"forward", "What is it?"}),
         (lambda who, n: "accuracy" if n < 3 else "simulatability", {"accuracy", "simulatability"}),

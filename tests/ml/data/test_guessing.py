@@ -51,6 +51,20 @@ def test_a_name_or_the_lack_of_any_other_candidate_settles_a_column(columns):
     assert read("x.csv", table(**columns)) == FILMS
 
 
+@pytest.mark.parametrize(
+    ("columns", "label"),
+    [
+        ({"Sentiment": [0, 1, 2, 3]}, "0"),
+        ({"sentiment_id": [0, 1, 0, 1], "topic": ["a", "a", "b", "b"]}, "0"),
+        ({"reviewerName": ["Ann", "Bo", "Cy", "Di"]}, None),
+        ({"by": ["ann", "bo", "cy", "di"], "query": ["none"] * 4}, None),
+        ({"size": ["1e+99", "2", "2", "2"]}, "1e+99"),
+    ],
+)
+def test_the_label_of_a_small_file(columns, label):
+    assert read("x.csv", table(text=TEXTS, **columns))[0] == (TEXTS[0], label)
+
+
 def test_a_text_that_is_not_used_is_named():
     read("x.csv", table(title=OTHER, text=TEXTS), notes := [])
     assert "x.csv: the text is column 'text', and not column 'title'." in notes
@@ -65,6 +79,7 @@ def test_a_lone_nested_text_is_found():
     ("name", "content", "message"),
     [
         ("x.csv", table(a=TEXTS, b=OTHER, label=LABELS), "column 'a' or column 'b'.*--text"),
+        ("x.csv", table(question=OTHER, context=OTHER, text=TEXTS), "'text' or .* as a pair"),
         ("x.csv", table(review=TEXTS, body=OTHER), "column 'review' or column 'body'.*--text"),
         (
             "x.csv",
@@ -119,6 +134,7 @@ def test_each_bad_line_of_json_lines_is_reported():
         ("entailment neutral -", "-"),
         ("0 1 2 -1", "-1"),
         ("0 1 -100", "-100"),
+        ("0 1 2 -1 -100", "-1 -100"),
         ("good bad NA", "NA"),
         ("-1 1", ""),
         ("-1 0 1", ""),

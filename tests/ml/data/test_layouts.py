@@ -139,7 +139,7 @@ def test_a_label_that_a_tab_sets_apart_keeps_its_prefix():
     [
         ("x.txt", "__label__a Fine\n__label__a __label__b Dull"),
         ("x.jsonl", as_lines({"id": 1, "text": "A", "label": y} for y in (["a"], ["a", "b"]))),
-        ("x.csv", "id,text,label,Comments\n1,Dull,a#b,\n2,Fine,C#,"),
+        ("x.csv", "id,text,label,Comments\n1,Dull,a#b,\n2,Fine,C#,\n3,Odd,a,"),
         (
             "x.jsonl",
             as_lines(
@@ -150,9 +150,11 @@ def test_a_label_that_a_tab_sets_apart_keeps_its_prefix():
 )
 def test_a_row_with_several_labels_is_refused(name, content):
     with pytest.raises(
-        InputError, match=r"line 2: .* several values \('a', 'b'\), and needs one.$"
+        InputError, match=r"line 2: .* several values \('a', 'b'\), and needs one. To skip[^\n]*$"
     ):
         read(name, content)
+    assert read(name, content, notes := [], skip_labels=[""])
+    assert "or with several labels" in notes[-1]
 
 
 def test_a_task_that_no_one_labelled_is_refused_or_skipped_and_never_given_its_prediction():
@@ -175,3 +177,24 @@ def test_texts_with_a_comma_in_each_are_not_taken_for_row_names():
         read("x.csv", "text,label\nSlow, dull,bad\nWarm, funny,good\n", text=["text"])
     with pytest.raises(InputError, match="line 2: has 3 cells where 2"):
         read("x.csv", "id,text\n1,Slow, dull\n2,Warm, funny\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("label,text,\n1,A fine film,\n0,Dull as mud,check", ("A fine film", "1")),
+        ('"text","label",""\n"A fine film","1","seen"\n"Dull","0","new"', ("A fine film", "1")),
+        ("HITId,WorkerId,text,label\nH1,W1,A fine film,1", ("A fine film", "1")),
+        ('{"text": "A", "label": 1, "input": {"lang": "en"}, "answer": {"by": "x"}}', ("A", "1")),
+        ("label,text\n1,On __label__x\n0,Dull", ("On __label__x", "1")),
+        (
+            "__label__very good\tA fine film\n__label__very bad\tA dull film",
+            ("A fine film", "__label__very good"),
+        ),
+        ("ResponseId,text,label\n,A fine film,1\nR_2,Dull,0", ("A fine film", "1")),
+        ("id,text,label,Comments\n1,Tasty,FOOD#QUALITY,", ("Tasty", "FOOD#QUALITY")),
+        (",0,1\n0,A fine film,a\n1,A dull film,b\n2,An odd film,b", ("A fine film", "a")),
+    ],
+)
+def test_a_file_that_only_resembles_a_layout_is_read_as_it_stands(content, first):
+    assert read("x", content)[0] == first

@@ -33,6 +33,8 @@ def test_the_refusal_gives_the_evidence_and_both_answers():
     [
         (SENTIMENT, "gut schlecht", [[0, 4], [4, 0]], "schlecht gut"),
         (SENTIMENT, "gut schlecht", [[1, 5], [4, 0]], "schlecht gut"),
+        (SENTIMENT, "gut schlecht", [[0, 29], [1, 0]], "schlecht gut"),
+        (SENTIMENT, "gut schlecht", [[1, 7], [2, 0]], "schlecht gut"),
         (SENTIMENT, "1 0", [[1, 9], [9, 1]], "1 0"),
         (["LABEL_0"], "yes no", [[1, 9], [9, 1]], "yes no"),
         (["x", "y", "z"], "a b c", [[1, 8, 1], [1, 1, 8], [8, 1, 1]], "b c a"),

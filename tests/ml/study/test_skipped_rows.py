@@ -46,6 +46,19 @@ def test_skipped_rows_are_counted_and_the_others_keep_their_numbers_and_explanat
     assert any("skipped 2 of 5 rows, with the label '-1', '-1.0'" in note for note in study.notes)
 
 
+def test_lines_that_end_early_after_a_skipped_row_must_be_numbered(load):
+    rows = [(*row, role) for row, role in zip(ROWS, ["learn"] * 3 + ["judge"] * 2, strict=True)]
+    options = {
+        "skip_labels": [-1],
+        "role": "pair",
+        "tables": {"design": {"protocol": "learn_test"}},
+    }
+    (given,) = load(rows, [LINES[n] for n in (0, 2, 3)], **options).supplied["mine"].files
+    assert given.explanations[3].explanation == "Row 3"
+    with pytest.raises(InputError, match='number each line with "row"'):
+        load(rows, [LINES[0], LINES[2]], **options)
+
+
 def test_a_value_for_no_label_must_be_skipped_or_listed(load):
     rows = [(text or "Blank", label) for text, label in ROWS]
     with pytest.raises(InputError, match=r"'-1' usually means.*line 3.*skip_labels = \['-1'\]"):
