@@ -107,9 +107,10 @@ def _could_be_labels(table: Table, free: Collection[int]) -> list[int]:
     ]:
         return named
     unnamed = [index for index in short if _NOT_LABELS.isdisjoint(words[index])]
-    # Values that do not recur, or never vary, count only in the one column that is left.
+    # The one column that is left may also never recur in a small file, or never vary if unnamed.
     is_alone = sum(kind not in (Kind.IDENTIFIER, Kind.EMPTY) for kind in kinds.values()) == 1
-    is_plausible = is_alone and (len(table.rows) < 10 or Kind.CONSTANT in kinds.values())
+    is_constant = Kind.CONSTANT in kinds.values()
+    is_plausible = is_alone and (not table.header if is_constant else len(table.rows) < 10)
     return [index for index in unnamed if kinds[index] == Kind.CATEGORY or is_plausible]
 
 

@@ -52,7 +52,8 @@ def table_with_header(request: ReadRequest, header: list[str] | None, body: list
             if any(cells[width:]):
                 malformed[place] = (
                     f"{request.path}, {place}: has {len(cells)} cells where {width} are expected. "
-                    "Put quotes around a text that holds the delimiter."
+                    "Put quotes around a text that holds the delimiter"
+                    f"{', or give the row names a header' if cells[0].isdecimal() else ''}."
                 )
             cells = [*cells[:width], *[""] * (width - len(cells))]
         rows.append(Row(place, cells))

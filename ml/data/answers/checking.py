@@ -17,8 +17,9 @@ from ..labels import Labels, label_key
 from ..responses import Response, person_level_ratings
 from ..writing import unescape_formula
 from .columns import PHASES, REQUIRED, TARGETS, Format
+from .doubts import note_conflicts, note_singletons, note_unanimity, note_unpaired
 from .numbers import parse_numbers
-from .sheets import Sheet
+from .sheets import Sheet, select
 
 _BOOLEANS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(
     ["false", "no", "0", ""], False
@@ -79,9 +80,9 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
     if problems:
         first = sorted(problems)[:MAX_REPORTED_ROWS]
         raise bad_rows_error([f"{sheet.where(at)}: {problems[at]}" for at in first], len(problems))
-    _note_conflicts(sheet, cells, counted, notes)
-    _note_singletons(sheet, cells, notes)
-    _note_unanimity(sheet, cells, notes)
+    note_conflicts(sheet, cells, counted, notes)
+    note_singletons(sheet, cells, notes)
+    note_unanimity(sheet, cells, notes)
     columns: list[Iterable[Any]] = [
         *(cells[name] for name in Response._fields[:5]),
         *(cells.get(name, repeat(None)) for name in TARGETS),
@@ -98,7 +99,7 @@ def checked_responses(sheet: Sheet, form: Format, notes: list[str]) -> list[Resp
         changed,
     ]
     responses = list(map(Response, *columns))
-    _note_unpaired(sheet, responses, notes)
+    note_unpaired(sheet, responses, notes)
     if sheet.ratings and (names := person_level_ratings(responses)):
         notes.append(
             f"{sheet.files[0]}: {quoted(names)} never varies within a person, so it counts once "
@@ -111,10 +112,6 @@ def _map_cells(column: list[str], change: Callable[[str], Any]) -> list[Any]:
     changed = {cell: change(cell) for cell in set(column)}
     is_same = all(cell == new for cell, new in changed.items())
     return column if is_same else list(map(changed.__getitem__, column))
-
-
-def _select(column: list[str], indices: Sequence[int]) -> list[str]:
-    return column if len(indices) == len(column) else [column[index] for index in indices]
 
 
 def _record_problems(
@@ -161,7 +158,7 @@ def _unify_people(sheet: Sheet, column: list[str], notes: list[str]) -> list[str
     if others := [cell for cell, first in spelt.items() if cell != first]:
         shown = others[:MAX_REPORTED_ROWS]
         notes.append(
-            f"{_places(sheet, [column.index(cell) for cell in shown])}: the annotator(s) "
+            f"{sheet.where_all([column.index(cell) for cell in shown])}: the annotator(s) "
             f"{quoted(others, len(shown))} are taken for {quoted(map(spelt.get, shown))}. If they "
             "are different people, give them ids that differ in more than case."
         )
@@ -237,15 +234,15 @@ def _labels_in(
     """Infer the labels from the outputs and gold labels, leaving out likely typos."""
 
     def tally(*fields: str) -> Counter[str]:
-        found = Counter(chain(*(_select(cells[f], counted) for f in fields if f in cells)))
+        found = Counter(chain(*(select(cells[f], counted) for f in fields if f in cells)))
         return Counter({cell: n for cell, n in found.items() if label_key(cell) not in _MISSING})
 
     truths, answers = tally("model_output", "gold"), tally("answer")
-    chosen = set(map(label_key, set(_select(cells["answer"], counted))))
+    chosen = set(map(label_key, set(select(cells["answer"], counted))))
     # Except in a very small file, a class that appears in only one cell is a typo.
     known = [c for c, n in truths.items() if n > 1 or label_key(c) in chosen or len(counted) < 20]
     # "None" is a class if both the model and people say it.
-    outputs = set(_select(cells.get("model_output") or cells["gold"], counted))
+    outputs = set(select(cells.get("model_output") or cells["gold"], counted))
     known += [cell for cell in outputs if label_key(cell) in chosen & (_MISSING - {"", "nan"})]
     if len(labels := Labels.found_in(known)) != 1:
         return labels
@@ -264,7 +261,7 @@ def _find_duplicates(
 ) -> None:
     who, item, question, condition = (cells[name] for name in Response._fields[:4])
     columns = [who, item, question, condition, *([cells["phase"]] if "phase" in cells else [])]
-    keys = zip(*(_select(column, counted) for column in columns), strict=True)
+    keys = zip(*(select(column, counted) for column in columns), strict=True)
     firsts: dict[tuple[str, ...], int] = {}
     hint = " If a column tells before from after, name it with --phase." * ("phase" not in cells)
     for at, first in zip(counted, map(firsts.setdefault, keys, counted), strict=True):
@@ -284,7 +281,7 @@ def _numbers(
     # Each file may have its own decimal mark.
     for _, group in groupby(range(len(column)), sheet.files.__getitem__):
         indices = list(group)
-        cells = _select(column, indices)
+        cells = select(column, indices)
         values, doubtful = parse_numbers(set(cells))
         values = {cell: n for cell, n in values.items() if n >= 0 or name != "seconds"}
         numbers += map(values.get, cells)
@@ -305,7 +302,7 @@ def _numbers(
             problems.setdefault(index, f"{name} is {quoted([column[index]])}, not a usable number.")
     if blanks:
         notes.append(
-            f"{_places(sheet, blanks)}: {name} is blank. The answer counts, but not towards that."
+            f"{sheet.where_all(blanks)}: {name} is blank. The answer counts, but not towards that."
         )
     return numbers
 
@@ -321,58 +318,3 @@ def _ratings(columns: Mapping[str, list[float | None]]) -> Iterable[Mapping[str,
         return {name: v for name, v in zip(columns, values, strict=True) if v is not None}
 
     return map(named, *columns.values()) if columns else repeat({})
-
-
-def _note_conflicts(
-    sheet: Sheet, cells: Mapping[str, list[str]], counted: Sequence[int], notes: list[str]
-) -> None:
-    keys = [_select(cells[name], counted) for name in ("item", "condition")]
-    for name in (name for name in ("model_output", "gold") if name in cells):
-        labels, firsts = _select(cells[name], counted), dict[tuple[str, ...], str]()
-        earliest = list(map(firsts.setdefault, zip(*keys, strict=True), labels))
-        if earliest != labels:
-            odd = [at for at, a, b in zip(counted, earliest, labels, strict=True) if a != b]
-            notes.append(
-                f"{_places(sheet, odd)}: the {name} differs from an earlier row's for the same "
-                "item. If those are different items, give them different ids."
-            )
-
-
-def _note_unanimity(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
-    """Warn if the answers look like a property of the items, such as a data set's own `answer`."""
-    firsts: dict[str, str] = {}
-    pairs = zip(cells["item"], cells["answer"], strict=True)
-    is_unanimous = all(firsts.setdefault(item, answer) == answer for item, answer in pairs)
-    if is_unanimous and len(cells["item"]) >= 2 * len(firsts):
-        notes.append(
-            f"{sheet.files[0]}: everyone gave the same answer to each item. If that column is the "
-            "item's own answer, name the people's with --answer COL."
-        )
-
-
-def _note_unpaired(sheet: Sheet, responses: Sequence[Response], notes: list[str]) -> None:
-    before = {r[:4]: at for at, r in enumerate(responses) if r.phase == "before" and not r.excluded}
-    after = {r[:4] for r in responses if r.phase == "after"} if before else set()
-    if unpaired := [at for key, at in before.items() if key not in after]:
-        notes.append(
-            f"{_places(sheet, unpaired)}: no 'after' answer has the same annotator, item and "
-            "condition, so this 'before' answer is not used."
-        )
-
-
-def _note_singletons(sheet: Sheet, cells: Mapping[str, list[str]], notes: list[str]) -> None:
-    for name in ("question", "condition"):
-        counts = Counter(cells[name])
-        lone = [cell for cell, count in counts.items() if count == 1][:MAX_REPORTED_ROWS]
-        if lone and max(counts.values()) >= 10:
-            where = _places(sheet, [cells[name].index(cell) for cell in lone])
-            notes.append(f"{where}: no other answer has the {name} {quoted(lone)}. Is it a slip?")
-
-
-def _places(sheet: Sheet, indices: Sequence[int]) -> str:
-    first = f"{sheet.files[indices[0]]}, "
-    named = "; ".join(
-        sheet.where(index).removeprefix(first) for index in indices[:MAX_REPORTED_ROWS]
-    )
-    more = len(indices) - MAX_REPORTED_ROWS
-    return first + named + (f" and {more:,} more" if more > 0 else "")

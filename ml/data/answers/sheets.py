@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, cycle
 
-from ...errors import InputError, quoted
+from ...errors import MAX_REPORTED_ROWS, InputError, quoted
 from ..labels import label_key
 from ..layouts import jatos, mturk
 from ..table import Table
@@ -41,6 +41,13 @@ class Sheet:
     def where(self, index: int) -> str:
         return f"{self.files[index]}, {self.places[index]}"
 
+    def where_all(self, indices: Sequence[int]) -> str:
+        """Name the first places of these answers, and count the rest."""
+        file, shown = f"{self.files[indices[0]]}, ", indices[:MAX_REPORTED_ROWS]
+        more = len(indices) - len(shown)
+        named = "; ".join(self.where(index).removeprefix(file) for index in shown)
+        return file + named + (f" and {more:,} more" if more else "")
+
     @classmethod
     def joined(cls, sheets: Sequence["Sheet"]) -> "Sheet":
         def join(parts: Sequence[Columns]) -> Columns:
@@ -59,6 +66,10 @@ class Sheet:
             join([sheet.ratings for sheet in sheets]),
             [*chain(*(sheet.shares for sheet in sheets))],
         )
+
+
+def select(column: list[str], indices: Sequence[int]) -> list[str]:
+    return column if len(indices) == len(column) else [column[index] for index in indices]
 
 
 def sheet_of(

@@ -56,6 +56,7 @@ def test_a_name_or_the_lack_of_any_other_candidate_settles_a_column(columns):
     [
         ({"Sentiment": [0, 1, 2, 3]}, "0"),
         ({"sentiment_id": [0, 1, 0, 1], "topic": ["a", "a", "b", "b"]}, "0"),
+        ({"Remarks": ["checked"] * 4}, None),
         ({"reviewerName": ["Ann", "Bo", "Cy", "Di"]}, None),
         ({"by": ["ann", "bo", "cy", "di"], "query": ["none"] * 4}, None),
         ({"size": ["1e+99", "2", "2", "2"]}, "1e+99"),
