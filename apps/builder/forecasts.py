@@ -43,7 +43,10 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
 def check_design(file: StudyFile, resolver: UploadResolver) -> None:
     needed = protocol_of(file, resolver).rows_needed
     if (most := max_rows(file, resolver)) and needed > most:
-        raise InputError(f"There are only {most:,} usable rows to draw {needed:,} items from.")
+        raise InputError(
+            f"There are only {most:,} rows to draw {needed:,} items from, not counting any that "
+            "are skipped, held for training or without an explanation."
+        )
 
 
 def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast:
