@@ -15,8 +15,10 @@ from tests.support.scripted import Page
 
 def assert_refused(result, message):
     assert (result.returncode, result.stdout) == (2, "")
-    (line,) = result.stderr.splitlines()
-    assert message in line
+    first, *others = result.stderr.splitlines()
+    assert message in first
+    assert len(others) <= 10
+    assert all(", line " in line or "more bad row" in line for line in others)
 
 
 @pytest.mark.parametrize(

@@ -96,13 +96,11 @@ class ColumnsForm(forms.Form):
         # Field names include the column, so that what is typed for one never applies to another.
         column, self._values = self["label"].value(), list(classes)
         self._skip, self._names = f"skip_{column}", dict[str, str]()
-        titles = [
-            f"{f'“{value}”' if value else 'No label'}, in {count:,} row{'s' * (count > 1)}"
-            for value, count in classes.items()
-        ]
+        counts = [f"{count:,} row{'s' * (count > 1)}" for count in classes.values()]
+        titles = [f"“{value}”" if value else "No label" for value in classes]
         self.fields[self._skip] = forms.TypedMultipleChoiceField(
             label="Leave out the rows that have",
-            choices=list(enumerate(titles)),
+            choices=[(i, f"{title} ({counts[i]})") for i, title in enumerate(titles)],
             coerce=int,
             initial=[index for index, value in enumerate(classes) if value in skipped],
             required=False,
@@ -111,7 +109,7 @@ class ColumnsForm(forms.Form):
         for index, value in (each for each in enumerate(classes) if each[1]):
             self._names[name := f"name_{column}_{index}"] = value
             self.fields[name] = forms.CharField(
-                label=titles[index],
+                label=f"{titles[index]}, in {counts[index]}",
                 initial=names.get(value, "" if value in self.markers else value),
                 max_length=200,
                 required=False,
