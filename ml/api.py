@@ -7,6 +7,7 @@ from .data.words import Texts, split_words
 from .errors import InputError
 from .explain.registry import parse_method
 from .models.base import Classifier
+from .models.llm.classifier import PromptedClassifier
 from .models.saving import load_model
 
 __all__ = ["InputError", "explain", "explain_all", "load_model", "words_of"]
@@ -28,7 +29,7 @@ def explain(
 
     `target` is a class's index, by default the predicted one's. `settings` are the method's.
     """
-    explainer, texts = parse_method(method, settings), _texts(text, "The text")
+    explainer, texts = parse_method(method, settings), _texts(text, "The text", model)
     if target is not None and target not in range(len(_checked(model).labels)):
         raise InputError(f"target: should be a class from 0 to {len(model.labels) - 1}.")
     return explainer.explain(_checked(model), texts, target, faithfulness=faithfulness)
@@ -45,7 +46,7 @@ def explain_all(
     """Explain many texts or pairs in order, taking a few at a time so that they share batches."""
     if isinstance(texts, str):
         raise InputError("explain_all takes a list of texts. For a single one, call explain.")
-    inputs = (_texts(text, f"The text at index {index}") for index, text in enumerate(texts))
+    inputs = (_texts(text, f"The text at index {index}", model) for index, text in enumerate(texts))
     explainer = parse_method(method, settings)
     return explainer.explain_all(_checked(model), inputs, faithfulness=faithfulness)
 
@@ -61,8 +62,10 @@ def _checked(model: object) -> Classifier:
     return model
 
 
-def _texts(text: Any, name: str) -> Texts:
+def _texts(text: Any, name: str, model: object = None) -> Texts:
     texts = (text,) if isinstance(text, str) or not isinstance(text, Iterable) else tuple(text)
-    if len(texts) not in (1, 2) or not all(isinstance(each, str) for each in texts):
+    # A language model may take more fields and options, and counts them itself.
+    has_length = len(texts) in (1, 2) or isinstance(model, PromptedClassifier)
+    if not has_length or not all(isinstance(each, str) for each in texts):
         raise InputError(f"{name} should be a string or a pair of strings, not {text!r:.60}.")
     return tuple(map(str, texts))

@@ -31,6 +31,16 @@ CONDITIONS = {
     "gb": BuiltInCondition("GB", "words shaded by Guided Backprop", ("gb",)),
     "mrd": BuiltInCondition("MRD", "the words that an MRD model selects", ("mrd",)),
 }
+_ORDER = list(CONDITIONS)
+# Researchers' own conditions may already have these names, so they keep their titles and order.
+CONDITIONS |= {
+    name: BuiltInCondition(name, description, (name,))
+    for name, description in {
+        "self_explain": "the explanation that the model wrote after answering",
+        "reasoning": "the reasoning that the model wrote before answering",
+        "self_highlight": "the words that the model named as mattering",
+    }.items()
+}
 
 
 def condition_title(name: str) -> str:
@@ -39,7 +49,7 @@ def condition_title(name: str) -> str:
 
 def condition_order(name: str) -> tuple[int, str]:
     """Return a sort key that puts the built-in conditions in their order, and others by name."""
-    return _order(name, list(CONDITIONS))
+    return _order(name, _ORDER)
 
 
 def cell_order(cell: tuple[str, str]) -> tuple[tuple[int, str], tuple[int, str]]:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 from ..data.words import Texts
 from ..errors import InputError
 from ..models.base import Ability, Classifier
+from ..models.llm.classifier import OneItemClassifier, PromptedClassifier
 from ..progress import Progress, silent
 from ..settings import Seed, Settings
 from .faithfulness import faithfulness_of
@@ -28,10 +29,18 @@ class Method(Settings):
 
     It is small so that workers share a study, and so that a crashed worker loses little.
     """
+    typical_words: ClassVar[int] = 0
+    """The length of a written explanation, for the estimate of time before a study is built."""
+    has_own_outputs: ClassVar[bool] = False
+    """Whether the method decides the class itself, and so ignores the target."""
 
     def withholding(self, inputs: Sequence[Texts]) -> Self:
         """Return a copy of this method that never shows these training texts."""
         return self
+
+    def most_runs(self, texts: Texts) -> int | None:
+        """Return the most times that one explanation runs the model, or None if that is unknown."""
+        return None
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
@@ -67,18 +76,66 @@ class Method(Settings):
             raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
         inputs, targets = iter(inputs), None if targets is None else iter(targets)
         while part := list(islice(inputs, self.items_per_batch)):
-            if targets is None:
-                classes = model.predict(part).argmax(1).tolist()
+            classes = None if targets is None else list(islice(targets, len(part)))
+            if not isinstance(model, PromptedClassifier):
+                classes = classes or model.predict(part).argmax(1).tolist()
+                yield from self._records(model, part, classes, faithfulness, progress)
+            elif classes or self.has_own_outputs:
+                yield from self.prompted_records(model, part, classes or [], faithfulness, progress)
             else:
-                classes = list(islice(targets, len(part)))
-            results = self.run(model, part, classes, progress)
-            records = [self._record(model, result) for result in results]
-            if faithfulness and isinstance(results[0], WordScores):
-                scores = [record["scores"] for record in records]
-                measured = faithfulness_of(model, part, classes, scores, self.seed, progress)
-                for record, its in zip(records, measured, strict=True):
-                    record["faithfulness"] = its
-            yield from records
+                yield from self._records_of_answers(model, part, faithfulness, progress)
+
+    def prompted_records(
+        self,
+        model: PromptedClassifier,
+        inputs: Sequence[Texts],
+        targets: Sequence[int],
+        faithfulness: bool,
+        progress: Progress,
+    ) -> Iterator[dict[str, Any]]:
+        """Explain a language model's targets, by varying each item's texts but not its options."""
+        for whole, target in zip(inputs, targets, strict=True):
+            texts, options = model.split(whole)
+            own = OneItemClassifier(model, options)
+            (record,) = self._records(own, [texts], [target], faithfulness, progress)
+            record["settings"]["unanswered_runs"] = own.unanswered
+            yield record
+
+    def _records_of_answers(
+        self,
+        model: PromptedClassifier,
+        inputs: Sequence[Texts],
+        faithfulness: bool,
+        progress: Progress,
+    ) -> Iterator[dict[str, Any]]:
+        """Explain a language model's own answers. An input without one gets only its status."""
+        answers = model.answers(inputs, progress)
+        answered = [t for t, a in zip(inputs, answers, strict=True) if a.output is not None]
+        outputs = [answer.output for answer in answers if answer.output is not None]
+        records = self.prompted_records(model, answered, outputs, faithfulness, progress)
+        for answer in answers:
+            if answer.output is not None:
+                yield next(records)
+                continue
+            failure = {"status": answer.exchange.status, "exchange": asdict(answer.exchange)}
+            yield {"method": self.name, "target": None, **failure, "model_hash": model.hash}
+
+    def _records(
+        self,
+        model: Classifier,
+        inputs: Sequence[Texts],
+        targets: Sequence[int],
+        faithfulness: bool,
+        progress: Progress,
+    ) -> list[dict[str, Any]]:
+        results = self.run(model, inputs, targets, progress)
+        records = [self._record(model, result) for result in results]
+        if faithfulness and isinstance(results[0], WordScores):
+            scores = [record["scores"] for record in records]
+            measured = faithfulness_of(model, inputs, targets, scores, self.seed, progress)
+            for record, its in zip(records, measured, strict=True):
+                record["faithfulness"] = its
+        return records
 
     def _record(self, model: Classifier, result: Result) -> dict[str, Any]:
         fields = asdict(result)

@@ -15,12 +15,13 @@ from pydantic import Field
 
 from ..data.words import Texts
 from ..models.base import Ability, Classifier
+from ..models.llm.classifier import OneItemClassifier
 from ..progress import Progress
 from .base import Method
 from .shapes import WordScores
 
 if TYPE_CHECKING:
-    from ..models.tokens import Batch
+    from ..models.tokens import Alignment, Batch
     from ..models.transformer import TransformerClassifier
 
 _FIRST_STEPS = np.linspace(0, 1, 9).tolist()
@@ -38,6 +39,9 @@ class IntegratedGradients(Method):
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
     ) -> list[WordScores]:
+        if isinstance(model, OneItemClassifier):
+            pairs = zip(inputs, targets, strict=True)
+            return [self._through_prompt(model, *pair, progress) for pair in pairs]
         model = cast("TransformerClassifier", model)
         paths = [_Path(tokens) for tokens in model.tokenizer.lengths(inputs)]
         while steps := [
@@ -51,15 +55,21 @@ class IntegratedGradients(Method):
             for (item, place), row in zip(steps, rows, strict=True):
                 paths[item].add(place, row)
         return [
-            WordScores.of(
-                texts,
-                target,
-                model.tokenizer.align(texts).word_scores(path.integrals.sum(0)),
-                steps=len(path.steps),
-                completeness_error=path.completeness_error(),
-            )
+            path.word_scores(texts, target, model.tokenizer.align(texts))
             for texts, target, path in zip(inputs, targets, paths, strict=True)
         ]
+
+    def _through_prompt(
+        self, model: OneItemClassifier, texts: Texts, target: int, progress: Progress
+    ) -> WordScores:
+        from ..models.llm.gradients import PromptPath
+
+        prompt = PromptPath(model, texts, target)
+        path = _Path(prompt.tokens)
+        while places := path.next_steps(self.tolerance, self.max_steps):
+            for place, row in zip(places, prompt.rows(places, progress), strict=True):
+                path.add(place, row)
+        return path.word_scores(texts, target, prompt.alignment)
 
 
 def _step(
@@ -108,6 +118,10 @@ class _Path:
         too_many = errors[order].cumsum() > tolerance * abs(self._changes.sum())
         halved = order[too_many & (widths[order] > 1e-6)][::-1][: (max_steps - len(places)) // 2]
         return [places[2 * i] + widths[i] * quarter for i in halved for quarter in (0.25, 0.75)]
+
+    def word_scores(self, texts: Texts, target: int, alignment: "Alignment") -> WordScores:
+        scores, error = alignment.word_scores(self.integrals.sum(0)), self.completeness_error()
+        return WordScores.of(texts, target, scores, steps=len(self.steps), completeness_error=error)
 
     def completeness_error(self) -> float:
         """Return the gap between the scores' sum and the output's change, relative to that."""

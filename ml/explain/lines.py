@@ -31,7 +31,7 @@ _KEYS_BY_SHAPE = {
     "examples": {"examples"},
     "text": {"explanation", "rationale"},
 }
-_KEYS_OF_OUR_LINES = {"method", "settings", "model_hash", "faithfulness"}
+_KEYS_OF_OUR_LINES = {"method", "settings", "model_hash", "faithfulness", "status", "exchange"}
 _KEYS_OF_AN_EXAMPLE = {"text", "texts", "label", "attention", "words"}
 
 

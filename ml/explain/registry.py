@@ -10,6 +10,7 @@ from .guided_backprop import GuidedBackprop
 from .integrated_gradients import IntegratedGradients
 from .lime import Lime
 from .plugins import installed, plugin
+from .prompted import Reasoning, SelfExplain, SelfHighlight
 from .prototypes import NearestPrototypes, RandomPrototypes
 from .rationale import Rationale
 
@@ -22,6 +23,9 @@ METHODS: dict[str, type[Method]] = {
         IntegratedGradients,
         Lime,
         Rationale,
+        SelfExplain,
+        Reasoning,
+        SelfHighlight,
     )
 }
 

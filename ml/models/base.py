@@ -31,6 +31,7 @@ class Ability(Enum):
     RECTIFIERS = "a model with gradients through ReLU, GELU, SiLU or Mish activations"
     PROTOTYPES = "a model with prototypes"
     RATIONALES = "a model that selects words"
+    WRITING = "a language model that writes its own explanations"
 
 
 TRANSFORMER_ABILITIES = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS, Ability.RECTIFIERS})
@@ -38,7 +39,7 @@ TRANSFORMER_ABILITIES = frozenset({Ability.PREDICTIONS, Ability.GRADIENTS, Abili
 
 class Classifier(ABC):
     labels: Labels
-    abilities: ClassVar[frozenset[Ability]]
+    abilities: frozenset[Ability]
     history: Sequence[dict[str, float]] = ()
     """Each training epoch's validation metrics, and whether its weights were `kept`."""
 
@@ -106,7 +107,8 @@ class SelectsWords(Protocol):
 class Evaluation:
     """A model's results on all of `[items]`, as JSON-serialisable values."""
 
-    outputs: list[int]
+    outputs: Sequence[int | None]
+    """Each item's class, or None where a language model gave no answer."""
     figures: dict[str, float]
     """The metrics, each from 0 to 1: accuracy first, then those specific to the kind."""
     details: dict[str, Any] = field(default_factory=dict)
@@ -123,6 +125,12 @@ class ModelKind(Settings):
 
     title: ClassVar[str] = "external"
     trains: ClassVar[bool] = False
+    slow_methods: ClassVar[frozenset[str]] = frozenset()
+    """The methods that cost too much on this kind to be run unless a study names them."""
+
+    @property
+    def reads_training_rows(self) -> bool:
+        return self.trains
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -165,7 +173,7 @@ class ModelKind(Settings):
         return Evaluation(outputs, {"accuracy": accuracy(outputs, items)})
 
     def check_outputs(
-        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int]
+        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int | None]
     ) -> None:
         """Refuse a model whose outputs for the items show that it was set up wrongly."""
 

@@ -43,12 +43,12 @@ def load_masked_model(source: str) -> tuple[Any, Any]:
     return model, tokenizer
 
 
-def load_generative_model(source: str) -> tuple[Any, Any]:
-    """Load a generative language model and its tokenizer."""
+def load_generative_model(source: str, dtype: torch.dtype | str) -> tuple[Any, Any]:
+    """Load a generative language model and its tokenizer. The dtype "auto" is the checkpoint's."""
     with _fetching(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
-    model, missing = _load(getattr(transformers, kind), source)
+    model, missing = _load(getattr(transformers, kind), source, dtype)
     # Encoders such as BERT load as causal models, but were trained only to fill in masked words.
     is_encoder = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not (
         config.is_encoder_decoder or getattr(config, "is_decoder", True)
@@ -58,7 +58,20 @@ def load_generative_model(source: str) -> tuple[Any, Any]:
             f"The model {source!r} was not trained to write text. Name one that follows "
             "instructions, such as google/flan-t5-base."
         )
-    return model, _tokenizer(source)
+    tokenizer = _tokenizer(source)
+    if isinstance(tokenizer.chat_template, dict):
+        # Further templates would be saved in a subfolder, and a saved model is flat.
+        tokenizer.chat_template = tokenizer.chat_template.get("default")
+    return model, tokenizer
+
+
+def hub_revision(source: str) -> str | None:
+    """Return the commit at which a model was fetched, or None for a folder."""
+    if Path(source).is_dir():
+        return None
+    with _fetching(source):
+        config = transformers.utils.cached_file(source, "config.json", local_files_only=True)
+    return transformers.utils.extract_commit_hash(config, None)
 
 
 def load_tokenizer(source: str, model: Any, max_length: int | None) -> Tokenizer:
@@ -74,11 +87,13 @@ def _tokenizer(source: str) -> Any:
     return tokenizer
 
 
-def _load(auto_class: Any, source: str) -> tuple[Any, list[str]]:
+def _load(
+    auto_class: Any, source: str, dtype: torch.dtype | str = torch.float32
+) -> tuple[Any, list[str]]:
     with _fetching(source):
         model, report = auto_class.from_pretrained(
             source,
-            dtype=torch.float32,
+            dtype=dtype,
             # Any other format is a pickle, which can run code.
             use_safetensors=True,
             trust_remote_code=False,

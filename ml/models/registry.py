@@ -8,6 +8,7 @@ from ..settings import parse_settings
 from .base import ModelKind
 from .external import External, NoModel
 from .huggingface import HuggingFace
+from .llm import LLM
 from .mrd import MRD
 from .protolm import ProtoLM
 
@@ -15,6 +16,7 @@ KINDS: dict[str, type[ModelKind]] = {
     "protolm": ProtoLM,
     "mrd": MRD,
     "huggingface": HuggingFace,
+    "llm": LLM,
     "external": External,
     "none": NoModel,
 }

@@ -62,7 +62,7 @@ def train_run(
 ) -> Run:
     """Train, save and evaluate a model. After an interruption, the same call resumes."""
     with resumable(folder, task.training_key()) as checkpoints:
-        with stage(f"Training {title}") as progress:
+        with stage(f"{'Training' if task.kind.trains else 'Loading'} {title}") as progress:
             model = task.kind.build(task.labels, task.train, task.seed, progress, checkpoints)
             if task.kind.trains:
                 _save(model, task.kind, folder)

@@ -48,11 +48,21 @@ def load_model(source: str | Path) -> Classifier:
         raise InputError(f"{source}: saving it was interrupted. Run `model train` again.")
     if not path.is_file():
         return HuggingFace(backbone=str(source)).open(labels=None)
+    kind, labels = _read_manifest(path)
+    return kind.load(path.parent, labels)
+
+
+def saved_kind(source: str | Path) -> ModelKind | None:
+    """Return the settings of a model that `model train` saved, without loading the model."""
+    path = Path(source) / MANIFEST
+    return _read_manifest(path)[0] if path.is_file() else None
+
+
+def _read_manifest(path: Path) -> tuple[ModelKind, Labels]:
     try:
         manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["format"] > FORMAT:
             raise InputError(f"{path}: saved by a newer secondguess. Upgrade to open it.")
-        kind, labels = parse_model(manifest["model"]), Labels.from_pairs(manifest["labels"])
+        return parse_model(manifest["model"]), Labels.from_pairs(manifest["labels"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: the manifest is damaged ({error!r}).") from None
-    return kind.load(path.parent, labels)

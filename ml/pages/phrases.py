@@ -86,6 +86,7 @@ PHRASES = {
     "reading_cases": "Below each text you will see some other texts, chosen to show how the model "
     "decides. Read the text first, then see which examples are like it.",
     "reading_text": "With each text you will see the model's decision explained in words.",
+    "reading_hidden": "Where an explanation has […], we have hidden the name of an answer.",
     "reading_decision": "You will also see what the model decided for each text.",
     "reading_confidence": "You will see how sure the model was of its decision, from 0% to 100%. A "
     "model can be sure and still be wrong.",

@@ -1,8 +1,9 @@
 """The report on a language model's answers, by condition and compared with trivial rules."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..conditions import condition_title
 from ..results.audits import Audit
@@ -33,6 +34,9 @@ class ModelAnswer:
     reply: str
     prompt: str
     abstained: bool = False
+    status: str = "answered"
+    decoding: str = "{}"
+    """The decoding settings that were really used, as JSON."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class ModelScore:
     rule: str | None
     by_rule: float | None
     abstentions: int = 0
+    refused: int = 0
+    """Like `too_long` and `cut_off`, this counts some of the unparsed items."""
+    cut_off: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,16 +82,18 @@ class PilotReport:
 
     def unparsed(self) -> list[tuple[str, int]]:
         """Return each unparsed reply and its count, the most common first."""
-        return Counter(
-            "(the prompt was too long)" if each.is_too_long else each.reply or "(nothing)"
-            for each in self.answers
-            if each.choice is None
-        ).most_common()
+        return Counter(_shown(each) for each in self.answers if each.choice is None).most_common()
 
     def tables(self) -> list[ResultTable]:
         scores = self.scores()
         questions = dict.fromkeys(score.question for score in scores)
         tables = [_table([s for s in scores if s.question == asked]) for asked in questions]
+        used = [json.loads(decoding) for decoding in {each.decoding for each in self.answers}]
+        if any(each and not each.keys() & {"temperature", "method"} for each in used):
+            note = (
+                "The endpoint refused a temperature of 0, so another run could give other replies."
+            )
+            tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
         if unparsed := self.unparsed():
             rows = [[Value(f"{count:,}"), Value(reply[:200])] for reply, count in unparsed[:10]]
             title, header = "The model's replies that could not be parsed", ["Times", "Reply"]
@@ -98,6 +107,12 @@ class PilotReport:
             "model_pilot_replies": lambda: rows_of(ModelAnswer, self.answers),
         }
         return csv_files(sheets) | {"model_pilot.md": lambda: markdown(self.tables()).encode()}
+
+
+def _shown(answer: ModelAnswer) -> str:
+    if answer.status in ("refused", "cut off"):
+        return f"({answer.status}) {answer.reply}".strip()
+    return "(the prompt was too long)" if answer.is_too_long else answer.reply or "(nothing)"
 
 
 def _score(answers: Sequence[ModelAnswer], audit: Audit | None) -> ModelScore:
@@ -121,6 +136,8 @@ def _score(answers: Sequence[ModelAnswer], audit: Audit | None) -> ModelScore:
         audit.rule if audit else None,
         audit.by_rule if audit else None,
         len(parsed) - len(chosen),
+        sum(answer.status == "refused" for answer in answers),
+        sum(answer.status == "cut off" for answer in answers),
     )
 
 
@@ -153,6 +170,13 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
         f"{s.abstentions} in {condition_title(s.condition)}" for s in scores if s.abstentions
     ]:
         yield f"The rates leave out the items on which it abstained: {', '.join(counts)}."
+    if refused := sum(score.refused for score in scores):
+        yield f"Of the unparsed replies, {refused:,} were refusals, which a rerun asks again."
+    if cut_off := sum(score.cut_off for score in scores):
+        yield (
+            f"Of the unparsed replies, {cut_off:,} were cut off. At an endpoint, the operator can "
+            "raise SECONDGUESS_LLM_REPLY_TOKENS."
+        )
     if first.by_commonest_output is None:
         return
     truth = first.by_answering_correctly

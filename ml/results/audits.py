@@ -9,8 +9,10 @@ from scipy.special import bdtrc
 
 from ..conditions import PREFERENCE, condition_title
 from ..pages.blocks import BLOCKS
-from ..pages.blocks.base import AuditedCards, LeakRule
+from ..pages.blocks.base import AuditedCards, Block, LeakRule
+from ..pages.blocks.free_text import TextExplanation
 from .record import Setup
+from .telling_words import telling_word_rule
 
 _CEILING_SHARE = 0.8
 _NEARLY_ALWAYS = 0.9
@@ -34,6 +36,9 @@ class Audit:
     """The description of the best rule that guesses the output without reading the item."""
     by_rule: float
     leaks: bool
+    by_rule_names_shown: float | None = None
+    """For written explanations, the best rule's replication with the classes' names left in."""
+    by_rule_names_hidden: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,19 +54,20 @@ def audits_of(setup: Setup) -> list[Audit]:
         cards, count = [item.cards[condition] for item in items], len(items)
         wrong = sum(item.gold != item.cards[condition].model_output for item in items)
         chance = Counter(card.model_output for card in cards).most_common(1)[0][1] / count
-        best = (_COMMONEST, chance, False)
-        for rule, guesses, is_fitted in _leak_rules(setup, condition):
-            hits = sum(g == card.model_output for g, card in zip(guesses, cards, strict=True))
-            if hits / count > best[1]:
-                is_plain = not is_fitted and hits / count >= _NEARLY_ALWAYS
-                best = (
-                    rule,
-                    hits / count,
-                    is_plain or bool(bdtrc(hits - 1, count, chance) < _LEAK_ALPHA),
-                )
+        shown = [card.blocks for card in cards]
+        best, both = _best_rule(setup, condition, shown, chance), list[float]()
+        if _has_written_explanations(setup, condition):
+            named = [card.unhidden or card.blocks for card in cards]
+            hidden = [
+                [block.hiding(item.options or setup.label_names) for block in blocks]
+                for item, blocks in zip(items, shown, strict=True)
+            ]
+            both = [_best_rule(setup, condition, each, chance)[1] for each in (named, hidden)]
         has_gold = all(item.gold is not None for item in items)
         right = (count - wrong) / count if has_gold else None
-        audits.append(Audit(condition, count, wrong if has_gold else None, right, chance, *best))
+        audits.append(
+            Audit(condition, count, wrong if has_gold else None, right, chance, *best, *both)
+        )
     return audits
 
 
@@ -186,14 +192,48 @@ def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
         lopsided = f"Giving one answer throughout matches the model on {chance:.0%} of these items."
         findings.append(Finding(True, lopsided))
     unfound = "No rule that was tried recovers the output clearly better than a constant guess."
-    return findings or [Finding(False, unfound)]
+    return (findings or [Finding(False, unfound)]) + [
+        Finding(
+            False,
+            f"In {condition_title(audit.condition)}, the best such rule matches the model "
+            f"{audit.by_rule_names_shown:.0%} of the time with the classes' names shown, and "
+            f"{audit.by_rule_names_hidden:.0%} with them hidden (hide_classes = true).",
+        )
+        for audit in audits
+        if audit.by_rule_names_shown is not None
+    ]
 
 
-def _leak_rules(setup: Setup, condition: str) -> Iterator[LeakRule]:
+def _has_written_explanations(setup: Setup, condition: str) -> bool:
+    """Return whether a condition shows a language model's own text, or hides classes in any."""
+    settings = setup.file.known_conditions()[condition].settings
+    is_ours = setup.prompting is not None and bool(settings.methods)
+    has_text = any(block.has_free_text for block in setup.scored_items[0].cards[condition].blocks)
+    return has_text and (is_ours or settings.hidden_words is not None)
+
+
+def _best_rule(
+    setup: Setup, condition: str, blocks: Sequence[Sequence[Block]], chance: float
+) -> tuple[str, float, bool]:
+    """Return the best rule for these cards, its replication, and whether that is a leak."""
+    outputs = [item.cards[condition].model_output for item in setup.scored_items]
+    best, count = (_COMMONEST, chance, False), len(outputs)
+    for rule, guesses, is_fitted in _leak_rules(setup, condition, blocks):
+        hits = sum(guess == output for guess, output in zip(guesses, outputs, strict=True))
+        if hits / count > best[1]:
+            is_plain = not is_fitted and hits / count >= _NEARLY_ALWAYS
+            is_significant = bool(bdtrc(hits - 1, count, chance) < _LEAK_ALPHA)
+            best = (rule, hits / count, is_plain or is_significant)
+    return best
+
+
+def _leak_rules(
+    setup: Setup, condition: str, shown: Sequence[Sequence[Block]]
+) -> Iterator[LeakRule]:
     """Yield the rules of each block that the condition shows beside the judged items."""
     items, names = setup.scored_items, setup.label_names
     cards = AuditedCards(
-        blocks=[item.cards[condition].blocks for item in items],
+        blocks=shown,
         outputs=[item.cards[condition].model_output or "" for item in items],
         class_names=[
             {text: name for text, name in zip(item.options or names, names, strict=True) if text}
@@ -204,3 +244,6 @@ def _leak_rules(setup: Setup, condition: str) -> Iterator[LeakRule]:
         own = ([block for block in blocks if type(block) is kind] for blocks in cards.blocks)
         for column in zip(*own, strict=False):
             yield from kind.leak_rules(column, cards)
+    if _has_written_explanations(setup, condition):
+        texts = [" ".join(b.text for b in own if isinstance(b, TextExplanation)) for own in shown]
+        yield telling_word_rule(texts, cards.outputs)

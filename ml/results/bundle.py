@@ -38,7 +38,7 @@ _README = """\
 |---|---|
 | `study.toml` | The study file, with its defaults filled in |
 | `seen/` | For each condition, a page with its instructions and every item as people saw it |
-| `results/` | The answers under pseudonyms, the tables and a methods paragraph |
+| `results/` | The answers under pseudonyms, the tables, a methods paragraph and any prompts |
 | `record.json` | All of the above as data |
 | `manifest.json` | Software versions, and SHA-256 hashes of the data, the models and these files |
 

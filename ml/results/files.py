@@ -26,6 +26,7 @@ from ..stats.scores import Score
 from ..study.factors import Cells
 from .annotations import annotation_rows, has_annotations, json_lines
 from .audits import Audit, audits_of
+from .language_models import reply_rows
 from .latex import latex, latex_text
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
@@ -48,6 +49,7 @@ MAX_WORKBOOK_ANSWERS = 50_000
 
 More take minutes to write, and responses.csv has them.
 """
+REPLIES = "model_replies"
 
 _LISTS: dict[str, type] = {
     "reliance": Reliance,
@@ -108,6 +110,8 @@ def record_files(record: Record) -> Files:
     files = _files(sheets, lambda: record.analysis, tables, len(record.responses), has_figures)
     if "annotations" in sheets:
         files["annotations.jsonl"] = lambda: json_lines(sheets["annotations"]())
+    if setup.prompting:
+        files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
     return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),

@@ -11,6 +11,7 @@ from ..study.conditions import Condition
 from ..study.edit_settings import EditSettings
 from ..study.factors import levels_of
 from ..study.fieldwork import RULES
+from .language_models import explanation_sentences, follow_up_sentences, model_sentences
 from .record import Record, Setup
 from .statistics_paragraph import statistics
 
@@ -38,7 +39,13 @@ _STATUSES = {
 def methods_paragraph(record: Record) -> str:
     setup = record.setup
     mark = ["The answers here were simulated by scripts, and say nothing of people."]
-    sentences = [*_model(setup), *_design(setup), *_people(record), *statistics(record)]
+    sentences = [
+        *_model(setup),
+        *_prompts(setup),
+        *_design(setup),
+        *_people(record),
+        *statistics(record),
+    ]
     return " ".join(mark * setup.file.simulated + sentences)
 
 
@@ -58,12 +65,15 @@ def _model(setup: Setup) -> Iterator[str]:
         if "finetune" in model and backbone != "a GRU":
             backbone += ", fine-tuned" if model["finetune"] else ", frozen"
         yield f"The model was {kind} ({backbone})."
+    elif model.get("kind") == "llm" and setup.prompting:
+        yield from model_sentences(setup.prompting, model)
     elif file.has_model:
         yield "The model's predictions were made elsewhere."
     source = _count(setup.evaluated_rows, "evaluation example" if file.has_model else "example")
     has_one_model = file.has_model and not file.each_condition_has_its_own_model
     if setup.model_accuracy is not None and has_one_model:
-        yield f"It was right on {setup.model_accuracy:.1%} of {source}."
+        subject = "The model" if setup.prompting else "It"
+        yield f"{subject} was right on {setup.model_accuracy:.1%} of {source}."
         source = "those"
     if file.edit_source:
         yield from _edits(file.edit_source, setup)
@@ -79,6 +89,14 @@ def _model(setup: Setup) -> Iterator[str]:
     yield f"{drawn}{wrong * (setup.has_gold and has_one_model)}."
 
 
+def _prompts(setup: Setup) -> Iterator[str]:
+    if prompting := setup.prompting:
+        yield from explanation_sentences(prompting)
+        has_prose = prompting.use("self_explain") or prompting.use("reasoning")
+        if setup.file.items.options and has_prose:
+            yield "Where the model named an option by its letter, people saw the option's text."
+
+
 def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     items = setup.scored_items
     if masked := source.masked_model:
@@ -86,6 +104,8 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
             f"A masked language model ({masked.backbone}) edited texts by replacing up to "
             f"{_count(source.words, 'word')}, and no one labelled its edits."
         )
+    elif source.kind == "llm" and setup.prompting:
+        yield from follow_up_sentences(setup.prompting, len(set(source.strike or ())))
     else:
         yield f"{'Edited copies of the' if source.mark else 'Related'} texts came with the data."
     changed = sum(
@@ -121,16 +141,27 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"Prototypes were shown {labelled} their classes."
     for name, accuracy in setup.own_models.items():
         right = "" if accuracy is None else f", right on {accuracy:.1%} of the examples,"
-        yield (
-            f"{known[name].title} explained a model of its own{right} and is scored against that "
-            "model's outputs."
-        )
+        if setup.shows_reasoning(name):
+            items = setup.scored_items
+            other = sum(item.cards[name].model_output != item.model_output for item in items)
+            yield (
+                f"{known[name].title} is scored against the answers that the model reached by "
+                f"reasoning, which differed from its direct ones on {other} of the "
+                f"{len(items)} items."
+            )
+        else:
+            yield (
+                f"{known[name].title} explained a model of its own{right} and is scored against "
+                "that model's outputs."
+            )
         if file.edit_source:
             cards = [item.cards[name] for item in setup.scored_items]
             changed = sum(card.stated_output != card.model_output for card in cards)
             yield f"The edits changed that model's output in {changed} of the {len(cards)} items."
     if own := [condition.title for condition in conditions if condition.settings.instructions]:
         yield f"{_join_words(own)} had further instructions of {'their' if own[1:] else 'its'} own."
+    if own := [c.title for c in conditions if c.settings.hidden_words is not None]:
+        yield f"In {_join_words(own)}, the names of the classes were hidden in the explanations."
     if file.items.options:
         yield "Each item had answer options of its own."
     if file.design.shuffle_options:

@@ -22,6 +22,7 @@ from ..stats.analysis import Analysis, AnalysisPlan, analyse
 from ..stats.cells import METRICS, Key
 from ..stats.faithfulness import Faithfulness
 from ..stats.ratings import QuestionSummary, RatedAnswer
+from ..study.prompting import Prompting, RowExchange
 from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
 from ..study.workload import ShownItem, Workload, built_workload
@@ -32,6 +33,8 @@ class CardRecord:
     model_output: str | None
     blocks: list[AnyBlock]
     confidence: float | None = None
+    unhidden: list[AnyBlock] | None = None
+    """The blocks before the classes' names were hidden in them, if they were."""
 
     @property
     def stated_output(self) -> str | None:
@@ -109,6 +112,7 @@ class Setup:
     versions: dict[str, str]
     hashes: dict[str, str]
     page_format: int = PAGE_FORMAT
+    prompting: Prompting | None = None
 
     @cached_property
     def file(self) -> StudyFile:
@@ -166,6 +170,10 @@ class Setup:
             for i in self.items
         ]
         return built_workload(self.file, self.protocol, items)
+
+    def shows_reasoning(self, condition: str) -> bool:
+        methods = self.file.known_conditions()[condition].settings.methods
+        return self.prompting is not None and "reasoning" in methods
 
     def shared_extras(self, *moments: str) -> list[Question]:
         """Return the extra questions at these moments whose answers could not identify anyone."""
@@ -234,6 +242,8 @@ class Record:
     is_running: bool = False
     """Whether more participants may still join or finish."""
     extra_answers: list[ExtraAnswers] = field(default_factory=list)
+    exchanges: list[RowExchange] = field(default_factory=list)
+    """A language model's prompts and replies. They are read only for the exports that have them."""
 
     @cached_property
     def analysis(self) -> Analysis:
@@ -307,6 +317,8 @@ class Record:
 
 
 def _own_model_note(setup: Setup, condition: str) -> str:
+    if setup.shows_reasoning(condition):
+        return "Scored against the answers that the model reached by reasoning."
     note, accuracy = "Scored against the outputs of its own model", setup.own_models[condition]
     if accuracy is None or setup.model_accuracy is None:
         return f"{note}."

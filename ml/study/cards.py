@@ -7,15 +7,17 @@ them, or where the condition's `show` lists the output.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 from ..data.marking import differences, plain
 from ..errors import InputError
 from ..explain.given import ExplanationFile
-from ..explain.shapes import Result
+from ..explain.shapes import FreeText, Result
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block, BlockSource
 from ..pages.blocks.class_shading import ClassShading
 from ..pages.blocks.edited_copy import EditedCopy
+from ..pages.blocks.free_text import TextExplanation
 from ..pages.blocks.gold_label import GoldLabel
 from ..pages.blocks.instructions import Heading, Notice
 from ..pages.blocks.item_texts import ItemTexts
@@ -40,9 +42,10 @@ class ModelResults:
     """The explanations, by method and then by row."""
 
     def accuracy(self, items: Sequence[StudyItem]) -> float | None:
+        """Return the share that is right, among the items to which the model gave an answer."""
         if not self.outputs or any(item.label is None for item in items):
             return None
-        return sum(self.outputs[item.row] == item.label for item in items) / len(items)
+        return fmean(self.outputs[i.row] == i.label for i in items if i.row in self.outputs)
 
     def judged_output(self, row: int) -> int | None:
         """Return the output that answers about this row are scored against, if there is a model."""
@@ -60,6 +63,8 @@ class PlannedCard:
     blocks: list[Block]
     unexplained: list[Block]
     """The blocks for a part of the protocol that shows nothing of the condition."""
+    unhidden: list[Block] | None = None
+    """The blocks before the classes' names were hidden, for the audit. No annotator sees them."""
 
     @property
     def is_explained(self) -> bool:
@@ -92,7 +97,7 @@ def make_cards(
         first = [BLOCKS[kind].from_source(source) for kind in study.file.design.show_first or ()]
         blocks = unexplained = frame.around(first)
         if is_learning or plan.protocol.explains_items:
-            blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model))
+            blocks = frame.around(_shown_blocks(plan, condition, item.row, source, model, say))
         if study.file.points_at_a_word:
             word = pointed_word(item, study.file.seed)
             blocks, unexplained = (
@@ -101,9 +106,27 @@ def make_cards(
         if settings.instructions and plan.protocol.is_within:
             # A person has every condition, so each one's instructions go with its own items.
             blocks = [Notice(text=settings.instructions), *blocks]
+        unhidden = None
+        if settings.hidden_words is not None:
+            names = [*source.choice_texts, *settings.hidden_words]
+            unhidden, blocks = blocks, [_hiding(block, names, say) for block in blocks]
         output, confidence = model.judged_output(item.row), None if edit else source.confidence
-        cards.append(PlannedCard(item, condition, output, confidence, blocks, unexplained))
+        cards.append(
+            PlannedCard(item, condition, output, confidence, blocks, unexplained, unhidden)
+        )
+    has_text = any(block.has_free_text for card in cards for block in card.blocks)
+    if settings.hidden_words is not None and not has_text:
+        raise InputError(
+            f"conditions.{condition}.hide_classes: the condition has no explanation in words. "
+            "Leave the key out."
+        )
     return cards
+
+
+def _hiding(block: Block, names: Sequence[str], say: Phrases) -> Block:
+    # Our own "No explanation is given" names no class, even if one is called "No".
+    is_ours = isinstance(block, TextExplanation) and block.text == say["no_explanation"]
+    return block.hiding([] if is_ours else names)
 
 
 def with_item_texts(blocks: Sequence[Block], source: BlockSource) -> list[Block]:
@@ -113,7 +136,7 @@ def with_item_texts(blocks: Sequence[Block], source: BlockSource) -> list[Block]
 
 
 def _shown_blocks(
-    plan: Plan, condition: str, row: int, source: BlockSource, model: ModelResults
+    plan: Plan, condition: str, row: int, source: BlockSource, model: ModelResults, say: Phrases
 ) -> list[Block]:
     """Return a block for each entry of the condition's `show`."""
     supplied, blocks = plan.study.supplied.get(condition, SuppliedCondition()), []
@@ -125,7 +148,10 @@ def _shown_blocks(
             case ExplanationFile(explanations=explanations):
                 own = replace(own, explanation=explanations[row])
             case None if entry.method:
-                own = replace(own, explanation=model.explanations[entry.method][row])
+                explanation = model.explanations[entry.method][row]
+                if isinstance(explanation, FreeText) and not explanation.explanation:
+                    explanation = replace(explanation, explanation=say["no_explanation"])
+                own = replace(own, explanation=explanation)
         kind = BLOCKS[own.explanation.shape] if own.explanation else entry.block_type
         assert kind
         blocks.append(block := kind.from_source(own))

@@ -28,6 +28,13 @@ def _level(value: Any) -> str:
     raise ValueError("a level is a short text, a number, true or false.")
 
 
+def _hidden_words(value: Any) -> bool | list[str] | None:
+    is_words = isinstance(value, list) and all(isinstance(w, str) and w.strip() for w in value)
+    if value is None or isinstance(value, bool) or (is_words and len(value) <= 200):
+        return value
+    raise ValueError("should be true, or a list of up to 200 words to hide as well.")
+
+
 _Level = Annotated[str, PlainValidator(_level)]
 
 
@@ -96,6 +103,8 @@ class ConditionSettings(Settings):
     show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = None
     format: Annotated[str, one_of(("plain", "markdown"))] = "plain"
     colour: Annotated[str, one_of(("decision", "class"))] = "decision"
+    hide_classes: Annotated[Any, PlainValidator(_hidden_words)] = None
+    """Whether to hide the classes' names in free text. A list gives more words to hide too."""
     instructions: MarkdownSource | None = None
     output: ColumnName | None = None
     confidence: ColumnName | None = None
@@ -131,12 +140,18 @@ class ConditionSettings(Settings):
     def shows_confidence(self) -> bool:
         return any(e.block_type and e.block_type.needs_confidence for e in self.entries)
 
+    @property
+    def hidden_words(self) -> list[str] | None:
+        """The words that are hidden besides the classes' names, or None if nothing is hidden."""
+        if isinstance(self.hide_classes, list):
+            return self.hide_classes
+        return [] if self.hide_classes else None
+
     def look_without_output(self) -> str:
         """Return a value that is equal for conditions which differ only in showing the output."""
         entries = [entry for entry in self.entries if entry.block != "output"]
-        return repr(
-            [entries, self.format, self.colour, self.instructions, self.middle, self.output]
-        )
+        own = [self.format, self.colour, self.instructions, self.middle, self.output]
+        return repr([entries, own, self.hidden_words])
 
     @model_validator(mode="after")
     def _says_what_it_shows(self) -> Self:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ..errors import InputError, errors_about
+from ..models.llm import LLM
 from .edits import Edit, by_original
 from .items import StudyItem
 from .loading import LoadedStudy
@@ -27,6 +28,10 @@ def draw_items(
         for file in supplied.files if not supplied.outputs else ():
             file.check_outputs(outputs or {}, study.labels, "the model says")
     rows, grouped = study.items, None if edits is None else by_original(edits)
+    if outputs is not None and isinstance(study.model, LLM):
+        rows = [row for row in rows if row.row in outputs]
+        with errors_about(study.path):
+            _check_enough_answers(study, protocol, rows)
     if grouped is not None:
         rows = [row for row in rows if row.row in grouped]
     learning = [row for row in rows if row.role == "learn"]
@@ -38,6 +43,16 @@ def draw_items(
         else:
             drawn = _draw_with_named_practice(protocol, candidates, asked)
     return replace(drawn, edits=drawn.edits | _practice_edits(drawn.practice, candidates))
+
+
+def _check_enough_answers(study: LoadedStudy, protocol: Protocol, rows: list[StudyItem]) -> None:
+    if len(rows) == len(study.items):
+        return
+    said = f"the model answered only {len(rows):,} of the {len(study.items):,} rows"
+    if study.file.items.has_roles:
+        raise InputError(f"items with roles are used as given, but {said}. Take the rest out.")
+    if len(rows) < (needed := protocol.rows_needed + study.file.practice_count):
+        raise InputError(f"{protocol.pool_key}: {needed} rows are needed, but {said}. Lower it.")
 
 
 @contextmanager

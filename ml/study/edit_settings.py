@@ -1,17 +1,24 @@
 """The study file's `[edits]` table."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from ..models.base import BackboneKind
+from ..models.llm import LLM, PromptText
+from ..models.llm.follow_ups import EXPLANATION
+from ..models.llm.prompts import placeholders
 from ..settings import Settings
-from ..validators import ColumnName
+from ..validators import LIST, ColumnName, one_of
 
 MASKED_MODEL = "distilbert/distilbert-base-uncased"
 
+_FOLLOW_UPS = 3
+_LLM_KEYS = ("endpoint", "prompt", "count", "max_tokens", "strike")
+
 
 class EditSettings(Settings):
+    kind: Annotated[str, one_of(("masked", "llm"))] | None = None
     pair: ColumnName | None = None
     backbone: str | None = None
     words: Annotated[int, Field(ge=1, le=10)] = 2
@@ -21,21 +28,65 @@ class EditSettings(Settings):
     mark: bool = True
     """Whether the changed words are marked. If not, the edit is shown as a related text."""
     ask_before: bool = False
+    endpoint: bool | None = None
+    prompt: PromptText | None = None
+    count: Annotated[int, Field(ge=1, le=20)] | None = None
+    """The number of follow-ups that a language model is asked for, for each item."""
+    max_tokens: Annotated[int, Field(ge=1, le=200_000)] | None = None
+    strike: Annotated[list[str], LIST] | None = None
+    """The ids of the follow-ups that the researcher has struck out."""
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether a model makes the edits. If not, the items' file has them."""
+        return self.pair is None
 
     @property
     def masked_model(self) -> BackboneKind | None:
-        """The model that makes the edits, or None if the items' file has them."""
-        if self.pair is not None:
+        if not self.is_generated or self.kind == "llm":
             return None
         return BackboneKind(kind="masked", backbone=self.backbone or MASKED_MODEL)
+
+    @property
+    def own_writer(self) -> LLM | None:
+        """The language model that writes the follow-ups, unless the study's own model does."""
+        if self.kind != "llm" or not (self.backbone or self.endpoint):
+            return None
+        return LLM(backbone=self.backbone or "", endpoint=bool(self.endpoint))
+
+    @property
+    def per_item(self) -> int:
+        """The most edits that a model makes of one item."""
+        return (self.count or _FOLLOW_UPS) if self.kind == "llm" else self.tries
+
+    @property
+    def needs_explanations(self) -> bool:
+        return EXPLANATION in placeholders(self.prompt or "")
+
+    @property
+    def for_more(self) -> str:
+        """The keys to raise for more edits to choose from."""
+        return "edits.count" if self.kind == "llm" else "edits.tries or edits.words"
 
     @property
     def phrase_key(self) -> str:
         """The word for the second text in the keys of phrases."""
         return "edit" if self.mark else "related"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_ups_are_related_texts(cls, values: Any) -> Any:
+        is_written = isinstance(values, dict) and values.get("kind") == "llm"
+        return {"balance": False, "mark": False} | values if is_written else values
+
     @model_validator(mode="after")
     def _have_one_source(self) -> Self:
-        if self.pair is not None and self.backbone is not None:
-            raise ValueError("give pair or backbone, not both.")
+        for other in ("backbone", "kind"):
+            if self.pair is not None and getattr(self, other) is not None:
+                raise ValueError(f"give pair or {other}, not both.")
+        if self.backbone and self.endpoint:
+            raise ValueError("give backbone or endpoint = true, not both.")
+        for key in _LLM_KEYS if self.kind != "llm" else ():
+            if getattr(self, key) is not None:
+                raise ValueError(f'{key} is for follow-ups. Add kind = "llm", or leave it out.')
         return self

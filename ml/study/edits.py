@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..data.entries import Entry
 from ..data.words import Texts
 from ..errors import InputError
+from ..hashing import digest
 from .items import StudyItem
 
 
@@ -20,6 +21,11 @@ class Edit:
     output: int | None = None
     row: int | None = None
     """The edit's own row, if it is in the items' file."""
+
+    @property
+    def id(self) -> str:
+        """A short name by which the researcher strikes the edit out."""
+        return f"{self.of}-{digest(self.texts)[:6]}"
 
 
 def by_original(edits: Iterable[Edit]) -> dict[int, list[Edit]]:

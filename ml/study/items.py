@@ -37,8 +37,12 @@ class StudyItem:
         return text_key((*self.texts, *sorted(self.options)))
 
     def example(self) -> Example:
-        """Return the item as a model takes it. Predicting reads no label, so any will do."""
-        return Example(self.row, self.texts, self.label or 0, self.output, self.rationale)
+        """Return the item as a model takes it. Any options follow its texts.
+
+        Predicting reads no label, so any will do.
+        """
+        texts = self.texts + self.options
+        return Example(self.row, texts, self.label or 0, self.output, self.rationale)
 
     def check_offers(self, index: int, labels: Labels, what: str) -> None:
         if self.options and not self.options[index]:

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..data.decoding import Encoding
-from ..data.entries import read_entries, skipped_rows
+from ..data.entries import skipped_rows
 from ..data.examples import Example, R, make_examples, seen_in, stratified_sample
-from ..data.labels import Labels, label_key
+from ..data.labels import Labels, as_number, label_key
 from ..errors import InputError, errors_about, errors_in_table, quoted, suggestion
 from ..explain.base import Method
 from ..explain.registry import METHODS, method_names, parse_method
 from ..models.base import ModelKind
 from ..models.external import External, NoModel
+from ..models.llm import LLM
+from ..models.llm.follow_ups import FollowUpRequest
 from ..models.mrd import MRD
 from ..models.registry import parse_model
 from ..models.runs import Task
@@ -29,6 +30,7 @@ from .edits import Edit, originals_of, paired
 from .extras import DEMOGRAPHICS
 from .item_reading import make_items, read_item_entries
 from .items import StudyItem
+from .language_models import fitted_to_items, follow_up_writer, read_training_entries
 from .resolvers import FileResolver, FolderResolver
 from .roles import check_learning_rows, with_role_counts
 from .schema import StudyFile
@@ -57,6 +59,14 @@ class LoadedStudy:
     """The edits in the items' file. `items` then has only their originals."""
     masked_model: ModelKind | None
     """The model that is to make the edits, if the items' file has none."""
+    follow_up_writer: LLM | None = None
+    """The language model that is to write follow-ups in place of edits."""
+
+    def follow_up_request(self) -> FollowUpRequest:
+        source = self.file.edit_source
+        assert source
+        assert self.follow_up_writer
+        return FollowUpRequest.of(source.prompt, source.per_item, self.follow_up_writer.fields)
 
     def labelled_examples(self) -> list[Example]:
         """Return the items, to evaluate a model on."""
@@ -70,7 +80,10 @@ class LoadedStudy:
         return Task(file.slug, self.model, self.labels, self.train, items, file.seed)
 
     def substitution_settings(self) -> dict[str, object]:
-        """Return the settings that determine a masked language model's edits, if it makes any."""
+        """Return the settings that determine a model's edits, if one makes any."""
+        if self.follow_up_writer and self.file.edit_source:
+            keys = self.file.edit_source.model_dump(include={"prompt", "count", "strike"})
+            return {"writer": self.follow_up_writer.identity()} | keys
         if self.masked_model is None or self.file.edit_source is None:
             return {}
         settings = self.file.edit_source.model_dump(include={"words", "tries"})
@@ -87,12 +100,13 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
     """Load a study from its file's text. `path` is only for messages."""
     with errors_about(path):
         file = validate_document(document := parse_document(text))
-        model = resolver.located(parse_model(file.model))
+        model = fitted_to_items(resolver.located(parse_model(file.model)), file)
         own_models = _own_models(file, model, resolver)
         methods = _methods(file)
         masked_model = _masked_model(file, resolver)
+        writer = follow_up_writer(file, model, resolver)
         _check_tables(file, model)
-        trained = [kind for kind in (model, *own_models.values()) if kind.trains]
+        trained = [kind for kind in (model, *own_models.values()) if kind.reads_training_rows]
         for kind in trained:
             _check_training_table(file, kind)
 
@@ -100,15 +114,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         labels = stated_labels(file)
     source, train_entries = file.train if trained else None, []
     if source:
-        train_entries = read_entries(
-            resolver.file(source.file),
-            text=source.text,
-            label=source.label,
-            labels=labels,
-            skip_labels=source.skip_labels or (),
-            encoding=Encoding(source.encoding, "train.encoding"),
-            notes=notes,
-        )
+        train_entries = read_training_entries(file, resolver, labels, notes)
         with errors_about(path):
             labels = labels or found_labels(file, "train", train_entries)
     entries, learning_entries = read_item_entries(file, resolver, labels, notes)
@@ -139,6 +145,10 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
             train = [example for example in train if example.row not in among_items]
         if source:
             train = _sample(train, source.rows, "train", file.seed)
+        if isinstance(model, LLM) and model.examples:
+            # An item among the worked examples would come with its answer.
+            among_items = {e.row for e in seen_in([i.example() for i in sampled.values()], train)}
+            train = [example for example in train if example.row not in among_items]
         for kind in trained:
             kind.check(labels, train)
         _check_abstaining(file, labels, items)
@@ -157,6 +167,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         confidences=supplied.confidences,
         edits=[edit for edit in edits if edit.of in sampled],
         masked_model=masked_model,
+        follow_up_writer=writer,
     )
     notes += [f"{path}: {note}" for note in _notes_on(study)]
     return study
@@ -166,6 +177,11 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
     file, labels = study.file, study.labels
     if file.mrd is not None and not study.own_models:
         yield "[mrd] is not used, since design.conditions leaves out 'mrd'."
+    if isinstance(model := study.model, LLM):
+        if file.train and not (model.examples or study.own_models):
+            yield "[train] is not used. For examples in the prompt, set model.examples to a number."
+        if not file.items.options and all(as_number(name) is not None for name in labels.names):
+            yield "the model is to answer with the classes' names, which are numbers. See [labels]."
     if not file.pages.is_english and (left := len(PHRASES) - len(file.phrases)):
         yield (
             f"pages.language is {file.pages.language!r}, but [phrases] leaves {left} in "
@@ -259,6 +275,8 @@ def _own_models(file: StudyFile, model: ModelKind, resolver: FileResolver) -> di
     asked = file.design.conditions
     if "mrd" in file.conditions or not (file.mrd is not None if asked is None else "mrd" in asked):
         return {}
+    if file.items.options or len(file.items.text_columns) > 2:
+        raise InputError("the condition 'mrd' reads one or two texts, and no options.")
     if file.train is None:
         raise InputError(
             "the condition 'mrd' trains a model of its own, and needs a [train] table."
@@ -269,8 +287,11 @@ def _own_models(file: StudyFile, model: ModelKind, resolver: FileResolver) -> di
 
 def _check_training_table(file: StudyFile, model: ModelKind) -> None:
     if file.train is None:
-        raise InputError(f"a model of kind {model.kind!r} needs a [train] table.")
-    if len(file.train.text) != len(file.items.text_columns):
+        what = f"a model of kind {model.kind!r}" if model.trains else "model.examples:"
+        raise InputError(f"{what} needs a [train] table.")
+    if file.train.text is None and model.trains:
+        raise InputError("the key 'train.text' is missing.")
+    if file.train.text and len(file.train.text) != len(file.items.text_columns):
         raise InputError("train.text and items.text must both name one column, or both two.")
 
 
@@ -296,7 +317,7 @@ def _check_tables(file: StudyFile, model: ModelKind) -> None:
                 f"items.{key} gives predictions made elsewhere, but a {model.kind!r} model makes "
                 "its own. Remove the key, or set model.kind to 'external'."
             )
-    if (count := len(file.items.text_columns)) > 2:
+    if (count := len(file.items.text_columns)) > 2 and not isinstance(model, LLM):
         raise InputError(f"items.fields: a {model.kind!r} model reads one or two, and not {count}.")
 
 

@@ -47,15 +47,37 @@ class Plan:
         withheld = [item.texts for item in seen_in(self.study.train, shown)]
         return [m.withholding(withheld) for name, m in self.study.methods.items() if name in needed]
 
+    @property
+    def reasoning_conditions(self) -> list[str]:
+        """The conditions that are scored against the answers which the model gives by reasoning."""
+        return [n for n, c in self.conditions.items() if _own_output_methods(self.study, c)]
+
+    @property
+    def needing_probabilities(self) -> list[str]:
+        """The conditions that show the model's confidence, or a method that varies its input."""
+        return [
+            name
+            for name, condition in self.conditions.items()
+            if (condition.settings.shows_confidence and not self.study.supplied[name].confidences)
+            or any(
+                self.study.methods[method].needs is Ability.PREDICTIONS
+                for method in condition.settings.methods
+            )
+        ]
+
     def fingerprint(self) -> str:
         return study_fingerprint(self.study, self.methods(self.provisional))
 
     def rows_to_edit(self) -> Sequence[StudyItem]:
-        """Return the rows for a masked model to edit: enough to balance if a tenth can change."""
+        """Return the rows for a model to edit: enough to balance if a tenth can change."""
         rows, file = self.study.items, self.study.file
         if file.design.sampling == "balanced" or file.items.has_roles:
             return rows
-        count = min(len(rows), max(100, 5 * self.protocol.pool) + file.practice_count)
+        wanted = max(100, 5 * self.protocol.pool)
+        if self.study.follow_up_writer and not self.protocol.edits.balance:
+            # Writing is slow or paid for, and the spare rows only replace those that fail.
+            wanted = 2 * self.protocol.pool
+        count = min(len(rows), wanted + file.practice_count)
         named = self.provisional.practice if isinstance(file.practice.items, list) else []
         return list(dict.fromkeys(random_sample(rows, count, file.seed) + named))
 
@@ -77,6 +99,7 @@ def make_plan(study: LoadedStudy) -> Plan:
             if page and protocol.trials < 2:
                 raise InputError(f"{table}.middle: with one item, there is no halfway point.")
         for name, condition in conditions.items():
+            _check_has_one_output(study, name, condition)
             if condition.settings.shows_confidence:
                 _check_has_confidence(study, name, condition)
     return Plan(study, protocol, conditions, draw_items(study, protocol))
@@ -94,7 +117,8 @@ def _conditions(study: LoadedStudy) -> dict[str, Condition]:
     lacks = {n: missing_ability(c, study.own_models.get(n, study.model)) for n, c in known.items()}
     possible = [name for name in CONDITIONS if not lacks[name]]
     own = {name.lower() for name in file.conditions}
-    asked = file.design.conditions or [*(n for n in possible if n not in own), *file.conditions]
+    usual = [n for n in possible if n not in own and n not in study.model.slow_methods]
+    asked = file.design.conditions or [*usual, *file.conditions]
     for name in asked:
         if ability := lacks[name]:
             raise InputError(
@@ -102,6 +126,21 @@ def _conditions(study: LoadedStudy) -> dict[str, Condition]:
                 f"A model of kind {study.model.kind!r} can supply {quoted(possible)}."
             )
     return {name: known[name] for name in asked}
+
+
+def _own_output_methods(study: LoadedStudy, condition: Condition) -> list[str]:
+    return [name for name in condition.settings.methods if study.methods[name].has_own_outputs]
+
+
+def _check_has_one_output(study: LoadedStudy, name: str, condition: Condition) -> None:
+    settings = condition.settings
+    has_more = len(settings.methods) > 1 or settings.shows_confidence or settings.files
+    if (own := _own_output_methods(study, condition)) and has_more:
+        raise InputError(
+            f"conditions.{name}.show: {own[0]!r} reaches an answer of its own, but the confidence "
+            "and other explanations are about the answer that the model gives at once. Show them "
+            "in another condition."
+        )
 
 
 def _check_has_confidence(study: LoadedStudy, name: str, condition: Condition) -> None:

@@ -37,7 +37,8 @@ class DataSource(Settings):
 
 
 class TrainSource(DataSource):
-    text: _TextColumns
+    text: _TextColumns | None = None
+    """The columns of the texts. A language model's examples have those of `[items]` by default."""
     label: ColumnName
     rows: Count | None = None
     without_items: bool = False
@@ -193,6 +194,13 @@ class StudyFile(Settings):
         return self
 
     @model_validator(mode="after")
+    def _names_its_training_texts(self) -> Self:
+        is_optional = self.model.get("kind") == "llm" and self.mrd is None
+        if self.train and self.train.text is None and not is_optional:
+            raise ValueError("the key 'train.text' is missing.")
+        return self
+
+    @model_validator(mode="after")
     def _skips_no_class(self) -> Self:
         classes = set(map(label_key, self.labels or ()))
         for table, source in [("train", self.train), ("items", self.items)]:
@@ -205,7 +213,7 @@ class StudyFile(Settings):
     def _can_use_its_edits(self) -> Self:
         if self.edits and not self.edit_source:
             raise ValueError(f"[edits] is not for the protocol {self.design.protocol!r}.")
-        if self.edit_source and self.edit_source.masked_model:
+        if self.edit_source and self.edit_source.is_generated:
             if self.model.get("kind") == "external":
                 raise ValueError(
                     "edits: an 'external' model cannot be run on new edits. Put yours in the "
@@ -234,10 +242,11 @@ class StudyFile(Settings):
     def _can_use_its_options(self) -> Self:
         if not self.items.options:
             return self
-        if self.model.get("kind") not in ("external", "none") or self.mrd is not None:
+        if self.model.get("kind") not in ("external", "none", "llm") or self.mrd is not None:
             raise ValueError(
                 "items.options: a classifier has fixed classes, so it cannot choose among an "
-                "item's own options. Set model.kind to 'external', and give its outputs."
+                "item's own options. Set model.kind to 'external', and give its outputs, or to "
+                "'llm'."
             )
         if self.edit_source:
             raise ValueError("items.options: edited copies cannot have options of their own.")

@@ -11,6 +11,7 @@ from ...data.words import Texts, mask_words, split_words
 from ...models.base import Ability, Classifier
 from ...progress import Progress
 from ..base import Method
+from ..faithfulness import MEASURES, PERCENTAGES
 from ..shapes import WordScores
 from .estimation import MIN_RUNS, estimate
 from .samples import draw, fit
@@ -30,6 +31,10 @@ class Lime(Method):
     needs: ClassVar = Ability.PREDICTIONS
     items_per_batch: ClassVar = 4
     items_per_job: ClassVar = 1
+
+    def most_runs(self, texts: Texts) -> int:
+        runs = self.samples + 1 + len(PERCENTAGES) * len(MEASURES)
+        return min(runs, 2 * 2 ** len(split_words(texts)))
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress

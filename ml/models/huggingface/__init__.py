@@ -45,7 +45,7 @@ class HuggingFace(BackboneKind):
         return self.open(labels)
 
     def check_outputs(
-        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int]
+        self, model: Classifier, items: Sequence[Example], outputs: Sequence[int | None]
     ) -> None:
         from .classifier import HuggingFaceClassifier
 

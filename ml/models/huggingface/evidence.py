@@ -16,7 +16,7 @@ _LEAST_RATIO = 1.5
 
 
 def check_guessed_order(
-    head: Sequence[str], labels: Labels, outputs: Sequence[int], gold: Sequence[int | None]
+    head: Sequence[str], labels: Labels, outputs: Sequence[int | None], gold: Sequence[int | None]
 ) -> None:
     """Raise InputError if the gold labels speak against the order that `match_classes` guessed.
 
@@ -25,7 +25,7 @@ def check_guessed_order(
     order = match_classes(head, labels, None)
     confusion = np.zeros((len(labels), len(labels)), dtype=int)
     for output, label in zip(outputs, gold, strict=True):
-        if label is not None:
+        if output is not None and label is not None:
             confusion[output, label] += 1
     classes = np.arange(len(labels))
     guessed = [c for c in classes if len(head) == 1 or labels.find(head[order[c]]) != c]

@@ -88,7 +88,7 @@ def _examples(by_objective: dict[str, list[Run]]) -> ReportSection:
         versions = [(name.upper(), spanned(item.texts, each[p])) for name, each in marks.items()]
         if item.rationale is not None:
             versions.append(("Rationale", spanned(item.texts, item.rationale)))
-        heading = f"Item {item.row}, predicted as {names[run.evaluation.outputs[p]]}"
+        heading = f"Item {item.row}, predicted as {names[run.evaluation.outputs[p] or 0]}"
         passages.append(Passage(heading, versions, names[item.label]))
     columns = [ReportColumn("item"), *text_columns(len(items[0].texts)), *map(ReportColumn, marks)]
     rows = [

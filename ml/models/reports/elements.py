@@ -11,6 +11,7 @@ _FIGURE_TITLES = {
     "complement_accuracy": "Accuracy on the complement",
     "f1": "Token F1",
     "highlight_accuracy": "Accuracy on the highlight",
+    "order_changes": "Changed by reversing the choices",
     "precision": "Token precision",
     "recall": "Token recall",
     "selected": "Words selected",

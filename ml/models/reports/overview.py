@@ -60,7 +60,7 @@ def _classes(runs: Sequence[Run]) -> ReportSection:
         "predictions",
         [ReportColumn(key) for key in ("seed", "item", "gold", "model_output")],
         [
-            [run.task.seed, item.row, names[item.label], names[output]]
+            [run.task.seed, item.row, names[item.label], None if output is None else names[output]]
             for run in runs
             for item, output in zip(run.task.items, run.evaluation.outputs, strict=True)
         ],

@@ -95,6 +95,7 @@ class Block(BaseModel):
     """Whether the block holds the item's own text, which then is not shown a second time."""
     tells_classes_apart: ClassVar[bool] = False
     """Whether each part of the block speaks for a class, so that `only_output` can filter it."""
+    has_free_text: ClassVar[bool] = False
     states_output: ClassVar[bool] = False
     needs_confidence: ClassVar[bool] = False
     needs_previous_answer: ClassVar[bool] = False
@@ -111,6 +112,10 @@ class Block(BaseModel):
 
     def pointing_at(self, word: Word) -> Self:
         """Return the block with a box around one of the item's words, if it shows those."""
+        return self
+
+    def hiding(self, names: Sequence[str]) -> Self:
+        """Return the block with these names hidden, if it has free text."""
         return self
 
     def word_count(self) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
+from ...data.hiding import hide_names
 from ...data.words import split_words
 from ...explain.shapes import FreeText
 from ..phrases import Phrases
@@ -14,11 +15,13 @@ class TextExplanation(Block):
     text: str
     heading: str | None = None
     is_markdown: bool = False
+    hides_classes: bool = False
 
     kind = "text"
     description = "an explanation in words"
     reads = "column"
     is_explanation = True
+    has_free_text = True
 
     @classmethod
     def from_source(cls, source: BlockSource) -> Self:
@@ -29,12 +32,16 @@ class TextExplanation(Block):
     def plain_text(self, say: Phrases) -> str:
         return f"{self.heading or say['explanation']}: {self.text}"
 
+    def hiding(self, names: Sequence[str]) -> Self:
+        return self.model_copy(update={"text": hide_names(self.text, names), "hides_classes": True})
+
     def word_count(self) -> int:
         return len(split_words([self.text]))
 
     @classmethod
     def guide(cls, blocks: Sequence[Self], say: Phrases, *, output_is_shown: bool) -> Guide:
-        return Guide([say["reading_text"]], [cls(text=say["sample_reason"])], "sample_reasons")
+        keys = ["reading_text", *["reading_hidden"] * any(block.hides_classes for block in blocks)]
+        return Guide([say[key] for key in keys], [cls(text=say["sample_reason"])], "sample_reasons")
 
     @classmethod
     def leak_rules(cls, blocks: Sequence[Self], cards: AuditedCards) -> Iterator[LeakRule]:

@@ -50,7 +50,7 @@ class Counterfactual(Forward):
             if self.pool > len(candidates.rows):
                 raise InputError(
                     f"{self.pool_key}: {self.pool} asked for, but only {len(candidates.rows)} of "
-                    "the texts could be edited. Lower it, or raise edits.tries or edits.words."
+                    f"the texts could be edited. Lower it, or raise {self.edits.for_more}."
                 )
             rows, rng = self._sample(candidates, self.pool), random.Random(self.seed)
             return DrawnItems(
@@ -105,7 +105,7 @@ class Counterfactual(Forward):
             *[f"set {self.pool_key} to {most} or fewer"] * bool(most),
             *["sample at random"] * (is_right is not None),
             "set edits.balance = false",
-            "raise edits.tries or edits.words" if is_made else "give [items] more pairs",
+            f"raise {self.edits.for_more}" if is_made else "give [items] more pairs",
         ]
         raise InputError(
             f"{self.pool_key}: {self.pool} balanced items need {counts[0]} whose edit changes the "
