@@ -120,6 +120,13 @@ def seconds_variable(name: str, default: int) -> int:
     return int(value)
 
 
+def count_variable(name: str, default: int, least: int = 1, most: int = 10**12) -> int:
+    value = os.environ.get(name, "").strip() or str(default)
+    if not value.isdecimal() or len(value) > 15 or not least <= int(value) <= most:
+        raise InputError(f"{name}: should be a whole number from {least} to {most:,}, in digits.")
+    return int(value)
+
+
 def library(folder: Path) -> Path:
     """Return the folder where the operator keeps models, and copies of Hub data sets."""
     named = os.environ.get("SECONDGUESS_LIBRARY", "").strip()

@@ -25,6 +25,11 @@ LLM_URL = environment.url_variable(
 )
 LLM_KEY = os.environ.get("SECONDGUESS_LLM_KEY", "").strip()
 LLM_MODEL = os.environ.get("SECONDGUESS_LLM_MODEL", "").strip()
+LLM_TIMEOUT = environment.seconds_variable("SECONDGUESS_LLM_TIMEOUT", 120)
+LLM_CONCURRENCY = environment.count_variable("SECONDGUESS_LLM_CONCURRENCY", 4, most=100)
+LLM_REPLY_TOKENS = environment.count_variable("SECONDGUESS_LLM_REPLY_TOKENS", 4096, most=200_000)
+LLM_DAILY_CALLS = environment.count_variable("SECONDGUESS_LLM_DAILY_CALLS", 10_000, 0, 10**9)
+LLM_DAILY_TOKENS = environment.count_variable("SECONDGUESS_LLM_DAILY_TOKENS", 10_000_000, 0)
 
 SECRET_KEY = environment.secret_key(HOME)
 DEBUG = False

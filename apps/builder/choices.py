@@ -20,6 +20,12 @@ SHAPES = {
     "examples": "examples",
     "text": "an explanation in words",
 }
+_FIRST_CONDITIONS = {
+    "protolm": ["pe"],
+    "mrd": ["mrd"],
+    "huggingface": ["lime"],
+    "llm": ["self_explain"],
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,9 @@ def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
     offered = condition_options(file, resolver)
     if file.mrd is None and file.model["kind"] != "mrd":
         offered.pop("mrd", None)
-    return [name for name in offered if name in CONDITIONS or name in file.conditions]
+    slow = parse_model(file.model).slow_methods
+    built_in = {name for name, each in offered.items() if name in CONDITIONS and not each.upload}
+    return [name for name in offered if name in built_in - slow or name in file.conditions]
 
 
 def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
@@ -62,7 +70,7 @@ def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
     offered = condition_options(file, resolver)
     uploads = {name: each.upload for name, each in offered.items() if each.upload}
     own = {name: {"file": upload.name} for name, upload in uploads.items()}
-    best = {"protolm": ["pe"], "mrd": ["mrd"], "huggingface": ["lime"]}.get(file.model["kind"], [])
+    best = _FIRST_CONDITIONS.get(file.model["kind"], [])
     rows = [upload.summary["rows"] for upload in uploads.values() if upload.summary]
     design = {
         "questions": ["simulatability"],

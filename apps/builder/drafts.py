@@ -60,6 +60,16 @@ def draft_save(draft: Draft, text: str) -> None:
     draft.save(update_fields=["text", "title"])
 
 
+def draft_strike(draft: Draft, ids: list[str]) -> None:
+    """Set which of a language model's follow-ups are struck out."""
+    document = parse_document(draft.text)
+    if document.get("edits", {}).get("kind") != "llm":
+        raise InputError("The design no longer has follow-ups. Build your changes first.")
+    document["edits"] = {key: v for key, v in document["edits"].items() if key != "strike"}
+    document["edits"] |= {"strike": ids} if ids else {}
+    draft_save(draft, document_text(document))
+
+
 @transaction.atomic
 def draft_build(draft: Draft) -> None:
     """Start building a draft. Calling this again while it builds does nothing."""

@@ -57,6 +57,7 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
         """Estimate the words that a condition adds, taking a prototype to be as long as an item."""
         settings, words = known[name].settings, 0.0
         for method in (METHODS[m] for m in settings.methods if m in METHODS):
+            words += method.typical_words
             if field := method.model_fields.get("count"):
                 count = file.explain.get(method.name, {}).get("count")
                 words += item_words * (count if isinstance(count, int) else field.default)

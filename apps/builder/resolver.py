@@ -9,9 +9,11 @@ from ml.data import hub
 from ml.data.files import File
 from ml.errors import InputError, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
+from ml.models.llm import LLM
 from ml.models.mrd import MRD
 from ml.models.registry import parse_model
 from ml.settings import parse_settings
+from ml.study.language_models import fitted_to_items, follow_up_writer
 from ml.study.schema import StudyFile
 
 
@@ -35,6 +37,8 @@ class UploadResolver:
         return upload.file
 
     def located(self, kind: ModelKind) -> ModelKind:
+        if isinstance(kind, LLM) and kind.endpoint:
+            return kind.at_the_endpoint()
         if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
             return kind
         try:
@@ -44,7 +48,7 @@ class UploadResolver:
         return kind.model_copy(update={"backbone": source})
 
     def check(self, file: StudyFile) -> None:
-        self.located(parse_model(file.model))
+        follow_up_writer(file, fitted_to_items(self.located(parse_model(file.model)), file), self)
         with errors_in_table("mrd"):
             self.located(parse_settings(MRD, file.mrd or {}, prefix="mrd"))
         if file.edit_source and file.edit_source.masked_model:

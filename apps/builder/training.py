@@ -11,6 +11,7 @@ from django.db import transaction
 from django.template.loader import render_to_string
 
 from apps.accounts.models import Project
+from apps.classifiers.ledger import estimate_check
 from apps.classifiers.reports import report_files
 from apps.classifiers.services import classifier_obtain, evaluation_obtain
 from apps.corpora.services import corpus_store
@@ -24,6 +25,8 @@ from ml.models.registry import parse_model
 from ml.models.reports.overview import model_report
 from ml.models.runs import Run
 from ml.progress import silent
+from ml.study.endpoint_calls import evaluation_calls
+from ml.study.language_models import fitted_to_items
 from ml.study.loading import LoadedStudy
 
 from .documents import validate_study_text
@@ -32,9 +35,11 @@ from .models import ProjectModel
 
 @transaction.atomic
 def model_create(*, project: Project, name: str, text: str) -> ProjectModel:
-    kind = validate_study_text(text, project.pk).model["kind"]
-    model = ProjectModel.objects.create(project=project, name=name, kind=kind, text=text)
-    model_start(model)
+    """Create a model and start its report, unless that calls the endpoint and must be confirmed."""
+    table = validate_study_text(text, project.pk).model
+    model = ProjectModel.objects.create(project=project, name=name, kind=table["kind"], text=text)
+    if not table.get("endpoint"):
+        model_start(model)
     return model
 
 
@@ -68,16 +73,23 @@ def model_assess(model: ProjectModel, study: LoadedStudy) -> dict[str, Any]:
     """Evaluate the model, and return the values of the fields that hold its report."""
     evaluation, history = _evaluated(study, owner_of(model))
     outputs = {
-        item.row: output for item, output in zip(study.items, evaluation.outputs, strict=True)
+        item.row: output
+        for item, output in zip(study.items, evaluation.outputs, strict=True)
+        if output is not None
     }
-    warnings = class_cautions(outputs, study.items, len(study.labels))
+    has_classes = not study.file.items.options
+    warnings = class_cautions(outputs, study.items, len(study.labels)) if has_classes else []
     if shared := len(seen_in(study.train, study.items)):
         warnings.append(
             f"It was trained on {shared:,} of the rows that test it, which flatters it."
         )
     evaluation = replace(evaluation, warnings=evaluation.warnings + warnings)
     # The report gives the backbone as the researcher named it, and not its path on the server.
-    task = replace(study.task(), name=model.name, kind=parse_model(study.file.model))
+    task = replace(
+        study.task(),
+        name=model.name,
+        kind=fitted_to_items(parse_model(study.file.model), study.file),
+    )
     report = model_report([Run(Path(), "", task, history, evaluation)])
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in report_files(report).items():
@@ -94,9 +106,16 @@ def _evaluated(study: LoadedStudy, owner: str) -> tuple[Evaluation, Sequence[dic
     if isinstance(kind, External):
         outputs = [item.output or 0 for item in items]
         return Evaluation(outputs, {"accuracy": accuracy(outputs, items)}), []
+    if estimate := evaluation_calls(study):
+        estimate_check(estimate)
     train = corpus_store(examples=study.train, labels=labels) if kind.trains else None
     classifier = classifier_obtain(
-        kind=kind, labels=labels, train=train, seed=study.file.seed, owner=owner, progress=silent
+        kind=kind,
+        labels=labels,
+        train=study.train,
+        seed=study.file.seed,
+        owner=owner,
+        progress=silent,
     )
     corpus = corpus_store(examples=items, labels=labels)
     evaluation = evaluation_obtain(

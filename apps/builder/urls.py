@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, models, projects, studies
+from .views import data, follow_ups, models, projects, studies
 
 app_name = "builder"
 _PROJECT_PATTERNS = [
@@ -19,6 +19,7 @@ _STUDY_PATTERNS = [
     path("edit/source/", studies.source, name="source"),
     path("edit/study.toml", studies.study_file, name="study_file"),
     path("build/", studies.build, name="build"),
+    path("follow-ups/", follow_ups.follow_ups, name="follow_ups"),
     path("copy/", studies.copy, name="copy"),
 ]
 urlpatterns = [

@@ -16,6 +16,8 @@ class StoredModel(models.Model):
     """A hash of what determines the outputs. Unlike `files_digest`, it ignores label names."""
     history = models.JSONField(default=list)
     """The metrics of each training epoch, as [name, value] pairs."""
+    prompt = models.JSONField(null=True)
+    """A language model's `labels` and worked `examples`. Its `folder` serves all its prompts."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -76,3 +78,36 @@ class Substitutions(models.Model):
 
     def __str__(self) -> str:
         return self.key[:12]
+
+
+class PromptResult(models.Model):
+    """A language model's answer to one input, or its follow-ups of one."""
+
+    key = models.CharField(max_length=64, unique=True)
+    """A digest of the model's hash, the request and the input."""
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.key[:12]
+
+
+class PaidReply(models.Model):
+    """A reply from the endpoint. It is stored as it arrives, so that it is paid for only once."""
+
+    key = models.CharField(max_length=64, unique=True)
+    """A digest of the model's name and the prompt."""
+    content = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.key[:12]
+
+
+class EndpointUsage(models.Model):
+    """What was sent to the endpoint on one day (UTC). A call in flight counts at its most."""
+
+    day = models.DateField(unique=True)
+    calls = models.PositiveIntegerField(default=0)
+    tokens = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls on {self.day}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.corpora.models import Corpus
-from apps.corpora.services import corpus_examples
+from apps.corpora.services import corpus_examples, corpus_store
 from apps.jobs.models import Job
 from apps.jobs.services import job_enqueue
 from apps.jobs.waiting import jobs_wait
@@ -19,6 +19,7 @@ from ml.models.base import ModelKind
 from ml.models.huggingface import HuggingFace
 from ml.models.huggingface.classes import output_names
 from ml.models.huggingface.evidence import check_guessed_order
+from ml.models.llm import LLM
 from ml.models.registry import parse_model
 from ml.models.saving import MANIFEST
 from ml.progress import Progress
@@ -27,15 +28,37 @@ from ml.study.edits import Edit
 from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Substitutions
 from .storage import model_json
 
+_ANY_LABELS = Labels(("0", "1"), ("0", "1"))
+
 
 def classifier_obtain(
     *,
     kind: ModelKind,
     labels: Labels,
-    train: Corpus | None,
+    train: Sequence[Example],
     seed: int,
     owner: str,
     progress: Progress,
+) -> StoredModel:
+    if not isinstance(kind, LLM):
+        corpus = corpus_store(examples=train, labels=labels) if kind.trains else None
+        return _saved(kind, labels, corpus, seed, owner, progress)
+    # Researchers try many prompts, so those share one copy of the weights.
+    bare = _saved(kind.bare, _ANY_LABELS, None, 0, owner, progress)
+    examples = kind.worked_examples(train, seed)
+    fields = {
+        "settings": kind.model_dump(),
+        "folder": bare.folder,
+        "files_digest": bare.files_digest,
+        "model_hash": kind.prompted_hash(bare.model_hash, labels, examples),
+        "prompt": {"labels": labels.pairs(), "examples": examples},
+    }
+    key = digest("prompted", bare.key, fields)
+    return StoredModel.objects.get_or_create(key=key, defaults=fields)[0]
+
+
+def _saved(
+    kind: ModelKind, labels: Labels, train: Corpus | None, seed: int, owner: str, progress: Progress
 ) -> StoredModel:
     key = digest(kind.identity(), labels.pairs(), (train.digest, seed) if train else None)
     if not StoredModel.objects.filter(key=key).exists():
@@ -54,7 +77,7 @@ def classifier_obtain(
 
 
 def classifier_check_classes(
-    *, classifier: StoredModel, outputs: Sequence[int], gold: Sequence[int | None]
+    *, classifier: StoredModel, outputs: Sequence[int | None], gold: Sequence[int | None]
 ) -> None:
     """Raise InputError if the order of the model's classes was guessed, and looks wrong.
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -14,9 +15,20 @@ from ml.data.labels import Labels
 from ml.errors import InputError
 from ml.explain.registry import parse_method
 from ml.models import base
+from ml.models.llm import LLM
+from ml.models.llm.access import EndpointError
+from ml.models.llm.classifier import PromptedClassifier
+from ml.models.llm.follow_ups import FollowUpRequest
 from ml.models.registry import parse_model
 
-from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Substitutions
+from .models import (
+    Explanation,
+    Predictions,
+    PromptResult,
+    StoredEvaluation,
+    StoredModel,
+    Substitutions,
+)
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -35,7 +47,9 @@ def train(
     checkpoints = checkpoint_folder(key)
     model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
     history = [list(epoch.items()) for epoch in model.history]
-    row = {"settings": settings, "model_hash": model.hash, "history": history}
+    # A language model is stored bare, and each prompt's hash is derived from that of its weights.
+    model_hash = model.model.hash if isinstance(model, PromptedClassifier) else model.hash
+    row = {"settings": settings, "model_hash": model_hash, "history": history}
     with model_stored(model, kind) as (folder, files_digest):
         row |= {"folder": folder, "files_digest": files_digest}
         lease.finish(lambda: StoredModel.objects.get_or_create(key=key, defaults=row))
@@ -110,7 +124,7 @@ def explain(
 
     try:
         made = make(missing)
-    except LeaseLost:
+    except (LeaseLost, EndpointError):
         raise
     except Exception:
         # Retry one item at a time, to name the item at fault and to keep the others' explanations.
@@ -118,7 +132,7 @@ def explain(
         for item in missing:
             try:
                 lease.save_partial(partial(store, make([item])))
-            except LeaseLost:
+            except (LeaseLost, EndpointError):
                 raise
             except Exception as error:
                 error.add_note(f"Row {item['row']} of [items]:")
@@ -128,6 +142,40 @@ def explain(
     lease.finish(partial(store, made))
 
 
+@task("answer", Queue.GPU)
+def answer(lease: Lease, *, classifier_id: int, is_reversed: bool, items: list[list[Any]]) -> None:
+    missing, model = _without_results(items), _model(classifier_id)
+    assert isinstance(model, PromptedClassifier)
+    inputs = list(map(tuple, missing.values()))
+    _finish(lease, missing, model.answers(inputs, lease.progress, is_reversed=is_reversed))
+
+
+@task("follow_up", Queue.GPU)
+def follow_up(
+    lease: Lease, *, classifier_id: int, template: str, count: int, items: list[list[Any]]
+) -> None:
+    missing, writer = _without_results(items), _model(classifier_id)
+    assert isinstance(writer, PromptedClassifier)
+    request = FollowUpRequest(template, count, writer.kind.fields)
+    inputs = [(tuple(texts), explanation) for texts, explanation in missing.values()]
+    written = request.write(writer.model, inputs, writer.kind.max_tokens, lease.progress)
+    _finish(lease, missing, written)
+
+
+def _without_results(items: list[list[Any]]) -> dict[str, Any]:
+    stored = PromptResult.objects.only("key").in_bulk([key for key, _ in items], field_name="key")
+    return {key: value for key, value in items if key not in stored}
+
+
+def _finish(lease: Lease, keys: Iterable[str], results: Sequence[Any]) -> None:
+    rows = [PromptResult(key=k, content=asdict(r)) for k, r in zip(keys, results, strict=True)]
+    lease.finish(lambda: PromptResult.objects.bulk_create(rows, ignore_conflicts=True))
+
+
 def _model(classifier_id: int) -> base.Classifier:
     classifier = StoredModel.objects.get(pk=classifier_id)
-    return model_open(classifier.folder, classifier.files_digest)
+    model = model_open(classifier.folder, classifier.files_digest)
+    if not (isinstance(model, PromptedClassifier) and (prompt := classifier.prompt)):
+        return model
+    kind, labels = LLM.model_validate(classifier.settings), Labels.from_pairs(prompt["labels"])
+    return PromptedClassifier(model.model, kind, labels, prompt["examples"])

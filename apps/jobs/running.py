@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -68,13 +69,23 @@ def jobs_sweep() -> None:
 
 
 def _resume_if_ready(job: Job) -> None:
-    """Requeue a suspended job once its dependencies are done, or fail it if one of them failed."""
+    """Requeue a suspended job once its dependencies are done, or fail it if one of them failed.
+
+    Bad input fails it at once, and cancels the others, which would only take time or money.
+    """
     awaited = list(Job.objects.filter(orders__owner=job.awaits).defer("payload"))
-    if any(each.state in Job.UNFINISHED for each in awaited):
+    rejected = [each for each in awaited if each.is_bad_input and each.state == Job.State.FAILED]
+    is_unfinished = any(each.state in Job.UNFINISHED for each in awaited)
+    if is_unfinished and not rejected:
         return
     waiting = Job.objects.filter(pk=job.pk, state=Job.State.WAITING, attempt=job.attempt)
-    if failed := next((each for each in awaited if each.state == Job.State.FAILED), None):
-        waiting.update(state=Job.State.FAILED, error=failure_message(failed), is_bad_input=True)
+    if failed := next(
+        (each for each in rejected or awaited if each.state == Job.State.FAILED), None
+    ):
+        fields = {"state": Job.State.FAILED, "error": failure_message(failed), "is_bad_input": True}
+        with transaction.atomic():
+            if waiting.update(**fields) and is_unfinished:
+                orders_withdraw(job.awaits)
     else:
         waiting.update(state=Job.State.QUEUED if awaited else Job.State.CANCELLED)
 
@@ -99,3 +110,4 @@ def jobs_run_queued(queue: Queue) -> None:
     jobs_sweep()
     for job in jobs_for_pages(queue).defer("payload"):
         job_run(job.pk)
+        jobs_sweep()

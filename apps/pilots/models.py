@@ -55,8 +55,12 @@ class Reply(models.Model):
     key = models.CharField(max_length=64, db_index=True)
     """A digest of the prompt, so that one which several conditions share is asked only once."""
     is_given = models.BooleanField(default=False)
-    is_too_long = models.BooleanField(default=False)
+    status = models.CharField(max_length=12, default="answered")
+    """One of `Status`. Whether an answered reply is readable is decided when it is reported."""
     text = models.TextField(default="")
+    """The reply, or the endpoint's reason for refusing."""
+    decoding = models.JSONField(default=dict)
+    """The decoding settings that were really used."""
 
     class Meta:
         ordering = ["pk"]

@@ -2,7 +2,9 @@
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 
+from apps.classifiers.ledger import estimate_check
 from apps.classifiers.library import resolve_model_source
 from apps.jobs.models import Job
 from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
@@ -10,7 +12,10 @@ from apps.jobs.waiting import jobs_wait
 from apps.studies.models import Study
 from ml.errors import InputError
 from ml.hashing import digest
+from ml.models.llm.access import endpoint_access
+from ml.models.llm.replies import user
 from ml.progress import Progress, silent
+from ml.study.endpoint_calls import CallEstimate
 
 from .models import Pilot, Reply
 from .prompts import prompts_of
@@ -18,14 +23,6 @@ from .prompts import prompts_of
 DEFAULT_MODEL = "google/flan-t5-base"
 
 _PROMPTS_PER_JOB = 25
-
-
-def endpoint_check() -> None:
-    if not settings.LLM_URL:
-        raise InputError(
-            "SECONDGUESS_LLM_URL: set it to an OpenAI-compatible endpoint, such as "
-            "http://localhost:8080/v1, for the server and for its workers."
-        )
 
 
 def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
@@ -36,7 +33,7 @@ def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
             f"{study.design.asked[0]}. Preview it instead."
         )
     if at_endpoint:
-        endpoint_check()
+        endpoint_access().settings().check()
     if not 0 < len(source) <= 500 or not source.isprintable():
         raise InputError(
             "Name the model, in up to 500 characters. At an endpoint, SECONDGUESS_LLM_MODEL does."
@@ -55,12 +52,49 @@ def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
     except InputError as error:
         raise InputError(f"The model {error}") from None
     pilot = pilot_get(study, source, at_endpoint=at_endpoint)
-    if not (pilot.is_done or (pilot.job and pilot.job.state in Job.UNFINISHED)):
+    pilot_resume(pilot)
+    return pilot
+
+
+@transaction.atomic
+def pilot_resume(pilot: Pilot) -> None:
+    """Have the pilot's unanswered prompts asked, unless that is under way."""
+    if pilot.job and pilot.job.state in Job.UNFINISHED:
+        return
+    failures_reopen(pilot)
+    if not pilot.is_done:
+        if pilot.at_endpoint:
+            estimate_check(pilot_calls(pilot.study, pilot.source))
         # Otherwise an earlier run's failure would count against this one.
         orders_withdraw(pilot.owner)
         pilot.job = job_enqueue("pilot", title="Preparing", pilot_id=pilot.pk)
         pilot.save(update_fields=["job"])
-    return pilot
+
+
+def failures_reopen(pilot: Pilot) -> None:
+    """Mark the prompts for which asking again could help as unanswered."""
+    if pilot.at_endpoint:
+        pilot.replies.filter(_may_succeed_now()).update(is_given=False, status="answered", text="")
+
+
+def pilot_calls(study: Study, source: str) -> CallEstimate:
+    """Estimate the calls that a pilot of this model at the endpoint still has to make."""
+    replies = Reply.objects.filter(
+        pilot__study=study, pilot__source=source, pilot__at_endpoint=True
+    )
+    if replies.exists():
+        waiting = replies.filter(Q(is_given=False) | _may_succeed_now())
+        prompts = set(waiting.values_list("prompt", flat=True))
+    else:
+        prompts = {asked.prompt for asked in prompts_of(study)}
+    return CallEstimate.of([user(prompt)] for prompt in prompts)
+
+
+def _may_succeed_now() -> Q:
+    """Match the refused replies, and those that were cut off at a lower limit than today's."""
+    limit = settings.LLM_REPLY_TOKENS
+    was_lower = Q(decoding__max_tokens__lt=limit) | Q(decoding__max_completion_tokens__lt=limit)
+    return Q(status="refused") | (Q(status="cut off") & was_lower)
 
 
 def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:

@@ -1,16 +1,14 @@
-from collections.abc import Callable
 from functools import partial
-
-from django.conf import settings
 
 from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
+from apps.jobs.outages import retry_on_disconnect
 from apps.jobs.services import task
-from ml.data.storable import storable
-from ml.pilot.endpoint import Endpoint
+from ml.models.llm.replies import LanguageReply
+from ml.pilot.asking import ask_endpoint, ask_local_model
 
 from .models import Pilot
-from .services import endpoint_check, pilot_run
+from .services import pilot_run
 
 
 @task("pilot", Queue.CPU)
@@ -26,21 +24,16 @@ def run(lease: Lease, *, pilot_id: int) -> None:
 @task("reply", Queue.GPU)
 def reply(lease: Lease, *, pilot_id: int, keys: list[str]) -> None:
     if pilot := Pilot.objects.filter(pk=pilot_id).first():
-        waiting, ask = pilot.replies.filter(key__in=keys, is_given=False), _reply_function(pilot)
+        waiting = pilot.replies.filter(key__in=keys, is_given=False)
         prompts = dict(waiting.values_list("key", "prompt"))
-        for done, (key, prompt) in enumerate(prompts.items()):
-            lease.progress("", done, len(prompts))
-            said = ask(prompt)
-            # Each reply is saved at once, since an endpoint's replies have been paid for.
-            fields = {"is_given": True, "is_too_long": said is None, "text": storable(said or "")}
-            lease.save_partial(partial(waiting.filter(key=key).update, **fields))
+
+        # A reply is saved at once, even after a stop, since an endpoint's has been paid for.
+        def keep(index: int, said: LanguageReply) -> None:
+            fields = {"status": said.status, "decoding": said.decoding, "is_given": True}
+            same = waiting.filter(key=list(prompts)[index])
+            text = said.text or said.detail or said.thinking * (said.status == "cut off")
+            retry_on_disconnect(partial(same.update, text=text, **fields))
+
+        ask = ask_endpoint if pilot.at_endpoint else ask_local_model
+        ask(pilot.source, list(prompts.values()), keep, lease.progress)
     lease.finish(lambda: None)
-
-
-def _reply_function(pilot: Pilot) -> Callable[[str], str | None]:
-    if pilot.at_endpoint:
-        endpoint_check()
-        return Endpoint(settings.LLM_URL or "", pilot.source, settings.LLM_KEY).reply
-    from ml.pilot.local import local_model
-
-    return local_model(pilot.source).reply

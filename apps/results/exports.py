@@ -1,5 +1,7 @@
 """The export files that a researcher can download."""
 
+from dataclasses import replace
+
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
@@ -8,11 +10,12 @@ from apps.annotate.direction import language_direction
 from apps.annotate.rendering import Wording
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
-from ml.results.files import Files, Sheets, csv_files, mark_simulated, record_files
+from ml.results.files import REPLIES, Files, Sheets, csv_files, mark_simulated, record_files
+from ml.results.language_models import reply_rows
 from ml.results.record import ItemRecord, Record, Setup
 
 from .people import study_comments, study_free_text
-from .records import Source, record_of
+from .records import Source, exchanges_of, record_of
 
 
 def files_of(source: Source, record: Record | None = None) -> Files:
@@ -23,11 +26,15 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     written: Sheets = {"comments": lambda: study_comments(source)}
     if any(extra.is_private for extra in source.design.extras):
         written["free_text"] = lambda: study_free_text(source)
-    return (
-        record_files(record)
-        | csv_files(mark_simulated(written, source.is_simulated))
-        | {"bundle.zip": lambda: bundle_bytes(record, _condition_pages(record.setup))}
-    )
+    files = record_files(record) | csv_files(mark_simulated(written, source.is_simulated))
+    if record.setup.prompting:
+        files |= csv_files({REPLIES: lambda: reply_rows(exchanges_of(source))})
+
+    def bundle() -> bytes:
+        whole = replace(record, exchanges=exchanges_of(source))
+        return bundle_bytes(whole, _condition_pages(record.setup))
+
+    return files | {"bundle.zip": bundle}
 
 
 def wording_of(setup: Setup) -> Wording:

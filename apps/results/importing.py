@@ -54,6 +54,7 @@ def bundle_import(
                     bundle=data,
                     digest=digest,
                     is_simulated=named.simulated,
+                    has_replies=record.setup.prompting is not None,
                 )
         except IntegrityError:
             study = source_find(named.slug)

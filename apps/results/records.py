@@ -6,8 +6,10 @@ from functools import lru_cache
 from apps.annotate.selectors import progress_of
 from apps.studies.models import ImportedStudy, Study
 from apps.studies.services import study_get
+from apps.studies.transcripts import study_exchanges
 from ml.results.bundle import bundle_record
 from ml.results.record import Record, Setup
+from ml.study.prompting import RowExchange
 
 from . import people
 from .setups import study_setup
@@ -42,6 +44,10 @@ def record_of(source: Source) -> Record:
         is_running(source),
         extra_answers,
     )
+
+
+def exchanges_of(source: Source) -> list[RowExchange]:
+    return study_exchanges(source) if isinstance(source, Study) else record_of(source).exchanges
 
 
 def is_running(study: Study) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from apps.studies.models import Card, Item, Questionnaire, Study
 from apps.studies.seats import seats_each
+from apps.studies.transcripts import study_prompting
 from ml.data import hub
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.blocks.instructions import Heading
@@ -40,6 +41,7 @@ def study_setup(study: Study) -> Setup:
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
         page_format=study.page_format,
+        prompting=study_prompting(study) if study.has_replies else None,
     )
 
 
@@ -89,11 +91,13 @@ def _items(study: Study) -> list[ItemRecord]:
     names = study.labels
     items = {item.pk: _item(item, names) for item in study.items.order_by("row")}
     cards = Card.objects.filter(item__study=study).order_by("pk")
-    for pk, condition, output, content, confidence in cards.values_list(
-        "item", "condition", "model_output", "content", "confidence"
+    for pk, condition, output, content, confidence, unhidden in cards.values_list(
+        "item", "condition", "model_output", "content", "confidence", "unhidden"
     ):
         stated = None if output is None else names[output]
-        items[pk].cards[condition] = CardRecord(stated, parse_blocks(content), confidence)
+        items[pk].cards[condition] = CardRecord(
+            stated, parse_blocks(content), confidence, unhidden and parse_blocks(unhidden)
+        )
     return list(items.values())
 
 

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
-from .views import audit, combining, details, importing, study
+from .views import audit, combining, details, importing, replies, study
 
 app_name = "results"
 _STUDY_PATTERNS = [
     path("", study.results, name="study"),
     path("audit/", audit.audit, name="audit"),
+    path("replies/", replies.replies, name="replies"),
     path("items/", details.items, name="items"),
     path("items/<int:row>/", details.item, name="item"),
     path("annotators/", details.annotators, name="annotators"),

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from apps.accounts.models import Project
+from apps.classifiers.ledger import estimate_check
 from apps.classifiers.services import (
     classifier_check_classes,
     classifier_obtain,
@@ -24,13 +25,17 @@ from ml.data.examples import Example
 from ml.errors import errors_about, errors_in_table
 from ml.models.base import BackboneKind, ModelKind
 from ml.models.external import External, NoModel
+from ml.models.llm import LLM
 from ml.progress import Stage, unreported
 from ml.study.drawing import draw_items
-from ml.study.edits import Edit
+from ml.study.edits import Edit, by_original
+from ml.study.endpoint_calls import build_calls
 from ml.study.loading import LoadedStudy
 from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
+from ml.study.replacing import Replacer
 
+from .language_models import LanguageModelSteps
 from .models import Study
 from .services import (
     project_for,
@@ -59,25 +64,39 @@ def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
             study_check_replaceable(existing)
         study_check_not_imported(loaded.file.slug)
         study_check_exclusive_of(loaded.file, project)
-        work = _predict(plan, loaded.model, "the model", stage)
-        edits = _candidate_edits(plan, work, stage) if plan.protocol.shows_edits else None
-    drawn = draw_items(loaded, plan.protocol, work.outputs, edits)
+        if estimate := build_calls(plan):
+            estimate_check(estimate)
+        steps = LanguageModelSteps(plan, stage)
+        work = _predict(steps, loaded.model, "the model")
+        edits = _candidate_edits(steps, work) if plan.protocol.shows_edits else None
+    outputs = steps.showable_outputs(work)
+    with steps.errors_with_failures():
+        drawn = draw_items(loaded, plan.protocol, outputs, edits)
     with errors_about(loaded.path):
-        shared = [name for name in plan.conditions if name not in loaded.own_models]
+        replacer = Replacer(loaded, plan.protocol, outputs, by_original(edits or ()))
+        drawn, reasoned = steps.settle(drawn, replacer, work)
+        shared = [n for n in plan.conditions if n not in loaded.own_models and n not in reasoned]
         work = _explain(plan, drawn, _with_edits(work, drawn.edits.values()), shared, stage)
-        own = _own_models_work(plan, drawn, stage)
+        own = _own_models_work(steps, drawn) | reasoned
         with stage("Writing the questionnaires"):
             return study_write(
-                project=project, plan=plan, drawn=drawn, fingerprint=fingerprint, work=work, own=own
+                project=project,
+                plan=plan,
+                drawn=drawn,
+                fingerprint=fingerprint,
+                work=work,
+                own=own,
+                transcript=steps.transcript(drawn, edits or (), work),
             )
 
 
-def _own_models_work(plan: Plan, drawn: DrawnItems, stage: Stage) -> dict[str, ModelWork]:
+def _own_models_work(steps: LanguageModelSteps, drawn: DrawnItems) -> dict[str, ModelWork]:
     """Return the work of each condition that explains a model other than the study's."""
+    plan, stage = steps.plan, steps.stage
     own, edits = {}, list(drawn.edits.values())
     for name, kind in plan.study.own_models.items():
         with errors_in_table(name):
-            work = _predict(plan, kind, f"the model for {name}", stage)
+            work = _predict(steps, kind, f"the model for {name}")
             work = _with_edits(work, _predict_edits(plan.study, work, edits, stage))
             own[name] = _explain(plan, drawn, work, [name], stage)
     for name, supplied in plan.study.supplied.items():
@@ -87,21 +106,23 @@ def _own_models_work(plan: Plan, drawn: DrawnItems, stage: Stage) -> dict[str, M
     return own
 
 
-def _predict(plan: Plan, kind: ModelKind, title: str, stage: Stage) -> ModelWork:
+def _predict(steps: LanguageModelSteps, kind: ModelKind, title: str) -> ModelWork:
+    plan, stage = steps.plan, steps.stage
     study, owner = plan.study, plan.study.file.slug
     if isinstance(kind, External | NoModel):
         outputs = {item.row: item.output for item in study.items if item.output is not None}
         return ModelWork(None, outputs, study.confidences)
     with stage(f"{'Training' if kind.trains else 'Loading'} {title}") as progress:
-        train = corpus_store(examples=study.train, labels=study.labels) if kind.trains else None
         classifier = classifier_obtain(
             kind=kind,
             labels=study.labels,
-            train=train,
+            train=study.train,
             seed=study.file.seed,
             owner=owner,
             progress=progress,
         )
+    if isinstance(kind, LLM):
+        return steps.answer_items(classifier, kind)
     with stage(f"Predicting {len(study.items):,} rows") as progress:
         examples = [item.example() for item in study.items]
         predicted = predictions_obtain(
@@ -118,10 +139,13 @@ def _predict(plan: Plan, kind: ModelKind, title: str, stage: Stage) -> ModelWork
     return ModelWork(classifier, dict(zip(rows, predicted.outputs, strict=True)), confidences)
 
 
-def _candidate_edits(plan: Plan, work: ModelWork, stage: Stage) -> list[Edit]:
+def _candidate_edits(steps: LanguageModelSteps, work: ModelWork) -> list[Edit]:
     """Return all the edits that there are to choose from, with the model's outputs."""
+    plan, stage = steps.plan, steps.stage
     study, edits = plan.study, plan.study.edits
-    if isinstance(study.masked_model, BackboneKind):
+    if study.follow_up_writer:
+        edits = steps.write_follow_ups(study.follow_up_writer, work)
+    elif isinstance(study.masked_model, BackboneKind):
         rows = [item.example() for item in sorted(plan.rows_to_edit(), key=lambda item: item.row)]
         with stage(f"Editing {len(rows):,} rows") as progress:
             edits = substitutions_obtain(
@@ -131,6 +155,8 @@ def _candidate_edits(plan: Plan, work: ModelWork, stage: Stage) -> list[Edit]:
                 owner=study.file.slug,
                 progress=progress,
             )
+    if work.classifier and isinstance(study.model, LLM):
+        return steps.answer_edits(work.classifier, edits)
     return _predict_edits(study, work, edits, stage)
 
 

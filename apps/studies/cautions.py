@@ -35,12 +35,13 @@ def study_cautions(
         cautions += class_cautions(work.outputs, items, len(study.labels))
     cautions += explanation_cautions(contents) + plan.protocol.cautions(plan.conditions)
     cautions += factor_cautions(study.file.factors) + output_cautions(plan) + unasked_cautions(plan)
+    cautions += highlight_cautions(contents)
     selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     if selections and isinstance(kind := study.own_models.get("mrd", study.model), MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
     for name, each in own.items():
         accuracy, shared = (ModelResults(of.outputs).accuracy(items) for of in (each, work))
-        if accuracy is not None and shared is not None:
+        if accuracy is not None and shared is not None and name not in plan.reasoning_conditions:
             cautions += own_model_cautions(name, accuracy, shared, is_ours=bool(each.classifier))
     if "+" in say["reading_signs"]:
         cautions.append(
@@ -80,7 +81,7 @@ def class_cautions(outputs: Mapping[int, int], items: Sequence[TextRow], classes
     """Warn if the model's outputs would fit the gold labels far better in another order."""
     from scipy.optimize import linear_sum_assignment
 
-    confusion = np.zeros((classes, classes))
+    confusion, items = np.zeros((classes, classes)), [i for i in items if i.row in outputs]
     for item in items:
         confusion[outputs[item.row], item.label or 0] += 1 / len(items)
     best = confusion[linear_sum_assignment(confusion, maximize=True)].sum()
@@ -107,6 +108,17 @@ def own_model_cautions(
     ]
 
 
+def highlight_cautions(explanations: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Warn if a language model named words that its items do not have."""
+    counts = [each["settings"] for each in explanations if "phrases_absent" in each["settings"]]
+    if not (absent := sum(each["phrases_absent"] for each in counts)):
+        return []
+    return [
+        f"Of the {sum(each['phrases_named'] for each in counts):,} words and phrases that the "
+        f"model named for self_highlight, {absent:,} are not in their texts, and are not shown."
+    ]
+
+
 def explanation_cautions(explanations: Iterable[Mapping[str, Any]]) -> list[str]:
     """Return a warning for each way in which a method recorded that it fell short."""
     cautions = []
@@ -117,6 +129,11 @@ def explanation_cautions(explanations: Iterable[Mapping[str, Any]]) -> list[str]
                 "The model has so few distinct prototypes that every item shows all of them, so "
                 "PE and Random differ only in order. Raise model.prototypes, or add training rows "
                 "to the smallest class."
+            )
+        if settings.get("unanswered_runs"):
+            cautions.append(
+                f"The model gave no answer for some of the texts that {explanation['method']!r} "
+                "varied. Those count as favouring no class."
             )
         if settings.get("completeness_error", 0) > settings.get("tolerance", 0):
             cautions.append(

@@ -91,6 +91,15 @@ class Study(models.Model):
     def draft(self) -> "Draft | None":
         return Draft.objects.filter(project=self.project_id, slug=self.slug).first()
 
+    @cached_property
+    def has_replies(self) -> bool:
+        """Whether a language model answered the items, or wrote their follow-ups."""
+        return self.document["model"]["kind"] == "llm" or self.has_follow_ups
+
+    @cached_property
+    def has_follow_ups(self) -> bool:
+        return self._table("edits").get("kind") == "llm"
+
     def is_built_from(self, fingerprint: str) -> bool:
         """Return whether building again would change nothing that can still be changed."""
         is_current = self.opened_at is not None or self.page_format == PAGE_FORMAT
@@ -182,6 +191,9 @@ class ImportedStudy(models.Model):
     is_simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    has_replies = models.BooleanField(default=False)
+    """Whether the bundle has a language model's replies."""
+
     is_imported = True
 
     def __str__(self) -> str:
@@ -202,6 +214,21 @@ class OwnModel(models.Model):
 
     def __str__(self) -> str:
         return f"the model for {self.condition}"
+
+
+class Transcript(models.Model):
+    """What a study's language models were asked, and what they replied.
+
+    Each field is JSON of a class in `ml.study.prompting`, as text so that keys keep their order.
+    """
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="transcript")
+    summary = models.TextField()
+    exchanges = models.TextField()
+    follow_ups = models.TextField()
+
+    def __str__(self) -> str:
+        return f"the transcript of {self.study}"
 
 
 class Item(models.Model):
@@ -239,6 +266,8 @@ class Card(models.Model):
     confidence = models.FloatField(null=True)
     content = models.JSONField()
     """The card's `blocks` as JSON. `ml.study.cards` keeps them blinded."""
+    unhidden = models.JSONField(null=True)
+    """The blocks before the classes' names were hidden in them. Only the audit reads these."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "condition"], name="one_card_each")]

@@ -62,6 +62,7 @@ def cards_write(
             model_output=card.model_output,
             confidence=card.confidence,
             content=list(map(dump_block, card.blocks)),
+            unhidden=card.unhidden and list(map(dump_block, card.unhidden)),
         )
         for card in cards
     )

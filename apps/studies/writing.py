@@ -24,6 +24,7 @@ from .models import OwnModel, Study, new_code
 from .questionnaires import cards_write, items_write, questionnaires_write
 from .seats import seats_write
 from .services import project_for, study_check_replaceable
+from .transcripts import PlannedTranscript, transcript_write
 from .work import ModelWork
 
 
@@ -35,6 +36,7 @@ def study_write(
     fingerprint: str,
     work: ModelWork,
     own: Mapping[str, ModelWork],
+    transcript: PlannedTranscript | None,
 ) -> Study:
     """Lay out a study and write it whole, in place of an unopened one with its slug.
 
@@ -67,8 +69,11 @@ def study_write(
         "consent": consent_wording(file, say, built_workload(file, plan.protocol, shown)),
         "classifier": work.classifier,
         "model_accuracy": shared.accuracy(loaded.items),
-        "evaluated_rows": len(loaded.items),
-        "cautions": study_cautions(plan, say, work, own),
+        "evaluated_rows": len(work.outputs if transcript else loaded.items),
+        "cautions": [
+            *(transcript.warnings if transcript else ()),
+            *study_cautions(plan, say, work, own),
+        ],
         "provenance": _provenance(plan, drawn),
         "completion_code": file.recruiting.completion_code or (new_code() if has_one_code else ""),
         "return_code": file.recruiting.return_code or "",
@@ -87,10 +92,14 @@ def study_write(
             study.delete()
             study = Study.objects.create(slug=file.slug, **fields)
         for name, each in own.items():
-            accuracy = own_results[name].accuracy(loaded.items)
+            # Reasoning is run only on the study's items, so it has no accuracy on all the rows.
+            is_partial = name in plan.reasoning_conditions
+            accuracy = None if is_partial else own_results[name].accuracy(loaded.items)
             OwnModel.objects.create(
                 study=study, condition=name, classifier=each.classifier, accuracy=accuracy
             )
+        if transcript:
+            transcript_write(study, transcript)
         items = items_write(study, plan, drawn, work)
         stored = [
             cards_write(plan, items, each, own.get(name, work)) for name, each in cards.items()

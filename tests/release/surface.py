@@ -108,7 +108,7 @@ def _commands():
 
 def _environment():
     sources = [*ROOT.glob("config/*.py"), ROOT / "ml/models/hardware.py"]
-    read = r'(?:environ\.get|url_variable|seconds_variable)\(\s*"([A-Z_]+)"'
+    read = r'(?:environ\.get|url_variable|seconds_variable|count_variable)\(\s*"([A-Z_]+)"'
     names = {name for path in sources for name in re.findall(read, path.read_text())}
     yield "secondguess", sorted(names)
 

@@ -2,6 +2,7 @@ import tomllib
 from typing import Any
 
 from django import forms
+from django.conf import settings
 
 from apps.accounts.models import Project
 from apps.corpora.models import Upload
@@ -18,15 +19,18 @@ KINDS = {
         "Use a classifier from the Hub",
         "One that is trained for these labels already.",
     ),
+    "llm": ("Prompt a language model", "It answers, and then explains itself in its own words."),
     "external": ("Use predictions made elsewhere", "From any model, with explanations you upload."),
 }
 
 _DEFAULT_BACKBONES = {"protolm": "distilbert/distilbert-base-uncased", "mrd": "gru"}
+_DEFAULT_LANGUAGE_MODEL = "google/flan-t5-base"
 _HELD_OUT = 0.2
 _NEEDED = {
     "protolm": ["train", "items"],
     "mrd": ["train", "items"],
     "huggingface": ["items", "backbone"],
+    "llm": ["items"],
     "external": ["predictions"],
 }
 
@@ -48,8 +52,8 @@ class ModelForm(forms.Form):
     predictions = forms.ChoiceField(required=False)
     backbone = forms.CharField(
         label="Pretrained model",
-        help_text="Its name on the Hugging Face Hub. If you are training one, it can be left "
-        "empty: Proto-lm then starts from DistilBERT, and MRD from nothing.",
+        help_text="Its name on the Hugging Face Hub. Left empty, Proto-lm starts from DistilBERT, "
+        "MRD starts from nothing, and the language model is FLAN-T5 base.",
         max_length=200,
         required=False,
         widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),
@@ -61,6 +65,15 @@ class ModelForm(forms.Form):
         max_length=10_000,
         required=False,
         widget=forms.TextInput({"spellcheck": "false", "dir": "auto"}),
+    )
+    endpoint = forms.BooleanField(required=False)
+    prompt = forms.CharField(
+        label="Prompt (optional)",
+        help_text="{text} stands for the item. The labels are listed after the prompt, unless it "
+        "places them with {options}.",
+        max_length=20_000,
+        required=False,
+        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
     )
     name = forms.CharField(label="Name (optional)", max_length=100, required=False)
     finetune = forms.BooleanField(
@@ -99,6 +112,10 @@ class ModelForm(forms.Form):
             ),
         ]
         set_choices(self, "predictions", self.sources)
+        self.endpoint_model = settings.LLM_URL and settings.LLM_MODEL
+        self.fields[
+            "endpoint"
+        ].label = f"Use this server’s endpoint instead ({self.endpoint_model})"
         self.has_data = bool(tables)
         if self.sources:
             self.fields["kind"].initial = "external"
@@ -124,7 +141,12 @@ class ModelForm(forms.Form):
 
     def title(self) -> str:
         kind = self.cleaned_data["kind"]
-        lead = {"protolm": "Proto-lm", "mrd": "MRD", "huggingface": "Classifier"}
+        lead = {
+            "protolm": "Proto-lm",
+            "mrd": "MRD",
+            "huggingface": "Classifier",
+            "llm": "Language model",
+        }
         named = self.document().get("train", self.document()["items"])["file"]
         return self.cleaned_data["name"] or f"{lead.get(kind, 'Predictions')} on {named}"[:100]
 
@@ -138,6 +160,10 @@ class ModelForm(forms.Form):
             model["predictions"] = chosen.name
         elif kind == "external":
             tables["items"]["output"] = (items.columns or {})["output"]
+        elif kind == "llm":
+            local = {"backbone": given["backbone"] or _DEFAULT_LANGUAGE_MODEL}
+            model |= self._given("endpoint") or local | self._given("max_length")
+            model |= {"prompt": given["prompt"].replace("\r\n", "\n")} if given["prompt"] else {}
         else:
             model["backbone"] = given["backbone"] or _DEFAULT_BACKBONES[kind]
             model |= self._given("max_length")

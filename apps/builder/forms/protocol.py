@@ -18,6 +18,7 @@ _SHARED_KEYS = ("pool", "judgements")
 _ALL_OWN_KEYS = {key: value for each in PROTOCOLS.values() for key, value in each.own_keys.items()}
 # A key with no default has no field, and can be set only in the study file.
 _OWN_KEYS = {key: value for key, value in _ALL_OWN_KEYS.items() if value is not None}
+_FOLLOW_UPS = "(follow-ups)"
 _EDIT_KEYS_FOR_PAIRS = {"balance", "mark", "ask_before"}
 _EXTRA = TypeAdapter[Question](Extra)
 
@@ -63,12 +64,16 @@ class ProtocolForm(forms.Form):
             **self.initial,
             **_OWN_KEYS,
             **design.model_dump(include={"protocol", *_SHARED_KEYS, *_OWN_KEYS}, exclude_none=True),
-            "pair": self._pair,
             "extras": [extra.name for extra in design.extras],
         }
         joining = dict.fromkeys([*columns, *([str(self._pair)] if self._pair else [])])
         paired = [(name, f"In the file, paired by {name}") for name in joining]
-        set_choices(self, "pair", [("", "Made by a language model"), *paired])
+        sources = [("", "Words replaced by a masked language model")]
+        has_follow_ups = file.edits is not None and file.edits.kind == "llm"
+        if has_follow_ups or file.model.get("kind") == "llm":
+            sources.append((_FOLLOW_UPS, "Follow-ups that a language model writes"))
+        self.initial["pair"] = _FOLLOW_UPS if has_follow_ups else self._pair
+        set_choices(self, "pair", [*sources, *paired])
         extras = {name: _EXTRA.validate_python(name) for name in (*READY_MADE, *DEMOGRAPHICS)}
         set_choices(
             self, "extras", map(_offered, (extras | {e.name: e for e in design.extras}).values())
@@ -101,7 +106,11 @@ class ProtocolForm(forms.Form):
             kept = [table for name, table in by_name.items() if name in given["extras"]]
             design["extras"] = kept + [name for name in given["extras"] if name not in by_name]
         edits = {key: value for key, value in document.pop("edits", {}).items() if key != "pair"}
-        if given["pair"]:
+        if (given["pair"] == _FOLLOW_UPS) != (edits.get("kind") == "llm"):
+            edits = {key: edits[key] for key in edits.keys() & _EDIT_KEYS_FOR_PAIRS}
+        if given["pair"] == _FOLLOW_UPS:
+            edits["kind"] = "llm"
+        elif given["pair"]:
             edits = {key: edits[key] for key in edits.keys() & _EDIT_KEYS_FOR_PAIRS}
             edits["pair"] = self._pair if given["pair"] == str(self._pair) else given["pair"]
         if edits and protocol.shows_edits:

@@ -9,10 +9,12 @@ from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
 from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
 from apps.classifiers.library import library_models
+from apps.jobs.models import Job
 from apps.jobs.pages import render_with_progress
 
 from .. import training
 from ..documents import document_text
+from ..estimates import endpoint_notice
 from ..forms.model import ModelForm
 
 _KNOWN_BACKBONES = [
@@ -20,6 +22,8 @@ _KNOWN_BACKBONES = [
     "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
+    "google/flan-t5-base",
+    "HuggingFaceTB/SmolLM2-360M-Instruct",
 ]
 
 
@@ -62,9 +66,13 @@ def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     if request.method == "POST":
         (training.model_cancel if action == "cancel" else training.model_start)(found)
         return redirect("builder:model", project, pk)
-    return render_with_progress(
-        request, found.job, "builder/model.html", {"project": found.project, "model": found}
-    )
+    is_idle = not (found.report or (found.job and found.job.state in Job.UNFINISHED))
+    context = {
+        "project": found.project,
+        "model": found,
+        "calls": is_idle and endpoint_notice(found),
+    }
+    return render_with_progress(request, found.job, "builder/model.html", context)
 
 
 @read_only

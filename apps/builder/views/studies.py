@@ -19,7 +19,7 @@ from ml.errors import InputError, errors_about
 from ml.results.forecast import Aim
 from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document, validate_document
 
-from .. import choices, drafts
+from .. import choices, drafts, estimates
 from ..documents import document_text
 from ..forecasts import check_design, forecast_of, sized_file
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
@@ -98,7 +98,9 @@ def source(request: HttpRequest, slug: str) -> HttpResponse:
 def build(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
     if request.method != "POST":
-        return render_with_progress(request, draft.job, "builder/build.html", _context(draft))
+        is_idle = not (draft.is_building or draft.is_built)
+        context = _context(draft) | {"calls": is_idle and estimates.endpoint_notice(draft)}
+        return render_with_progress(request, draft.job, "builder/build.html", context)
     try:
         if action == "delete":
             drafts.draft_delete(draft)
@@ -140,7 +142,7 @@ def _context(draft: Draft) -> dict[str, Any]:
 def _save_and_redirect(request: HttpRequest, draft: Draft, text: str) -> HttpResponse:
     drafts.draft_save(draft, text)
     if request.POST.get("action") == "build":
-        drafts.draft_build(draft)
+        estimates.draft_build_if_free(draft)
         return redirect("builder:build", draft.slug)
     messages.success(request, "It is saved, and not built yet.")
     return _redirect_to(draft)

@@ -11,17 +11,26 @@ from django.db import OperationalError
 
 from apps.accounts.projects import project_get
 from apps.classifiers.storage import check_storage
+from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobCancelled, JobFailed
 from apps.server.database import prepare_database
 from apps.studies.building import study_build
 from apps.studies.models import Study
-from ml.errors import first_line
+from ml.errors import InputError, first_line
 from ml.progress import Progress
+from ml.study.endpoint_calls import build_calls
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 
-from ..base import ConsoleCommand
+from ..base import CommandResult, ConsoleCommand
+from ..endpoint import announce, estimate_result
 from ..stages import stage
+
+
+def estimate(path: Path) -> CommandResult:
+    plan = make_plan(load_study(path, settings.LIBRARY))
+    prepare_database()
+    return estimate_result(build_calls(plan))
 
 
 def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
@@ -35,6 +44,10 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
 
         check_reachable()
         command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
+    if calls := build_calls(plan):
+        built = Study.objects.filter(slug=plan.study.file.slug).first()
+        if not (built and built.is_built_from(plan.fingerprint())):
+            announce(command, calls)
     notes = list(plan.study.notes)
 
     @contextmanager
@@ -53,6 +66,11 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
         raise CommandError(
             f"The database failed: {first_line(error)} Run the command again to resume."
         ) from None
+    except InputError:
+        if calls:
+            # Otherwise the workers would go on calling an endpoint that has failed.
+            orders_withdraw(plan.study.file.slug)
+        raise
     except KeyboardInterrupt:
         if settings.REDIS_URL:
             slug = plan.study.file.slug

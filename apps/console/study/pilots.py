@@ -12,7 +12,15 @@ from django.core.management.base import CommandError
 from apps.jobs.waiting import JobCancelled, JobFailed
 from apps.pilots.models import Pilot
 from apps.pilots.selectors import report_of
-from apps.pilots.services import DEFAULT_MODEL, pilot_delete, pilot_get, pilot_run, pilot_stop
+from apps.pilots.services import (
+    DEFAULT_MODEL,
+    failures_reopen,
+    pilot_calls,
+    pilot_delete,
+    pilot_get,
+    pilot_run,
+    pilot_stop,
+)
 from apps.studies.models import Study
 from ml.errors import InputError
 from ml.folders import check_writable
@@ -21,6 +29,7 @@ from ml.results.files import write_files
 from ml.results.plain import terminal
 
 from ..base import CommandResult, ConsoleCommand
+from ..endpoint import add_estimate_option, announce, estimate_result
 from ..stages import stage
 
 
@@ -32,6 +41,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--endpoint", action="store_true", help="ask the one in SECONDGUESS_LLM_URL"
     )
     parser.add_argument("--afresh", action="store_true", help="discard its earlier replies")
+    add_estimate_option(parser)
     parser.add_argument("--out", type=Path, metavar="DIR", help="write its scores and replies too")
 
 
@@ -40,6 +50,10 @@ def run_action(command: ConsoleCommand, study: Study, options: dict[str, Any]) -
     source = (
         (named or settings.LLM_MODEL) if at_endpoint else _resolve_model(named or DEFAULT_MODEL)
     )
+    if options["estimate"]:
+        # No pilot has the empty name, so with --afresh every prompt is counted.
+        counted = "" if options["afresh"] else source
+        return estimate_result(pilot_calls(study, counted) if at_endpoint else None)
     if out:
         check_writable(out)
     if options["afresh"]:
@@ -67,12 +81,14 @@ def _resolve_model(name: str) -> str:
 
 
 def _run(command: ConsoleCommand, pilot: Pilot) -> None:
+    failures_reopen(pilot)
     if settings.REDIS_URL and not pilot.is_done:
         from apps.jobs.broker import check_reachable
 
         check_reachable()
         command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
     try:
+        announce(command, pilot_calls(pilot.study, pilot.source) if pilot.at_endpoint else None)
         with stage(f"Asking {pilot.model}") as progress:
             pilot_run(pilot, progress)
     except (JobFailed, JobCancelled) as error:

@@ -1,21 +1,28 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from apps.console import base
+from apps.console.endpoint import add_estimate_option, announce, estimate_result
 from apps.console.stages import stage
+from apps.server.database import prepare_database
 from ml.data.decoding import Encoding
 from ml.data.entries import read_entries
 from ml.data.files import with_library
+from ml.errors import InputError
 from ml.explain.registry import method_names, parse_method
-from ml.models.saving import load_model
+from ml.models.llm import LLM, PromptInputs
+from ml.models.llm.classifier import PromptedClassifier
+from ml.models.saving import load_model, saved_kind
+from ml.study.endpoint_calls import answer_calls, explanation_calls
 
 
 class Command(base.ConsoleCommand):
-    help = "Explain every row of a file, as JSON Lines, without a database."
+    help = "Explain every row of a file, as JSON Lines, without building a study."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
@@ -41,6 +48,7 @@ class Command(base.ConsoleCommand):
             action="store_true",
             help="add word scores' comprehensiveness and sufficiency, beside a random ranking's",
         )
+        add_estimate_option(parser)
         base.add_json_option(parser)
 
     def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
@@ -48,18 +56,44 @@ class Command(base.ConsoleCommand):
         notes: list[str] = []
         source = with_library(file, settings.LIBRARY)
         encoding = Encoding(options["encoding"], "--encoding")
-        entries = read_entries(source, text=text, encoding=encoding, notes=notes)
+        kind = saved_kind(options["model"])
+        shape = kind.inputs if isinstance(kind, LLM) else PromptInputs()
+        if (shape.texts > 2 or shape.options) and len(text) != shape.texts + shape.options:
+            named = [
+                *(shape.headings or ["the text"] * shape.texts),
+                *["an option"] * shape.options,
+            ]
+            raise InputError(
+                f"--text: name a column for each of these, in order: {', '.join(named)}."
+            )
+        columns: dict[str, Any] = {"fields" if shape.texts > 2 or shape.options else "text": text}
+        entries = read_entries(source, **columns, encoding=encoding, notes=notes)
         model = load_model(options["model"])
         self.log_notes(notes)
-        inputs = (entry.texts for entry in entries)
+        inputs, calls = [entry.texts for entry in entries], None
+        if isinstance(model, PromptedClassifier) and model.kind.endpoint:
+            # The database keeps the replies that were paid for, and counts the calls.
+            prepare_database()
+            calls = explanation_calls(model, inputs, method)
+            calls += answer_calls(model, [] if method.has_own_outputs else inputs)
+        if options["estimate"]:
+            return self.print_json(estimate_result(calls)[1])
+        announce(self, calls)
         results = method.explain_all(model, inputs, faithfulness=options["faithfulness"])
+        outcomes = Counter[str]()
         with stage(f"Explaining with {method.name}") as progress:
             progress("", 0, len(entries))
             for done, result in enumerate(results, 1):
+                outcomes[result.get("status", "answered")] += 1
                 self.print_json(result)
                 # A batch's rows finish at once, so progress is reported only after its last.
                 if done % method.items_per_batch == 0:
                     progress("", done, len(entries))
+        if failed := [f"{n:,} {status}" for status, n in outcomes.items() if status != "answered"]:
+            self.log_warnings(
+                [f"Some rows have no explanation: {', '.join(failed)}. See `status`."]
+            )
+        return None
 
 
 def _setting(argument: str) -> tuple[str, Any]:

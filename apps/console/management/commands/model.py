@@ -7,8 +7,10 @@ from django.conf import settings
 
 from apps.classifiers.reports import report_write
 from apps.console import base
+from apps.console.endpoint import add_estimate_option, announce, estimate_result
 from apps.console.options.numbers import comma_separated, int_between, proportion
 from apps.console.stages import stage
+from apps.server.database import prepare_database
 from ml.data.toy import Toy
 from ml.errors import errors_about
 from ml.folders import check_writable
@@ -24,6 +26,7 @@ from ml.models.runs import (
     with_rival,
 )
 from ml.models.saving import check_destination
+from ml.study.endpoint_calls import at_endpoint, evaluation_calls
 from ml.study.loading import load_study
 
 _SWEEP_SEEDS = 3
@@ -31,7 +34,7 @@ _SEED_LIMIT = 2**32
 
 
 class Command(base.ConsoleCommand):
-    help = "Train a study file's model and analyse it, without a database."
+    help = "Train a study file's model and analyse it, without building a study."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -50,6 +53,7 @@ class Command(base.ConsoleCommand):
             )
         for action in (training, sweep, toy):
             action.add_argument("--out", type=Path, required=True, metavar="DIR")
+        add_estimate_option(training)
         report.add_argument("folder", type=Path, metavar="DIR", help="from `model train`")
         report.add_argument("--out", type=Path, metavar="OUT", help="default: DIR/report")
         report.add_argument(
@@ -80,7 +84,15 @@ class Command(base.ConsoleCommand):
         self, file: Path, out: Path, seeds: list[int] | None, **options: Any
     ) -> tuple[Any, list[str]]:
         study = load_study(file, settings.LIBRARY)
+        if at_endpoint(study):
+            # The database keeps the replies that were paid for, and counts the calls.
+            prepare_database()
+        calls = evaluation_calls(study)
+        if options["estimate"]:
+            message, data = estimate_result(calls)
+            return data, [message]
         check_destination(out, several=bool(seeds))
+        announce(self, calls)
         with errors_about(file):
             task = study.task()
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]

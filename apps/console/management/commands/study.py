@@ -5,9 +5,10 @@ from typing import Any
 
 from apps.console import base
 from apps.console.base import CommandResult
+from apps.console.endpoint import add_estimate_option
 from apps.console.options.aims import add_aim_options
-from apps.console.study import fieldwork, new, pilots, results
-from apps.console.study.building import build, summary
+from apps.console.study import fieldwork, follow_ups, new, pilots, results
+from apps.console.study.building import build, estimate, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
 from apps.server.database import prepare_database
@@ -32,10 +33,12 @@ class Command(base.ConsoleCommand):
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
+        add_estimate_option(building)
         base.add_project_option(building)
         add_aim_options(building)
         base.add_json_option(building)
         add("cancel", "stop a build, and keep its finished work")
+        add("edits", "list the follow-ups that a language model wrote")
         add("open", "let annotators in, and freeze the study")
         pilots.add_options(add("pilot", "have a language model take the questionnaires"))
         fieldwork.add_actions(add)
@@ -53,6 +56,8 @@ class Command(base.ConsoleCommand):
         if action == "phrases":
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
+        if action == "build" and options["estimate"]:
+            return estimate(options["file"])
         if action == "build":
             study = build(self, options["file"], options["project"])
             self.log(f"\n{results.audit(study.slug, options)[0]}\n\n")
@@ -68,6 +73,8 @@ class Command(base.ConsoleCommand):
         study = study_get(slug)
         if action == "open":
             return _describe(study, opening=True)
+        if action == "edits":
+            return follow_ups.run_action(study)
         if action == "pilot":
             return pilots.run_action(self, study, options)
         return fieldwork.run_action(action, study, options)

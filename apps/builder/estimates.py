@@ -1,0 +1,39 @@
+"""What a build or a model's report will ask of the endpoint, to be shown before it starts."""
+
+from pathlib import Path
+
+from apps.classifiers.ledger import estimate_describe
+from apps.studies.models import Draft
+from ml.errors import InputError
+from ml.study.documents import parse_document
+from ml.study.endpoint_calls import build_calls, evaluation_calls
+from ml.study.loading import load_text
+from ml.study.plan import make_plan
+
+from .drafts import draft_build
+from .models import ProjectModel
+from .resolver import UploadResolver
+
+
+def uses_endpoint(text: str) -> bool:
+    tables = (parse_document(text).get(name) for name in ("model", "edits"))
+    return any(isinstance(table, dict) and table.get("endpoint") for table in tables)
+
+
+def draft_build_if_free(draft: Draft) -> None:
+    """Start a build, unless it would call the endpoint. Its page then shows the calls first."""
+    if not uses_endpoint(draft.text):
+        draft_build(draft)
+
+
+def endpoint_notice(work: Draft | ProjectModel) -> str | None:
+    """Return the calls and tokens that the work would use, or why that cannot be told."""
+    if not uses_endpoint(work.text):
+        return None
+    try:
+        study = load_text(work.text, Path("study.toml"), UploadResolver(work.project_id), [])
+        is_study = isinstance(work, Draft)
+        estimate = build_calls(make_plan(study)) if is_study else evaluation_calls(study)
+    except InputError as error:
+        return str(error)
+    return f"{estimate_describe(estimate)} The texts are sent to it." if estimate else None
