@@ -26,5 +26,5 @@ nav:
   - Bringing your own: [data.md, your-own.md, python.md]
   - Deploying: [A server: deploying.md, workers.md, containers.md]
   - Reference: [reference.md, commands.md, study-file.md, api.md]
-  - Methods: [methods.md, proto-lm.md, mrd.md, training.md, benchmarks.md]
+  - Methods: [methods.md, language-models.md, proto-lm.md, mrd.md, training.md, benchmarks.md]
   - architecture.md
