@@ -14,6 +14,7 @@ pytest.register_assert_rewrite("tests.support", "tests.release.stored")
 
 from tests.support import tiny  # noqa: E402
 from tests.support.browsing import connected  # noqa: E402
+from tests.support.endpoint import KEY, endpoint, weather_model  # noqa: E402
 from tests.support.servers import chromium_server  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -97,6 +98,14 @@ def masked_model(tmp_path_factory):
 def protolm(backbone):
     kind = ProtoLM(backbone=backbone, epochs=10, settling_steps=50)
     return kind.build(tiny.LABELS, tiny.examples(80), 0, silent)
+
+
+@pytest.fixture
+def operators_endpoint(settings):
+    """A stand-in as the installation's endpoint. Its `reply` can be changed."""
+    with endpoint(weather_model) as server:
+        settings.LLM_URL, settings.LLM_KEY, settings.LLM_MODEL = server.url, KEY, "stand-in"
+        yield server
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ from apps.recruiting.prolific.client import ProlificClient
 from ml.api import explain, load_model
 from ml.data.writing import csv_bytes
 from ml.explain.given import read_explanation_file
+from ml.models.llm.completions import Rejection, reply_of
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs
-from ml.pilot.endpoint import Endpoint
 from ml.results.bundle import bundle_checked
 from ml.results.files import record_files
 from ml.study.loading import load_study
@@ -28,6 +28,7 @@ from ml.study.plan import make_plan
 from tests.release.stored import RELEASES, unpacked
 from tests.support import tiny
 from tests.support.anything import damaged, or_a_clear_error, promptly, texts
+from tests.support.endpoint import completion
 
 RELEASE = RELEASES[-1]
 in_one_folder = settings(promptly, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -166,13 +167,13 @@ def replying(monkeypatch, status, body):
     monkeypatch.setattr(requests.Session, "send", send)
 
 
-@in_one_folder
-@given(st.sampled_from([200, 400]), st.data())
-def test_an_endpoints_reply(monkeypatch, status, data):
-    sound = {"choices": [{"message": {"content": [{"text": "a"}]}}], "error": {"message": "No"}}
-    replying(monkeypatch, status, damaged([sound, None], data)[0])
+@given(st.data())
+def test_an_endpoints_reply(data):
+    sound = completion([{"text": "a"}], odds=[{"a": 0.7, "b": 0.3}], reasoning="Hm")[1]
+    body = damaged([sound | {"error": {"message": "No", "code": "x"}}, None], data)[0]
+    assert Rejection.of(400, body, "Bad Request", "key").reply({}).status == "refused"
     with or_a_clear_error("The endpoint"):
-        assert isinstance(Endpoint("http://127.0.0.1:9", "model").reply("Which?"), str)
+        assert isinstance(reply_of(body, {}, 1).text, str)
 
 
 @in_one_folder

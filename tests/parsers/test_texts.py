@@ -21,10 +21,10 @@ from ml.data.answers import FIELDS
 from ml.data.labels import label_key
 from ml.data.rationales import parse_rationale
 from ml.data.storable import is_storable
+from ml.models.llm.parsing import choice_in
 from ml.pages.page import PageContent
 from ml.pages.phrases import PHRASES, bracketed, check_phrases, filled
 from ml.pages.questions.label import LabelQuestion
-from ml.pilot.parsing import choice_in
 from ml.study.documents import parse_document
 from ml.study.extras import Extra
 from ml.study.fieldwork import PLATFORMS, Recruiting

@@ -82,12 +82,16 @@ class LocalModel(LanguageModel):
         return network, ChatFormat(tokenizer, is_seq2seq=network.config.is_encoder_decoder)
 
     @property
+    def network(self) -> Any:
+        return self._loaded[0]
+
+    @property
     def chat(self) -> ChatFormat:
         return self._loaded[1]
 
     @cached_property
     def scorer(self) -> ChoiceScorer:
-        return ChoiceScorer(self._loaded[0])
+        return ChoiceScorer(self.network)
 
     @contextmanager
     def memory_errors(self) -> Iterator[None]:
@@ -143,7 +147,7 @@ class LocalModel(LanguageModel):
             i: self._too_long(own, decoding) for i, own in enumerate(ids) if not self._room(own)
         }
         fitting = [index for index in range(len(ids)) if self._room(ids[index]) >= limit]
-        sizes, device = [len(ids[index]) + limit for index in fitting], self._loaded[0].device.type
+        sizes, device = [len(ids[index]) + limit for index in fitting], self.network.device.type
         batches = [
             [fitting[i] for i in own] for own in by_length(sizes, device, _WRITING_BATCH_SCALE)
         ]
@@ -165,7 +169,7 @@ class LocalModel(LanguageModel):
         self, prompts: list[list[int]], most: int, on_token: Any
     ) -> list[tuple[str, bool]]:
         """Return each reply's text, and whether the model ended it."""
-        network, tokenizer = self._loaded[0], self.chat.tokenizer
+        network, tokenizer = self.network, self.chat.tokenizer
         config, is_seq2seq = network.generation_config, network.config.is_encoder_decoder
         ends, width = set(config.eos_token_id or ()), max(map(len, prompts))
         start = 1 if is_seq2seq else width
@@ -201,7 +205,7 @@ class LocalModel(LanguageModel):
 
     def _replies_of(self, choices: OfferedChoices) -> tuple[list[list[int]], list[int]]:
         spelt = [(at, self.defuse(s)) for at, own in enumerate(choices.spellings) for s in own]
-        end = (self._loaded[0].generation_config.eos_token_id or [None])[0]
+        end = (self.network.generation_config.eos_token_id or [None])[0]
         replies = self.chat.reply_ids([spelling for _, spelling in spelt], end)
         positions: dict[tuple[int, ...], int] = {}
         for (position, _), reply in zip(spelt, replies, strict=True):
@@ -214,18 +218,18 @@ class LocalModel(LanguageModel):
 
     @cached_property
     def _limit(self) -> int:
-        config = self._loaded[0].config.get_text_config()
+        config = self.network.config.get_text_config()
         limit = getattr(config, "max_position_embeddings", 0) or self._max_length or _MAX_TOKENS
         return min(limit, self._max_length or limit)
 
     def _room(self, prompt: list[int]) -> int:
         """Return the number of tokens that can follow a prompt."""
-        if self._loaded[0].config.is_encoder_decoder:
+        if self.network.config.is_encoder_decoder:
             return self._limit * (len(prompt) <= self._limit)
         return max(0, self._limit - len(prompt))
 
     def _decoding(self, method: str) -> dict[str, Any]:
-        return {"method": method, "dtype": str(self._loaded[0].dtype).removeprefix("torch.")}
+        return {"method": method, "dtype": str(self.network.dtype).removeprefix("torch.")}
 
     def _reply(self, status: Any, written: str, decoding: dict[str, Any]) -> LanguageReply:
         thinking, text = split_thinking(written)

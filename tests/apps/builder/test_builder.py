@@ -14,6 +14,7 @@ from apps.corpora.models import Upload
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Draft, Study
+from apps.studies.transcripts import study_follow_ups
 from ml.errors import InputError
 from tests.support import tiny
 from tests.support.commands import run
@@ -414,3 +415,39 @@ def test_the_form_and_its_forecast_leave_the_counts_to_the_items_roles(researche
     study = Study.objects.get()
     assert (study.design.items, study.design.learning_items, study.items.count()) == (4, 3, 8)
     assert (forecast.items, forecast.minutes) == (4, study.workload.minutes)
+
+
+def test_a_language_model_at_the_endpoint_waits_for_consent_to_each_cost(
+    researcher, texts, operators_endpoint
+):
+    bodies, items = operators_endpoint.bodies, Upload.objects.get().pk
+    form = {"kind": "llm", "items": items, "endpoint": "on", "prompt": "Text: {txet}"}
+    assert "no placeholder" in researcher.post("/projects/lab/models/new/", form).text
+    model = researcher.post("/projects/lab/models/new/", form | {"prompt": "{text}\r\nHot?"}).url
+    do_jobs()
+    assert ("up to 16 new calls" in researcher.get(model).text, bodies) == (True, [])
+    researcher.post(model, {"action": "start"})
+    do_jobs()
+    assert (ProjectModel.objects.get().accuracy, len(bodies)) == (0.75, 16)
+
+    form = {"action": "design", "model": ProjectModel.objects.get().pk, "title": "T", "name": "T"}
+    edit = researcher.post("/projects/lab/studies/new/", form).url
+    design = {"protocol": "counterfactual", "pair": "(follow-ups)", "items": 4}
+    build = researcher.post(edit, DESIGN | design | {"conditions": ["ne", "self_explain"]}).url
+    do_jobs()
+    assert ("new calls" in researcher.get(build).text, len(bodies)) == (True, 16)
+    researcher.post(build, {"action": "build"})
+    do_jobs()
+    assert "Read the follow-ups" in researcher.get(build).text
+
+    def states():
+        return {each.id: each.state for each in study_follow_ups(Study.objects.get())}
+
+    before = states()
+    struck = next(key for key, state in before.items() if state == "shown")
+    for ticked, state in [([struck], "struck"), ([], "shown")]:
+        researcher.post(build.replace("build/", "follow-ups/"), {"strike": ticked})
+        researcher.post(build, {"action": "build"})
+        do_jobs()
+        assert states()[struck] == state
+    assert states() == before

@@ -13,7 +13,7 @@ from apps.studies.models import Card
 from ml.errors import InputError
 from tests.support import tiny
 from tests.support.commands import run
-from tests.support.endpoint import KEY, endpoint
+from tests.support.endpoint import FILTERED, completion
 from tests.support.people import member
 from tests.support.protocols import DESIGNS, REASONS, changes_for
 from tests.support.scripted import read_csv
@@ -32,10 +32,9 @@ def by_the_weather(body):
 
 
 @pytest.fixture
-def server(settings):
-    with endpoint(by_the_weather) as server:
-        settings.LLM_URL, settings.LLM_KEY, settings.LLM_MODEL = server.url, KEY, "stand-in"
-        yield server
+def server(operators_endpoint):
+    operators_endpoint.reply = by_the_weather
+    return operators_endpoint
 
 
 @pytest.fixture
@@ -106,7 +105,8 @@ def test_a_prompt_has_the_words_of_its_page_and_no_secret(
     assert {asked.card_id: asked.prompt for asked in prompts_of(study)} == prompts
 
 
-def test_a_failed_pilot_resumes_without_asking_twice(server, build):
+def test_a_failed_pilot_resumes_without_asking_twice(server, build, settings):
+    settings.LLM_CONCURRENCY = 1
     build(items=20)
     server.reply = lambda body: (403, {}) if len(server.bodies) == 31 else "Hot"
     with pytest.raises(InputError, match="answered 403"):
@@ -117,6 +117,39 @@ def test_a_failed_pilot_resumes_without_asking_twice(server, build):
     assert len(server.bodies) == 40 + 1
     run("study", "pilot", "tiny", "--endpoint", "--afresh", "--json")
     assert len(server.bodies) == 81
+
+
+def test_refused_and_cut_off_replies_are_counted_and_can_be_asked_again(
+    researcher, server, build, settings
+):
+    build(conditions=["ne"])
+    sent = iter([FILTERED, completion("It starts out Hot, but then", "length"), "Hot", "Hot"])
+    server.reply = lambda body: next(sent, "Cold")
+    (facts,) = run("study", "pilot", "tiny", "--endpoint", "--json")
+    (score,) = facts["scores"]
+    assert (score["refused"], score["cut_off"], score["commonest_choice"]) == (1, 1, 1)
+    address = f"/studies/tiny/pilots/{Pilot.objects.get().pk}/"
+    page = researcher.get(address).text
+    assert all(text in page for text in ["was filtered", "starts out Hot", "up to 1 new call"])
+    for calls in (5, 6):
+        researcher.post(address, {"action": "again"})
+        do_jobs()
+        assert len(server.bodies) == calls
+        settings.LLM_REPLY_TOKENS *= 2
+    assert "Run again" not in researcher.get(address).text
+
+
+def test_a_failure_is_shown_at_once_with_a_button_to_run_again(researcher, server, build):
+    build(items=20, conditions=["ne", *REASONS])
+    server.reply = lambda body: (404, {"error": "No such model"})
+    address = researcher.post("/studies/tiny/pilots/", {"action": "endpoint"}).url
+    do_jobs()
+    page = researcher.get(address).text
+    assert ("No such model" in page, "Run again" in page, len(server.bodies)) == (True, True, 1)
+    server.reply = by_the_weather
+    researcher.post(address, {"action": "again"})
+    do_jobs()
+    assert "model_pilot_replies.csv" in researcher.get(address).text
 
 
 def test_a_local_models_nonsense_is_counted_and_its_folder_is_not_named(build, tmp_path):
