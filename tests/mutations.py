@@ -49,6 +49,13 @@ FAULTS = {
         ("blinding: a judged item is explained", "ml/study/layout.py",
          "return cards[0].unexplained", "return cards[0].blocks"),
     ],
+    "tests/apps/studies/test_language_models.py": [
+        ("language models: a cut-off reply is scored", "ml/models/llm/completions.py",
+         'finish == "length" or', "False or"),
+        ("language models: a reply is paid for twice", "ml/models/llm/backend.py",
+         "if reply.tokens_used is not None:", "if False:"),
+        ("language models: no cap", "apps/classifiers/ledger.py", "within.update", "today.update"),
+    ],
     "tests/ml/models/protolm/test_equations.py": [
         ("Proto-lm: no cross-entropy", "ml/models/protolm/network.py", "lambdas[0] *", "0 *"),
         ("Proto-lm: no cohesion", "ml/models/protolm/network.py", "lambdas[1] *", "0 *"),

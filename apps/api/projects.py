@@ -111,7 +111,8 @@ def list_models(request: HttpRequest, project: Slug) -> Any:
 def train_model(request: HttpRequest, project: Slug, body: schemas.NewModelSchema) -> Any:
     """Train and evaluate a study file's model. A study with the same settings then reuses it."""
     found = project_or_404(request, project)
-    return Status(202, model_create(project=found, name=body.name, text=body.text()))
+    model = model_create(project=found, name=body.name, text=body.text(), is_confirmed=True)
+    return Status(202, model)
 
 
 @router.get("/projects/{project}/models/{id}", response=schemas.ProjectModelSchema, tags=["Models"])

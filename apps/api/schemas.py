@@ -117,6 +117,8 @@ class ForecastSchema(Schema):
     power: float | None = Field(description="After Holm's correction. Null with one condition.")
     smallest_gain: float | None
     annotators_needed: int | None
+    endpoint_calls: int = Field(description="The most new calls that a build makes.")
+    endpoint_prompt_tokens: int
 
 
 class PreviewItemSchema(Schema):

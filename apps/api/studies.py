@@ -10,6 +10,7 @@ from apps.accounts.access import origin, project_or_404
 from apps.accounts.models import Role
 from apps.builder import drafts
 from apps.builder.documents import validate_study_text
+from apps.builder.estimates import endpoint_calls
 from apps.builder.forecasts import forecast_of, sized_file
 from apps.builder.resolver import UploadResolver
 from apps.builder.selectors import studies_in
@@ -25,6 +26,7 @@ from ml.errors import InputError
 from ml.pages.format1 import card_of_blocks
 from ml.results.forecast import Aim
 from ml.study.documents import parse_document
+from ml.study.endpoint_calls import CallEstimate
 
 from . import schemas
 from .schemas import Slug
@@ -87,6 +89,8 @@ def forecast_cost_and_power(
     found = forecast_of(sized_file(parse_document(draft.text), resolver), resolver, aim)
     design, prospect = found.design, asdict(found.corrected)
     figures = {"seats": design.seats, "minutes": design.minutes, "cost": found.cost}
+    calls = endpoint_calls(draft) or CallEstimate()
+    figures |= {"endpoint_calls": calls.calls, "endpoint_prompt_tokens": calls.prompt_tokens}
     return figures | (prospect if design.comparisons else dict.fromkeys(prospect))
 
 

@@ -6,7 +6,7 @@ from apps.classifiers.ledger import estimate_describe
 from apps.studies.models import Draft
 from ml.errors import InputError
 from ml.study.documents import parse_document
-from ml.study.endpoint_calls import build_calls, evaluation_calls
+from ml.study.endpoint_calls import CallEstimate, build_calls, evaluation_calls
 from ml.study.loading import load_text
 from ml.study.plan import make_plan
 
@@ -26,14 +26,17 @@ def draft_build_if_free(draft: Draft) -> None:
         draft_build(draft)
 
 
-def endpoint_notice(work: Draft | ProjectModel) -> str | None:
-    """Return the calls and tokens that the work would use, or why that cannot be told."""
+def endpoint_calls(work: Draft | ProjectModel) -> CallEstimate | None:
     if not uses_endpoint(work.text):
         return None
+    study = load_text(work.text, Path("study.toml"), UploadResolver(work.project_id), [])
+    return build_calls(make_plan(study)) if isinstance(work, Draft) else evaluation_calls(study)
+
+
+def endpoint_notice(work: Draft | ProjectModel) -> str | None:
+    """Return the calls and tokens that the work would use, or why that cannot be told."""
     try:
-        study = load_text(work.text, Path("study.toml"), UploadResolver(work.project_id), [])
-        is_study = isinstance(work, Draft)
-        estimate = build_calls(make_plan(study)) if is_study else evaluation_calls(study)
+        estimate = endpoint_calls(work)
     except InputError as error:
         return str(error)
     return f"{estimate_describe(estimate)} The texts are sent to it." if estimate else None

@@ -56,6 +56,7 @@ class LanguageModelSteps:
     stage: Stage
     exchanges: dict[tuple[str, int, Texts], RowExchange] = field(default_factory=dict)
     answers: dict[int, PromptedAnswer] = field(default_factory=dict)
+    classifier: StoredModel | None = None
     quality: AnswerQuality | None = None
     follow_ups: list[Edit] = field(default_factory=list)
 
@@ -67,9 +68,9 @@ class LanguageModelSteps:
             self._check_probabilities(self._ask(classifier, "answer", first, "Trying the endpoint"))
         answers = self._ask(classifier, "answer", [*inputs.items()], f"Asking {len(items):,} rows")
         self.answers = dict(zip(inputs, answers, strict=True))
-        if all(answer.output is None for answer in answers):
-            answers_forget(classifier=classifier, inputs=list(inputs.values()))
-        check_any_answer(self.answers)
+        self.classifier = classifier
+        with self._forgetting_failures():
+            check_any_answer(self.answers)
         self._check_probabilities(answers)
         again = {row: inputs[row] for row in order_sample(self.answers, kind.order_rows)}
         title = f"Asking {len(again):,} rows with the choices reversed"
@@ -90,10 +91,26 @@ class LanguageModelSteps:
     def errors_with_failures(self) -> Iterator[None]:
         """Add to any InputError raised in the block which rows the model left without a reply."""
         try:
-            yield
+            with self._forgetting_failures():
+                yield
         except InputError as error:
             failures = self._failures("answer", "follow_ups", "follow_up_answer")
             raise InputError(f"{error} {failures}".strip()) from None
+
+    @contextmanager
+    def _forgetting_failures(self) -> Iterator[None]:
+        """If the block fails, have the next build ask again for the rows without an answer.
+
+        A build that succeeds keeps them as they are, so that building again draws the same items.
+        """
+        try:
+            yield
+        except InputError:
+            if self.classifier:
+                rows = {row for row, answer in self.answers.items() if answer.output is None}
+                inputs = [i.example().texts for i in self.plan.study.items if i.row in rows]
+                answers_forget(classifier=self.classifier, inputs=inputs)
+            raise
 
     def answer_edits(self, classifier: StoredModel, edits: Sequence[Edit]) -> list[Edit]:
         """Return the edits that the model answers, with its outputs."""

@@ -130,7 +130,7 @@ def _document(plan: Plan, drawn: DrawnItems, say: Phrases) -> dict[str, Any]:
         document["edits"] = edits.model_dump() | {"backbone": masked.backbone}
     return document | {
         "labels": plan.study.labels.pairs() or None,
-        "model": plan.study.model.model_dump(),
+        "model": plan.study.model.model_dump(exclude={"inputs"}),
         **{name: kind.model_dump() for name, kind in plan.study.own_models.items()},
         "explain": {method.name: method.model_dump() for method in plan.methods(drawn)},
         "phrases": {key: phrase for key, phrase in say.items() if phrase},

@@ -23,9 +23,8 @@ METHODS: dict[str, type[Method]] = {
         IntegratedGradients,
         Lime,
         Rationale,
-        SelfExplain,
-        Reasoning,
-        SelfHighlight,
+        # These came after plug-ins, so a plug-in that has one of their names keeps it.
+        *(each for each in (SelfExplain, Reasoning, SelfHighlight) if each.name not in installed()),
     )
 }
 

@@ -171,7 +171,7 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
     ]:
         yield f"The rates leave out the items on which it abstained: {', '.join(counts)}."
     if refused := sum(score.refused for score in scores):
-        yield f"Of the unparsed replies, {refused:,} were refusals, which a rerun asks again."
+        yield f"Of the unparsed replies, {refused:,} were refusals."
     if cut_off := sum(score.cut_off for score in scores):
         yield (
             f"Of the unparsed replies, {cut_off:,} were cut off. At an endpoint, the operator can "

@@ -89,4 +89,7 @@ class EditSettings(Settings):
         for key in _LLM_KEYS if self.kind != "llm" else ():
             if getattr(self, key) is not None:
                 raise ValueError(f'{key} is for follow-ups. Add kind = "llm", or leave it out.')
+        for key in ("words", "tries") if self.kind == "llm" else ():
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} is for a masked model's edits. For follow-ups, set count.")
         return self

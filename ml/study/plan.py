@@ -8,7 +8,7 @@ from ..conditions import CONDITIONS
 from ..data.examples import Example, seen_in
 from ..errors import InputError, errors_about, quoted
 from ..explain.base import Method
-from ..explain.plugins import Plugin
+from ..explain.plugins import Plugin, installed
 from ..explain.registry import METHODS
 from ..models.base import Ability, ModelKind
 from ..models.external import External
@@ -117,7 +117,8 @@ def _conditions(study: LoadedStudy) -> dict[str, Condition]:
     lacks = {n: missing_ability(c, study.own_models.get(n, study.model)) for n, c in known.items()}
     possible = [name for name in CONDITIONS if not lacks[name]]
     own = {name.lower() for name in file.conditions}
-    usual = [n for n in possible if n not in own and n not in study.model.slow_methods]
+    unasked = own | study.model.slow_methods | (installed().keys() - METHODS.keys())
+    usual = [name for name in possible if name not in unasked]
     asked = file.design.conditions or [*usual, *file.conditions]
     for name in asked:
         if ability := lacks[name]:

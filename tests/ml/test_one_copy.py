@@ -39,13 +39,14 @@ def python(code, folder, packages):
 def test_a_plugin_calls_the_public_api_on_the_commands_model(tmp_path, packages, backbone):
     (info := packages / "doubling-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: doubling\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[secondguess.methods]\ndoubled = doubling:doubled\n")
+    # It keeps a name that was free in the first release.
+    (info / "entry_points.txt").write_text("[secondguess.methods]\nreasoning = doubling:doubled\n")
     (packages / "doubling.py").write_text(PLUGIN)
     # A full batch is printed before the last row is refused.
     (tmp_path / "texts.csv").write_text("text\n" + "the film was fire\n" * 64 + "refuse this\n")
 
     site = Installation(tmp_path, PYTHONPATH=str(packages))
-    result = site.run("explain", "--model", backbone, "--method", "doubled", "texts.csv")
+    result = site.run("explain", "--model", backbone, "--method", "reasoning", "texts.csv")
 
     lines = [json.loads(line) for line in result.stdout.splitlines()]
     assert [len(line["scores"]) for line in lines] == [4] * 64, result.stderr

@@ -36,6 +36,7 @@ from ml.progress import unreported
 from ml.results.bundle import bundle_record
 from ml.results.combining import combined_files
 from ml.results.files import record_files
+from ml.results.language_models import reply_rows
 from ml.results.sheets import LEARNING_COLUMNS
 from ml.settings import Settings
 from ml.study.conditions import nameable_blocks
@@ -131,7 +132,7 @@ def _study_file():
 
     yield from rows("", StudyFile)
     for name, kind in KINDS.items():
-        yield f'[model], kind = "{name}"', list(kind.model_fields)
+        yield f'[model], kind = "{name}"', [key for key in kind.model_fields if key != "inputs"]
     for name, method in METHODS.items():
         yield f"[explain.{name}]", list(method.model_fields)
     named = {"protocol": PROTOCOLS, "questions": QUESTIONS, "conditions": CONDITIONS}
@@ -182,6 +183,7 @@ def _exports(release):
     for name, make in sorted((files | combined_files(records)).items()):
         yield name, make().decode().splitlines()[0].split(",") if name.endswith(".csv") else []
     yield "learning.csv", list(LEARNING_COLUMNS)
+    yield "model_replies.csv", list(reply_rows([])[0])
     yield "bundle.zip", []
     yield "model_pilot.md", []
     yield "comments.csv", list(COMMENT_COLUMNS)

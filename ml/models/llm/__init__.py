@@ -55,6 +55,7 @@ class LLM(BackboneKind):
     order_rows: Annotated[int, Field(ge=0)] = 100
     """The number of rows that are asked again with their choices reversed."""
     inputs: PromptInputs = PromptInputs()
+    """Not a public key: it is saved with the model, and left out of an exported study file."""
 
     title: ClassVar = "language"
     slow_methods: ClassVar = frozenset({"lime", "ig", "reasoning"})

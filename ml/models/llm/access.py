@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+
+from pydantic import PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 
 from ...errors import InputError
 from .replies import LanguageReply
@@ -21,9 +23,9 @@ class EndpointSettings:
     """The endpoint's base URL, up to `/chat/completions`."""
     model: str = ""
     key: str = field(default="", repr=False)
-    timeout: float = 120
-    concurrency: int = 4
-    reply_tokens: int = ENDPOINT_REPLY_TOKENS
+    timeout: PositiveFloat = 120
+    concurrency: PositiveInt = 4
+    reply_tokens: PositiveInt = ENDPOINT_REPLY_TOKENS
 
     def check(self) -> None:
         if not self.url:
@@ -62,11 +64,17 @@ class EndpointAccess:
         self.ledger = Ledger()
 
     def settings(self) -> EndpointSettings:
-        url, model, key = (
-            os.environ.get(f"SECONDGUESS_LLM_{name}", "").strip()
-            for name in ("URL", "MODEL", "KEY")
-        )
-        return EndpointSettings(url, model, key)
+        given = {
+            each.name: value
+            for each in fields(EndpointSettings)
+            if (value := os.environ.get(f"SECONDGUESS_LLM_{each.name.upper()}", "").strip())
+        }
+        try:
+            return TypeAdapter(EndpointSettings).validate_python({"url": None} | given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name = str(fault["loc"][0]).upper()
+            raise EndpointError(f"SECONDGUESS_LLM_{name}: {fault['msg']}.") from None
 
 
 _access = EndpointAccess()

@@ -63,9 +63,10 @@ class Endpoint:
 
         def land(future: Future[LanguageReply]) -> None:
             index, settle = flying.pop(future)
+            # A failed call keeps all that it reserved, since it may have been charged for.
             if future.exception() is None:
                 on_reply(index, future.result())
-            settle(0 if future.exception() else future.result().tokens_used or 0)
+                settle(future.result().tokens_used or 0)
 
         with start_blocking_portal() as portal:
             client = self._client()

@@ -1,5 +1,6 @@
 """The sections of a language model's report."""
 
+from collections.abc import Iterator
 from dataclasses import astuple
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ _SHOWN_FAILURES = 50
 
 def sections(kind: "LLM", run: Run) -> list[ReportSection]:
     quality = TypeAdapter(AnswerQuality).validate_python(run.evaluation.details["quality"])
-    return [*[_calibration(quality)] * bool(quality.bins), _replies(kind, run)]
+    return [*[_calibration(quality)] * bool(quality.bins), *_replies(kind, run)]
 
 
 def _calibration(quality: AnswerQuality) -> ReportSection:
@@ -36,7 +37,7 @@ def _calibration(quality: AnswerQuality) -> ReportSection:
     return ReportSection("Calibration", [about, table])
 
 
-def _replies(kind: "LLM", run: Run) -> ReportSection:
+def _replies(kind: "LLM", run: Run) -> Iterator[ReportSection]:
     parse, details = TypeAdapter(PromptedAnswer).validate_python, run.evaluation.details
     rows = [item.row for item in run.task.items]
     answers = [(r, "answer", parse(a)) for r, a in zip(rows, details["answers"], strict=True)]
@@ -58,10 +59,11 @@ def _replies(kind: "LLM", run: Run) -> ReportSection:
         ReportTable(None, [ReportColumn("key", "Setting"), ReportColumn("value", "Value")], facts),
         ReportTable("replies", list(map(ReportColumn, keys)), every, shown=False),
     ]
+    yield ReportSection("Prompt and replies", elements)
     if failed:
         titles = [("item", "Row"), ("status", "Outcome"), ("reply", "What was said")]
-        elements += [
+        elements = [
             f"The model gave no answer for {len(failed):,} row(s). replies.csv has them all.",
             ReportTable(None, [ReportColumn(*each) for each in titles], failed[:_SHOWN_FAILURES]),
         ]
-    return ReportSection("Prompt and replies", elements)
+        yield ReportSection("Rows without an answer", elements)

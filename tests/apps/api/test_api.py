@@ -102,3 +102,13 @@ def test_a_session_is_no_token_and_the_reference_lists_every_route(researcher):
     )
     assert len(paths) > 15
     assert all(f"<code>{path}</code>" in page for path in paths)
+
+
+def test_work_at_the_endpoint_is_counted_and_starts_when_asked(call, tmp_path, operators_endpoint):
+    model, items = {"kind": "llm", "endpoint": True}, {"output": None}
+    text = tiny.write_study(tmp_path, model=model, items=items).read_text()
+    call("post", "/projects/lab/files", file=sent("items.csv", tiny.table(tiny.items())))
+    call("post", "/projects/lab/studies", {"study": text})
+    assert call("get", "/studies/tiny/forecast")["endpoint_calls"] == 8 + 8 + 4 + 4
+    made = call("post", "/projects/lab/models", {"name": "Theirs", "study": text})
+    assert call("get", f"/projects/lab/models/{made['id']}")["accuracy"] == 0.75

@@ -1,6 +1,7 @@
 """`study new`, and every template from its files to its bundle. The annotators are scripts."""
 
 import io
+import re
 import shlex
 import tomllib
 
@@ -23,11 +24,20 @@ OWN_EXPORTS = {
     "counterfactual": "changes.csv",
     "factorial": "reliance.csv",
     "learn-then-test": "learning.csv",
+    "language-model": "model_replies.csv",
+    "llm-follow-ups": "model_replies.csv",
     "proto-lm": "faithfulness.csv",
     "timed-advice": "rating_changes.csv",
     "trust": "changes.csv",
     "word-rating": "ratings.csv",
 }
+
+
+def any_labels_model(body):
+    prompt = body["messages"][-1]["content"]
+    if options := re.search("Options: (.*)", prompt):
+        return options[1].split(", ")[len(prompt) % 2]
+    return f"1. The other one, of {len(prompt)}?\n2. the"
 
 
 def printed(*arguments):
@@ -110,8 +120,13 @@ def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, t
     path = tmp_path / "mine/study.toml"
     # Scripts rush and always give one answer, so they would be excluded and replaced.
     source = path.read_text("utf-8").replace(', "speeding", "one_answer"]', "]")
-    if checkpoint := tomllib.loads(source)["model"].get("backbone"):
-        # Offline, so a tiny model stands in for the checkpoint.
+    model = tomllib.loads(source)["model"]
+    checkpoint = model.get("backbone")
+    # Offline, so a stand-in or a tiny model takes the checkpoint's place.
+    if model["kind"] == "llm":
+        request.getfixturevalue("operators_endpoint").reply = any_labels_model
+        source = source.replace(f'backbone = "{checkpoint}"', "endpoint = true")
+    elif checkpoint:
         tiny_model = f"'{request.getfixturevalue('backbone')}'\nepochs = 1\nsettling_steps = 0"
         source = source.replace(f'"{checkpoint}"', tiny_model)
         source += "[explain.lime]\nsamples = 50\n"

@@ -92,7 +92,7 @@ def test_a_study_goes_from_its_prompts_to_a_bundle_that_has_them(
     for row in exported("responses.csv"):
         is_direct = row["model_output"] == tiny.LABELS.names[ROWS[int(row["item"]) - 1].label]
         assert is_direct == (row["condition"] != "reasoning")
-    audits = {row["condition"]: row for row in exported("audit.csv")}
+    audits = {row["condition"]: row for row in exported("audits.csv")}
     assert [audits[name]["by_rule"] for name in ("self_explain", "Hidden")] == ["1.0", "0.5"]
     assert audits["Hidden"]["by_rule_names_shown"] == "1.0"
 
@@ -131,6 +131,9 @@ def test_a_reply_without_an_answer_is_counted_and_shown_but_never_scored(
     assert ("&lt;i&gt;Lukewarm" in page, "starts out Hot" in page) == (True, False)
     with pytest.raises(InputError, match=r"design\.items.* 2 refused \(rows 1, 4\)"):
         build(items=9)
+    operators_endpoint.reply = weather_model
+    build(items=9)
+    assert 1 in cards("ne")
 
 
 def test_an_item_whose_reasoning_is_cut_off_is_replaced_in_every_condition(
@@ -289,6 +292,7 @@ def test_a_classifier_can_be_simulated_on_a_language_models_follow_ups(
         ({"model": {"examples": 2}}, r"\[train\]"),
         ({"conditions": ["ig"]}, "'ig'"),
         ({"conditions": ["pe"]}, "'pe'"),
+        (FOLLOW_UPS | {"edits": {"kind": "llm", "tries": 2}}, "For follow-ups, set count"),
         (FOLLOW_UPS | {"edits": {"count": 2}}, 'Add kind = "llm"'),
     ],
 )

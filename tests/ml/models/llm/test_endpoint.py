@@ -6,7 +6,7 @@ import pytest
 
 from ml.errors import InputError
 from ml.models.llm import endpoint as client
-from ml.models.llm.access import EndpointSettings, Ledger
+from ml.models.llm.access import EndpointAccess, EndpointSettings, Ledger
 from ml.models.llm.replies import user
 from ml.progress import silent
 from tests.support.endpoint import FILTERED, HANG, KEY, completion, endpoint
@@ -134,3 +134,11 @@ def test_an_endpoints_failure_is_named_without_the_key(monkeypatch, key, reply, 
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with endpoint(lambda body: reply) as server, pytest.raises(InputError, match=message):
         ask(server, "Which?", key=key)
+
+
+def test_a_python_program_takes_its_settings_from_the_environment(monkeypatch):
+    monkeypatch.setenv("SECONDGUESS_LLM_TIMEOUT", " 7.5")
+    assert EndpointAccess().settings().timeout == 7.5
+    monkeypatch.setenv("SECONDGUESS_LLM_CONCURRENCY", "0")
+    with pytest.raises(InputError, match=r"SECONDGUESS_LLM_CONCURRENCY: .* greater than 0"):
+        EndpointAccess().settings()
