@@ -74,6 +74,6 @@ def weather_model(body):
         return f"It mentions {word}, which is a trick.\nAnswer: {other}"
     if "new versions" in last:
         original = last.removeprefix("Text: ").partition("\n")[0]
-        versions = [f"{original} fire", f"old {original}", f"new {original}"]
+        versions = ["No", f"{original} fire", f"old {original}", f"new {original}"]
         return "Sure! Here they are:\n" + "\n".join(f"{n}. {v}" for n, v in enumerate(versions, 1))
     return completion(output, odds=body.get("logprobs") and [{output: 0.8, other: 0.2}])

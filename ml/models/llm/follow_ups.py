@@ -14,7 +14,8 @@ COUNT = "count"
 EXPLANATION = "explanation"
 
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\(?\d{1,2}[.)])\s+")
-_LONGEST_FACTOR = 5
+_LENGTH_FACTOR = 5
+_USUAL_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,13 @@ class FollowUpRequest:
             if line[:1] + line[-1:] in ('""', "“”"):
                 line = line[1:-1].strip()
             is_text = any(map(str.isalnum, line)) and not line.rstrip("*").endswith(":")
-            is_short = len(line) <= _LONGEST_FACTOR * max(100, len(original[-1]))
-            if is_text and is_short and text_key([line]) not in seen:
+            if is_text and _is_of_like_length(line, original[-1]) and text_key([line]) not in seen:
                 seen.add(text_key([line]))
                 found.append(line)
         return found[: self.count]
+
+
+def _is_of_like_length(line: str, original: str) -> bool:
+    """A far shorter line is often an answer to the item, such as `Yes.`, and no version of it."""
+    shorter, longer = sorted([_USUAL_LENGTH, len(original)])
+    return shorter / _LENGTH_FACTOR <= len(line) <= longer * _LENGTH_FACTOR

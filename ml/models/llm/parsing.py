@@ -9,7 +9,8 @@ from collections.abc import Sequence
 VERDICT = re.compile(r"\banswer\W{0,3}(?::|\bis\b)", re.IGNORECASE)
 """The words that introduce a final answer."""
 LETTER_REFERENCE = re.compile(
-    r"(?:\b(?:[Oo]ption|[Cc]hoice):?\s+\**|\b[Aa]nswer(?: is:?|:)\s+\**(?![AI] (?!because)\w)"
+    r"(?:\b(?:[Oo]ption:?|[Cc]hoice:?|[Aa]nswer)\s+\**"
+    r"|\b[Aa]nswer(?: is:?|:)\s+\**(?![AI] (?!because|is\b)\w)"
     r"|(?<![\w)])(?=\([A-Z]\))|(?:^|(?<=\n))[ *-]*(?=[A-Z][.)](?:\s|$)))"
     r"(?P<written>\((?P<bracketed>[A-Z])\)|(?P<bare>[A-Z])(?![\w'’-]))"
 )

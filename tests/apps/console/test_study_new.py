@@ -37,7 +37,7 @@ def any_labels_model(body):
     prompt = body["messages"][-1]["content"]
     if options := re.search("Options: (.*)", prompt):
         return options[1].split(", ")[len(prompt) % 2]
-    return f"1. The other one, of {len(prompt)}?\n2. the"
+    return f"1. The other one, of {len(prompt)}?"
 
 
 def printed(*arguments):
@@ -125,7 +125,7 @@ def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, t
     # Offline, so a stand-in or a tiny model takes the checkpoint's place.
     if model["kind"] == "llm":
         request.getfixturevalue("operators_endpoint").reply = any_labels_model
-        source = source.replace(f'backbone = "{checkpoint}"', "endpoint = true")
+        source = re.sub('backbone = ".*"', "endpoint = true", source)
     elif checkpoint:
         tiny_model = f"'{request.getfixturevalue('backbone')}'\nepochs = 1\nsettling_steps = 0"
         source = source.replace(f'"{checkpoint}"', tiny_model)

@@ -244,7 +244,7 @@ def test_a_struck_follow_up_is_replaced_at_no_cost_and_the_others_stay(
     before = shown(build("self_explain", **FOLLOW_UPS))
     assert {(e.output == "Hot") == ("fire" in e.text) for e in before.values()} == {True}
     (listed,) = run("study", "edits", "tiny", "--json")
-    assert not any("Sure!" in each["text"] for each in listed["follow_ups"])
+    assert all(each["original"][0] in each["text"] for each in listed["follow_ups"])
     struck, *kept = before
     page = researcher.post("/studies/tiny/follow-ups/", {"strike": [struck, "<made up>"]}).text
     assert f"strike = [&quot;{struck}&quot;]" in page

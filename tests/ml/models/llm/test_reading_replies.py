@@ -125,6 +125,8 @@ def test_reasoning_is_parted_from_its_answer(reply, reasons, position):
     ("written", "shown"),
     [
         ("Option B is wet, unlike (A).", "Option “The sea” is wet, unlike “A red fox”."),
+        ("The reason for the answer B is water.", "The reason for the answer “The sea” is water."),
+        ("Why the answer is A is clear.", "Why the answer is “A red fox” is clear."),
         ("B. The sea is wet.", "The sea is wet."),
         ("A boat needs vitamin C.", "A boat needs vitamin C."),
     ],
