@@ -41,7 +41,7 @@ def study_setup(study: Study) -> Setup:
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
         page_format=study.page_format,
-        prompting=study_prompting(study) if study.has_replies else None,
+        prompting=study_prompting(study),
     )
 
 

@@ -206,10 +206,11 @@ def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
 
 def _has_written_explanations(setup: Setup, condition: str) -> bool:
     """Return whether a condition shows a language model's own text, or hides classes in any."""
+    if not any(block.has_free_text for block in setup.scored_items[0].cards[condition].blocks):
+        return False
     settings = setup.file.known_conditions()[condition].settings
     is_ours = setup.prompting is not None and bool(settings.methods)
-    has_text = any(block.has_free_text for block in setup.scored_items[0].cards[condition].blocks)
-    return has_text and (is_ours or settings.hidden_words is not None)
+    return is_ours or settings.hidden_words is not None
 
 
 def _best_rule(

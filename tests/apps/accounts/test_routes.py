@@ -14,6 +14,9 @@ from apps.annotate.tokens import token_for
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
 from apps.studies.models import Draft
+from apps.studies.transcripts import PlannedTranscript, transcript_write
+from ml.models.llm.replies import Exchange
+from ml.study.prompting import FollowUpListing, Prompting, RowExchange
 from tests.support import tiny
 from tests.support.people import member
 from tests.support.working import do_jobs, sent
@@ -68,6 +71,9 @@ def lab(db, build_study, finish, tmp_path):
     model = model_create(project=project, name="Hush hush", text=text)
     Draft.objects.create(project=project, slug=study.slug, title=study.title, text=text)
     do_jobs()
+    said = RowExchange(1, "follow_ups", Exchange([], "answered", "Hush hush"))
+    follow_up = FollowUpListing("1-a", 1, ["snow"], "Hush hush", "Cold", "Hot", "shown")
+    transcript_write(study, PlannedTranscript(Prompting([]), [said], [follow_up], []))
     pilot = study.pilots.create(source="Hush hush", at_endpoint=True)
     card = study.items.first().cards.first()
     pilot.replies.create(question="accuracy", card=card, is_given=True, text="Hot")

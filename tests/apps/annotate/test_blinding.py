@@ -68,6 +68,7 @@ def twin_maker(plan):
             project=project_get(),
             plan=replace(plan, study=loaded),
             drawn=replace(plan.provisional, items=regraded(plan.provisional.items)),
+            transcript=None,
             fingerprint=file.slug,
             work=work,
             own={"mrd": replace(work, classifier=original.own_models.get().classifier)},

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 from django.core.management import call_command
@@ -97,7 +98,7 @@ def test_a_study_goes_from_its_prompts_to_a_bundle_that_has_them(
     assert audits["Hidden"]["by_rule_names_shown"] == "1.0"
 
     run("study", "export", "tiny", "--out", (out := tmp_path / "out"), "--json")
-    methods = next(out.glob("methods*")).read_text()
+    methods = (out / "methods.md").read_text()
     for stated in ["stand-in-1", "How warm is it?", "temperature 0", "error of 20.0%", "0 of 12"]:
         assert stated in methods
     imported = run("study", "import", out / "bundle.zip", "--slug=theirs", "--json")
@@ -108,6 +109,25 @@ def test_a_study_goes_from_its_prompts_to_a_bundle_that_has_them(
         f"{ROWS[0].texts[0]}\nHow warm is it?\nOptions: Cold, Hot"
     )
     assert not any(b"127.0.0.1" in make() for make in files_of(study).values())
+
+
+@pytest.mark.parametrize("method", ["self_explain", "self_highlight", "reasoning"])
+def test_a_saved_models_explanations_can_be_brought_to_another_study(
+    write, build_study, operators_endpoint, tmp_path, method
+):
+    run("model", "train", write(), "--out", (model := tmp_path / "model"), "--json")
+    arguments = "explain", tmp_path / "rows.csv", "--model", model, "--method", method
+    lines = run(*arguments)
+    assert (run(*arguments), len(operators_endpoint.bodies)) == (lines, 3 * 12)
+    (tmp_path / "said.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    build_study(
+        items={"file": "rows.csv", "output": None},
+        model={"kind": "external", "predictions": "said.jsonl"},
+        **{"conditions.Said": {"file": "said.jsonl"}},
+    )
+    assert {row: card.model_output for row, card in cards("Said").items()}.items() < {
+        (row, line["target"]) for row, line in enumerate(lines, 1)
+    }
 
 
 def test_a_reply_without_an_answer_is_counted_and_shown_but_never_scored(
@@ -253,8 +273,7 @@ def test_a_struck_follow_up_is_replaced_at_no_cost_and_the_others_stay(
     after = shown(study := build("self_explain", **FOLLOW_UPS | {"edits": edits}))
     assert (set(before) - set(after), len(after)) == ({struck}, len(kept) + 1)
     assert len(operators_endpoint.bodies) == calls
-    methods = next(make for name, make in files_of(study).items() if name.startswith("methods"))
-    assert b"We struck out 1 of those texts" in methods()
+    assert b"We struck out 1 of those texts" in files_of(study)["methods.md"]()
     with pytest.raises(InputError, match="no follow-up has the id 'typo'"):
         build(**FOLLOW_UPS | {"edits": {"kind": "llm", "strike": ["typo"]}})
 

@@ -36,6 +36,7 @@ def model(family, request, tmp_path_factory):
 
 def is_possible(name, family):
     only = {"pe": ["protolm"], "random": ["protolm"], "mrd": ["mrd", "mrd gru"]}
+    only |= {"self_explain": [], "reasoning": [], "self_highlight": []}
     return family in only.get(name, [family]) and (name, family) != ("gb", "mrd gru")
 
 
@@ -43,7 +44,7 @@ def is_possible(name, family):
 def test_a_method_explains_each_input_alike_alone_and_among_others_or_refuses(model, family, name):
     settings = SETTINGS.get(name, {}) | {"seed": 5}
     if not is_possible(name, family):
-        with pytest.raises(InputError, match="needs a model"):
+        with pytest.raises(InputError, match=r"needs a (language )?model"):
             explain(model, "fire", name)
         return
     together = list(explain_all(model, INPUTS, name, faithfulness=True, **settings))

@@ -15,7 +15,7 @@ from ml.data.labels import Labels
 from ml.errors import InputError
 from ml.explain import plugins
 from ml.explain.given import read_explanation_file
-from ml.explain.registry import METHODS, parse_method
+from ml.explain.registry import parse_method
 from ml.study.drawing import draw_items
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
@@ -105,7 +105,7 @@ def test_any_line_gives_an_explanation_or_a_clear_error(line):
     assert outcome
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "mrd"])
+@pytest.mark.parametrize("name", ["pe", "random", "gb", "ig", "lime"])
 def test_what_explain_writes_reads_back(protolm, name):
     method = parse_method(name, {"samples": 50} if name == "lime" else {})
     lines = list(method.explain_all(protolm, [item.texts for item in tiny.items()]))

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from ml.conditions import CONDITIONS
 from ml.errors import InputError
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
@@ -142,7 +141,7 @@ def test_the_fingerprint_follows_the_contents_not_the_folder(tmp_path):
 def test_the_demo_covers_every_condition_of_the_proto_lm_paper():
     demo = make_plan(load_study(Path(__file__).parents[3] / "demo/study.toml"))
     assert (list(demo.conditions), demo.study.notes) == (
-        [name for name in CONDITIONS if name != "mrd"],
+        ["ne", "random", "pe", "pe_output", "lime", "ig", "gb"],
         [],
     )
 
