@@ -1,6 +1,7 @@
 """A language model's answers and follow-ups. Jobs make them, and each is stored by its input."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -14,11 +15,30 @@ from ml.models.llm.choices import PromptedAnswer
 from ml.models.llm.follow_ups import FollowUpRequest, FollowUps
 from ml.progress import Progress
 
-from .models import PromptResult, StoredModel
+from .models import Explanation, PromptResult, StoredModel
 
 _ANSWERS_PER_JOB = 128
 _FOLLOW_UPS_PER_JOB = 16
 _ANSWER, _FOLLOW_UPS = TypeAdapter(PromptedAnswer), TypeAdapter(FollowUps)
+
+
+@dataclass
+class Failures:
+    """The keys of the stored results whose replies could not be used."""
+
+    results: set[str] = field(default_factory=set)
+    explanations: set[str] = field(default_factory=set)
+
+    def note_results(self, keyed: Sequence[tuple[str, Any]], results: Sequence[Any]) -> None:
+        pairs = zip(keyed, results, strict=True)
+        self.results |= {key for (key, _), r in pairs if r["exchange"]["status"] != "answered"}
+
+    def forget(self) -> None:
+        """Have them asked for again. Replies that were paid for stay in the ledger."""
+        for key in self.results:
+            PromptResult.objects.filter(key=key).delete()
+        for key in self.explanations:
+            Explanation.objects.filter(key=key, card=None).delete()
 
 
 def answers_obtain(
@@ -28,18 +48,16 @@ def answers_obtain(
     is_reversed: bool = False,
     owner: str,
     progress: Progress,
+    failures: Failures,
 ) -> list[PromptedAnswer]:
-    keyed = [(_answer_key(classifier, texts, is_reversed), texts) for texts in inputs]
+    keyed = [
+        (digest("answer", classifier.model_hash, texts, is_reversed), texts) for texts in inputs
+    ]
     title = "Asking with the choices reversed" if is_reversed else "Asking the model"
     job = {"kind": "answer", "classifier_id": classifier.pk, "is_reversed": is_reversed}
     results = _obtain(keyed, _ANSWERS_PER_JOB, job | {"title": title}, owner, progress)
+    failures.note_results(keyed, results)
     return list(map(_ANSWER.validate_python, results))
-
-
-def answers_forget(*, classifier: StoredModel, inputs: Sequence[Texts]) -> None:
-    """Have these inputs asked again. Replies that were paid for stay in the ledger."""
-    for texts in inputs:
-        PromptResult.objects.filter(key=_answer_key(classifier, texts, False)).delete()
 
 
 def follow_ups_obtain(
@@ -50,6 +68,7 @@ def follow_ups_obtain(
     items: Sequence[tuple[Texts, str]],
     owner: str,
     progress: Progress,
+    failures: Failures,
 ) -> list[FollowUps]:
     """Return the follow-ups of each item, which is given with the model's explanation of it."""
     asked = {"template": request.template, "count": request.count}
@@ -57,11 +76,8 @@ def follow_ups_obtain(
     job = {"kind": "follow_up", "title": "Writing follow-ups", "classifier_id": writer.pk, **asked}
     keyed = [(digest("follow-ups", work, item), item) for item in items]
     results = _obtain(keyed, _FOLLOW_UPS_PER_JOB, job, owner, progress)
+    failures.note_results(keyed, results)
     return list(map(_FOLLOW_UPS.validate_python, results))
-
-
-def _answer_key(classifier: StoredModel, texts: Texts, is_reversed: bool) -> str:
-    return digest("answer", classifier.model_hash, texts, is_reversed)
 
 
 def _obtain(
@@ -79,4 +95,7 @@ def _obtain(
     ]
     jobs_wait(jobs, progress, owner=owner)
     found = PromptResult.objects.in_bulk(inputs, field_name="key")
+    if len(found) < len(inputs):
+        # Another build has failed meanwhile, and has forgotten some of the results.
+        return _obtain(keyed, size, job, owner, progress)
     return [found[key].content for key, _ in keyed]

@@ -49,12 +49,19 @@ from .writing import study_write
 
 def study_build(plan: Plan, stage: Stage = unreported, project: Project | None = None) -> Study:
     """Build the study, or return the one that this same plan built before."""
-    study = retry_on_disconnect(lambda: _build(plan, stage, project))
+
+    def build() -> Study:
+        steps = LanguageModelSteps(plan, stage)
+        with steps.forgetting_failures():
+            return _build(steps, project)
+
+    study = retry_on_disconnect(build)
     retry_on_disconnect(lambda: orders_withdraw(study.slug))
     return study
 
 
-def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
+def _build(steps: LanguageModelSteps, asked: Project | None) -> Study:
+    plan, stage = steps.plan, steps.stage
     fingerprint, loaded = plan.fingerprint(), plan.study
     with errors_about(loaded.path):
         project = project_for(loaded.file.slug, asked)
@@ -66,7 +73,6 @@ def _build(plan: Plan, stage: Stage, asked: Project | None) -> Study:
         study_check_exclusive_of(loaded.file, project)
         if estimate := build_calls(plan):
             estimate_check(estimate)
-        steps = LanguageModelSteps(plan, stage)
         work = _predict(steps, loaded.model, "the model")
         edits = _candidate_edits(steps, work) if plan.protocol.shows_edits else None
     outputs = steps.showable_outputs(work)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pydantic import TypeAdapter
 
 from apps.classifiers.models import Explanation, StoredModel
-from apps.classifiers.prompting import answers_forget, answers_obtain, follow_ups_obtain
+from apps.classifiers.prompting import Failures, answers_obtain, follow_ups_obtain
 from apps.classifiers.services import classifier_obtain, explanations_ask
 from ml.data.examples import Example
 from ml.data.words import Texts
@@ -56,7 +56,7 @@ class LanguageModelSteps:
     stage: Stage
     exchanges: dict[tuple[str, int, Texts], RowExchange] = field(default_factory=dict)
     answers: dict[int, PromptedAnswer] = field(default_factory=dict)
-    classifier: StoredModel | None = None
+    failures: Failures = field(default_factory=Failures)
     quality: AnswerQuality | None = None
     follow_ups: list[Edit] = field(default_factory=list)
 
@@ -68,9 +68,7 @@ class LanguageModelSteps:
             self._check_probabilities(self._ask(classifier, "answer", first, "Trying the endpoint"))
         answers = self._ask(classifier, "answer", [*inputs.items()], f"Asking {len(items):,} rows")
         self.answers = dict(zip(inputs, answers, strict=True))
-        self.classifier = classifier
-        with self._forgetting_failures():
-            check_any_answer(self.answers)
+        check_any_answer(self.answers)
         self._check_probabilities(answers)
         again = {row: inputs[row] for row in order_sample(self.answers, kind.order_rows)}
         title = f"Asking {len(again):,} rows with the choices reversed"
@@ -91,25 +89,22 @@ class LanguageModelSteps:
     def errors_with_failures(self) -> Iterator[None]:
         """Add to any InputError raised in the block which rows the model left without a reply."""
         try:
-            with self._forgetting_failures():
-                yield
+            yield
         except InputError as error:
-            failures = self._failures("answer", "follow_ups", "follow_up_answer")
+            failures = self._failure_text("answer", "follow_ups", "follow_up_answer")
             raise InputError(f"{error} {failures}".strip()) from None
 
     @contextmanager
-    def _forgetting_failures(self) -> Iterator[None]:
-        """If the block fails, have the next build ask again for the rows without an answer.
+    def forgetting_failures(self) -> Iterator[None]:
+        """If the block fails, have the next build ask the endpoint again for what it lacked.
 
-        A build that succeeds keeps them as they are, so that building again draws the same items.
+        A build that succeeds keeps its failures, so that building again draws the same items.
         """
         try:
             yield
         except InputError:
-            if self.classifier:
-                rows = {row for row, answer in self.answers.items() if answer.output is None}
-                inputs = [i.example().texts for i in self.plan.study.items if i.row in rows]
-                answers_forget(classifier=self.classifier, inputs=inputs)
+            if any(use.is_at_endpoint for use in (self._summary() or Prompting([])).uses):
+                self.failures.forget()
             raise
 
     def answer_edits(self, classifier: StoredModel, edits: Sequence[Edit]) -> list[Edit]:
@@ -144,12 +139,15 @@ class LanguageModelSteps:
                 items=[(item.texts, reasons[item.row]) for item in items],
                 owner=self._owner,
                 progress=progress,
+                failures=self.failures,
             )
         for item, own in zip(items, written, strict=True):
             self._keep(item.texts, RowExchange(item.row, "follow_ups", own.exchange))
             self.follow_ups += [Edit(item.row, texts) for texts in own.texts]
         if not self.follow_ups:
-            raise InputError(f"edits: the model wrote no follow-up. {self._failures('follow_ups')}")
+            raise InputError(
+                f"edits: the model wrote no follow-up. {self._failure_text('follow_ups')}"
+            )
         if unknown := sorted({*(source.strike or ())} - {edit.id for edit in self.follow_ups}):
             raise InputError(
                 f"edits.strike: no follow-up has the id {quoted(unknown)}. If the prompt, the "
@@ -187,7 +185,7 @@ class LanguageModelSteps:
             if len(failed := failed | lost) >= max(len(items) + len(edits), _TRIAL_ROWS):
                 raise InputError(
                     "reasoning: most of the model's replies end without an answer. "
-                    + self._failures("reasoning", "follow_up_reasoning")
+                    + self._failure_text("reasoning", "follow_up_reasoning")
                 )
         outputs, edit_outputs = (
             {row: each.content["target"] for row, each in found.items()}
@@ -202,6 +200,8 @@ class LanguageModelSteps:
                 exchange = _EXCHANGE.validate_python(stored.content["exchange"])
                 output = self._name(stored.content["target"])
                 self._keep(tuple(stored.texts), RowExchange(row, purpose, exchange, output))
+                if exchange.status != "answered":
+                    self.failures.explanations.add(stored.key)
 
     def _summary(self) -> Prompting | None:
         study, uses = self.plan.study, []
@@ -218,7 +218,9 @@ class LanguageModelSteps:
             ):
                 prompt = m.prompt
             uses.append(PromptUse.of(purpose, kind, prompt, own))
-        return Prompting(uses, self.quality) if uses else None
+        undrawn = sum(a.output is not None and a.confidence is None for a in self.answers.values())
+        undrawn *= bool(self.plan.needing_probabilities)
+        return Prompting(uses, self.quality, undrawn) if uses else None
 
     def _ordered_exchanges(self) -> list[RowExchange]:
         return [each for purpose in PURPOSES for each in self._exchanges_for(purpose)]
@@ -229,12 +231,15 @@ class LanguageModelSteps:
         """Return the record of all the steps, or None if the study has no language model."""
         for name, found in work.explanations.items():
             self._keep_explanations(name, found)
+            if {each.exchange.status for each in self._exchanges_for(name)} == {"refused"}:
+                raise InputError(f"{name}: every prompt was refused. {self._failure_text(name)}")
         if (summary := self._summary()) is None:
             return None
         exchanges, warnings = self._ordered_exchanges(), unanswered_warnings(self.answers)
         if self.quality:
             warnings += self.quality.warnings()
             warnings += [f"{NO_PROBABILITIES}."] * (self.quality.mean_confidence is None)
+        warnings += summary.undrawn_sentences
         warnings += failure_warnings(exchanges, summary)
         listings = self._listings(drawn, answered_edits, work)
         return PlannedTranscript(summary, exchanges, listings, warnings)
@@ -279,6 +284,7 @@ class LanguageModelSteps:
                 is_reversed=purpose == "reversed",
                 owner=self._owner,
                 progress=progress,
+                failures=self.failures,
             )
         for (row, texts), answer in zip(asked, answers, strict=True):
             output = self._name(answer.output)
@@ -306,7 +312,7 @@ class LanguageModelSteps:
         struck = "Follow-ups are struck out in edits.strike." * bool(
             self.plan.protocol.edits.strike
         )
-        cause = self._failures("reasoning", "follow_up_reasoning") or struck
+        cause = self._failure_text("reasoning", "follow_up_reasoning") or struck
         return replacer.replace(drawn, is_usable, cause)
 
     def _check_probabilities(self, answers: Sequence[PromptedAnswer]) -> None:
@@ -315,10 +321,11 @@ class LanguageModelSteps:
         if needing and given and all(answer.confidence is None for answer in given):
             raise InputError(
                 f"design.conditions: {NO_PROBABILITIES[0].lower()}{NO_PROBABILITIES[1:]}. Leave "
-                f"out {quoted(needing)}, or use a local model or an endpoint that gives them."
+                f"out {quoted(needing)}, or use a local model, or an endpoint that gives them "
+                "under another model name, since the stored replies have none."
             )
 
-    def _failures(self, *purposes: str) -> str:
+    def _failure_text(self, *purposes: str) -> str:
         own = (each for purpose in purposes for each in self._exchanges_for(purpose))
         if not (failed := [(e.row, e.exchange) for e in own if e.exchange.status != "answered"]):
             return ""

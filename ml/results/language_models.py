@@ -41,6 +41,7 @@ def model_sentences(prompting: Prompting, settings: dict[str, Any]) -> Iterator[
 def explanation_sentences(prompting: Prompting) -> Iterator[str]:
     if prompting.quality:
         yield from prompting.quality.sentences()
+    yield from prompting.undrawn_sentences
     for use in (use for use in prompting.uses if use.purpose in _REQUESTS):
         yield f"{_REQUESTS[use.purpose]} {_quoted(use)} ({_decoding(use)})."
         yield from _failures(use)

@@ -94,7 +94,7 @@ def _prompts(setup: Setup) -> Iterator[str]:
         yield from explanation_sentences(prompting)
         has_prose = prompting.use("self_explain") or prompting.use("reasoning")
         if setup.file.items.options and has_prose:
-            yield "Where the model named an option by its letter, people saw the option's text."
+            yield "References such as “option B” in its explanations became the option's text."
 
 
 def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:

@@ -51,11 +51,11 @@ class CallEstimate:
         )
 
 
-def at_endpoint(study: LoadedStudy) -> PromptedClassifier | None:
+def at_endpoint(study: LoadedStudy, seed: int | None = None) -> PromptedClassifier | None:
     """Return the study's model if it is at the endpoint. That needs no download and no call."""
     if not (isinstance(kind := study.model, LLM) and kind.endpoint):
         return None
-    return kind.build(study.labels, study.train, study.file.seed, silent)
+    return kind.build(study.labels, study.train, study.file.seed if seed is None else seed, silent)
 
 
 def answer_calls(
@@ -82,11 +82,15 @@ def explanation_calls(
     return _like(model, inputs, sum(filter(None, runs)), _TOKENS_OF_A_REQUEST)
 
 
-def evaluation_calls(study: LoadedStudy) -> CallEstimate | None:
+def evaluation_calls(study: LoadedStudy, seeds: Sequence[int] = ()) -> CallEstimate | None:
     """Estimate the calls of answering all of `[items]`, or return None if the model is local."""
-    if (model := at_endpoint(study)) is None:
+    # Seeds that choose the same worked examples share their replies.
+    seeded = (at_endpoint(study, seed) for seed in seeds or [study.file.seed])
+    if not (models := {model.hash: model for model in seeded if model}):
         return None
-    return answer_calls(model, [i.example().texts for i in study.items], model.kind.order_rows)
+    inputs = [item.example().texts for item in study.items]
+    parts = (answer_calls(model, inputs, model.kind.order_rows) for model in models.values())
+    return sum(parts, CallEstimate())
 
 
 def build_calls(plan: Plan) -> CallEstimate | None:

@@ -89,6 +89,15 @@ class Prompting:
     uses: list[PromptUse]
     quality: AnswerQuality | None = None
     """The summary of the study's own model, if that is a language model."""
+    undrawn: int = 0
+    """The number of answered rows that could not be drawn, for want of a confidence."""
+
+    @property
+    def undrawn_sentences(self) -> list[str]:
+        return [
+            f"The {self.undrawn:,} answered rows without a confidence could not be drawn, so the "
+            "items may not be typical of the model's answers."
+        ] * bool(self.undrawn)
 
     def use(self, purpose: str) -> PromptUse | None:
         return next((use for use in self.uses if use.purpose == purpose), None)

@@ -61,8 +61,9 @@ def contents(path):
 
 
 def test_everything_moves_to_sqlite_and_on_to_postgres(
-    tmp_path, transactional_db, postgres_url, build_study, backbone
+    tmp_path, transactional_db, postgres_url, build_study, backbone, operators_endpoint
 ):
+    build_study(slug="prompted", model={"kind": "llm", "endpoint": True}, items={"output": None})
     design = {"conditions": ["ne", "gb"], "questions": ["accuracy"]}
     study = build_study(backbone, model={"kind": "huggingface"}, design=design)
     text = tiny.write_study(tmp_path, slug="other").read_text()

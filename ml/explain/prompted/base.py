@@ -10,13 +10,21 @@ from ...models.base import Ability
 from ...models.llm import PromptText
 from ...models.llm.choices import OfferedChoices
 from ...models.llm.classifier import PromptedClassifier
-from ...models.llm.parsing import LETTER_REFERENCE, letter_of
 from ...models.llm.replies import Conversation, Exchange, assistant, user
 from ...progress import Progress
 from ..base import Method
 from ..shapes import Result
 
 _OPENING_WORDS = 4
+_LETTER_REFERENCE = re.compile(
+    r"(?:\b(?:[Oo]ption:?|[Cc]hoice:?|[Aa]nswer)\s+\**"
+    r"|\b(?:[Aa]nswer|[Oo]ption|[Cc]hoice|one)\**(?: is:?|:| would be)[\s*]+"
+    r"(?![AI] (?!because|since|is\b)\w)"
+    r"|(?<![\w)])(?=\([A-Z]\))|\*\*(?=[A-Z]\.?\*\*)|(?:^|(?<=\n))[ *-]*(?=[A-Z][.)](?:\s|$))"
+    r"|\b(?=[A-Z] is (?:the |not )?(?:correct|incorrect|right|wrong|best|answer)\b))"
+    r"(?P<written>\((?P<bracketed>[A-Z])\)|(?P<bare>[A-Z])(?![\w'’-]))"
+)
+"""A mention of an option by its letter, such as `option B`, `(B)`, or `B.` opening a line."""
 
 
 class PromptedMethod(Method):
@@ -61,7 +69,7 @@ def with_options_spelt_out(text: str, choices: OfferedChoices) -> str:
     """Replace each option's letter by its text, since annotators see the options unlettered."""
 
     def spelt_out(reference: re.Match[str]) -> str:
-        if (letter := letter_of(reference)) not in choices.names:
+        if (letter := reference["bracketed"] or reference["bare"]) not in choices.names:
             return reference[0]
         option = choices.texts[choices.names.index(letter)]
         before = text[reference.start() : reference.start("written")]
@@ -74,4 +82,4 @@ def with_options_spelt_out(text: str, choices: OfferedChoices) -> str:
         words = (re.escape(word.text) for word in split_words([option])[:_OPENING_WORDS])
         opening = r"\s*".join(words)
         text = re.sub(rf"(?<![\w(])(?:\({letter}\)|{letter}[.):])\s+(?=[\"“]?{opening})", "", text)
-    return LETTER_REFERENCE.sub(spelt_out, text)
+    return _LETTER_REFERENCE.sub(spelt_out, text)

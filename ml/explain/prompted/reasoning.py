@@ -78,19 +78,20 @@ def split_verdict(reply: str, choices: OfferedChoices) -> tuple[str, int | None]
 
     A class that the reasoning only mentions is no answer. Without an answer, the text is whole.
     """
-    if verdicts := list(VERDICT.finditer(reply)):
-        verdict, rest = verdicts[-1], reply[verdicts[-1].end() :].lstrip(" :*\n")
-        line, _, after = rest.partition("\n")
-        position = choices.position_in(line)
-        ends = [end.end() for end in _SENTENCE_END.finditer(reply, 0, verdict.start())]
-        start = max(ends, default=0)
-        # Only a sentence that does nothing but give the answer is taken out.
-        is_bare = verdict.start() - start <= _LONGEST_LEAD_IN and _is_only_a_choice(line, choices)
-        reasons = f"{reply[:start].strip()}\n{after.strip()}".strip() if is_bare else reply
-    else:
+    if not (verdicts := list(VERDICT.finditer(reply))):
         reasons, _, line = reply.rpartition("\n")
         position = choices.position_in(line) if _is_only_a_choice(line, choices) else None
-    return (reply, None) if position is None else (reasons.strip(), position)
+        return (reply, None) if position is None else (reasons.strip(), position)
+    if (position := choices.position_in(reply)) is None:
+        return reply, None
+    for verdict in reversed(verdicts):
+        line, _, after = reply[verdict.end() :].lstrip(" :*\n").partition("\n")
+        ends = [end.end() for end in _SENTENCE_END.finditer(reply, 0, verdict.start())]
+        start = max(ends, default=0)
+        # Only a sentence that does nothing but give an answer is taken out.
+        if verdict.start() - start <= _LONGEST_LEAD_IN and _is_only_a_choice(line, choices):
+            reply = f"{reply[:start].rstrip()}\n{after}"
+    return reply.strip(), position
 
 
 def _is_only_a_choice(line: str, choices: OfferedChoices) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Self
 
-from .parsing import choice_in, lettered_choice_in
+from .parsing import Mention, answer_in
 from .replies import Conversation, Exchange, TokenOdds
 
 _DECORATION = " \n\t*\"'`([“‘▁Ġ"
@@ -50,9 +50,11 @@ class OfferedChoices:
 
     def position_in(self, reply: str) -> int | None:
         """Return the position of the choice that a reply gives, or None if it gives none."""
-        if self.is_lettered:
-            return lettered_choice_in(reply, self.names, self.texts)
-        return choice_in(reply, self.texts)
+        found = self._answer_in(reply)
+        return None if found is None else found.choice
+
+    def _answer_in(self, reply: str) -> Mention | None:
+        return answer_in(reply, self.texts, self.names if self.is_lettered else ())
 
     def probabilities_from(self, odds: Sequence[TokenOdds], chosen: int) -> list[float] | None:
         """Return each choice's probability, from the alternatives to a reply's tokens.
@@ -60,10 +62,12 @@ class OfferedChoices:
         An alternative counts for the choices that it could begin. The result is None if the
         endpoint listed no alternatives, or if the reply does not spell the chosen name.
         """
-        written = "".join(token for token, _ in odds).replace("_", " ")
-        name = re.escape(self.names[chosen].replace("_", " "))
-        found = re.search(rf"(?a)(?<!\w){name}(?!\w)", written, 0 if self.is_lettered else re.I)
-        if found is None:
+        written = "".join(token for token, _ in odds)
+        if (answer := self._answer_in(written)) is None or answer.choice != chosen:
+            return None
+        name = re.escape(self.names[chosen]).replace("_", "[_ ]")
+        spelling = re.compile(rf"(?a)(?<![^\W_]){name}(?![^\W_])", 0 if self.is_lettered else re.I)
+        if (found := spelling.search(written, answer.start, answer.end + 1)) is None:
             return None
         mass, path, said, end = [0.0] * len(self.names), 1.0, "", 0
         for token, alternatives in odds:

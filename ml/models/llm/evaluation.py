@@ -37,6 +37,7 @@ class AnswerQuality:
     """The number of rows that were answered both ways round."""
     order_changes: int
     bins: list[CalibrationBin] = field(default_factory=list)
+    without_confidence: int = 0
 
     @classmethod
     def of(
@@ -53,6 +54,7 @@ class AnswerQuality:
             reordered=len(both),
             order_changes=sum(first.output != second.output for first, second in both),
             bins=bins,
+            without_confidence=sum(a.output is not None for a in answers.values()) - len(sure),
         )
 
     def sentences(self) -> Iterator[str]:
@@ -65,6 +67,8 @@ class AnswerQuality:
                 f"The model's mean confidence was {self.mean_confidence:.1%}, with an expected "
                 f"calibration error of {self.calibration_error:.1%} over ten equal bins."
             )
+        if self.without_confidence and self.mean_confidence is not None:
+            yield f"That leaves out {self.without_confidence:,} answers without log-probabilities."
         if self.reordered:
             yield (
                 f"With the choices in reverse order, its answer changed on {self.order_changes:,} "

@@ -226,6 +226,34 @@ def test_without_log_probabilities_what_needs_them_is_refused_early(build, opera
     assert "no log-probabilities" in " ".join(build("self_explain").cautions)
 
 
+def test_rows_without_a_confidence_are_not_drawn_and_the_methods_say_so(build, operators_endpoint):
+    failing(operators_endpoint, (about(1), "Cold"), (about(3), "Cold"))
+    study = build("Sure", tables={"conditions.Sure": {"show": ["output", "confidence"]}}, items=10)
+    assert not {1, 3} & set(cards("Sure"))
+    for text in (" ".join(study.cautions), files_of(study)["methods.md"]().decode()):
+        assert "The 2 answered rows without a confidence could not be drawn" in text
+
+
+@pytest.mark.parametrize("asked", ["Why", "step by step", "new versions"])
+def test_a_build_that_the_endpoint_rejected_succeeds_once_it_is_mended(
+    build, operators_endpoint, asked
+):
+    failing(operators_endpoint, (asked, (400, {"error": "The model is unloaded"})))
+    with pytest.raises(InputError, match="The model is unloaded"):
+        build("self_explain", "reasoning", **FOLLOW_UPS)
+    operators_endpoint.reply = weather_model
+    assert "refused" not in " ".join(build("self_explain", "reasoning", **FOLLOW_UPS).cautions)
+
+
+def test_each_seeds_worked_examples_are_counted(write, operators_endpoint, tmp_path):
+    (tmp_path / "shots.csv").write_text(tiny.table(tiny.examples(40)))
+    path = write(model={"examples": 2}, tables={"train": {"file": "shots.csv", "label": "label"}})
+    arguments = "model", "train", path, "--seeds=1,2", "--out", tmp_path / "model", "--json"
+    (estimate,) = run(*arguments, "--estimate")
+    run(*arguments)
+    assert estimate["calls"] == len(operators_endpoint.bodies) == 2 * 24
+
+
 def test_options_are_answered_by_letter_and_the_effect_of_their_order_is_reported(
     build, operators_endpoint, tmp_path
 ):

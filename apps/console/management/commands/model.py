@@ -87,14 +87,13 @@ class Command(base.ConsoleCommand):
         if at_endpoint(study):
             # The database keeps the replies that were paid for, and counts the calls.
             prepare_database()
-        calls = evaluation_calls(study)
+        task, calls = study.task(), evaluation_calls(study, seeds or ())
         if options["estimate"]:
             message, data = estimate_result(calls)
             return data, [message]
         check_destination(out, several=bool(seeds))
         announce(self, calls)
         with errors_about(file):
-            task = study.task()
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
         self.log_notes(study.notes)
         if (out / "report").exists():
