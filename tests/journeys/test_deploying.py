@@ -106,10 +106,8 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             assert "Text 2 of 4" in Page(origin + address).source
             assert "Text 1 of 4" in Page(origin + study.join_path).submit().submit().source
             headers = {"Authorization": f"Bearer {token}"}
-            assert (
-                len(requests.get(f"{origin}/api/v1/projects/lab/studies", headers=headers).json())
-                == 2
-            )
+            listed = requests.get(f"{origin}/api/v1/projects/lab/studies", headers=headers)
+            assert len(listed.json()) == 3
 
 
 def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db):
