@@ -1,25 +1,31 @@
 """The analysis of a study: every statistic that is computed from its answers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..conditions import ALL_CONDITIONS, RATINGS, cell_order
-from ..data.responses import Effect, Response, Weight
+from ..conditions import ALL_CONDITIONS, RATINGS
+from ..data.responses import Response, Weight
 from .associations import Association, associations_of
+from .cautions import Caution, cautions_of
 from .cells import (
     EDIT_METRICS,
     METRICS,
     Cell,
-    Key,
+    by_question,
     cells_of,
+    main_metric,
     metric_of,
     with_abstentions_as_answers,
 )
 from .changes import Change, changes_of, rating_changes_of
 from .comparisons import Comparison, compare
 from .complementarity import Complementarity, complementarity_of
+from .effects import FactorEffect, effects_of
+from .outcomes import OutcomeReader
+from .plan import AnalysisPlan, Primary
 from .preferences import Preference, preferences_of
+from .primary import PRIMARY, apply_plan
 from .ratings import (
     QuestionSummary,
     RatedAnswer,
@@ -32,7 +38,7 @@ from .ratings import (
 )
 from .reliance import Reliance, reliance_of
 from .scores import Score, score_of
-from .variance import Sample
+from .subgroups import SubgroupDifference, SubgroupMean, subgroups_of
 
 
 @dataclass(frozen=True)
@@ -67,27 +73,21 @@ class Analysis:
     rating_changes: list[Change] = field(default_factory=list)
     edit_comparisons: list[Comparison] = field(default_factory=list)
     """The differences among the edits that did, and did not, change the model's output."""
+    effects: list[FactorEffect] = field(default_factory=list)
+    subgroups: list[SubgroupMean] = field(default_factory=list)
+    subgroup_comparisons: list[SubgroupDifference] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
+    primary: list[Primary] = field(default_factory=list)
+    equivalence: float | None = None
+    is_sequential: bool = False
+    unflagged: "Analysis | None" = None
+    """The same analysis without the people who were flagged, if any were."""
 
-
-@dataclass(frozen=True)
-class AnalysisPlan:
-    """What a study's design says about its analysis. By default, that follows from the answers."""
-
-    cells: Sequence[Key] = ()
-    """The questions and conditions that get a row, even with no answers."""
-    own_models: Mapping[str, str] = field(default_factory=dict)
-    """A note for each condition that is scored against another model."""
-    effect: Effect | None = None
-    """By default it is the change, if any answer is from the "before" phase."""
-    metrics: Sequence[str] = METRICS
-    can_abstain: bool = False
-    weight: Weight = "people"
-    measures_reliance: bool = True
-    """Whether answers from before and after are a first answer and one that follows advice."""
-    advised: Collection[str] = ()
-    """The conditions whose only answer follows the model's advice, to set against NE."""
-    side_by_side: Sequence[str] = ()
-    """The conditions between which people chose."""
+    @property
+    def primary_tests(self) -> list[Comparison | Preference]:
+        ratings = [row for row in self.rating_comparisons if row.question != RATINGS]
+        rows: list[Comparison | Preference] = [*self.comparisons, *self.preferences, *ratings]
+        return [row for row in rows if row.role == PRIMARY]
 
 
 def analyse(
@@ -130,7 +130,10 @@ def analyse(
         summaries=list(summaries),
         metrics=list(plan.metrics) if "replication" in known else known,
         weight=plan.weight,
-        preferences=preferences_of(responses, plan.side_by_side, plan.weight),
+        preferences=preferences_of(responses, plan.side_by_side, plan.weight, plan.equivalence),
+        primary=list(plan.primary),
+        equivalence=plan.equivalence,
+        is_sequential=plan.schedule is not None,
     )
     every_trial = cells
     if plan.can_abstain:
@@ -138,20 +141,46 @@ def analyse(
         every_trial = cells_of(
             with_abstentions_as_answers(responses), plan.cells, weight=plan.weight
         )
-    for question, own in _by_question(cells).items():
+    for question, own in by_question(cells).items():
         _add_scored(analysis, question, own, known, plan)
         if known == list(METRICS) and not (has_phases and any(c.has_edits for c in own.values())):
-            _add_reliance(analysis, question, _by_question(every_trial).get(question, {}), plan)
+            _add_reliance(analysis, question, by_question(every_trial).get(question, {}), plan)
         analysis.rating_comparisons.extend(compare_item_ratings(question, own, not_of_items))
         analysis.rating_changes.extend(rating_changes_of(question, own) if has_phases else ())
         if metric_of(question) in known:
             rows = associations_of(question, own, plan.effect or "score", besides=of_no_condition)
             analysis.associations.extend(rows)
+        if metric := main_metric(question, known):
+            analysis.cautions.extend(cautions_of(question, metric, own))
     analysis.rating_comparisons.extend(compare_other_ratings(other_ratings, plan.weight))
+    apply_plan(
+        plan,
+        known,
+        rates=[analysis.comparisons, analysis.edit_comparisons],
+        ratings=analysis.rating_comparisons,
+        preferences=analysis.preferences,
+    )
     analysis.comparisons.extend(
         row for row in analysis.rating_comparisons if row.question == RATINGS
     )
+    _add_effects_and_subgroups(analysis, responses, other_ratings, known, plan)
     return analysis
+
+
+def _add_effects_and_subgroups(
+    analysis: Analysis,
+    responses: Sequence[Response],
+    other_ratings: Sequence[RatedAnswer],
+    metrics: Sequence[str],
+    plan: AnalysisPlan,
+) -> None:
+    reader = OutcomeReader(plan, metrics)
+    for outcome in reader.outcomes(responses, other_ratings) if plan.factors else ():
+        analysis.effects.extend(effects_of(outcome, plan.factors))
+    for by, groups in plan.groups.items():
+        means, rows = subgroups_of(by, groups, responses, other_ratings, reader, plan.primary)
+        analysis.subgroups.extend(means)
+        analysis.subgroup_comparisons.extend(rows)
 
 
 def _add_scored(
@@ -165,7 +194,7 @@ def _add_scored(
     effect, comparisons = plan.effect or "score", list[Comparison]()
     has_edits = "replication" in metrics and any(cell.has_edits for cell in cells.values())
     for metric in [*metrics, *(EDIT_METRICS if has_edits else ())]:
-        samples = {name: _sample(cell, metric, effect) for name, cell in cells.items()}
+        samples = {name: cell.outcome(metric, effect) for name, cell in cells.items()}
         rows = analysis.edit_comparisons if metric in EDIT_METRICS else comparisons
         rows += compare(question, metric, samples, effect)
         analysis.changes.extend(changes_of(question, metric, cells) if effect == "change" else ())
@@ -198,17 +227,3 @@ def _with_model_notes(rows: Iterable[Comparison], plan: AnalysisPlan) -> Iterato
         differ = row.a in plan.own_models or row.b in plan.own_models
         note = f"{row.note} The two explain different models.".strip()
         yield replace(row, note=note) if differ else row
-
-
-def _sample(cell: Cell, metric: str, effect: Effect) -> Sample | None:
-    if effect == "change":
-        return cell.known(cell.changes(metric))
-    return cell.samples[metric] if metric in METRICS else cell.known(cell.hits(metric))
-
-
-def _by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:
-    """Group cells by question in a fixed order, so that row order never flips a difference."""
-    found: dict[str, dict[str, Cell]] = {}
-    for question, condition in sorted(cells, key=cell_order):
-        found.setdefault(question, {})[condition] = cells[question, condition]
-    return found

@@ -116,4 +116,4 @@ def _with_test(row: Association, cell: Cell, values: np.ndarray, sides: np.ndarr
     if not (lower.has_enough_data and higher.has_enough_data):
         return row
     max_difference = 2 if row.measure == "gain" else 1
-    return replace(row, **difference_test(lower, higher, max_difference)._asdict())
+    return replace(row, **difference_test(lower, higher, max_difference).columns())

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from ..conditions import cell_order
-from ..data.responses import Response, Weight
+from ..data.responses import Effect, Response, Weight
 from .variance import Sample
 
 METRICS = ("replication", "accuracy")
@@ -92,6 +92,16 @@ class Cell:
     def changes(self, metric: str) -> np.ndarray:
         return self.hits(metric) - self.hits(metric, before=True)
 
+    def outcome(self, metric: str, effect: Effect) -> Sample | None:
+        """Return the sample by which conditions are compared."""
+        if effect == "change":
+            return self.known(self.changes(metric))
+        return self.samples[metric] if metric in METRICS else self.known(self.hits(metric))
+
+    def weighted_the_other_way(self, metric: str) -> Sample | None:
+        other = replace(self, weight="answers" if self.weight == "people" else "people")
+        return other.known(self.hits(metric))
+
     @cached_property
     def samples(self) -> dict[str, Sample | None]:
         """Return the sample of hits for each metric."""
@@ -109,6 +119,19 @@ def metric_of(question: str) -> str:
     return "accuracy" if question == "accuracy" else "replication"
 
 
+def main_metric(question: str, metrics: Sequence[str]) -> str | None:
+    """Return a questionnaire's own metric if the answers have it, or else any that they have."""
+    return metric_of(question) if metric_of(question) in metrics else next(iter(metrics), None)
+
+
+def by_question(cells: Mapping[Key, Cell]) -> dict[str, dict[str, Cell]]:
+    """Group cells by question in a fixed order, so that row order never flips a difference."""
+    found: dict[str, dict[str, Cell]] = {}
+    for question, condition in sorted(cells, key=cell_order):
+        found.setdefault(question, {})[condition] = cells[question, condition]
+    return found
+
+
 def is_label(response: Response) -> bool:
     return bool(response.answer) and not response.left
 
@@ -124,8 +147,12 @@ def cells_of(
     *,
     can_abstain: bool = False,
     weight: Weight = "people",
+    numbers: tuple[Numbering, Numbering] | None = None,
 ) -> dict[Key, Cell]:
-    """Group responses into cells: first the `planned` ones, answered or not, then any others."""
+    """Group responses into cells: first the `planned` ones, answered or not, then any others.
+
+    `numbers` encode the annotators and the items, where they must match those of other cells.
+    """
     kept, excluded = defaultdict[Key, list[Response]](list), defaultdict[Key, set[str]](set)
     earlier: dict[Key, dict[tuple[object, ...], Response]] = defaultdict(dict)
     late, abstained_before = Counter[Key](), Counter[Key]()
@@ -142,7 +169,7 @@ def cells_of(
             abstained_before[key] += 1
         else:
             earlier[key][response[:2]] = response
-    people, items, labels = Numbering(), Numbering(), Numbering()
+    (people, items), labels = numbers or (Numbering(), Numbering()), Numbering()
     cells = {}
     for key in dict.fromkeys([*planned, *sorted({*kept, *excluded, *earlier}, key=cell_order)]):
         asked = kept[key]

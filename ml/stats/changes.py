@@ -107,4 +107,4 @@ def _change(
     )
     if not before.has_enough_data:
         return row
-    return replace(row, **difference_test(before, after, 1 if is_rate else math.inf)._asdict())
+    return replace(row, **difference_test(before, after, 1 if is_rate else math.inf).columns())

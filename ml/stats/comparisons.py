@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -39,6 +39,16 @@ class Comparison:
     verdict: str = CANNOT_TELL
     note: str = ""
     effect: Effect = "score"
+    role: str = ""
+    """Whether the comparison is `primary` or `exploratory`, if any was named as primary."""
+    margin: float | None = None
+    """The equivalence margin, in the units of `difference`."""
+    standard_error: float | None = None
+    p_equivalence: float | None = None
+    p_equivalence_holm: float | None = None
+    equivalence_verdict: str = ""
+
+    VERDICTS: ClassVar = ("b is higher", "a is higher", NO_DIFFERENCE)
 
 
 class DifferenceTest(NamedTuple):
@@ -46,6 +56,11 @@ class DifferenceTest(NamedTuple):
     high: float
     p: float
     df: float
+    standard_error: float
+
+    def columns(self) -> dict[str, Any]:
+        """Return the values that every table of differences has."""
+        return {"low": self.low, "high": self.high, "p": self.p, "df": self.df}
 
 
 def compare(
@@ -67,7 +82,7 @@ def compare(
         )
         for a, b in combinations(samples, 2)
     ]
-    return with_verdicts(rows, "b is higher", "a is higher")
+    return with_verdicts(rows, *Comparison.VERDICTS)
 
 
 def compare_people(
@@ -82,7 +97,7 @@ def compare_people(
             rows.append(replace(row, note="Each condition needs at least two people."))
         else:
             rows.append(replace(row, **welch_test(values[a], values[b])._asdict()))
-    return with_verdicts(rows, "b is higher", "a is higher")
+    return with_verdicts(rows, *Comparison.VERDICTS)
 
 
 def with_verdicts(
@@ -91,7 +106,7 @@ def with_verdicts(
     """Return the rows with `p_holm` and `verdict` filled in wherever there is a `p`."""
 
     def one(row: Any, p_holm: float) -> Any:
-        clear = above if row.difference > 0 else below
+        clear = above if (row.difference or 0) > 0 else below
         return replace(row, p_holm=p_holm, verdict=clear if p_holm < ALPHA else neither)
 
     values = [vars(row)["p"] for row in rows]
@@ -142,9 +157,13 @@ def welch_test(a: np.ndarray, b: np.ndarray) -> DifferenceTest:
 def _t_test(difference: float, error: float, df: float, max_difference: float) -> DifferenceTest:
     margin = float(stdtrit(df, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(df, -abs(difference) / error))
-    return DifferenceTest(
-        max(difference - margin, -max_difference), min(difference + margin, max_difference), p, df
-    )
+    low, high = max(difference - margin, -max_difference), min(difference + margin, max_difference)
+    return DifferenceTest(low, high, p, df, error)
+
+
+def equivalence_p(difference: float, standard_error: float, df: float, margin: float) -> float:
+    """Return the p-value of two one-sided tests that a difference lies within ± `margin`."""
+    return float(stdtr(df, (abs(difference) - margin) / standard_error))
 
 
 def satterthwaite(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:

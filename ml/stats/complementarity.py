@@ -72,7 +72,7 @@ def _row(row: Complementarity, cell: Cell, control: Cell | None) -> Complementar
     for name, rival in rivals.items():
         figures |= {f"{name}_alone": rival.mean, f"over_{name}": together.mean - rival.mean}
         if together.has_enough_data and people.has_enough_data:
-            low, high, p, _ = difference_test(rival, together)
+            low, high, p, *_ = difference_test(rival, together)
             figures |= {f"over_{name}_low": low, f"over_{name}_high": high, f"over_{name}_p": p}
     return Complementarity(
         row.question, row.condition, together.people, *estimate_rate(together), **figures

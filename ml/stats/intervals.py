@@ -36,6 +36,17 @@ def estimate_rate(sample: Sample | None, alpha: float = ALPHA) -> Estimate:
     return Estimate(rate, min(low, perfect_score_low), max(high, 1 - perfect_score_low))
 
 
+def is_limited_by_items(sample: Sample) -> bool:
+    """Return whether a rate's interval owes most of its width to the number of items."""
+    if not sample.has_enough_data:
+        return False
+    perfect_score_low = _wilson(1.0, _t_squared(sample.items - 1) / sample.items)[0]
+    _, low, high = estimate_rate(sample)
+    by_items = _t_squared(sample.item_df) * mean_covariance(sample, sample).item
+    is_at_limit = low == perfect_score_low or high == 1 - perfect_score_low
+    return is_at_limit or by_items > 0.75 * _squared_margin(sample)
+
+
 def rate_p_value(sample: Sample, null: float) -> float:
     """Return a rate's two-sided p-value: the level at which its interval just reaches `null`."""
     inside, outside = math.log(_SMALLEST_P), 0.0

@@ -60,6 +60,8 @@ class Score:
     """The number of answers, of either phase, that came after the time limit. They are scored."""
     abstentions_before: int | None = None
     """The number of abstentions in the "before" phase, which coverage leaves out."""
+    answers_followed_wrong: int | None = None
+    """The number of answers, of `answers_model_wrong`, that were the model's output."""
 
     def rate(self, name: str) -> Estimate:
         return Estimate(*(getattr(self, column) for column in _with_bounds(name)))
@@ -80,6 +82,7 @@ def score_of(key: Key, cell: Cell, note: str = "") -> Score:
         is_wrong = cell.outputs != cell.golds
         figures["answers_model_wrong"] = int(is_wrong.sum())
         follows, is_true = cell.answers == cell.outputs, cell.answers == cell.golds
+        figures["answers_followed_wrong"] = int(follows[is_wrong].sum())
         # Where the model is right, replication and accuracy are the same.
         where_right = estimate_rate(cell.sample(follows, ~is_wrong))
         rates |= {
