@@ -113,6 +113,11 @@ class Question(Settings):
     def has_word_blank(self) -> bool:
         return WORD_BLANK in (self.question or "")
 
+    @property
+    def span(self) -> float | None:
+        """The width of a rating's scale, or None if it is unbounded or the answer is no rating."""
+        return None
+
     def prompt(self, say: Phrases) -> str:
         """Return the question's words, in Markdown."""
         return self.question or say[f"extra_{self.name}"]

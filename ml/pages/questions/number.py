@@ -23,6 +23,10 @@ class NumberQuestion(Question):
     is_rating = True
     missing_key = "number"
 
+    @property
+    def span(self) -> float | None:
+        return None if self.min is None or self.max is None else self.max - self.min
+
     def describe(self) -> str:
         bounds = [("from", self.min), ("up to", self.max)]
         return "a number" + "".join(f" {w} {_digits(v)}" for w, v in bounds if v is not None)

@@ -25,6 +25,10 @@ class ScaleSettings(Question):
 
     is_rating = True
 
+    @property
+    def span(self) -> float:
+        return float(self.points - 1)
+
     def describe(self) -> str:
         return f"1 to {self.points}"
 
