@@ -1,5 +1,6 @@
 """The names of the main questions and of the built-in conditions, and their order in tables."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 QUESTIONS = ("simulatability", "accuracy")
@@ -41,10 +42,25 @@ CONDITIONS |= {
         "self_highlight": "the words that the model named as mattering",
     }.items()
 }
+_ABBREVIATIONS = {
+    "NE": "no explanation",
+    "PE": "prototypical explanations",
+    "IG": "Integrated Gradients",
+    "GB": "Guided Backprop",
+    "MRD": "maximizing the remaining discrepancy",
+}
 
 
 def condition_title(name: str) -> str:
     return CONDITIONS[name].title if name in CONDITIONS else name
+
+
+def abbreviations_spelt_out(names: Iterable[str]) -> str:
+    """Return a sentence that spells out the abbreviations in these conditions' titles, if any."""
+    titles = (CONDITIONS[name].title for name in names if name in CONDITIONS)
+    used = dict.fromkeys(title.removesuffix("+Output") for title in titles)
+    spelt = [f"{title}: {_ABBREVIATIONS[title]}." for title in used if title in _ABBREVIATIONS]
+    return " ".join(spelt)
 
 
 def condition_order(name: str) -> tuple[int, str]:

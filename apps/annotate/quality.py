@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
+from ml.data.storable import is_storable
 from ml.errors import InputError
 from ml.pages.page import PageKind
 from ml.pages.questions.label import ANSWER
@@ -52,14 +53,33 @@ def _whole_answer(answers: dict[str, Any] | None) -> str:
     return str(answers.get(ANSWER, sorted(answers.items()))) if answers else ""
 
 
+def checked_reason(reason: str) -> str:
+    if not (reason := reason.strip()) or len(reason) > LONGEST_REASON or not is_storable(reason):
+        raise InputError(f"Give a reason, as text of up to {LONGEST_REASON:,} characters.")
+    return reason
+
+
 @transaction.atomic
 def annotator_exclude(annotator: Annotator, *, reason: str, by: str) -> bool:
     """Reopen their seat and keep their data. Return False if they were excluded already."""
-    if not (reason := reason.strip()) or len(reason) > LONGEST_REASON or "\0" in reason:
-        raise InputError(f"Give a reason, as text of up to {LONGEST_REASON:,} characters.")
+    reason = checked_reason(reason)
     if changed := Annotator.objects.filter(pk=annotator.pk, exclusion="").update(exclusion=reason):
         Decision.objects.create(annotator=annotator, excludes=True, reason=reason, by=by)
     return bool(changed)
+
+
+@transaction.atomic
+def exclusion_reword(annotator: Annotator, *, reason: str) -> None:
+    """Replace the reason of a researcher's exclusion. The old words are not kept."""
+    person = Annotator.objects.filter(pk=annotator.pk)
+    person.select_for_update(no_key=True).values("pk").get()
+    last, reason = annotator.decisions.last(), checked_reason(reason)
+    if not (last and last.excludes):
+        raise InputError(f"{annotator} is not excluded, so there is no reason to change.")
+    if last.by == RULES:
+        raise InputError(f"{annotator} was excluded by {RULES}, whose reason cannot be changed.")
+    person.update(exclusion=reason)
+    annotator.decisions.filter(pk=last.pk).update(reason=reason)
 
 
 @transaction.atomic

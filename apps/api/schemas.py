@@ -141,6 +141,7 @@ class ResultsSchema(Schema):
     )
     rating_changes: list[dict[str, Any]] = Field(description="The rows of rating_changes.csv.")
     edit_comparisons: list[dict[str, Any]] = Field(description="The rows of edit_comparisons.csv.")
+    effects: list[dict[str, Any]] = Field(description="The rows of effects.csv.")
     simulated: bool = Field(description="Whether the answers are scripts', and not people's.")
     files: list[str] = Field(description="The names that can be downloaded.")
 

@@ -24,6 +24,7 @@ from apps.studies.models import Study
 from apps.studies.services import study_open
 from ml.errors import InputError
 from ml.pages.format1 import card_of_blocks
+from ml.results.columns import analysis_values
 from ml.results.forecast import Aim
 from ml.study.documents import parse_document
 from ml.study.endpoint_calls import CallEstimate
@@ -127,7 +128,7 @@ def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
 @router.get("/studies/{slug}/results", response=schemas.ResultsSchema)
 def get_results(request: HttpRequest, slug: Slug) -> Any:
     record = record_of(source := source_or_404(request, slug))
-    return asdict(record.analysis) | {"files": sorted(files_of(source, record))}
+    return analysis_values(record.analysis) | {"files": sorted(files_of(source, record))}
 
 
 @router.get("/studies/{slug}/exports/{name}")

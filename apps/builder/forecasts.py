@@ -7,12 +7,14 @@ from apps.corpora.models import Upload
 from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
-from ml.results.forecast import Aim, Dimensions, Forecast, forecast
+from ml.results.cheapest import DesignSpace
+from ml.results.forecast import Aim, Forecast, forecast
+from ml.stats.power import StandardDeviations
 from ml.study.documents import validate_document
 from ml.study.loading import load_text
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
-from ml.study.workload import estimate_workload
+from ml.study.workload import TextLengths
 
 from .choices import default_conditions, max_rows
 from .documents import document_text
@@ -37,6 +39,8 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
     )
     protocol = file.make_protocol(names)
     protocol.check({name: known[name] for name in names})
+    file.analysis.check(file, protocol)
+    file.analysis.check_looks(protocol.annotators)
     return protocol
 
 
@@ -49,7 +53,13 @@ def check_design(file: StudyFile, resolver: UploadResolver) -> None:
         )
 
 
-def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast:
+def forecast_of(
+    file: StudyFile, resolver: UploadResolver, aim: Aim, spread: StandardDeviations | None = None
+) -> Forecast:
+    return forecast(design_space(file, resolver).dimensions(), aim, spread)
+
+
+def design_space(file: StudyFile, resolver: UploadResolver) -> DesignSpace:
     protocol = protocol_of(file, resolver)
     item_words, known = _words(file, resolver), file.known_conditions()
 
@@ -69,8 +79,8 @@ def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast
                 words += (upload.summary or {}).get("words", 0)
         return words
 
-    workload = estimate_workload(file, protocol, item_words, added_words)
-    return forecast(Dimensions.of(protocol, workload.minutes, has_outcome=file.has_outcome), aim)
+    lengths = TextLengths(item_words, {name: added_words(name) for name in protocol.conditions})
+    return DesignSpace(file, protocol.conditions, lengths, max_rows(file, resolver))
 
 
 def _words(file: StudyFile, resolver: UploadResolver) -> float:

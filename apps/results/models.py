@@ -17,3 +17,22 @@ class ScoreTable(models.Model):
 
     def __str__(self) -> str:
         return f"scores of {self.study}"
+
+
+class InterimLook(models.Model):
+    """An interim analysis of a sequential study. It is kept as it was, whatever happens later."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="looks")
+    number = models.PositiveSmallIntegerField()
+    annotators = models.PositiveIntegerField()
+    """The number of people who were analysed in each questionnaire."""
+    tests = models.JSONField()
+    """Each primary comparison's `LookTest`."""
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_look_each")]
+
+    def __str__(self) -> str:
+        return f"look {self.number} at {self.study}"

@@ -18,6 +18,7 @@ from ml.pages.questions.base import Question
 from ml.pages.questions.label import ABSTAINED, ANSWER, GRADE
 from ml.results.record import Check, DecisionRecord, ExtraAnswers, Person
 from ml.results.sheets import Rows, is_repeated_on_responses
+from ml.stats.looks import Look, LookTest
 
 COMMENT_COLUMNS = ("annotator", "comment")
 
@@ -122,6 +123,8 @@ def study_people(study: Study) -> list[Person]:
     people = []
     for a in annotators_of(study):
         why = exclusion_of(a.exclusion, a.finished_at, study.checks)
+        if why and not a.exclusion and (a.withdrawn_at or a.screened_at):
+            why = a.status
         minutes = None if a.withdrawn_at else a.minutes
         progress = (a.pseudonym, a.question, a.condition, a.status, a.answered, minutes)
         quality = (a.median_seconds, a.failed_checks, " ".join(a.flags), bool(why), why)
@@ -152,6 +155,17 @@ def study_decisions(study: Study) -> list[DecisionRecord]:
     return [
         DecisionRecord(who, excludes, reason, by, time.isoformat(timespec="seconds"))
         for who, excludes, reason, by, time in decisions
+    ]
+
+
+def study_looks(study: Study) -> list[Look]:
+    return [
+        Look(
+            *(each.number, each.annotators, each.made_at.isoformat(timespec="seconds")),
+            [LookTest(**test) for test in each.tests],
+            went_on=study.annotators.filter(consented_at__gt=each.made_at).exists(),
+        )
+        for each in study.looks.all()
     ]
 
 

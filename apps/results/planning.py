@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ml.data.responses import Response
+from ml.errors import InputError
 from ml.results.audits import Audit, Finding, audits_of, design_findings
+from ml.results.cheapest import DesignSpace
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
 from ml.stats.power import StandardDeviations, pilot_standard_deviations
+from ml.stats.presets import PRESETS, preset_notes
 
 _PARTS = {
     "annotator_by_condition": "how people's gains differ",
@@ -34,10 +37,22 @@ def review_design(setup: Setup, aim: Aim, spread: StandardDeviations | None = No
     return DesignReview(outlook, audits, *design_findings(setup, audits))
 
 
+def space_of(setup: Setup) -> DesignSpace:
+    return DesignSpace(setup.file, setup.conditions, setup.lengths, setup.evaluated_rows)
+
+
 def dimensions_of(setup: Setup) -> Dimensions:
-    return Dimensions.of(
-        setup.protocol, setup.workload.minutes, setup.seats_each, has_outcome=setup.file.has_outcome
-    )
+    design = space_of(setup).dimensions(each=setup.seats_each)
+    return design.with_plan(setup.analysis_settings, setup.protocol, setup.planned)
+
+
+def from_preset(name: str, design: Dimensions, aim: Aim) -> tuple[StandardDeviations, list[str]]:
+    """Return a published study's standard deviations, and notes on using them."""
+    if design.outcome != "label":
+        raise InputError(
+            "The presets are from studies whose answers are labels, and this has none."
+        )
+    return PRESETS[name].spread, preset_notes(name, aim.gain)
 
 
 def from_pilot(

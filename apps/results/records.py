@@ -43,6 +43,20 @@ def record_of(source: Source) -> Record:
         people.study_decisions(source),
         is_running(source),
         extra_answers,
+        looks=people.study_looks(source),
+    )
+
+
+def outline_of(source: Source) -> Record:
+    """Return the record without its answers, which is enough for all but the statistics."""
+    if isinstance(source, ImportedStudy):
+        return record_of(source)
+    return Record(
+        study_setup(source),
+        people=people.study_people(source),
+        decisions=people.study_decisions(source),
+        is_running=is_running(source),
+        looks=people.study_looks(source),
     )
 
 

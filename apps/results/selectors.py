@@ -9,14 +9,18 @@ from apps.accounts.access import projects_of
 from apps.accounts.models import Researcher
 from apps.annotate.models import Annotator, Decision
 from apps.annotate.selectors import answered_items
-from apps.studies.models import ImportedStudy, Seat, Study
+from apps.studies.models import Amendment, ImportedStudy, Seat, Study
+
+from .models import InterimLook
 
 
 def study_revision(study_id: int) -> int:
     """Return a counter that rises with every change to the scores other than a new answer."""
     people = Annotator.objects.filter(study=study_id)
     counts = people.aggregate(finished=Count("finished_at"), withdrawn=Count("withdrawn_at"))
-    return sum(counts.values()) + Decision.objects.filter(annotator__study=study_id).count()
+    changes = [kind.objects.filter(study=study_id).count() for kind in (Amendment, InterimLook)]
+    changes.append(Decision.objects.filter(annotator__study=study_id).count())
+    return sum(counts.values()) + sum(changes)
 
 
 def answer_count(study_id: int) -> int:

@@ -1,23 +1,24 @@
 """A study's design and items, as plain data."""
 
-import re
 from collections.abc import Iterator
-from pathlib import PurePath
-from typing import Any
 
 from apps.studies.models import Card, Item, Questionnaire, Study
 from apps.studies.seats import seats_each
 from apps.studies.transcripts import study_prompting
-from ml.data import hub
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.blocks.instructions import Heading
 from ml.pages.page import PageKind
-from ml.results.record import CardRecord, ItemRecord, Original, QuestionnaireRecord, Setup
+from ml.results.record import (
+    Amendment,
+    CardRecord,
+    ItemRecord,
+    Original,
+    QuestionnaireRecord,
+    Setup,
+)
 from ml.stats.faithfulness import Faithfulness, summarise
-from ml.study.documents import restored_document
-
-_PRIVATE = ("completion_code", "return_code", "completion_url")
-_PATHS = {"file", "learning_file", "predictions"}
+from ml.study.analysis_settings import AnalysisSettings
+from ml.study.documents import shareable_document
 
 
 def study_setup(study: Study) -> Setup:
@@ -25,23 +26,33 @@ def study_setup(study: Study) -> Setup:
     hashes = dict(sorted(study.provenance.get("hashes", {}).items()))
     hashes |= {"model": study.classifier.model_hash} if study.classifier else {}
     hashes |= {f"{o.condition}_model": o.classifier.model_hash for o in own_models if o.classifier}
+    hashes |= {"study": study.frozen_hash} if study.frozen_hash else {}
+    seats = seats_each(study)
     return Setup(
         slug=study.slug,
         title=study.title,
-        document=_shareable(study.document),
+        document=shareable_document(study.document),
         consent=study.consent,
         model_accuracy=study.model_accuracy,
         evaluated_rows=study.evaluated_rows,
         own_models={own.condition: own.accuracy for own in own_models},
         items=_items(study),
         questionnaires=[r for q in study.questionnaires.all() for r in _questionnaires(study, q)],
-        seats_each=seats_each(study),
+        seats_each=seats,
         faithfulness=study_faithfulness(study),
         cautions=study.cautions,
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
         page_format=study.page_format,
         prompting=study_prompting(study),
+        planned_each=study.planned_each if study.opened_at else seats,
+        amendments=[
+            Amendment(
+                *(each.made_at.isoformat(timespec="seconds"), each.finished, each.reason),
+                AnalysisSettings.model_validate(each.settings),
+            )
+            for each in study.amendments.all()
+        ],
     )
 
 
@@ -99,20 +110,3 @@ def _items(study: Study) -> list[ItemRecord]:
             stated, parse_blocks(content), confidence, unhidden and parse_blocks(unhidden)
         )
     return list(items.values())
-
-
-def _shareable(stored: dict[str, Any]) -> dict[str, Any]:
-    """Return the study file without the researcher's folders or any code that claims pay."""
-    document = restored_document(stored)
-    tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd", "edits")]
-    for condition in document.get("conditions", {}).values():
-        tables += [condition, *condition.get("show", ())]
-    for values in tables:
-        for key in values.keys() & _PATHS:
-            if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):
-                values[key] = PurePath(values[key]).name
-        if PurePath(values.get("backbone", "")).is_absolute():
-            values["backbone"] = PurePath(values["backbone"]).name
-    for key in _PRIVATE:
-        document.get("recruiting", {}).pop(key, None)
-    return document

@@ -7,12 +7,10 @@ from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import task
 from apps.studies.models import Study
-from ml.results.record import Record
 
-from .people import study_answers
+from .records import record_of
 from .selectors import study_revision
 from .services import scores_are_current, scores_enqueue, scores_store
-from .setups import study_setup
 
 
 @task("score", Queue.CPU)
@@ -25,12 +23,10 @@ def score(lease: Lease, *, study_id: int, answers: int, revision: int = 0) -> No
     # The revision is read first, so that a concurrent change makes the table look older than it is,
     # not newer.
     revision = study_revision(study_id)
-    responses, extra_answers = study_answers(study)
-    analysis = Record(study_setup(study), responses, extra_answers=extra_answers).analysis
+    record = record_of(study)
+    analysis, answers = record.analysis, len(record.responses)
     lease.finish(
-        lambda: scores_store(
-            study=study, analysis=analysis, revision=revision, answers=len(responses)
-        )
+        lambda: scores_store(study=study, analysis=analysis, revision=revision, answers=answers)
     )
 
 

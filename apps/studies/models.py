@@ -11,6 +11,7 @@ from apps.jobs.models import Job
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
 from ml.pages.phrases import complete_phrases
+from ml.study.analysis_settings import AnalysisSettings
 from ml.study.design import Design
 from ml.study.documents import restored_document, sorted_without_nulls
 from ml.study.edit_settings import EditSettings
@@ -65,6 +66,10 @@ class Study(models.Model):
     join_code = models.CharField(max_length=40, unique=True, default=new_join_code)
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
+    planned_each = models.PositiveIntegerField(null=True)
+    """The seats in each questionnaire on opening. Format 1 did not record that."""
+    frozen_hash = models.CharField(max_length=64, default="")
+    """The SHA-256 hash of the study as it was opened, which its preregistration states."""
     admission = models.CharField(max_length=10, choices=Admission, default=Admission.OPEN)
     """Whether new participants are admitted, once the study has been opened."""
     completion_code = models.CharField(max_length=80, default="")
@@ -133,6 +138,11 @@ class Study(models.Model):
         return PageSettings.model_validate(self._table("pages"))
 
     @cached_property
+    def analysis(self) -> AnalysisSettings:
+        """The analysis plan that the study was built with, before any amendment."""
+        return AnalysisSettings.model_validate(self._table("analysis"))
+
+    @cached_property
     def checks(self) -> Checks:
         return Checks.model_validate(self._table("checks"))
 
@@ -146,6 +156,25 @@ class Study(models.Model):
 
     def _table(self, name: str) -> dict[str, Any]:
         return sorted_without_nulls(self.document.get(name) or {})
+
+
+class Amendment(models.Model):
+    """A change to an open study's analysis plan. None is ever deleted, so all are reported."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="amendments")
+    settings = models.JSONField()
+    """The whole of `[analysis]` from then on."""
+    reason = models.TextField()
+    finished = models.PositiveIntegerField()
+    """The number of people who had finished by then."""
+    by = models.CharField(max_length=150)
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"an amendment to {self.study}"
 
 
 class Draft(models.Model):

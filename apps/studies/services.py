@@ -7,7 +7,9 @@ from apps.accounts.projects import project_get
 from ml.errors import InputError, suggestion
 from ml.study.schema import StudyFile
 
+from .freezing import frozen_hash
 from .models import Draft, ImportedStudy, Study
+from .seats import seats_each
 
 
 def study_get(slug: str) -> Study:
@@ -45,7 +47,10 @@ def study_open(study: Study) -> None:
         raise InputError(
             f"The study {study.slug!r} has changes that are not built. Build it first."
         )
-    Study.objects.filter(pk=study.pk, opened_at=None).update(opened_at=timezone.now())
+    if not study.opened_at:
+        Study.objects.filter(pk=study.pk, opened_at=None).update(
+            opened_at=timezone.now(), planned_each=seats_each(study), frozen_hash=frozen_hash(study)
+        )
     study.refresh_from_db()
 
 

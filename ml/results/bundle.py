@@ -11,8 +11,9 @@ import math
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -23,7 +24,7 @@ from ..study.fieldwork import RULES
 from ..versions import versions
 from .files import record_files
 from .format1 import upgraded_record
-from .record import Record
+from .record import DecisionRecord, Record
 
 FORMAT = 2
 MAX_BUNDLE_BYTES = 500 * 2**20
@@ -50,9 +51,7 @@ To compute the tables afresh from the answers, and to browse them:
 
 def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
     """Return the study's bundle as a ZIP file. `seen` has a page of HTML for each condition."""
-    # Reviewers must not learn who the authors are.
-    decisions = [d if d.by == RULES else d._replace(by="a researcher") for d in record.decisions]
-    record = replace(record, decisions=decisions)
+    record = replace(record, decisions=_for_reviewers(record.decisions))
     files = {
         "README.md": _README.encode(),
         "record.json": _RECORD.dump_json(record, warnings=False),
@@ -77,6 +76,17 @@ def bundle_bytes(record: Record, seen: Mapping[str, str]) -> bytes:
             member.external_attr = 0o644 << 16
             archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+def _for_reviewers(decisions: Sequence[DecisionRecord]) -> list[DecisionRecord]:
+    """Remove who decided, which would name the authors, and the reasons that were taken back."""
+    standing = {decision.annotator: at for at, decision in enumerate(decisions)}
+    return [
+        each
+        if each.by == RULES
+        else each._replace(by="a researcher", reason=each.reason * (standing[each.annotator] == at))
+        for at, each in enumerate(decisions)
+    ]
 
 
 def bundle_record(data: bytes) -> Record:
@@ -209,12 +219,17 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
         "lacks a measure of faithfulness": any(
             count != 2 for count in Counter(row.condition for row in setup.faithfulness).values()
         ),
+        "has looks that are out of order": setup.planned < 1
+        or [look.number for look in record.looks] != [*range(1, len(record.looks) + 1)]
+        or any(a >= b for a, b in pairwise([0, *(look.annotators for look in record.looks)])),
         "has a null in its study file": _has_null(setup.document),
         "has a title with a NUL in it": "\0" in setup.file.title,
     }
     if found := [fault for fault, is_there in faults.items() if is_there]:
         raise InputError(f"record.json {found[0]}.")
     setup.protocol.check({name: setup.file.known_conditions()[name] for name in setup.conditions})
+    for settings in (setup.file.analysis, *(each.settings for each in setup.amendments)):
+        settings.check(setup.file, setup.protocol)
     return record
 
 

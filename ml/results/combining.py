@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..conditions import condition_order, condition_title
+from ..conditions import abbreviations_spelt_out, condition_order, condition_title
 from ..errors import InputError
 from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
-from .files import Files, csv_files, mark_simulated, rows_of, table_files
+from .columns import rows_of
+from .files import Files, csv_files, mark_simulated, table_files
+from .notices import flag_notice, leak_notice
 from .record import Record
 from .sheets import Rows
 from .values import NO_VALUE, ResultTable, Value, rate
@@ -40,6 +42,15 @@ def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
             *["† Scored against the outputs of a model of its own."] * any(s.note for s in own),
             *["Where items were judged twice, these are the scores from after."]
             * any(record.analysis.changes for record in records),
+            *(
+                f"{r.setup.slug}: {text}"
+                for r in records
+                for text in (
+                    *(leak_notice(r.setup) if question == "simulatability" else ()),
+                    *flag_notice(r),
+                )
+            ),
+            *filter(None, [abbreviations_spelt_out(score.condition for score in own)]),
         ]
         title, header = f"{metric_of(question).capitalize()} by study", ["Condition", *slugs]
         align = "l" * len(header)

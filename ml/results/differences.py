@@ -1,13 +1,42 @@
 """The tables of differences: between conditions, and from before to after."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..conditions import condition_title
 from ..stats.changes import Change
-from ..stats.comparisons import CANNOT_TELL, Comparison
+from ..stats.comparisons import Comparison
+from ..stats.effects import FactorEffect
+from ..stats.looks import LookTest
+from ..stats.preferences import Preference
+from ..stats.subgroups import SubgroupDifference
 from .values import NO_VALUE, ResultTable, Value, estimated, number, p_value, percent, points
 
-_Format = Callable[[float | None, float | None, float | None], Value]
+EXPLORATORY_NOTE = (
+    "These comparisons were not named as primary, so their p-values are not corrected and give no "
+    "verdict."
+)
+
+
+def pair_title(row: Comparison | LookTest | SubgroupDifference) -> str:
+    dagger = "\N{NO-BREAK SPACE}†" * ("different models" in getattr(row, "note", ""))
+    return f"{condition_title(row.b)} − {condition_title(row.a)}{dagger}"
+
+
+def difference_value(
+    row: Comparison | FactorEffect | SubgroupDifference, *, is_rate: bool
+) -> Value:
+    """Return a difference with its interval. One that has no interval is not shown."""
+    if row.low is None:
+        return Value(NO_VALUE)
+    return (points if is_rate else _on_scale)(row.difference, row.low, row.high)
+
+
+def verdict_value(row: Comparison | Preference) -> Value:
+    """Return a verdict, with the winner's title in place of its letter."""
+    side, _, rest = row.verdict.partition(" ")
+    if winner := {"a": row.a, "b": row.b}.get(side):
+        return Value(f"{condition_title(winner)} {rest}", is_figure=True)
+    return Value(row.verdict)
 
 
 def comparison_table(
@@ -18,7 +47,10 @@ def comparison_table(
     *,
     are_rates: bool = True,
 ) -> ResultTable:
-    """Return one metric's differences, or with `metric_titles` those of several."""
+    """Return one metric's differences, or with `metric_titles` those of several.
+
+    Primary comparisons have a table of their own, so none of the rows is one.
+    """
     tested, unit = sum(row.p is not None for row in rows), _unit(are_rates)
     family = "the pairs tested on each measure" if metric_titles else f"the {tested} tested here"
     notes = [
@@ -26,18 +58,23 @@ def comparison_table(
         f"correction for {family}. No clear difference does not mean that there is none: the "
         "interval shows how large it could be."
     ] * bool(tested)
+    if is_exploratory := bool(rows[0].role):
+        notes = [f"In {unit}, with 95% intervals. {EXPLORATORY_NOTE}"]
     if tested < len(rows):
         notes.append("To tell, each condition needs at least two people and two items.")
     if any(row.design in ("within", "mixed") for row in rows):
         notes.append("The test is paired for people who had both conditions.")
     if any("different models" in row.note for row in rows):
         notes.append("† The two conditions explain different models.")
-    values = [
-        _comparison(row, (metric_titles or {}).get(row.metric), points if are_rates else _on_scale)
-        for row in rows
-    ]
-    header = ["Comparison", "Difference", "p", "Holm p", "Verdict"]
-    return ResultTable(kind, rows[0].question, title, header, "llrrl", values, notes)
+    values = [_comparison(r, (metric_titles or {}).get(r.metric), is_rate=are_rates) for r in rows]
+    header, shown = (
+        ["Comparison", "Difference", "p", "Holm p", "Verdict"],
+        3 if is_exploratory else 5,
+    )
+    values = [row[:shown] for row in values]
+    return ResultTable(
+        kind, rows[0].question, title, header[:shown], "llrrl"[:shown], values, notes
+    )
 
 
 def change_table(
@@ -80,16 +117,7 @@ def _titled(metric_title: str | None, name: str) -> str:
     return f"{metric_title}: {name}" if metric_title else name
 
 
-def _comparison(row: Comparison, metric_title: str | None, formatted: _Format) -> list[Value]:
-    a, b = condition_title(row.a), condition_title(row.b)
-    dagger = "\N{NO-BREAK SPACE}†" * ("different models" in row.note)
-    name = Value(_titled(metric_title, f"{b} − {a}{dagger}"))
-    if row.difference is None or row.low is None or row.high is None:
-        return [name, *[Value(NO_VALUE)] * 3, Value(CANNOT_TELL)]
-    winner = {"a is higher": a, "b is higher": b}.get(row.verdict)
-    return [
-        name,
-        formatted(row.difference, row.low, row.high),
-        *map(p_value, (row.p, row.p_holm)),
-        Value(f"{winner} is higher", is_figure=True) if winner else Value(row.verdict),
-    ]
+def _comparison(row: Comparison, metric_title: str | None, *, is_rate: bool) -> list[Value]:
+    name = Value(_titled(metric_title, pair_title(row)))
+    figures = [difference_value(row, is_rate=is_rate), *map(p_value, (row.p, row.p_holm))]
+    return [name, *figures, verdict_value(row)]

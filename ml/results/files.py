@@ -1,10 +1,9 @@
 """The exported files, each made only when it is asked for."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import tomli_w
 
@@ -14,22 +13,31 @@ from ..folders import writing_to
 from ..pages.questions.base import MOMENTS
 from ..stats.analysis import Analysis, Exclusion
 from ..stats.associations import Association
+from ..stats.cautions import Caution
 from ..stats.cells import cells_of
 from ..stats.changes import AnnotatorChange, Change, annotator_changes
 from ..stats.comparisons import Comparison
 from ..stats.complementarity import Complementarity
+from ..stats.effects import FactorEffect
 from ..stats.faithfulness import Faithfulness
 from ..stats.preferences import Preference
+from ..stats.primary import EXPLORATORY
 from ..stats.ratings import QuestionSummary, Rating
 from ..stats.reliance import Reliance
 from ..stats.scores import Score
+from ..stats.subgroups import SubgroupDifference, SubgroupMean
+from ..study.analysis_settings import grouping_questions
 from ..study.factors import Cells
 from .annotations import annotation_rows, has_annotations, json_lines
 from .audits import Audit, audits_of
+from .columns import rows_of, unused_columns
+from .departures import amendment_sentences
 from .language_models import reply_rows
 from .latex import latex, latex_text
+from .notices import flag_notice, leak_notice
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
+from .plans import analysis_plan
 from .record import Check, DecisionRecord, Record, Setup
 from .series import difference_series, score_series, shows_rates
 from .sheets import (
@@ -37,6 +45,7 @@ from .sheets import (
     gathered_response_rows,
     item_rows,
     learning_rows,
+    look_rows,
     person_rows,
     response_rows,
     with_factors,
@@ -58,15 +67,19 @@ _LISTS: dict[str, type] = {
     "rating_comparisons": Comparison,
     "rating_changes": Change,
     "edit_comparisons": Comparison,
+    "effects": FactorEffect,
+    "subgroups": SubgroupMean,
+    "subgroup_comparisons": SubgroupDifference,
 }
 """The lists of an analysis that only some designs have. Each is exported under its own name."""
+_MAIN_LISTS = ("scores", "comparisons", "changes", "ratings", "associations", "question_summaries")
 
 Sheets = dict[str, Callable[[], Rows]]
 Files = dict[str, Callable[[], bytes]]
 
 
-def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
-    """Return the exports of answers that were gathered elsewhere."""
+def answer_files(responses: Sequence[Response], analysis: Analysis, name: str = "") -> Files:
+    """Return the exports of answers that were gathered elsewhere. `name` goes in LaTeX's labels."""
     sheets = _analysis_sheets(
         lambda: analysis,
         responses,
@@ -74,15 +87,51 @@ def answer_files(responses: Sequence[Response], analysis: Analysis) -> Files:
         has_ratings=any(response.ratings for response in responses),
         has_changes=bool(analysis.changes),
     )
-    sheets |= {name: _listed(name, lambda: analysis) for name in _LISTS if getattr(analysis, name)}
-    sheets = mark_simulated(sheets, analysis.simulated)
-    return _files(sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
+    sheets |= {each: _listed(each, lambda: analysis) for each in _LISTS if getattr(analysis, each)}
+    sheets = mark_simulated(_with_roles(sheets, bool(analysis.primary)), analysis.simulated)
+    return _files(name, sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
 
 
 def record_files(record: Record) -> Files:
+    setup, sheets = record.setup, _record_sheets(record, lambda: record.analysis)
+    has_figures = bool(setup.metrics) or "preferences" in sheets or "ratings" in sheets
+    files = _files(
+        *(setup.slug, sheets, lambda: record.analysis),
+        *(lambda: study_tables(record, record.analysis), len(record.responses), has_figures),
+    )
+    if "annotations" in sheets:
+        files["annotations.jsonl"] = lambda: json_lines(sheets["annotations"]())
+    if setup.prompting:
+        files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
+    if record.flagged:
+        files |= _unflagged_files(record)
+    return files | {
+        "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
+        "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
+        "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
+    }
+
+
+def _unflagged_files(record: Record) -> Files:
+    def analysis() -> Analysis:
+        return record.analysis.unflagged or record.analysis
+
+    def tables() -> list[ResultTable]:
+        own = study_tables(without, analysis())
+        return [replace(table, title=f"{table.title}, without flagged people") for table in own]
+
+    without = replace(record.without_flagged, looks=[])
+    sheets = _record_sheets(without, analysis)
+    results = {name: sheets[name] for name in sheets if name in _LISTS or name in _MAIN_LISTS}
+    main = {f"{name}_unflagged": sheets[name] for name in ("scores", "comparisons")}
+    label = f"{record.setup.slug}-unflagged"
+    return csv_files(main) | table_files("results_unflagged", results, tables, label)
+
+
+def _record_sheets(record: Record, analysis: Callable[[], Analysis]) -> Sheets:
     setup, extras = record.setup, record.setup.shared_extras(*MOMENTS)
     sheets = _analysis_sheets(
-        lambda: record.analysis,
+        analysis,
         record.responses,
         lambda: response_rows(record),
         has_ratings=any(extra.is_rating for extra in extras),
@@ -96,30 +145,29 @@ def record_files(record: Record) -> Files:
         "exclusions": lambda: (DecisionRecord._fields, record.decisions),
     }
     if extras:
-        sheets["question_summaries"] = lambda: rows_of(QuestionSummary, record.analysis.summaries)
+        sheets["question_summaries"] = lambda: rows_of(QuestionSummary, analysis().summaries)
     if setup.shared_extras("learning"):
         sheets["learning"] = lambda: learning_rows(record)
-    sheets |= {name: _listed(name, lambda: record.analysis) for name in _planned_lists(setup)}
+    sheets |= {name: _listed(name, analysis) for name in _planned_lists(setup)}
+    if (
+        by := [extra.name for extra in grouping_questions(setup.file.design)]
+    ) and setup.file.has_outcome:
+        split = cache(lambda: record.analysed(analysis_plan(record, by)))
+        sheets |= {name: _listed(name, split) for name in ("subgroups", "subgroup_comparisons")}
+    if setup.file.analysis.looks:
+        sheets["looks"] = lambda: look_rows(record)
     if has_annotations(setup):
         sheets["annotations"] = lambda: annotation_rows(record)
         sheets["annotations_tied"] = lambda: annotation_rows(record, tied=True)
     if factors := setup.file.factors:
         sheets = {name: partial(_with_factors, sheet, factors) for name, sheet in sheets.items()}
-    sheets, tables = mark_simulated(sheets, setup.file.simulated), partial(_tables, record)
-    has_figures = bool(setup.metrics) or "preferences" in sheets or "ratings" in sheets
-    files = _files(sheets, lambda: record.analysis, tables, len(record.responses), has_figures)
-    if "annotations" in sheets:
-        files["annotations.jsonl"] = lambda: json_lines(sheets["annotations"]())
-    if setup.prompting:
-        files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
-    return files | {
-        "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
-        "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
-        "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
-    }
+    has_primary = bool(setup.analysis_settings.primaries(setup.protocol))
+    return mark_simulated(_with_roles(sheets, has_primary), setup.file.simulated)
 
 
-def table_files(stem: str, sheets: Sheets, tables: Callable[[], list[ResultTable]]) -> Files:
+def table_files(
+    stem: str, sheets: Sheets, tables: Callable[[], list[ResultTable]], study: str = ""
+) -> Files:
     def workbook() -> bytes:
         from .workbook import workbook_bytes
 
@@ -138,19 +186,16 @@ def csv_files(sheets: Sheets) -> Files:
 
 def mark_simulated(sheets: Sheets, is_simulated: bool) -> Sheets:
     """Add the column `simulated` to simulated answers, so that a row says so wherever pasted."""
-
-    def mark(sheet: Callable[[], Rows]) -> Rows:
-        columns, rows = sheet()
-        if "simulated" in columns:
-            return columns, rows
-        return [*columns, "simulated"], ([*row, True] for row in rows)
-
-    return {name: partial(mark, each) for name, each in sheets.items()} if is_simulated else sheets
+    if not is_simulated:
+        return sheets
+    return {name: partial(_with_column, each, "simulated", True) for name, each in sheets.items()}
 
 
-def rows_of(kind: type, rows: Iterable[Any]) -> Rows:
-    columns = [field.name for field in fields(kind)]
-    return columns, ([getattr(row, column) for column in columns] for row in rows)
+def study_tables(record: Record, analysis: Analysis) -> list[ResultTable]:
+    """Return a study's tables, with the notices that must go wherever they do."""
+    notices = [Caution("simulatability", text) for text in leak_notice(record.setup)]
+    notices += [Caution("", text) for text in (*flag_notice(record), *amendment_sentences(record))]
+    return tables_of(analysis, record.setup.faithfulness, record.looks, notices)
 
 
 def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[Path]:
@@ -158,10 +203,6 @@ def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[
         for name, content in files.items():
             (folder / name).write_bytes(content())
     return [folder / name for name in files]
-
-
-def _tables(record: Record) -> list[ResultTable]:
-    return tables_of(record.analysis, record.setup.faithfulness)
 
 
 def _planned_lists(setup: Setup) -> list[str]:
@@ -172,12 +213,30 @@ def _planned_lists(setup: Setup) -> list[str]:
         "rating_comparisons": any(extra.is_rating for extra in setup.shared_extras(*MOMENTS)),
         "rating_changes": item_ratings and protocol.effect == "change",
         "edit_comparisons": protocol.shows_edits and bool(setup.metrics),
+        "effects": bool(setup.file.factors)
+        and setup.file.has_outcome
+        and not protocol.own_question,
     }
     return [name for name in _LISTS if is_exported.get(name) or getattr(unanswered, name)]
 
 
 def _listed(name: str, analysis: Callable[[], Analysis]) -> Callable[[], Rows]:
-    return lambda: rows_of(_LISTS[name], getattr(analysis(), name))
+    kind = _LISTS.get(name, Comparison)
+    return lambda: rows_of(kind, getattr(analysis(), name), unused_columns(analysis()))
+
+
+def _with_roles(sheets: Sheets, has_primary: bool) -> Sheets:
+    """Mark as exploratory the tests that cannot be primary, if any comparison is."""
+    tests = ("changes", "rating_changes", "complementarity", "associations", "effects")
+    marked = sheets.keys() & {*tests, "subgroup_comparisons"} if has_primary else ()
+    return sheets | {
+        name: partial(_with_column, sheets[name], "role", EXPLORATORY) for name in marked
+    }
+
+
+def _with_column(sheet: Callable[[], Rows], name: str, value: object) -> Rows:
+    columns, rows = sheet()
+    return (columns, rows) if name in columns else ([*columns, name], ([*r, value] for r in rows))
 
 
 def _with_factors(sheet: Callable[[], Rows], factors: Cells) -> Rows:
@@ -198,7 +257,7 @@ def _analysis_sheets(
 ) -> Sheets:
     sheets: Sheets = {
         "scores": lambda: rows_of(Score, analysis().scores),
-        "comparisons": lambda: rows_of(Comparison, analysis().comparisons),
+        "comparisons": _listed("comparisons", analysis),
         "excluded": lambda: rows_of(Exclusion, analysis().excluded),
         "responses": answers,
     }
@@ -214,6 +273,7 @@ def _analysis_sheets(
 
 
 def _files(
+    study: str,
     sheets: Sheets,
     analysis: Callable[[], Analysis],
     tables: Callable[[], list[ResultTable]],
@@ -239,4 +299,4 @@ def _files(
         for suffix in ("pdf", "png")
         if has_figures
     }
-    return csv_files(sheets) | table_files("results", in_workbook, tables) | figures
+    return csv_files(sheets) | table_files("results", in_workbook, tables, study) | figures

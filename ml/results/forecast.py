@@ -14,7 +14,10 @@ from ..stats.power import (
     power_of,
     smallest_gain,
 )
+from ..stats.sequential import Schedule
+from ..study.analysis_settings import AnalysisSettings
 from ..study.protocols.base import Protocol
+from .wording import points_of
 
 _NO_OUTCOME = "none"
 _GAIN_MEANINGS = {
@@ -46,6 +49,9 @@ class Dimensions:
     """What an answer is: a `label`, a `preference`, `ratings`, or `none` of those."""
     bonus: float = 0
     """The most that a person can earn for right answers."""
+    primary: int = 0
+    """The number of primary comparisons that are corrected together, or 0 if none is named."""
+    looks: Schedule | None = None
 
     @classmethod
     def of(
@@ -72,6 +78,11 @@ class Dimensions:
             bonus=round((asked.bonus_per_correct or 0) * protocol.trials, 2),
         )
 
+    def with_plan(self, plan: AnalysisSettings, protocol: Protocol, planned: int) -> "Dimensions":
+        """Add an analysis plan. Its looks are at shares of `planned` people, however many come."""
+        primary = plan.family_size(protocol) if plan.primary else 0
+        return replace(self, primary=primary, looks=plan.planned_schedule(planned))
+
     @property
     def typical_deviations(self) -> StandardDeviations:
         return TYPICAL.get(self.outcome, StandardDeviations())
@@ -79,7 +90,7 @@ class Dimensions:
     @property
     def layout(self) -> Layout:
         if self.outcome == PREFERENCE:
-            pairs, pool = max(self.comparisons, 1), max(self.pool or 0, self.items)
+            pairs, pool = max(math.comb(self.conditions, 2), 1), max(self.pool or 0, self.items)
             return Layout(self.annotators, pool, pairs, self.items / pairs, is_one_sample=True)
         among = self.conditions if self.within else 1
         is_plain = self.pool is None and self.showings == 1
@@ -93,10 +104,24 @@ class Dimensions:
 
     @property
     def comparisons(self) -> int:
-        """The number of tests: one for each pair, or that of a lone condition's change."""
+        """The number of tests: the primary ones, each pair's, or a lone condition's change."""
         if self.outcome == _NO_OUTCOME:
             return 0
-        return math.comb(self.conditions, 2) or int(self.change)
+        return self.primary or math.comb(self.conditions, 2) or int(self.change)
+
+    @property
+    def corrected_alpha(self) -> float:
+        """The level of Holm's strictest step, which the lowest p-value must pass."""
+        return ALPHA / max(self.comparisons, 1)
+
+    def power_with_looks(self, fixed_power: float, alpha: float | None = None) -> float:
+        alpha = alpha or self.corrected_alpha
+        return self.looks.power(fixed_power, alpha) if self.looks else fixed_power
+
+    def fixed_power_for(self, power: float, alpha: float | None = None) -> float:
+        """Return the power that the design needs without its looks, to have `power` with them."""
+        alpha = alpha or self.corrected_alpha
+        return self.looks.fixed_power_for(power, alpha) if self.looks else power
 
 
 @dataclass(frozen=True)
@@ -150,7 +175,7 @@ class Forecast:
     def warning(self) -> str:
         if not self.design.comparisons or self.corrected.power >= self.aim.power:
             return ""
-        return f"As it stands, this study could well miss a gain of {_points(self.aim.gain)}."
+        return f"As it stands, this study could well miss a gain of {points_of(self.aim.gain)}."
 
     def sentences(self) -> list[str]:
         design, aim = self.design, self.aim
@@ -172,16 +197,25 @@ class Forecast:
         lead = f"With {design.items:,}{among} items and {people.format(design.annotators)}"
         sentences.append(self._words(lead, self.alone))
         if design.comparisons > 1:
-            lead = f"After Holm's correction for all {design.comparisons} comparisons"
+            which = (
+                f"the {design.primary} primary" if design.primary else f"all {design.comparisons}"
+            )
+            lead = f"After Holm's correction for {which} comparisons"
             sentences.append(self._words(lead, self.corrected))
+        elif design.primary:
+            sentences.append("The one primary comparison needs no correction.")
+        if design.looks:
+            sentences.append(
+                "The power allows for the interim looks. The cost is that of going on to the end."
+            )
         return sentences
 
     def _words(self, lead: str, analysis: PowerAnalysis) -> str:
-        often, gain = f"{self.aim.power:.0%} of the time", _points(self.aim.gain)
+        often, gain = f"{self.aim.power:.0%} of the time", points_of(self.aim.gain)
         smallest = (
             f"no gain would be found {often}"
             if analysis.smallest_gain is None
-            else f"the smallest gain that is found {often} is {_points(analysis.smallest_gain)}"
+            else f"the smallest gain that is found {often} is {points_of(analysis.smallest_gain)}"
         )
         needed = (
             f"No number of people would make that {self.aim.power:.0%}: it takes more items."
@@ -204,19 +238,16 @@ def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations | None = N
     layout = design.layout
 
     def analysis(alpha: float) -> PowerAnalysis:
-        needed = annotators_needed(aim.gain, layout, spread, aim.power, alpha)
+        fixed_power = design.fixed_power_for(aim.power, alpha)
+        needed = annotators_needed(aim.gain, layout, spread, fixed_power, alpha)
         return PowerAnalysis(
             alpha,
-            power_of(aim.gain, layout, spread, alpha),
-            smallest_gain(layout, spread, aim.power, alpha),
+            design.power_with_looks(power_of(aim.gain, layout, spread, alpha), alpha),
+            smallest_gain(layout, spread, fixed_power, alpha),
             needed,
             None if needed is None else aim.cost(replace(design, annotators=needed)),
         )
 
     alone = analysis(ALPHA)
-    corrected = analysis(ALPHA / design.comparisons) if design.comparisons > 1 else alone
+    corrected = analysis(design.corrected_alpha) if design.comparisons > 1 else alone
     return Forecast(design, aim, spread, alone, corrected)
-
-
-def _points(gain: float) -> str:
-    return f"{100 * gain:.3g} points"

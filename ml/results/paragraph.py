@@ -1,7 +1,7 @@
 """A paper's methods paragraph, written from the record of what happened in the study."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import median
 
 from ..conditions import PREFERENCE, RATINGS
@@ -11,9 +11,12 @@ from ..study.conditions import Condition
 from ..study.edit_settings import EditSettings
 from ..study.factors import levels_of
 from ..study.fieldwork import RULES
+from .departures import amendment_sentences, departures, put_back
 from .language_models import explanation_sentences, follow_up_sentences, model_sentences
+from .notices import flag_notice, flag_phrases, leak_notice
 from .record import Record, Setup
 from .statistics_paragraph import statistics
+from .wording import count_of, join_words, people_count
 
 _KINDS = {
     "protolm": "a Proto-lm model",
@@ -44,17 +47,11 @@ def methods_paragraph(record: Record) -> str:
         *_prompts(setup),
         *_design(setup),
         *_people(record),
+        *leak_notice(setup),
         *statistics(record),
+        *_departures(record),
     ]
     return " ".join(mark * setup.file.simulated + sentences)
-
-
-def _join_words(parts: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
-
-
-def _count(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def _model(setup: Setup) -> Iterator[str]:
@@ -69,7 +66,7 @@ def _model(setup: Setup) -> Iterator[str]:
         yield from model_sentences(setup.prompting, model)
     elif file.has_model:
         yield "The model's predictions were made elsewhere."
-    source = _count(setup.evaluated_rows, "evaluation example" if file.has_model else "example")
+    source = count_of(setup.evaluated_rows, "evaluation example" if file.has_model else "example")
     has_one_model = file.has_model and not file.each_condition_has_its_own_model
     if setup.model_accuracy is not None and has_one_model:
         subject = "The model" if setup.prompting else "It"
@@ -80,11 +77,11 @@ def _model(setup: Setup) -> Iterator[str]:
         return
     how = {"balanced": "to balance right and wrong predictions of each class"}
     drawn = (
-        f"We drew {_count(len(items), 'item')} from {source} "
+        f"We drew {count_of(len(items), 'item')} from {source} "
         f"{how.get(file.design.sampling, 'at random')} (seed {file.seed})"
     )
     if file.items.has_roles and len(setup.items) == setup.evaluated_rows:
-        drawn = f"We used a fixed set of {_count(len(items), 'item')}"
+        drawn = f"We used a fixed set of {count_of(len(items), 'item')}"
     wrong = f", and the model was wrong on {sum(item.is_wrong for item in items)}"
     yield f"{drawn}{wrong * (setup.has_gold and has_one_model)}."
 
@@ -102,7 +99,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     if masked := source.masked_model:
         yield (
             f"A masked language model ({masked.backbone}) edited texts by replacing up to "
-            f"{_count(source.words, 'word')}, and no one labelled its edits."
+            f"{count_of(source.words, 'word')}, and no one labelled its edits."
         )
     elif source.kind == "llm" and setup.prompting:
         yield from follow_up_sentences(setup.prompting, len(set(source.strike or ())))
@@ -116,7 +113,7 @@ def _edits(source: EditSettings, setup: Setup) -> Iterator[str]:
     )
     how = " so that the edit" if source.balance else ", without balancing: the second text"
     yield (
-        f"We drew {_count(len(items), 'item')} (seed {setup.file.seed}){how} changed the model's "
+        f"We drew {count_of(len(items), 'item')} (seed {setup.file.seed}){how} changed the model's "
         f"output in {changed} and left it in {len(items) - changed}{truth}."
     )
 
@@ -125,17 +122,17 @@ def _design(setup: Setup) -> Iterator[str]:
     file, known, protocol = setup.file, setup.file.known_conditions(), setup.protocol
     conditions = [known[name] for name in setup.conditions]
     shown = [_shown(setup, name, known[name]) for name in setup.conditions]
-    asked = _join_words([_asked(setup, question) for question in file.design.asked], "or")
+    asked = join_words([_asked(setup, question) for question in file.design.asked], "or")
     either = "either " * (len(file.design.asked) > 1)
     lists = [own.show or () for own in file.own_conditions_in_use().values()]
     if len(shown) > 1 and any(len(entries) > 1 for entries in lists):
         # Semicolons keep apart conditions that are lists themselves.
         shown = [f"{'; '.join(shown[:-1])};", shown[-1]]
-    yield from protocol.procedure(either + asked, _join_words(shown, "or"))
+    yield from protocol.procedure(either + asked, join_words(shown, "or"))
     yield from protocol.allotment(setup.seats_each)
     if levels := levels_of(file.factors):
-        factors = [f"{name} ({_join_words(own, 'or')})" for name, own in levels.items()]
-        yield f"The design was factorial, with the factors {_join_words(factors)}."
+        factors = [f"{name} ({join_words(own, 'or')})" for name, own in levels.items()]
+        yield f"The design was factorial, with the factors {join_words(factors)}."
     if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
@@ -159,9 +156,9 @@ def _design(setup: Setup) -> Iterator[str]:
             changed = sum(card.stated_output != card.model_output for card in cards)
             yield f"The edits changed that model's output in {changed} of the {len(cards)} items."
     if own := [condition.title for condition in conditions if condition.settings.instructions]:
-        yield f"{_join_words(own)} had further instructions of {'their' if own[1:] else 'its'} own."
+        yield f"{join_words(own)} had further instructions of {'their' if own[1:] else 'its'} own."
     if own := [c.title for c in conditions if c.settings.hidden_words is not None]:
-        yield f"In {_join_words(own)}, the names of the classes were hidden in the explanations."
+        yield f"In {join_words(own)}, the names of the classes were hidden in the explanations."
     if file.items.options:
         yield "Each item had answer options of its own."
     if file.design.shuffle_options:
@@ -174,12 +171,12 @@ def _design(setup: Setup) -> Iterator[str]:
     also = "also " * (RATINGS not in file.design.asked)
     for moment, phrase in MOMENT_PHRASES.items():
         if own := [_extra(extra, setup.phrases) for extra in file.design.extras_at(moment)]:
-            yield f"{phrase.capitalize()}, people were {also}asked {_join_words(own)}."
+            yield f"{phrase.capitalize()}, people were {also}asked {join_words(own)}."
     if file.points_at_a_word:
         how = "drawn at random" if file.items.word is None else "given with the data"
         yield f"The word in question was {how}, and boxed in the text."
     if own := [condition.title for condition in conditions if condition.settings.middle]:
-        yield f"Halfway through, people in {_join_words(own)} read a page that the others did not."
+        yield f"Halfway through, people in {join_words(own)} read a page that the others did not."
     if file.pages.middle:
         yield "Halfway through, they read a page of further information."
     if file.pages.debrief:
@@ -189,8 +186,8 @@ def _design(setup: Setup) -> Iterator[str]:
         "practice item": sum(item.is_practice for item in setup.items),
         "attention check": file.checks.attention,
     }
-    if had := [_count(count, name) for name, count in extras.items() if count]:
-        yield f"The study also had {_join_words(had)}."
+    if had := [count_of(count, name) for name, count in extras.items() if count]:
+        yield f"The study also had {join_words(had)}."
 
 
 def _asked(setup: Setup, question: str) -> str:
@@ -225,8 +222,8 @@ def _shown(setup: Setup, name: str, condition: Condition) -> str:
         shown = [
             b.description for b in blocks if b.description and (is_asked_for or not b.states_output)
         ]
-        description = _join_words([*dict.fromkeys(shown)]) or "no explanation"
-        description += f", by {_join_words(settings.methods)}" * bool(settings.methods)
+        description = join_words([*dict.fromkeys(shown)]) or "no explanation"
+        description += f", by {join_words(settings.methods)}" * bool(settings.methods)
         if any(entry.only_output for entry in settings.show):
             description += ", explaining only the predicted class"
     return f"{description} ({condition.title})"
@@ -240,11 +237,11 @@ def _extra(extra: Question, say: Phrases) -> str:
 
 def _people(record: Record) -> Iterator[str]:
     setup, scores = record.setup, record.analysis.scores
-    planned = setup.file.design.annotators
+    planned, when = setup.planned, "later" if setup.planned_each else "at some point"
     each = " in each questionnaire and condition" * (not setup.protocol.own_question)
     yield (
-        f"We planned for {_count(planned, 'person', 'people')}{each}"
-        + f", later raised to {setup.seats_each:,}" * (setup.seats_each != planned)
+        f"We planned for {people_count(planned)}{each}"
+        + f", {when} raised to {setup.seats_each:,}" * (setup.seats_each != planned)
         + f", and recruited {_PLATFORMS[setup.file.recruiting.platform]}."
     )
     if record.is_running:
@@ -256,18 +253,24 @@ def _people(record: Record) -> Iterator[str]:
     ends = [
         f"{statuses[status]:,} {said}" for status, said in _STATUSES.items() if statuses[status]
     ]
-    yield f"Of {_count(len(record.people), 'person', 'people')} who consented, {_join_words(ends)}."
+    yield f"Of {people_count(len(record.people))} who consented, {join_words(ends)}."
     if left_out := _exclusion_phrases(record):
-        yield f"We left out the answers of {_join_words(left_out)}."
+        yield f"We left out the answers of {join_words(left_out)}."
+    if kept := len(put_back(record)):
+        yield (
+            f"We put back by hand {people_count(kept)} who broke an exclusion rule, so the rules "
+            "were not applied as planned."
+        )
     scored = {response.annotator for response in record.responses if not response.excluded}
     fewest, most = (end(score.annotators for score in scores) for end in (min, max))
     yield (
         f"The {'scores' if setup.metrics else 'results'} rest on "
-        f"{_count(sum(s.answers for s in scores), 'answer')} from "
-        f"{_count(len(scored), 'person', 'people')}"
+        f"{count_of(sum(s.answers for s in scores), 'answer')} from "
+        f"{people_count(len(scored))}"
         + f" ({fewest}{f' to {most}' * (most > fewest)}{each})" * bool(each)
         + "."
     )
+    yield from flag_notice(record)
     if setup.file.design.time_limit:
         late = sum(score.late_answers for score in scores)
         yield f"Of all their answers, {late:,} came late, and were kept."
@@ -275,23 +278,31 @@ def _people(record: Record) -> Iterator[str]:
         yield f"Those who finished took a median of {median(minutes):.1f} minutes."
 
 
+def _departures(record: Record) -> Iterator[str]:
+    setup = record.setup
+    if not setup.file.analysis.is_declared:
+        # The sentences on the people have said whatever else was not as planned.
+        yield from amendment_sentences(record)
+    elif frozen := setup.hashes.get("study"):
+        yield f"The study and its analysis plan were frozen on opening (SHA-256 {frozen[:16]}…)."
+        found = departures(record)
+        yield "The departures from that plan follow." if found else "We did not depart from them."
+        yield from found
+
+
 def _exclusion_phrases(record: Record) -> list[str]:
     by = {
         decision.annotator: decision.by if decision.excluded else ""
         for decision in record.decisions
     }
-    reasons, checks = Counter[str](), record.setup.file.checks
-    flags = {
-        "attention": f"failing {_count(checks.failures_that_flag, 'attention check')}",
-        "speeding": f"a median of under {checks.min_seconds:g} seconds an item",
-        "one_answer": "one answer throughout",
-    }
+    reasons, flags = Counter[str](), flag_phrases(record.setup.file.checks)
     for who, reason in {each.annotator: each.reason for each in record.analysis.excluded}.items():
         if not by.get(who):
             reasons["who had not finished"] += 1
         elif by[who] == RULES:
-            broken = _join_words([flags.get(flag, flag) for flag in reason.split(", ")])
-            reasons[f"by a rule fixed before the study opened ({broken})"] += 1
+            broken = join_words([flags.get(flag, flag) for flag in reason.split(", ")])
+            rule = "under a rule" if put_back(record) else "by a rule fixed before the study opened"
+            reasons[f"{rule} ({broken})"] += 1
         else:
             reasons[f"by our own decision after it opened (“{reason}”)"] += 1
-    return [f"{_count(count, 'person', 'people')} {why}" for why, count in reasons.items()]
+    return [f"{people_count(count)} {why}" for why, count in reasons.items()]

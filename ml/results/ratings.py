@@ -6,6 +6,7 @@ from ..conditions import ALL_CONDITIONS, PREFERENCE, condition_title
 from ..stats.analysis import Analysis
 from ..stats.associations import Association
 from ..stats.cells import metric_of
+from ..stats.primary import PRIMARY
 from ..stats.ratings import Rating
 from .differences import change_table, comparison_table
 from .values import MEAN_PHRASES, NO_VALUE, ResultTable, Value, estimated, p_value, percent, points
@@ -26,7 +27,8 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
         own, part = names[first:][:_MAX_SCALES], first // _MAX_SCALES
         yield _means(question, ratings, own, part, MEAN_PHRASES[analysis.weight])
     titles = {name: name for name in names}
-    if differences := [row for row in analysis.rating_comparisons if row.question == question]:
+    compared = (row for row in analysis.rating_comparisons if row.role != PRIMARY)
+    if differences := [row for row in compared if row.question == question]:
         title = "Differences in ratings"
         yield comparison_table("rating-differences", title, differences, titles, are_rates=False)
     if changes := [row for row in analysis.rating_changes if row.question == question]:

@@ -3,14 +3,14 @@
 It is stored in bundles, so a field may be added, with a default, but never changed or removed.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from ..conditions import ALL_CONDITIONS, PREFERENCE, cell_order
+from ..conditions import ALL_CONDITIONS, cell_order
 from ..data.responses import Phase, Response
 from ..pages.blocks.base import AnyBlock
 from ..pages.blocks.marked import ItemPanel
@@ -18,14 +18,18 @@ from ..pages.blocks.output import ModelOutput
 from ..pages.page import PAGE_FORMAT
 from ..pages.phrases import complete_phrases
 from ..pages.questions.base import MOMENTS, Question
-from ..stats.analysis import Analysis, AnalysisPlan, analyse
+from ..stats.analysis import Analysis, analyse
 from ..stats.cells import METRICS, Key
 from ..stats.faithfulness import Faithfulness
+from ..stats.looks import Look
+from ..stats.plan import AnalysisPlan
 from ..stats.ratings import QuestionSummary, RatedAnswer
+from ..study.analysis_settings import AnalysisSettings
 from ..study.prompting import Prompting, RowExchange
 from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
-from ..study.workload import ShownItem, Workload, built_workload
+from ..study.workload import ShownItem, TextLengths, built_lengths
+from .plans import analysis_plan
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,18 @@ class QuestionnaireRecord:
 
 
 @dataclass(frozen=True)
+class Amendment:
+    """A change to the analysis plan of an open study, or a note of another departure from it."""
+
+    time: str
+    finished: int
+    """The number of people who had finished by then."""
+    reason: str
+    settings: AnalysisSettings
+    """The whole of `[analysis]` from then on."""
+
+
+@dataclass(frozen=True)
 class Setup:
     """A study's design and items: everything but its participants and their answers."""
 
@@ -113,6 +129,9 @@ class Setup:
     hashes: dict[str, str]
     page_format: int = PAGE_FORMAT
     prompting: Prompting | None = None
+    planned_each: int | None = None
+    """The seats in each questionnaire on opening. Format 1 did not record that."""
+    amendments: list[Amendment] = field(default_factory=list)
 
     @cached_property
     def file(self) -> StudyFile:
@@ -121,6 +140,16 @@ class Setup:
     @cached_property
     def phrases(self) -> dict[str, str]:
         return complete_phrases(self.file.phrases)
+
+    @property
+    def analysis_settings(self) -> AnalysisSettings:
+        """The analysis plan as it stands. That of `file` is the one that was frozen."""
+        return self.amendments[-1].settings if self.amendments else self.file.analysis
+
+    @property
+    def planned(self) -> int:
+        """The number of people who were planned for each questionnaire."""
+        return self.planned_each or self.file.design.annotators
 
     @property
     def label_names(self) -> list[str]:
@@ -164,12 +193,12 @@ class Setup:
         return list(dict.fromkeys(each.condition for each in self.questionnaires))
 
     @property
-    def workload(self) -> Workload:
+    def lengths(self) -> TextLengths:
         items = [
             ShownItem(i.texts, i.options, i.is_learning, {n: c.blocks for n, c in i.cards.items()})
             for i in self.items
         ]
-        return built_workload(self.file, self.protocol, items)
+        return built_lengths(self.protocol, items)
 
     def shows_reasoning(self, condition: str) -> bool:
         methods = self.file.known_conditions()[condition].settings.methods
@@ -244,23 +273,46 @@ class Record:
     extra_answers: list[ExtraAnswers] = field(default_factory=list)
     exchanges: list[RowExchange] = field(default_factory=list)
     """A language model's prompts and replies. They are read only for the exports that have them."""
+    looks: list[Look] = field(default_factory=list)
 
     @cached_property
     def analysis(self) -> Analysis:
-        setup, design = self.setup, self.setup.file.design
-        plan = AnalysisPlan(
-            cells=setup.cells,
-            own_models={name: _own_model_note(setup, name) for name in setup.own_models},
-            effect=setup.protocol.effect,
-            metrics=setup.metrics,
-            can_abstain=design.abstain is not None and design.asks_for_labels,
-            weight=setup.file.analysis.weight,
-            measures_reliance=setup.protocol.measures_reliance,
-            advised=setup.advised,
-            side_by_side=setup.conditions if PREFERENCE in design.asked else (),
-        )
+        plan = analysis_plan(self)
+        if not self.flagged:
+            return self.analysed(plan)
+        return replace(self.analysed(plan), unflagged=self.without_flagged.analysed(plan))
+
+    def analysed(self, plan: AnalysisPlan) -> Analysis:
         ratings, summaries = self._other_ratings(), self._summaries()
         return analyse(self.full_responses, plan, other_ratings=ratings, summaries=summaries)
+
+    def of_people(self, annotators: Collection[str]) -> "Record":
+        """Return the record with only these people and their answers."""
+        lists: Any = {
+            name: [row for row in getattr(self, name) if row.annotator in annotators]
+            for name in ("responses", "people", "extra_answers")
+        }
+        return replace(self, **lists)
+
+    @cached_property
+    def without_flagged(self) -> "Record":
+        return self.of_people({person.annotator for person in self.people} - self.flagged)
+
+    @cached_property
+    def scored_annotators(self) -> set[str]:
+        return {p.annotator for p in self.people if p.answers and not p.excluded}
+
+    @cached_property
+    def flagged(self) -> set[str]:
+        """The annotators who have a flag, and whose answers are scored all the same."""
+        return {person.annotator for person in self.people if person.flags} & self.scored_annotators
+
+    @property
+    def fewest_finished(self) -> int:
+        """The people who have finished and are not excluded, in the questionnaire with fewest."""
+        kept = (p for p in self.people if p.status == "finished" and not p.excluded)
+        counts, protocol = Counter((p.question, p.condition) for p in kept), self.setup.protocol
+        return min(counts[cell] for cell in product(protocol.design.asked, protocol.groups))
 
     @cached_property
     def full_responses(self) -> list[Response]:
@@ -314,15 +366,3 @@ class Record:
             if extra.is_rating
             for page in self.counted_answers(extra)
         ]
-
-
-def _own_model_note(setup: Setup, condition: str) -> str:
-    if setup.shows_reasoning(condition):
-        return "Scored against the answers that the model reached by reasoning."
-    note, accuracy = "Scored against the outputs of its own model", setup.own_models[condition]
-    if accuracy is None or setup.model_accuracy is None:
-        return f"{note}."
-    return (
-        f"{note}, which is right on {accuracy:.1%} of the rows; the study's model is on "
-        f"{setup.model_accuracy:.1%}."
-    )

@@ -5,11 +5,13 @@
 
 from collections.abc import Sequence
 
-from ..conditions import condition_title
+from ..conditions import condition_order, condition_title
 from ..stats.analysis import Analysis
 from ..stats.cells import metric_of
 from ..stats.comparisons import Comparison
 from ..stats.intervals import Estimate
+from ..stats.primary import reversed_comparison
+from .ordering import in_order_of_scores
 
 Series = dict[str, dict[str, Estimate]]
 """Estimates by the name of the series, and then by the name of the condition."""
@@ -26,6 +28,7 @@ def score_series(analysis: Analysis) -> Series:
     Each questionnaire is shown by its own metric. A study with only one questionnaire is shown by
     both metrics.
     """
+    analysis = in_order_of_scores(analysis)
     if analysis.preferences:
         return {"Win rate": _win_rates(analysis)}
     if not analysis.metrics:
@@ -47,6 +50,7 @@ def score_series(analysis: Analysis) -> Series:
 
 def difference_series(analysis: Analysis) -> Series:
     """Return each condition's difference from the first, which is NE if the study has it."""
+    analysis = in_order_of_scores(analysis)
     if analysis.preferences:
         return {"Win rate, less 50%": _win_rates(analysis, less=0.5)}
     if not analysis.metrics:
@@ -66,12 +70,15 @@ def difference_series(analysis: Analysis) -> Series:
 
 
 def _from_the_first(rows: Sequence[Comparison]) -> dict[str, Estimate]:
+    first = min((name for row in rows for name in (row.a, row.b)), key=condition_order)
+    # A primary comparison is in the direction in which it was named.
+    rows = [reversed_comparison(row) if row.b == first else row for row in rows]
     return {
         f"{condition_title(row.b)} − {condition_title(row.a)}": (
             Estimate() if row.p is None else Estimate(row.difference, row.low, row.high)
         )
         for row in rows
-        if row.a == rows[0].a
+        if row.a == first
     }
 
 

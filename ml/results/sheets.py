@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, fields
 from operator import attrgetter
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..conditions import PREFERENCE
 from ..data.responses import COLUMNS, Response
 from ..data.words import split_words
 from ..pages.questions.base import PERSON_MOMENTS, Question
+from ..stats.looks import LookTest
 from ..study.factors import Cells, levels_of
 from ..study.pointing import WORD_COLUMNS
 from .breakdown import item_tallies
@@ -70,6 +72,14 @@ def learning_rows(record: Record) -> Rows:
     pages = (page for page in record.extra_answers if page.item in learning)
     return [*LEARNING_COLUMNS, *_columns(extras)], (
         [*attrgetter(*LEARNING_COLUMNS)(p), *_cells(extras, p.answers)] for p in pages
+    )
+
+
+def look_rows(record: Record) -> Rows:
+    return ["look", "annotators", "time", *(field.name for field in fields(LookTest))], (
+        [look.number, look.annotators, look.time, *astuple(test)]
+        for look in record.looks
+        for test in look.tests
     )
 
 

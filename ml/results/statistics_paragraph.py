@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 
+from ..stats.looks import stopping_look
 from .annotations import has_annotations, rationale_names
+from .plan_sentences import plan_sentences
+from .planned_tables import main_tests
 from .record import Record
 from .reliance import ABSTENTION_RULE
+from .wording import count_of, join_words
 
 _MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over its answers"}
 
@@ -37,6 +41,7 @@ def statistics(record: Record) -> Iterator[str]:
     if record.setup.protocol.shows_edits and analysis.metrics:
         yield "We also score separately the items on which the two texts' outputs differed."
     yield from _tests(record)
+    yield from _plan(record)
 
 
 def _measures(record: Record) -> Iterator[str]:
@@ -73,18 +78,39 @@ def _tests(record: Record) -> Iterator[str]:
     analysis = record.analysis
     rows = [*analysis.comparisons, *analysis.rating_comparisons]
     if any(row.p is not None for row in analysis.preferences):
-        yield (
-            "We tested each win rate against 50% by inverting its two-sided interval, and "
-            "applied Holm's correction."
-        )
+        holm = ", and applied Holm's correction" * (not analysis.primary)
+        yield f"We tested each win rate against 50% by inverting its two-sided interval{holm}."
     elif any(row.p is not None for row in rows):
         yield (
             "We compared all pairs of conditions by two-sided t tests on the same variance "
-            "components, with Satterthwaite's degrees of freedom, and applied Holm's correction "
-            "within each questionnaire and metric."
+            "components, with Satterthwaite's degrees of freedom"
+            + ", and applied Holm's correction within each questionnaire and metric"
+            * (not analysis.primary)
+            + "."
         )
         once = {extra.name for extra in record.setup.file.design.extras if extra.is_about_person}
         if any(row.metric in once and row.p is not None for row in analysis.rating_comparisons):
             yield "A rating that each person gave once was compared by Welch's t test."
     elif rows or analysis.preferences:
         yield "There were too few answers to compare conditions."
+
+
+def _plan(record: Record) -> Iterator[str]:
+    setup, analysis = record.setup, record.analysis
+    if hypotheses := [f"“{text}”" for text in setup.file.analysis.hypotheses]:
+        lead = "hypotheses were" if hypotheses[1:] else "hypothesis was"
+        yield f"Our {lead} {join_words(hypotheses)}."
+    yield from plan_sentences(setup, setup.analysis_settings)
+    if stop := stopping_look(record.looks):
+        yield f"Every primary comparison had crossed a boundary by look {stop.number}."
+    if analysis.unflagged and record.flagged != record.scored_annotators:
+        everyone, unflagged = (
+            [row.verdict for q in setup.file.design.asked for row in main_tests(q, each)]
+            for each in (analysis, analysis.unflagged)
+        )
+        if everyone and len(everyone) == len(unflagged):
+            changed = sum(a != b for a, b in zip(everyone, unflagged, strict=True))
+            yield (
+                f"Without the flagged people, the verdict changed in {changed or 'none'} of the "
+                f"{count_of(len(everyone), 'main comparison')}."
+            )

@@ -1,17 +1,23 @@
 """The result tables that the page, LaTeX, Markdown and the terminal all show."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..conditions import PREFERENCE, RATINGS, condition_title
+from ..conditions import PREFERENCE, RATINGS, abbreviations_spelt_out, condition_title
+from ..data.responses import Weight
 from ..stats.analysis import Analysis, Exclusion
+from ..stats.cautions import Caution
 from ..stats.cells import EDIT_METRICS, METRICS, metric_of
 from ..stats.comparisons import Comparison
 from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
+from ..stats.looks import Look
+from ..stats.primary import PRIMARY
 from ..stats.scores import Score
-from .differences import change_table, comparison_table
+from .differences import change_table, comparison_table, verdict_value
+from .groups import effect_tables, subgroup_tables, unflagged_tables
+from .ordering import in_order_of_scores
+from .planned_tables import equivalence_table, look_table, primary_table
 from .ratings import rating_tables
 from .reliance import reliance_tables
 from .summaries import summary_tables
@@ -33,10 +39,18 @@ _DEFINITIONS = {
     "share that equal the gold label. Each is",
     ("accuracy",): "Accuracy is the share of answers that equal the gold label. It is",
 }
+_FEW_ITEMS = 5
 _EDIT_TITLES = dict(zip(EDIT_METRICS, ("Output changed", "Output unchanged"), strict=True))
 
 
-def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> list[ResultTable]:
+def tables_of(
+    analysis: Analysis,
+    faithfulness: Sequence[Faithfulness] = (),
+    looks: Sequence[Look] = (),
+    notices: Sequence[Caution] = (),
+) -> list[ResultTable]:
+    """Return every table. `notices` go under the scores: with no question, under all of them."""
+    analysis = in_order_of_scores(replace(analysis, cautions=[*analysis.cautions, *notices]))
     tables: list[ResultTable] = []
     for question in dict.fromkeys(score.question for score in analysis.scores):
         scores = [score for score in analysis.scores if score.question == question]
@@ -46,8 +60,10 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
         if analysis.preferences:
             tables.append(_preferences(question, analysis))
         if any(score.answers or score.abstentions for score in scores):
-            tables += _findings(question, scores, analysis)
-    tables += summary_tables(analysis.summaries)
+            tables += [*primary_table(question, analysis), *equivalence_table(question, analysis)]
+            tables += (_marked(table, analysis) for table in _findings(question, scores, analysis))
+            tables += unflagged_tables(question, analysis)
+    tables += [*look_table(looks), *summary_tables(analysis.summaries)]
     if faithfulness:
         tables.append(_faithfulness(analysis.scores, faithfulness))
     if analysis.excluded:
@@ -55,23 +71,32 @@ def tables_of(analysis: Analysis, faithfulness: Sequence[Faithfulness] = ()) -> 
     return [replace(table, is_simulated=analysis.simulated) for table in tables]
 
 
+def _marked(table: ResultTable, analysis: Analysis) -> ResultTable:
+    """Mark a table of tests as exploratory, if other comparisons were named as primary."""
+    is_exploratory = analysis.primary and {"p", "Verdict"} & {*table.header}
+    return replace(table, title=f"{table.title} (exploratory)") if is_exploratory else table
+
+
 def _findings(question: str, scores: Sequence[Score], analysis: Analysis) -> Iterator[ResultTable]:
-    """Yield the tables of a questionnaire that has answers."""
+    """Yield the tables of a questionnaire that has answers, besides its primary comparisons."""
     answered = {score.condition for score in scores if score.answers or score.abstentions}
 
     def tested(rows: Sequence[Comparison]) -> list[Comparison]:
-        return [row for row in rows if row.question == question and {row.a, row.b} <= answered]
+        own = (row for row in rows if row.question == question and row.role != PRIMARY)
+        return [row for row in own if {row.a, row.b} <= answered]
 
     yield from _changes(question, scores, analysis)
+    yield from effect_tables(question, analysis)
     yield from _comparisons(question, tested(analysis.comparisons), analysis.metrics)
     yield from reliance_tables(question, analysis, tested(analysis.comparisons))
     if any(score.rate(metric).mean is not None for score in scores for metric in EDIT_METRICS):
         yield from _by_edit(question, scores, analysis, tested(analysis.edit_comparisons))
     if any(score.answers_model_wrong is not None for score in scores):
-        yield _split(question, scores)
+        yield _split(question, scores, analysis.weight)
     if question not in (PREFERENCE, RATINGS):
         yield _agreement(question, scores)
     yield from rating_tables(question, analysis)
+    yield from subgroup_tables(question, analysis)
 
 
 def _name(score: Score) -> Value:
@@ -96,6 +121,9 @@ def _scores(question: str, scores: Sequence[Score], analysis: Analysis) -> Resul
     if late := sum(s.late_answers for s in scores):
         notes.append(f"In all, {late:,} answer(s) came after the time limit, and were kept.")
     notes += [f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note]
+    notes += [each.text for each in analysis.cautions if each.question in ("", question)]
+    pairs = (name for row in analysis.preferences for name in (row.a, row.b))
+    notes += filter(None, [abbreviations_spelt_out([*(s.condition for s in scores), *pairs])])
     header = ["Condition", *map(str.capitalize, metrics), "People", "Answers"]
     title, align = "Scores" if metrics else "Answers", "l" * (1 + len(metrics)) + "rr"
     return ResultTable("scores", question, title, header, align, rows, notes)
@@ -105,15 +133,13 @@ def _preferences(question: str, analysis: Analysis) -> ResultTable:
     rows = []
     for row in analysis.preferences:
         a, b = condition_title(row.a), condition_title(row.b)
-        winner = {"a is preferred": a, "b is preferred": b}.get(row.verdict)
-        verdict = Value(f"{winner} is preferred", is_figure=True) if winner else Value(row.verdict)
         figures = [rate(row.rate), counted(row.answers), p_value(row.p_holm)]
-        rows.append([Value(f"{a} over {b}"), *figures, verdict])
+        rows.append([Value(f"{a} over {b}"), *figures, verdict_value(row)])
     notes = [
         "A win rate is the share of choices for the first of the pair, with a tie as half. "
         f"It is {MEAN_PHRASES[analysis.weight]}. Its 95% interval allows for the sampling of both "
         "people and items, and is not corrected. The verdict tests it against 50%, with Holm's "
-        "correction over the pairs."
+        f"correction over the {'primary ' * bool(analysis.primary)}pairs."
     ]
     if decided := sum(row.a_wins + row.b_wins for row in analysis.preferences):
         left = sum(row.left_wins for row in analysis.preferences)
@@ -183,30 +209,36 @@ def _by_edit(
         yield comparison_table("edit-differences", title, differences, _EDIT_TITLES)
 
 
-def _split(question: str, scores: Sequence[Score]) -> ResultTable:
+def _split(question: str, scores: Sequence[Score], weight: Weight) -> ResultTable:
+    def followed(score: Score) -> Value:
+        if score.answers_followed_wrong is None:
+            return Value(NO_VALUE)
+        return Value(f"{score.answers_followed_wrong:,} of {score.answers_model_wrong:,}")
+
     names = ("replication_model_right", "replication_model_wrong", "accuracy_model_wrong")
-    return ResultTable(
-        "split",
-        question,
-        "By whether the model was right",
-        [
-            "Condition",
-            "Followed a right model",
-            "Followed a wrong model",
-            "Corrected it",
-            "Answers",
-        ],
-        "llllr",
-        [
-            [_name(s), *(rate(s.rate(n)) for n in names), counted(s.answers_model_wrong)]
-            for s in scores
-        ],
-        [
-            "To follow the model is to give its output, which is replication. To correct it is to "
-            "give the gold label where it is wrong, which is accuracy. The answers counted are "
-            "those where it is wrong."
-        ],
-    )
+    notes = [
+        "To follow the model is to give its output, which is replication. To correct it is to give "
+        "the gold label where it is wrong, which is accuracy. The count is of the answers that "
+        "followed it, out of those where it is wrong."
+    ]
+    if weight == "people":
+        is_few = any(0 < (s.answers_model_wrong or 0) < _FEW_ITEMS * s.annotators for s in scores)
+        notes.append(
+            "Each rate is the mean of people's own means, among those who had such an item. So it "
+            "can differ from the count, and the overall score need not lie between the two rates."
+            + f" People had fewer than {_FEW_ITEMS} items each on which the model is wrong, so "
+            "those means are rough: read the count beside them." * is_few
+        )
+    header = [
+        "Condition",
+        "Followed a right model",
+        "Followed a wrong model",
+        "Corrected it",
+        "Count",
+    ]
+    rows = [[_name(s), *(rate(s.rate(n)) for n in names), followed(s)] for s in scores]
+    title = "By whether the model was right"
+    return ResultTable("split", question, title, header, "llllr", rows, notes)
 
 
 def _agreement(question: str, scores: Sequence[Score]) -> ResultTable:
@@ -230,9 +262,9 @@ def _agreement(question: str, scores: Sequence[Score]) -> ResultTable:
 
 def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness]) -> ResultTable:
     people = {s.condition: s.rate("replication") for s in scores if s.question == "simulatability"}
-    by_condition = defaultdict(list)
+    by_condition = {score.condition: list[Faithfulness]() for score in scores}
     for row in faithfulness:
-        by_condition[row.condition].append(row)
+        by_condition.setdefault(row.condition, []).append(row)
     rows = [
         [
             Value(condition_title(condition)),
@@ -240,6 +272,7 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
             *(estimated(row.score, row.score_low, row.score_high, "z.3f") for row in its),
         ]
         for condition, its in by_condition.items()
+        if its
     ]
     chance = [estimated(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
     return ResultTable(

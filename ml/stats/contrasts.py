@@ -71,7 +71,7 @@ class Means:
         groups = []
         for group in np.unique(self._groups[is_used]):
             own = np.flatnonzero((self._groups == group) & is_used)
-            people_df = min(self._samples[at].people_df for at in own)
+            people_df = min(self._samples[at].people_df for at in own.tolist())
             groups.append((annotator[own].sum(), residual[own].sum(), people_df))
         variance, df = satterthwaite(groups, item.sum(), min(sample.item_df for sample in used))
         if variance > 1e-12:

@@ -37,15 +37,15 @@ def apply_plan(
         ratings[:] = [_with_equivalence(r, margin * plan.spans.get(r.metric, 0)) for r in ratings]
     tables: list[list[Any]] = [*rates, ratings, preferences]
     if plan.primary:
-        for rows in tables:
-            rows[:] = [_with_role(r, plan.primary, metrics, rows is ratings) for r in rows]
+        for table in tables:
+            table[:] = [_with_role(row, plan.primary, metrics, table is ratings) for row in table]
     for family in _families(tables):
-        corrected = [rows[at] for rows, at in family]
+        corrected = [table[at] for table, at in family]
         if plan.primary:
             corrected = _corrected(corrected, "p", plan, _verdict)
         corrected = _corrected(corrected, "p_equivalence", plan, _equivalence_verdict)
-        for (rows, at), row in zip(family, corrected, strict=True):
-            rows[at] = row
+        for (table, at), row in zip(family, corrected, strict=True):
+            table[at] = row
 
 
 def reversed_comparison(row: Comparison) -> Comparison:

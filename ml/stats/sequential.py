@@ -83,7 +83,12 @@ class Schedule:
 
     def fixed_power_for(self, power: float, alpha: float = ALPHA) -> float:
         """Return the power that a study needs without looks, to have `power` with these."""
-        return _root(lambda fixed: self.power(fixed, alpha) - power, power, 1.0)
+        return _fixed_power(self, power, alpha)
+
+
+@lru_cache(maxsize=64)
+def _fixed_power(schedule: Schedule, power: float, alpha: float) -> float:
+    return _root(lambda fixed: schedule.power(fixed, alpha) - power, power, 1.0)
 
 
 class _Paths:

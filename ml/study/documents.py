@@ -2,8 +2,10 @@
 
 import re
 import tomllib
+from pathlib import PurePath
 from typing import Any
 
+from ..data import hub
 from ..data.decoding import decode_text
 from ..data.files import File, read_file_bytes
 from ..data.limits import MAX_DEPTH
@@ -15,6 +17,8 @@ from .schema import StudyFile
 
 MAX_DOCUMENT_BYTES = 2**20
 
+_PRIVATE = ("completion_code", "return_code", "completion_url")
+_PATHS = {"file", "learning_file", "predictions"}
 _TOO_DEEP = f"the TOML is nested too deeply: the limit is {MAX_DEPTH} levels."
 # The parser's time and memory grow with the square of the number of parts in a key.
 _PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')"""
@@ -60,6 +64,23 @@ def restored_document(stored: dict[str, Any]) -> dict[str, Any]:
     for table, key in [(document, "labels"), (document["items"], "fields")]:
         if key in table:
             table[key] = dict(table[key])
+    return document
+
+
+def shareable_document(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the study file without the researcher's folders or any code that claims pay."""
+    document = restored_document(stored)
+    tables = [document.get(table, {}) for table in ("train", "items", "model", "mrd", "edits")]
+    for condition in document.get("conditions", {}).values():
+        tables += [condition, *condition.get("show", ())]
+    for values in tables:
+        for key in values.keys() & _PATHS:
+            if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):
+                values[key] = PurePath(values[key]).name
+        if PurePath(values.get("backbone", "")).is_absolute():
+            values["backbone"] = PurePath(values["backbone"]).name
+    for key in _PRIVATE:
+        document.get("recruiting", {}).pop(key, None)
     return document
 
 

@@ -88,6 +88,8 @@ def make_plan(study: LoadedStudy) -> Plan:
         conditions = _conditions(study)
         protocol = study.file.make_protocol(list(conditions))
         protocol.check(conditions)
+        study.file.analysis.check(study.file, protocol)
+        study.file.analysis.check_looks(protocol.annotators)
         if protocol.pool > len(study.items):
             usable = usable_rows(study) or f"[items] has {len(study.items):,} rows"
             raise InputError(

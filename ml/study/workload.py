@@ -1,7 +1,7 @@
 """Estimating each participant's workload. Pay is the same for all, so the longest seat counts."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from .plan import Plan
 from .protocols.base import Protocol
 from .schema import StudyFile
 
+_SECONDS_TO_BEGIN = 120
+"""The time for the consent page and our instructions, however few the items."""
 _SECONDS_PER_PAGE = 18
 _SECONDS_PER_LATER_PAGE = 8
 """The time for a second answer to the item just read, or for feedback on it."""
@@ -25,6 +27,14 @@ class Workload:
     texts: int
     """The number of pages that annotators see counted as texts or examples."""
     minutes: int
+
+
+class TextLengths(NamedTuple):
+    """The words that people read for one item."""
+
+    item: float
+    added: Mapping[str, float]
+    """The words that each condition adds."""
 
 
 class ShownItem(NamedTuple):
@@ -42,36 +52,34 @@ def counted_texts(protocol: Protocol, attention_checks: int) -> int:
     return sum(part.count for part in protocol.parts) + attention_checks
 
 
-def estimate_workload(
-    file: StudyFile, protocol: Protocol, item_words: float, added_words: Callable[[str], float]
-) -> Workload:
-    """Estimate the workload from word counts.
-
-    `item_words` is the length of a typical item, and `added_words` gives the words that a condition
-    adds.
-    """
+def estimate_workload(file: StudyFile, protocol: Protocol, lengths: TextLengths) -> Workload:
     parts, practice = protocol.parts, file.practice_count
     pages = sum(part.count for part in parts) + practice
     explained = sum(part.count for part in parts if part.is_explained)
     explained += practice * protocol.explains_items
-    added = max(fmean(map(added_words, names)) for names in protocol.groups.values())
+    added = max(fmean(lengths.added[name] for name in names) for names in protocol.groups.values())
     added *= len(protocol.displays(next(iter(protocol.groups)))[0])
-    own_pages = [file.pages.instructions, file.pages.middle, file.pages.debrief]
+    own_pages = [file.pages.consent, file.pages.instructions, file.pages.middle, file.pages.debrief]
     own = (f"{c.instructions or ''} {c.middle or ''}" for c in file.conditions.values())
     own_pages.append(max(own, key=len, default=""))
-    words = pages * item_words * (2 if protocol.shows_edits else 1) + explained * added
+    words = pages * lengths.item * (2 if protocol.shows_edits else 1) + explained * added
     words += count_words(text for text in own_pages if text)
     times_asked = {"item": protocol.answers, "learning": pages - practice - protocol.trials}
     questions = sum(e.seconds() * times_asked.get(e.when, 1) for e in file.design.extras)
     seconds = pages * _SECONDS_PER_PAGE + words * SECONDS_PER_WORD + questions
     later_pages = protocol.answers - protocol.trials + protocol.trials * bool(file.design.feedback)
     seconds += later_pages * _SECONDS_PER_LATER_PAGE
-    minutes = max(2, math.ceil(round(seconds / 60, 6)))
+    seconds += _SECONDS_TO_BEGIN + len(file.checks.comprehension) * _SECONDS_PER_PAGE
+    minutes = math.ceil(round(seconds / 60, 6))
     return Workload(counted_texts(protocol, file.checks.attention), minutes)
 
 
 def built_workload(file: StudyFile, protocol: Protocol, items: Sequence[ShownItem]) -> Workload:
-    """Estimate the workload from the cards that people will see."""
+    return estimate_workload(file, protocol, built_lengths(protocol, items))
+
+
+def built_lengths(protocol: Protocol, items: Sequence[ShownItem]) -> TextLengths:
+    """Measure the cards that people will see."""
     explained = [item for item in items if item.is_learning or protocol.explains_items]
     copies = 2 if protocol.shows_edits else 1
 
@@ -86,11 +94,11 @@ def built_workload(file: StudyFile, protocol: Protocol, items: Sequence[ShownIte
         )
 
     item_words = fmean(count_words([*item.texts, *item.options]) for item in items)
-    return estimate_workload(file, protocol, item_words, added_words)
+    return TextLengths(item_words, {name: added_words(name) for name in protocol.conditions})
 
 
-def planned_workload(plan: Plan) -> Workload:
-    """Estimate the workload before the model has run.
+def planned_lengths(plan: Plan) -> TextLengths:
+    """Estimate the lengths before the model has run.
 
     A prototype is assumed to be as long as a typical training text.
     """
@@ -110,7 +118,7 @@ def planned_workload(plan: Plan) -> Workload:
         return words
 
     item_words = fmean(count_words([*item.texts, *item.options]) for item in shown)
-    return estimate_workload(study.file, plan.protocol, item_words, added_words)
+    return TextLengths(item_words, {name: added_words(name) for name in plan.conditions})
 
 
 def count_words(texts: Iterable[str]) -> int:

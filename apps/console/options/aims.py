@@ -11,8 +11,8 @@ from ml.results.forecast import Aim
 
 def add_aim_options(parser: ArgumentParser) -> None:
     for name, kind, help in [
-        ("gain", _positive_proportion, "the gain to detect, as 0.1 or as 10 points"),
-        ("power", _positive_proportion, "the chance of detecting it"),
+        ("gain", positive_proportion, "the gain to detect, as 0.1 or as 10 points"),
+        ("power", positive_proportion, "the chance of detecting it"),
         ("rate", money_amount, "pay for an hour, in any currency"),
         ("fee", _proportion, "the platform's, as a share of the pay"),
     ]:
@@ -41,7 +41,7 @@ def _proportion(text: str) -> float:
     return value
 
 
-def _positive_proportion(text: str) -> float:
+def positive_proportion(text: str) -> float:
     if not (value := _proportion(text)):
         raise ArgumentTypeError(f"{quoted([text])} is not above 0")
     return value

@@ -50,6 +50,7 @@ class _TwoStages(Protocol):
 
 class AdviceBetween(_TwoStages, Forward):
     own_keys = {"within": False, "show_first": None}
+    twin = {"within": True}
 
     @classmethod
     def variant(cls, keys: Mapping[str, Any]) -> type[Protocol]:
@@ -58,6 +59,7 @@ class AdviceBetween(_TwoStages, Forward):
 
 class AdviceWithin(_TwoStages, Within):
     own_keys = {"within": True, "order": "mixed", "show_first": None}
+    twin = {"within": False}
 
     def check(self, conditions: Mapping[str, Condition]) -> None:
         if len(conditions) < 2:

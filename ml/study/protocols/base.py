@@ -101,6 +101,8 @@ class Protocol(ABC):
     """The keys of `[design]` that no other protocol takes, and their defaults."""
     defaults: ClassVar[dict[str, Any]] = {}
     """The protocol's own defaults for keys of `[design]` that all protocols take."""
+    twin: ClassVar[dict[str, Any]] = {}
+    """The keys of `[design]` that turn it from between subjects to within, or back, if any do."""
     shows_edits: ClassVar[bool] = False
     is_within: ClassVar[bool] = False
     unit: ClassVar[str] = "in each questionnaire and condition"

@@ -23,6 +23,7 @@ class Counterfactual(Forward):
     title = "Counterfactual"
     summary = "They see a text, its output and its explanation, and predict an edited copy."
     defaults = {"items": 32, "questions": ["simulatability"]}
+    twin = {}
     shows_edits = True
 
     @property

@@ -10,6 +10,7 @@ from .base import PlannedSeat, PlannedTrial, Protocol
 class Forward(Protocol):
     title = "Forward simulation"
     summary = "People judge each text with its explanation in view, which may give the answer away."
+    twin = {"protocol": "within"}
 
     def seats(self, each: int) -> list[PlannedSeat]:
         """Seats come in shuffled blocks that hold each cell once (block randomisation)."""

@@ -15,6 +15,7 @@ class LearnThenTest(Forward):
     summary = "They predict new texts before and after studying explained ones. Nothing can leak."
     own_keys = {"learning_items": 16}
     defaults = {"items": 32}
+    twin = {}
 
     @property
     def overview(self) -> str:

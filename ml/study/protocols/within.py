@@ -16,6 +16,7 @@ class Within(Protocol):
     title = "Within subjects"
     summary = "Each person has every condition, on different texts. It takes fewer people."
     own_keys = {"showings": 1, "order": "mixed"}
+    twin = {"protocol": "forward"}
     is_within = True
 
     @property

@@ -1,18 +1,20 @@
 from argparse import ArgumentParser
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from django.conf import settings
 
 from apps.console import base
 from apps.console.options.answers import add_format_options, format_from_options
+from apps.console.options.plans import add_plan_options
 from ml.data.answers import read_responses
 from ml.data.responses import Response, Weight
 from ml.errors import InputError
+from ml.results.columns import analysis_values
 from ml.results.plain import terminal
 from ml.results.tables import tables_of
-from ml.stats.analysis import Analysis, AnalysisPlan, analyse
+from ml.stats.analysis import Analysis, analyse
+from ml.stats.plan import AnalysisPlan, parse_primaries
 
 _RELIANCE_NOTE = (
     "reliance has a meaning only if people were asked what is correct, first alone and then after "
@@ -28,12 +30,7 @@ class Command(base.ConsoleCommand):
         parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
         parser.add_argument("--together", action="store_true", help="take the files as one study")
         parser.add_argument("--out", type=Path, metavar="DIR", help="write tables and figures too")
-        parser.add_argument(
-            "--weight",
-            choices=get_args(Weight),
-            default="people",
-            help="what counts equally in a mean; default: people",
-        )
+        add_plan_options(parser)
         base.add_json_option(parser)
         add_format_options(parser)
 
@@ -50,12 +47,13 @@ class Command(base.ConsoleCommand):
             notes: list[str] = []
             responses = read_responses(paths, answer_format, notes, settings.LIBRARY)
             self.log_notes(notes)
-            analysis = analyse(responses, AnalysisPlan(weight=options["weight"]))
             name = ", ".join(map(str, paths))
+            analysis = analyse(responses, _plan(name, responses, options))
+            self.log_notes(dict.fromkeys(f"{name}: {each.text}" for each in analysis.cautions))
             if any(row.question != "accuracy" for row in analysis.reliance):
                 self.log_notes([f"{name}: {_RELIANCE_NOTE}"])
             if options["json"]:
-                self.print_json({"file": name, **asdict(analysis)})
+                self.print_json({"file": name, **analysis_values(analysis)})
             else:
                 self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
             if out:
@@ -67,8 +65,19 @@ class Command(base.ConsoleCommand):
     ) -> None:
         from ml.results.files import answer_files, write_files
 
-        outputs = answer_files(responses, analysis)
+        outputs = answer_files(responses, analysis, sources[0].stem)
         for path in sources:
             if any((out / name).exists() and path.samefile(out / name) for name in outputs):
                 raise InputError(f"{path}: --out would overwrite it. Choose another folder.")
         self.log(f"Wrote {len(write_files(outputs, out))} files to {out}.")
+
+
+def _plan(name: str, responses: list[Response], options: dict[str, Any]) -> AnalysisPlan:
+    conditions = dict.fromkeys(response.condition for response in responses)
+    outcomes = dict.fromkeys(each for r in responses for each in (r.question, *r.ratings))
+    try:
+        primary = parse_primaries(options["primary"] or (), conditions, outcomes)
+    except ValueError as error:
+        raise InputError(f"{name}: --primary: {error}") from None
+    weight: Weight = options["weight"] or "people"
+    return AnalysisPlan(weight=weight, primary=primary, equivalence=options["equivalence"])

@@ -1,0 +1,26 @@
+"""The arguments that set keys of `[analysis]`, for `score` and for `study amend`."""
+
+from argparse import ArgumentParser
+from typing import get_args
+
+from ml.data.responses import Weight
+
+from .aims import positive_proportion
+
+
+def add_plan_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--weight", choices=get_args(Weight), help="what counts equally in a mean; default: people"
+    )
+    parser.add_argument(
+        "--primary",
+        action="append",
+        metavar="'B - A'",
+        help="a comparison that was chosen beforehand; once for each",
+    )
+    parser.add_argument(
+        "--equivalence",
+        type=positive_proportion,
+        metavar="MARGIN",
+        help="test whether differences are smaller than this, as 0.05 or as 5 points",
+    )

@@ -1,0 +1,38 @@
+import logging
+from typing import Any
+
+from django.dispatch import receiver
+
+from apps.annotate.signals import seat_finished
+from apps.jobs.leases import Lease
+from apps.jobs.models import Queue
+from apps.jobs.services import job_enqueue, task
+from apps.recruiting.prolific.listings import admission_sync
+from apps.results.looks import look_analysed, look_due, look_store
+from apps.studies.models import Study
+from ml.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+@task("look", Queue.CPU)
+def look(lease: Lease, *, study_id: int, size: int) -> None:
+    """Take the interim looks that are due, and pause the study's listing if the study is paused."""
+    study = Study.objects.get(pk=study_id)
+    while due := look_due(study):
+        look_store(study, due, look_analysed(study, due))
+        study.refresh_from_db()
+    try:
+        if study.state == "paused":
+            admission_sync(study)
+    except InputError as error:
+        # The study admits no one, so newcomers are asked to return their places.
+        logger.warning("%s is paused, but Prolific has not followed. %s", study.slug, error)
+    lease.finish(lambda: None)
+
+
+@receiver(seat_finished)
+def look_when_due(*, study_id: int, **signal: Any) -> None:
+    study = Study.objects.only("document", "planned_each").get(pk=study_id)
+    if size := look_due(study):
+        job_enqueue("look", title="Interim look", study_id=study_id, size=size)
