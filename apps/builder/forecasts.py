@@ -2,14 +2,15 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from apps.corpora.models import Upload
+from apps.results.planning import from_preset
 from ml.data.table import Column, name_key
 from ml.errors import InputError
 from ml.explain.registry import METHODS
-from ml.results.cheapest import DesignSpace
+from ml.results.cheapest import DesignSpace, cheapest_designs, no_design_reason
 from ml.results.forecast import Aim, Forecast, forecast
-from ml.stats.power import StandardDeviations
 from ml.study.documents import validate_document
 from ml.study.loading import load_text
 from ml.study.protocols.base import Protocol
@@ -53,10 +54,29 @@ def check_design(file: StudyFile, resolver: UploadResolver) -> None:
         )
 
 
-def forecast_of(
-    file: StudyFile, resolver: UploadResolver, aim: Aim, spread: StandardDeviations | None = None
-) -> Forecast:
-    return forecast(design_space(file, resolver).dimensions(), aim, spread)
+def forecast_of(file: StudyFile, resolver: UploadResolver, aim: Aim) -> Forecast:
+    return forecast(design_space(file, resolver).dimensions(), aim)
+
+
+def outlook_of(
+    file: StudyFile, resolver: UploadResolver, aim: Aim, preset: str, *, searches: bool
+) -> dict[str, Any]:
+    """Return what the design page shows of cost and power, and on request the cheapest designs."""
+    space = design_space(file, resolver)
+    design = space.dimensions()
+    spread, notes = from_preset(preset, design, aim) if preset else (None, [])
+    outlook = {"forecast": forecast(design, aim, spread), "preset_notes": notes}
+    if not (searches and design.comparisons):
+        return outlook
+    found = cheapest_designs(space, aim, spread)
+    # Each design is given as the values of the form's fields.
+    proposals = [
+        (each, urlencode({"within": "", "judgements": ""} | each.design)) for each in found
+    ]
+    return outlook | {
+        "proposals": proposals,
+        "no_design": not found and no_design_reason(space, aim),
+    }
 
 
 def design_space(file: StudyFile, resolver: UploadResolver) -> DesignSpace:

@@ -11,6 +11,8 @@ from django.core.management.base import BaseCommand
 from ml.data.decoding import checked_encoding
 
 DEFAULT_PORT = 8000
+ACTOR = "the command line"
+"""The name under which a decision that was made by a command is recorded."""
 
 
 class ConsoleCommand(BaseCommand):

@@ -1,7 +1,10 @@
-"""Changes to a running study that involve its platform. Each returns a message for the user."""
+"""Changes to a running study that involve its platform or its scores. Each returns a message for the user."""
 
+from apps.annotate.models import Annotator
+from apps.annotate.quality import exclusion_reword
 from apps.recruiting.models import Listing
 from apps.recruiting.prolific.listings import admission_sync
+from apps.results.services import scores_invalidate
 from apps.studies.models import Study
 from apps.studies.seats import seats_raise
 from apps.studies.services import study_set_admission
@@ -25,6 +28,12 @@ def admission_change(study: Study, action: str) -> str:
         raise InputError(
             f"{message} But Prolific has not followed. Try again, or do it on its pages. {error}"
         ) from None
+
+
+def reason_change(annotator: Annotator, reason: str) -> str:
+    exclusion_reword(annotator, reason=reason)
+    scores_invalidate(annotator.study_id)
+    return f"The reason for excluding {annotator} is changed."
 
 
 def seats_change(study: Study, each: int) -> str:

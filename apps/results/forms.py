@@ -4,9 +4,16 @@ from django import forms
 from django.db.models import QuerySet
 
 from apps.accounts.models import Project, Researcher
+from apps.annotate.quality import LONGEST_REASON
 from ml.results.forecast import Aim
+from ml.results.record import Setup
+from ml.stats.presets import PRESETS
+from ml.study.analysis_settings import grouping_questions
 
 from .selectors import slugs_and_titles
+
+PRESET_PREFIX = "preset:"
+"""What sets a preset's name apart from a slug, among the sources of variances."""
 
 
 class AimForm(forms.Form):
@@ -23,13 +30,63 @@ class AimForm(forms.Form):
         return Aim(gain=given["gain"] / 100, rate=given["rate"], fee=(given["fee"] or 0) / 100)
 
 
+def lines_field(label: str, help_text: str) -> forms.CharField:
+    """Return a box with one entry on each line. `lines_of` reads it."""
+    widget = forms.Textarea({"rows": 2, "dir": "auto"})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+class AmendmentForm(forms.Form):
+    primary = lines_field("Primary comparisons", "One on each line, such as: lime - ne")
+    equivalence = forms.FloatField(
+        label="Equivalence margin, in points", min_value=0.1, max_value=99, required=False
+    )
+    weight = forms.ChoiceField(
+        label="What counts equally in a mean",
+        choices=[("people", "Each person"), ("answers", "Each answer")],
+    )
+    by = forms.MultipleChoiceField(
+        label="Split the results by", widget=forms.CheckboxSelectMultiple, required=False
+    )
+    reason = forms.CharField(
+        help_text="The methods paragraph quotes it.", max_length=LONGEST_REASON
+    )
+
+    def __init__(self, setup: Setup, **options: Any) -> None:
+        plan = setup.analysis_settings
+        margin = plan.equivalence and round(100 * plan.equivalence, 8)
+        initial = plan.model_dump() | {"primary": "\n".join(plan.primary), "equivalence": margin}
+        super().__init__(initial=initial, **options)
+        names = [(extra.name, extra.name) for extra in grouping_questions(setup.file.design)]
+        cast(forms.ChoiceField, self.fields["by"]).choices = names
+        if not names:
+            del self.fields["by"]
+        for name in self.fields.keys() - {"reason"}:
+            # Only what this person changed is sent on, so a colleague's amendment is not undone.
+            self.fields[name].show_hidden_initial = True
+
+    def changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        margin = given["equivalence"] and round(given["equivalence"] / 100, 10)
+        values = given | {"primary": lines_of(given["primary"]), "equivalence": margin}
+        return {key: values[key] for key in self.changed_data if key != "reason"}
+
+
 class AuditForm(AimForm):
     pilot = forms.ChoiceField(label="Variances from", required=False)
 
     def __init__(self, data: Any, researcher: Researcher) -> None:
         super().__init__(data)
         pilots = [(slug, slug) for slug, _ in slugs_and_titles(researcher)]
-        cast(forms.ChoiceField, self.fields["pilot"]).choices = [("", "Typical values"), *pilots]
+        cast(forms.ChoiceField, self.fields["pilot"]).choices = [
+            ("", "Typical values"),
+            *((PRESET_PREFIX + name, each.title) for name, each in PRESETS.items()),
+            *pilots,
+        ]
 
 
 class ImportForm(forms.Form):

@@ -48,6 +48,11 @@ def scores_store(*, study: Study, analysis: Analysis, revision: int, answers: in
         ScoreTable.objects.filter(older, pk=table.pk).update(**fields)
 
 
+def scores_invalidate(study_id: int) -> None:
+    """Have the scores made again, after a change that does not raise the study's revision."""
+    ScoreTable.objects.filter(study=study_id).update(revision=0, answers=0)
+
+
 def scores_latest(study: Study, setup: Setup) -> Analysis:
     if table := ScoreTable.objects.filter(study=study).first():
         return _ANALYSIS.validate_python(table.analysis)

@@ -7,6 +7,7 @@ _STUDY_PATTERNS = [
     path("", study.results, name="study"),
     path("audit/", audit.audit, name="audit"),
     path("replies/", replies.replies, name="replies"),
+    path("subgroups/", study.subgroups, name="subgroups"),
     path("items/", details.items, name="items"),
     path("items/<int:row>/", details.item, name="item"),
     path("annotators/", details.annotators, name="annotators"),

@@ -201,6 +201,7 @@ def study_tables(record: Record, analysis: Analysis) -> list[ResultTable]:
 def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[Path]:
     with writing_to(folder):
         for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content())
     return [folder / name for name in files]
 

@@ -43,15 +43,18 @@ def methods_paragraph(record: Record) -> str:
     setup = record.setup
     mark = ["The answers here were simulated by scripts, and say nothing of people."]
     sentences = [
-        *_model(setup),
-        *_prompts(setup),
-        *_design(setup),
+        *design_sentences(setup),
         *_people(record),
         *leak_notice(setup),
         *statistics(record),
         *_departures(record),
     ]
     return " ".join(mark * setup.file.simulated + sentences)
+
+
+def design_sentences(setup: Setup) -> Iterator[str]:
+    for sentences in (_model, _prompts, _design):
+        yield from sentences(setup)
 
 
 def _model(setup: Setup) -> Iterator[str]:

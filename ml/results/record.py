@@ -147,6 +147,10 @@ class Setup:
         return self.amendments[-1].settings if self.amendments else self.file.analysis
 
     @property
+    def as_frozen(self) -> "Setup":
+        return replace(self, amendments=[])
+
+    @property
     def planned(self) -> int:
         """The number of people who were planned for each questionnaire."""
         return self.planned_each or self.file.design.annotators

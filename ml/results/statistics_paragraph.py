@@ -15,7 +15,7 @@ _MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over
 
 def statistics(record: Record) -> Iterator[str]:
     analysis = record.analysis
-    yield from _measures(record)
+    yield from measures(record)
     if analysis.changes:
         yield (
             "The effect is each person's change in score from before the explanations to after, on "
@@ -44,7 +44,7 @@ def statistics(record: Record) -> Iterator[str]:
     yield from _plan(record)
 
 
-def _measures(record: Record) -> Iterator[str]:
+def measures(record: Record) -> Iterator[str]:
     setup, mean = record.setup, _MEANS[record.analysis.weight]
     if "replication" in setup.metrics:
         accuracy = ", and accuracy the share equal to the gold label" * setup.has_gold

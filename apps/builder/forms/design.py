@@ -5,8 +5,9 @@ from django import forms
 from django.utils.text import slugify
 
 from apps.accounts.models import Project
-from apps.results.forms import AimForm
+from apps.results.forms import AimForm, lines_field, lines_of
 from ml.data.limits import MAX_ANNOTATORS
+from ml.stats.presets import PRESETS
 from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
@@ -23,6 +24,7 @@ _KEYS = {
     "recruiting": ["platform"],
 }
 """The form fields that map to a study-file key of the same name, by the key's table."""
+_PLAN_KEYS = ("hypotheses", "primary")
 
 
 class NewStudyForm(forms.Form):
@@ -115,11 +117,22 @@ class DesignForm(AimForm, ProtocolForm):
     comments = forms.BooleanField(label="Ask for a comment at the end", required=False)
     consent = _prose("Consent text", "In Markdown. Left empty, ours is shown: check it in Preview.")
     instructions = _prose("Your instructions", "In Markdown, above ours.")
+    hypotheses = lines_field("Hypotheses", "One on each line. Annotators do not see them.")
+    primary = lines_field(
+        "Primary comparisons",
+        "One on each line, such as: lime - ne. Holm’s correction then covers only these.",
+    )
+    preset = forms.ChoiceField(
+        label="Variances",
+        choices=[("", "Typical values"), *((name, each.title) for name, each in PRESETS.items())],
+        required=False,
+    )
 
     def __init__(self, document: dict[str, Any], resolver: UploadResolver, **options: Any) -> None:
         self._document, file = document, validate_document(document)
         initial = {key: getattr(getattr(file, t), key) for t, keys in _KEYS.items() for key in keys}
         initial |= {"title": file.title, "practice": file.practice.items}
+        initial |= {key: "\n".join(getattr(file.analysis, key)) for key in _PLAN_KEYS}
         initial["conditions"] = file.design.conditions or default_conditions(file, resolver)
         super().__init__(initial=initial | options.pop("initial", {}), **options)
         self.start_from(file, unused_columns(file, resolver))
@@ -164,4 +177,14 @@ class DesignForm(AimForm, ProtocolForm):
             if upload := self._offers[name].upload:
                 document.setdefault("conditions", {})[name] = {"file": upload.name}
         self.write_protocol(document)
+        self._write_plan(document)
         return document
+
+    def _write_plan(self, document: dict[str, Any]) -> None:
+        plan = document.pop("analysis", {})
+        for key in _PLAN_KEYS:
+            # A hypothesis in the file may span lines, so one that was not edited is left alone.
+            if key in self.data and lines_of(self.cleaned_data[key]) != lines_of(self.initial[key]):
+                plan[key] = lines_of(self.cleaned_data[key])
+        if plan := {key: value for key, value in plan.items() if value != []}:
+            document["analysis"] = plan

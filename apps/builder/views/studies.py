@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
@@ -21,7 +21,7 @@ from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document
 
 from .. import choices, drafts, estimates
 from ..documents import document_text
-from ..forecasts import check_design, forecast_of, sized_file
+from ..forecasts import check_design, outlook_of, sized_file
 from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
 from ..resolver import UploadResolver
 
@@ -62,22 +62,23 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         # A method that the study file names may have been uninstalled.
         messages.error(request, str(error))
         return redirect("builder:source", slug)
-    form = bind_form(request, DesignForm, document=document, resolver=resolver)
+    form, preset = DesignForm(document, resolver, data=_design_data(request)), ""
     if form.is_valid():
         with errors_on_form(form):
             file, aim = sized_file(form.document(), resolver), form.aim()
+            preset = form.cleaned_data["preset"]
             check_design(file, resolver)
             if action in ("save", "build"):
                 return _save_and_redirect(request, draft, document_text(form.document()))
-    context = _context(draft) | {
-        "form": form,
-        "missing": resolver.missing(file),
-    }
+    context = _context(draft) | {"form": form, "missing": resolver.missing(file)}
     try:
         file = file if form.is_bound else sized_file(document, resolver)
-        context["forecast"] = None if form.errors else forecast_of(file, resolver, aim)
+        if not form.errors:
+            context |= outlook_of(file, resolver, aim, preset, searches=action == "cheapest")
     except InputError as error:
         context["impossible"] = error
+    if "proposal" in request.POST and not form.errors:
+        messages.info(request, "The form now has that design. Build it or save it to keep it.")
     is_partial = request.method == "POST" and "HX-Request" in request.headers
     return render(request, f"builder/{'_forecast' if is_partial else 'edit'}.html", context)
 
@@ -132,6 +133,16 @@ def study_file(request: HttpRequest, slug: str) -> FileResponse:
     # Only editors may download the file, since it may hold the completion code.
     study = any_study_or_404(request, slug, Role.EDITOR)
     return download(f"{slug}.toml", drafts.text_for(study).encode())
+
+
+def _design_data(request: HttpRequest) -> QueryDict | None:
+    """Return the design form's values, with those of a proposed design that was chosen."""
+    if request.method != "POST":
+        return None
+    data = request.POST.copy()
+    for name, values in QueryDict(data.get("proposal", "")).lists():
+        data.setlist(name, values)
+    return data
 
 
 def _context(draft: Draft) -> dict[str, Any]:

@@ -8,15 +8,18 @@ from ml.data.responses import Weight
 from .aims import positive_proportion
 
 
-def add_plan_options(parser: ArgumentParser) -> None:
+def add_plan_options(parser: ArgumentParser, *, is_amendment: bool = False) -> None:
+    default = "as it is" if is_amendment else "people"
     parser.add_argument(
-        "--weight", choices=get_args(Weight), help="what counts equally in a mean; default: people"
+        "--weight",
+        choices=get_args(Weight),
+        help=f"what counts equally in a mean; default: {default}",
     )
     parser.add_argument(
         "--primary",
         action="append",
         metavar="'B - A'",
-        help="a comparison that was chosen beforehand; once for each",
+        help="a primary comparison; once for each",
     )
     parser.add_argument(
         "--equivalence",

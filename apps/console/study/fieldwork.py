@@ -8,17 +8,16 @@ from typing import Any
 
 from apps.annotate.quality import annotator_exclude, annotator_include
 from apps.annotate.selectors import QuestionnaireProgress, annotator_get, progress_of
-from apps.fieldwork.services import admission_change, seats_change
+from apps.fieldwork.services import admission_change, reason_change, seats_change
 from apps.recruiting.links import MAX_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
+from apps.results.looks import look_notice
 from apps.studies.models import Study
 from ml.data.limits import MAX_ANNOTATORS
 from ml.folders import writing_to
 
-from ..base import CommandResult, origin
+from ..base import ACTOR, CommandResult, origin
 from ..options.numbers import int_between
-
-_ACTOR = "the command line"
 
 
 def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
@@ -34,9 +33,11 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
         help="the new total for each question and condition",
     )
     excluding = add("exclude", "leave someone out of the scores, and free their seat")
-    for action in (excluding, add("include", "undo an exclusion")):
+    rewording = add("reason", "change the reason of an exclusion, which reviewers will read")
+    for action in (excluding, rewording, add("include", "undo an exclusion")):
         action.add_argument("annotator", metavar="ANNOTATOR", help="a pseudonym or platform id")
-    excluding.add_argument("--reason", required=True)
+    for action in (excluding, rewording):
+        action.add_argument("--reason", required=True)
     linking = add("links", "write personal links")
     which = linking.add_mutually_exclusive_group()
     which.add_argument("--count", type=int_between(1, MAX_LINKS), help="default: one for each seat")
@@ -53,6 +54,9 @@ def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandRes
             return seats_change(study, options["each"]), _status(study)
         case "exclude" | "include":
             return _set_exclusion(study, options["annotator"], options.get("reason"))
+        case "reason":
+            annotator = annotator_get(study, options["annotator"])
+            return reason_change(annotator, options["reason"]), {"annotator": annotator.pseudonym}
         case "links":
             ids = options["ids"] or numbered_ids(study, options["count"] or study.seats.count())
             return _write(options["out"], personal_links_csv(study, ids, origin()))
@@ -73,15 +77,15 @@ def _status_table(study: Study) -> str:
     ]
     width = max(len(row[1]) for row in rows)
     lines = (f"{a:16}{b:{width}}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
-    return "\n".join([f"{study.slug} is {study.state}.", *lines])
+    return "\n".join([f"{study.slug} is {study.state}. {look_notice(study)}".strip(), *lines])
 
 
 def _set_exclusion(study: Study, name: str, reason: str | None) -> CommandResult:
     annotator = annotator_get(study, name)
     if reason is None:
-        changed, state = annotator_include(annotator, by=_ACTOR), "included"
+        changed, state = annotator_include(annotator, by=ACTOR), "included"
     else:
-        changed, state = annotator_exclude(annotator, reason=reason, by=_ACTOR), "excluded"
+        changed, state = annotator_exclude(annotator, reason=reason, by=ACTOR), "excluded"
     data = {"annotator": annotator.pseudonym, "excluded": reason is not None, "changed": changed}
     return f"{annotator} is {'now' if changed else 'already'} {state}.", data
 

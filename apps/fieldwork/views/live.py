@@ -14,6 +14,7 @@ from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_i
 from apps.annotate.selectors import annotators_of, progress_of, written_answers
 from apps.annotate.tokens import token_for
 from apps.recruiting.links import entry_link
+from apps.results.looks import look_notice
 from apps.studies.access import study_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open
@@ -21,7 +22,7 @@ from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind
 
-from ..services import ADMISSIONS, admission_change, seats_change
+from ..services import ADMISSIONS, admission_change, reason_change, seats_change
 
 _PAGE_SIZE = 50
 
@@ -51,6 +52,7 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         "people": Paginator(people, _PAGE_SIZE).get_page(request.GET.get("page")),
         "search": search,
         "link": entry_link(study, origin(request)),
+        "look_notice": look_notice(study),
         "most_each": MAX_ANNOTATORS,
     }
     return render(request, "fieldwork/live.html", context)
@@ -91,5 +93,7 @@ def _decide(request: HttpRequest, annotator: Annotator) -> str:
     if request.POST.get("action") == "include":
         annotator_include(annotator, by=by)
         return "The exclusion is undone."
+    if request.POST.get("action") == "reason":
+        return reason_change(annotator, request.POST.get("reason", ""))
     annotator_exclude(annotator, reason=request.POST.get("reason", ""), by=by)
     return "Excluded. Their answers are kept, and their seat is free again."

@@ -9,8 +9,8 @@ from ml.errors import InputError
 from ml.results.forecast import Aim
 
 from ..access import source_or_404
-from ..forms import AuditForm
-from ..planning import from_pilot, review_design
+from ..forms import PRESET_PREFIX, AuditForm
+from ..planning import dimensions_of, from_pilot, from_preset, review_design
 from ..records import record_of, setup_of, source_get
 
 
@@ -21,13 +21,17 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
         AuditForm(request.GET or None, researcher_of(request)),
     )
     aim, spread, notes = Aim(), None, list[str]()
+    setup = setup_of(source)
     if form.is_valid():
         aim = form.aim()
         try:
-            if pilot := form.cleaned_data["pilot"]:
+            if (pilot := form.cleaned_data["pilot"]).startswith(PRESET_PREFIX):
+                name = pilot.removeprefix(PRESET_PREFIX)
+                spread, notes = from_preset(name, dimensions_of(setup), aim)
+            elif pilot:
                 spread, notes = from_pilot(record_of(source_get(pilot)).responses)
         except InputError as error:
             form.add_error("pilot", str(error))
-    review = review_design(setup := setup_of(source), aim, spread)
+    review = review_design(setup, aim, spread)
     context = {"study": source, "form": form, "review": review, "notes": notes, "piloted": spread}
     return render(request, "results/audit.html", context | {"asked": setup.file.design.asked})

@@ -5,35 +5,46 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('studies', '0014_transcripts'),
+        ("studies", "0014_transcripts"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='study',
-            name='frozen_hash',
-            field=models.CharField(default='', max_length=64),
+            model_name="study",
+            name="frozen_hash",
+            field=models.CharField(default="", max_length=64),
         ),
         migrations.AddField(
-            model_name='study',
-            name='planned_each',
+            model_name="study",
+            name="planned_each",
             field=models.PositiveIntegerField(null=True),
         ),
         migrations.CreateModel(
-            name='Amendment',
+            name="Amendment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('settings', models.JSONField()),
-                ('reason', models.TextField()),
-                ('finished', models.PositiveIntegerField()),
-                ('by', models.CharField(max_length=150)),
-                ('made_at', models.DateTimeField(auto_now_add=True)),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='amendments', to='studies.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("settings", models.JSONField()),
+                ("reason", models.TextField()),
+                ("finished", models.PositiveIntegerField()),
+                ("by", models.CharField(max_length=150)),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="amendments",
+                        to="studies.study",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
     ]

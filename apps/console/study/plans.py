@@ -1,0 +1,66 @@
+"""The actions of `study` that register an analysis plan, and amend it."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from apps.fieldwork.preregistration import preregistration_files, preregistration_warnings
+from apps.results.amendments import analysis_amend
+from apps.results.planning import dimensions_of, from_preset
+from apps.results.records import outline_of, setup_of
+from apps.studies.models import Study
+from ml.results.departures import AMENDABLE, amendment_sentences
+from ml.results.files import write_files
+from ml.stats.presets import PRESETS
+
+from ..base import ACTOR, CommandResult, ConsoleCommand
+from ..options.aims import add_aim_options, aim_from_options
+from ..options.plans import add_plan_options
+
+ACTIONS = ("prereg", "amend")
+
+
+def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
+    registering = add("prereg", "write a preregistration, and a pack for an ethics board")
+    registering.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_aim_options(registering)
+    registering.add_argument("--preset", choices=PRESETS, help="take a published study's variances")
+    amending = add("amend", "change an open study's analysis, or note a departure from its plan")
+    amending.add_argument("--reason", required=True, help="as the methods paragraph will give it")
+    add_plan_options(amending, is_amendment=True)
+    amending.add_argument(
+        "--by", action="append", metavar="NAME", help="a question by which to split the results"
+    )
+    amending.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        choices=("primary", "equivalence", "by"),
+        help="a key to take out of the plan",
+    )
+
+
+def run_action(
+    command: ConsoleCommand, action: str, study: Study, options: dict[str, Any]
+) -> CommandResult:
+    if action == "amend":
+        return _amend(study, options)
+    aim, spread = aim_from_options(options), None
+    if options["preset"]:
+        spread, notes = from_preset(options["preset"], dimensions_of(setup_of(study)), aim)
+        command.log_notes(notes)
+    paths = write_files(preregistration_files(study, aim, spread), options["out"])
+    command.log_notes(preregistration_warnings(study))
+    return "\n".join(map(str, paths)), {"files": list(map(str, paths))}
+
+
+def _amend(study: Study, options: dict[str, Any]) -> CommandResult:
+    changes: dict[str, Any] = {
+        key: None if key == "equivalence" else [] for key in options["without"]
+    }
+    changes |= {key: options[key] for key in AMENDABLE if options[key]}
+    changed = analysis_amend(study, changes, reason=options["reason"], by=ACTOR)
+    stated = amendment_sentences(outline_of(study))[-1]
+    lead = "The methods paragraph now says" if changed else "The methods paragraph says already"
+    return f"{lead}: {stated}", {"slug": study.slug, "changed": changed, "amendment": stated}

@@ -1,0 +1,54 @@
+"""The files that a researcher registers, or sends to an ethics board, before a study runs."""
+
+import hashlib
+import io
+import zipfile
+
+import tomli_w
+
+from apps.results.planning import space_of
+from apps.results.records import outline_of
+from apps.studies.freezing import frozen_text
+from apps.studies.models import Study
+from ml.results.files import Files
+from ml.results.forecast import Aim, forecast
+from ml.results.preregistration import FROZEN_FILE, preregistration
+from ml.stats.power import StandardDeviations
+
+
+def preregistration_files(
+    study: Study, aim: Aim, spread: StandardDeviations | None = None
+) -> Files:
+    record, frozen = outline_of(study), frozen_text(study)
+    setup = record.setup
+    design = space_of(setup).dimensions(each=setup.planned)
+    design = design.with_plan(setup.file.analysis, setup.protocol, setup.planned)
+    text = preregistration(
+        record, forecast(design, aim, spread), hashlib.sha256(frozen).hexdigest()
+    )
+    return {
+        "preregistration.md": text.encode,
+        FROZEN_FILE: lambda: frozen,
+        "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
+    }
+
+
+def preregistration_warnings(study: Study) -> list[str]:
+    plan, warnings = study.analysis, []
+    if not plan.hypotheses:
+        warnings.append("The study states no hypothesis. Add hypotheses to [analysis].")
+    if not plan.primary and len(study.protocol.conditions) > 2:
+        warnings.append(
+            "The study names no primary comparison, so its correction covers every pair. Add "
+            'primary = ["b - a"] to [analysis].'
+        )
+    if study.opened_at:
+        return ["The study is open already, so its plan cannot change."] * bool(warnings)
+    return [*warnings, "Building the study again with any change gives it another hash."]
+
+
+def zipped(files: Files) -> bytes:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content())
+    return packed.getvalue()
