@@ -109,6 +109,8 @@ class Trial(models.Model):
     phase = models.CharField(max_length=10, default="")
     answers = models.JSONField(null=True)
     """The answer to each of the page's questions, by name. It is null until the page is sent."""
+    signals = models.JSONField(null=True)
+    """The counts for `checks.signals`, by name. It is null unless the browser reported them."""
 
     class Meta:
         ordering = ["position"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from django.http import HttpResponse, QueryDict
 from django.template.loader import render_to_string
@@ -18,10 +18,12 @@ from apps.studies.models import Study
 from ml.pages.page import PageContent, PageKind, SubmittedForm
 from ml.pages.phrases import filled
 from ml.pages.questions.text import LONGEST_ANSWER
+from ml.study.signals import count_names
 
 from .direction import language_direction
 from .rendering import Wording, blank_submission
 from .seat_pages import SeatPages
+from .signal_counts import SIGNALS_FIELD, reported_counts
 
 _PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc={code}"
 
@@ -135,6 +137,7 @@ class PageRenderer:
             questions=self._once(seat, ("form", entry.page_id), questions)
             if is_shared
             else questions(),
+            signals=None if is_revisit else self._signals_input(sent),
             fault=faulty and (f"question-{faulty.name}", say[faulty.summary_key]),
             has_number_keys=content.main_question is not None or placed.page.kind == PageKind.ITEM,
             reminder=self._reminder(seat, content.reminder),
@@ -164,6 +167,16 @@ class PageRenderer:
     @property
     def wording(self) -> Wording:
         return Wording.of(self.study.phrases, self.study.pages)
+
+    def _signals_input(self, sent: SubmittedForm) -> dict[str, str] | None:
+        """Return the hidden input for the study's signals, with any counts that a form sent."""
+        if self.preview or not (signals := self.study.checks.signals):
+            return None
+        return {
+            "name": SIGNALS_FIELD,
+            "value": urlencode(reported_counts(sent, signals) or {}),
+            "counts": " ".join(count_names(signals)),
+        }
 
     def _reminder(self, seat: SeatPages, index: int | None) -> str:
         if index is None:

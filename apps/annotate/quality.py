@@ -13,6 +13,7 @@ from ml.errors import InputError
 from ml.pages.page import PageKind
 from ml.pages.questions.label import ANSWER
 from ml.study.fieldwork import RULES, Checks
+from ml.study.signals import PageCounts, signal_flags
 
 from .models import Annotator, Decision, Trial
 
@@ -35,6 +36,7 @@ def quality_assess(annotator: Annotator, checks: Checks) -> None:
         "one_answer": len(answers) >= _FEWEST_FOR_ONE_ANSWER and len(set(answers)) == 1,
     }
     flags = [flag for flag, is_raised in raised.items() if is_raised]
+    flags += signal_flags(_signal_counts(trials), [_signal_counts(run) for run in items])
     Annotator.objects.filter(pk=annotator.pk).update(
         median_seconds=round(typical, 3), failed_checks=failed, flags=flags
     )
@@ -46,6 +48,10 @@ def pages_by_item(trials: Iterable[Trial]) -> list[list[Trial]]:
     """Group an annotator's visits to judged items, joining an item's consecutive pages."""
     runs = (list(run) for _, run in groupby(trials, lambda trial: (trial.kind, trial.card_id)))
     return [run for run in runs if run[0].kind == PageKind.ITEM]
+
+
+def _signal_counts(trials: Iterable[Trial]) -> list[PageCounts]:
+    return [trial.signals for trial in trials if trial.signals]
 
 
 def _whole_answer(answers: dict[str, Any] | None) -> str:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.utils import timezone
 
+from ml.study.signals import PageCounts
+
 from .models import Annotator
 
 
@@ -65,14 +67,17 @@ def clock_start(annotator: Annotator, position: int) -> None:
         )
 
 
-def answers_store(annotator: Annotator, position: int, answers: Mapping[str, Any]) -> bool:
+def answers_store(
+    annotator: Annotator, position: int, answers: Mapping[str, Any], signals: PageCounts | None
+) -> bool:
     """The check and the write are one statement, so of two racing submits only one can win."""
+    counts = None if signals is None else json.dumps(signals)
     with connection.cursor() as cursor:
         cursor.execute(
-            "UPDATE annotate_trial SET answers = %s, answered_at = %s"
+            "UPDATE annotate_trial SET answers = %s, signals = %s, answered_at = %s"
             " WHERE annotator_id = %s AND position = %s"
             " AND answers IS NULL AND shown_at IS NOT NULL",
-            [json.dumps(answers), _now(), annotator.pk, position],
+            [json.dumps(answers), counts, _now(), annotator.pk, position],
         )
         return bool(cursor.rowcount)
 

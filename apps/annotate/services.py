@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from ml.pages.questions.label import ANSWER
+from ml.study.signals import PageCounts
 
 from .bonuses import bonus_record
 from .models import Annotator
@@ -70,14 +71,20 @@ def is_current(annotator: Annotator, position: int) -> bool:
     return trial is not None and trial.position == position
 
 
-def answers_record(*, annotator: Annotator, position: int, answers: Mapping[str, Any]) -> bool:
+def answers_record(
+    *,
+    annotator: Annotator,
+    position: int,
+    answers: Mapping[str, Any],
+    signals: PageCounts | None = None,
+) -> bool:
     """Store a page's first answers together. Return False if it has some, or was never shown."""
     seat = cached_pages(annotator.seat_id)
     placed = seat.pages[position - 1]
     if placed.page.parsed.tries_left is None:
-        stored = answers_store(annotator, position, answers)
+        stored = answers_store(annotator, position, answers, signals)
     else:
-        stored = _store_try(annotator, position, placed, answers)
+        stored = _store_try(annotator, position, placed, answers, signals)
     if stored and position == len(seat.pages):
         _finish(annotator)
     elif stored:
@@ -114,13 +121,17 @@ def annotator_withdraw(annotator: Annotator) -> None:
 
 @transaction.atomic
 def _store_try(
-    annotator: Annotator, position: int, placed: PlacedPage, answers: Mapping[str, Any]
+    annotator: Annotator,
+    position: int,
+    placed: PlacedPage,
+    answers: Mapping[str, Any],
+    signals: PageCounts | None,
 ) -> bool:
     """Store a try at a comprehension check. Skip the other tries if right, or screen out."""
     # Locked first, in the same order as in withdrawing.
     person = Annotator.objects.filter(pk=annotator.pk)
     person.select_for_update(no_key=True).values("pk").get()
-    if not answers_store(annotator, position, answers):
+    if not answers_store(annotator, position, answers, signals):
         return False
     later, tries_left = annotator.trials.filter(position__gt=position), placed.content.tries_left
     if answers[ANSWER] == placed.page.expected:

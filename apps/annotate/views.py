@@ -28,12 +28,13 @@ from .arrivals import Refused, visitor_from
 from .models import Annotator
 from .pages import PageRenderer, exit_address, submission_in
 from .seat_pages import cached_pages
+from .signal_counts import counts_to_store
 from .tokens import annotator_for, token_for
 
 View = Callable[..., HttpResponse]
 
 _COOKIE = "seat"
-_COOKIE_LIFE = timedelta(days=30)
+COOKIE_LIFE = timedelta(days=30)
 
 
 def _public(view: View) -> View:
@@ -102,7 +103,10 @@ def answer(request: HttpRequest, annotator: Annotator, position: int) -> HttpRes
                 annotator
             )
     elif not services.answers_record(
-        annotator=annotator, position=position, answers=submission.answers
+        annotator=annotator,
+        position=position,
+        answers=submission.answers,
+        signals=counts_to_store(submission, placed.content, seat.study.checks.signals),
     ) and services.answers_given(annotator, position) not in (None, submission.answers):
         # The same answers again are a double click. Other ones come from a stale tab.
         return HttpResponseRedirect(_home(annotator) + "?kept")
@@ -155,7 +159,7 @@ def _seated(annotator: Annotator, study: Study) -> HttpResponse:
         response.set_cookie(
             _COOKIE,
             token_for(annotator.pseudonym),
-            max_age=_COOKIE_LIFE,
+            max_age=COOKIE_LIFE,
             path=study.join_path,
             secure=settings.SESSION_COOKIE_SECURE,
             httponly=True,

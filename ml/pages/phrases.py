@@ -23,6 +23,15 @@ PHRASES = {
     "consent_choice": "Taking part is your choice. You can stop at any time by closing the page, "
     "and the answers you gave until then are kept. To have them erased, use the link at the foot "
     "of any later page.",
+    "consent_signals": "To check the quality of the answers, the study’s pages also count:",
+    "consent_signals_copy": "how often you copy text from a page",
+    "consent_signals_paste": "how often you paste into an answer box, and how many characters",
+    "consent_signals_tab": "how often you leave this browser tab, and for how long",
+    "consent_signals_typing": "how many characters you type in an answer box, and how many you "
+    "send",
+    "consent_signals_use": "For this, we store only counts and lengths of time. We do not record "
+    "which keys you press, what you copy, or what you do outside this page. These counts do not "
+    "change your pay.",
     "consent_confirm": "By going on, you confirm that you are 18 or older and agree to take part.",
     "agree": "I agree to take part",
     "decline": "If you would rather not, close this page. Nothing has been stored.",
@@ -394,6 +403,8 @@ def check_phrases(phrases: Phrases) -> None:
             raise ValueError(f"unknown key {key!r}. {suggestion(key, PHRASES)}")
         if not phrase.strip():
             raise ValueError(f"{key!r} is empty.")
+        if key.startswith("consent_signals") and not any(map(str.isalpha, phrase)):
+            raise ValueError(f"{key!r} has no words. People must be told what is counted.")
         blanks = sorted(set(_BLANK.findall(PHRASES[key])))
         if set(_BLANK.findall(phrase)) != set(blanks):
             needed = " and ".join(f"{{{blank}}}" for blank in blanks) or "nothing"

@@ -4,14 +4,23 @@ import re
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, PlainValidator, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
 from ..conditions import QUESTIONS
 from ..errors import suggestion
 from ..settings import Count, Settings
 from ..validators import DISTINCT, LIST, MarkdownSource, distinct, matching, one_of
+from .signals import SIGNAL_FLAGS, SIGNALS
 
 FLAGS = ("attention", "speeding", "one_answer")
+"""The flags that `checks.exclude` can name. Those of the signals are not among them."""
 RULES = "the study's rules"
 """The name under which an exclusion for a flag is recorded."""
 PLATFORMS = ("link", "personal", "prolific")
@@ -25,6 +34,33 @@ def _count_or_rows(value: Any) -> int | list[int]:
     raise ValueError(f"should be a number of items, or a list of row numbers (it is {value!r}).")
 
 
+def _listed_signals(value: Any) -> Any:
+    if isinstance(value, bool):
+        return list(SIGNALS) if value else []
+    return value if isinstance(value, list) else [value]
+
+
+def _in_standard_order(signals: list[str]) -> list[str]:
+    """Sort signals, so that their order in the file does not alter the study's fingerprint."""
+    return sorted(distinct(signals), key=list(SIGNALS).index) if signals else []
+
+
+def _not_a_signal(rule: str) -> str:
+    if rule in SIGNAL_FLAGS or rule in SIGNALS:
+        raise ValueError(
+            f"{rule!r} is a signal, which cannot exclude anyone by rule: translation tools and "
+            "screen readers cause signals too. Compare the results with and without the flagged "
+            "people, or exclude a person by hand, with a reason."
+        )
+    return rule
+
+
+_Signals = Annotated[
+    list[Annotated[str, one_of(SIGNALS)]],
+    BeforeValidator(_listed_signals),
+    AfterValidator(_in_standard_order),
+]
+_ExclusionRule = Annotated[str, AfterValidator(_not_a_signal), one_of((*FLAGS, "incomplete"))]
 _Question = Annotated[str, one_of(QUESTIONS)]
 _Language = Annotated[
     str, matching(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", "should be a tag such as 'de' or 'pt-BR'")
@@ -75,11 +111,29 @@ class Checks(Settings):
     attention: Annotated[int, Field(ge=0, le=100)] = 0
     attention_failures: Count | None = None
     min_seconds: Annotated[float, Field(ge=0)] = 2.0
-    exclude: Annotated[list[Annotated[str, one_of((*FLAGS, "incomplete"))]], LIST] = ["incomplete"]
+    exclude: Annotated[list[_ExclusionRule], LIST] = ["incomplete"]
+    signals: _Signals = []
 
     @property
     def failures_that_flag(self) -> int:
         return self.attention_failures or (2 if self.attention > 1 else 1)
+
+    @property
+    def flag_phrases(self) -> dict[str, str]:
+        """For every flag, what raises it, as a phrase that can follow "flagged for"."""
+        failures = self.failures_that_flag
+        return {
+            "attention": f"failing {failures} attention check{'s' * (failures > 1)}",
+            "speeding": f"a median of under {self.min_seconds:g} seconds an item",
+            "one_answer": "one answer throughout",
+        } | {kind.flag: kind.threshold for kind in SIGNALS.values()}
+
+    @property
+    def possible_flags(self) -> list[str]:
+        """The flags that these checks can raise."""
+        unused = {"attention": not self.attention, "speeding": not self.min_seconds}
+        flags = [flag for flag in FLAGS if not unused.get(flag)]
+        return flags + [SIGNALS[signal].flag for signal in self.signals]
 
     @model_validator(mode="after")
     def _rules_can_apply(self) -> Self:

@@ -4,6 +4,7 @@ The wording follows from a card's blocks, and never from the method that made th
 exactly as PE does, and LIME, IG and GB as each other.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,10 +30,21 @@ def study_phrases(file: StudyFile) -> dict[str, str]:
 
 
 def consent_wording(file: StudyFile, say: Phrases, workload: Workload) -> list[str]:
+    """Return the consent page's parts, in Markdown. Any signals are always disclosed."""
+    disclosure = [_signals_disclosure(file.checks.signals, say)] if file.checks.signals else []
     if file.pages.consent:
-        return [file.pages.consent]
+        return [file.pages.consent, *disclosure]
     task = filled(say["consent_task"], count=workload.texts, minutes=workload.minutes)
-    return [task, say["consent_data"], say["consent_choice"]]
+    return [task, say["consent_data"], *disclosure, say["consent_choice"]]
+
+
+def _signals_disclosure(signals: Sequence[str], say: Phrases) -> str:
+    def visible(key: str) -> str:
+        # Markdown would show nothing for a link definition, an empty link or a blank entity.
+        return re.sub(r"[\\\[&`~]", r"\\\g<0>", " ".join(say[key].split()))
+
+    listed = "\n".join(f"- {visible(f'consent_signals_{signal}')}" for signal in signals)
+    return "\n\n".join([visible("consent_signals"), listed, visible("consent_signals_use")])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The tags and filters that the templates of blocks and questions use."""
+"""The tags and filters for templates that show blocks, questions and signals."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from ml.pages.questions.base import Question
 from ..direction import text_direction
 from ..markdown import explanation_markdown, markdown, markdown_line
 from ..rendering import blank_submission, marked_text
+from ..signal_counts import annotator_signals
 
 register = template.Library()
 register.filter("direction", text_direction)
@@ -21,6 +22,7 @@ register.filter("markdown", markdown)
 register.filter(explanation_markdown)
 register.filter(markdown_line)
 register.filter(unmarked)
+register.filter("signal_totals", annotator_signals)
 
 
 @register.simple_tag(takes_context=True)

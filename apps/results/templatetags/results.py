@@ -23,7 +23,7 @@ def moment_phrase(moment: str) -> str:
 
 @register.filter
 def flag_title(name: str) -> str:
-    return {"attention": "inattentive", "one_answer": "one answer"}.get(name, name)
+    return "inattentive" if name == "attention" else name.replace("_", " ")
 
 
 @register.inclusion_tag("results/_table.html")
