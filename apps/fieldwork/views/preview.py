@@ -1,5 +1,6 @@
 """Every condition side by side, and a questionnaire's first seat as its annotator will see it."""
 
+from functools import partial
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
@@ -13,15 +14,12 @@ from apps.accounts.models import Role
 from apps.accounts.pages import read_only
 from apps.annotate.pages import PageRenderer, submission_in
 from apps.annotate.rendering import Wording
-from apps.annotate.seat_pages import SeatPages, pages_of
+from apps.annotate.seat_pages import pages_of
 from apps.studies.access import study_or_404
 from ml.conditions import condition_title
-from ml.pages.page import SubmittedForm
-from ml.pages.questions.base import FormData
 from ml.pages.questions.label import ANSWER
 
-Stop = int | str
-"""A step of the preview: a position among the seat's pages, or the name of a shared page."""
+from ..walkthrough import render_stop, stops_of
 
 
 @read_only
@@ -48,7 +46,7 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
     study = study_or_404(request, slug, Role.VIEWER)
     cell = get_object_or_404(study.questionnaires, question=question, condition=condition)
     seat = pages_of(cell.seats.all()[0])
-    if not 1 <= page <= len(stops := _stops(seat)):
+    if not 1 <= page <= len(stops := stops_of(seat)):
         raise Http404
 
     def address(ahead: int) -> str:
@@ -63,12 +61,21 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
         "back": reverse("fieldwork:previews", args=[slug]),
     }
     pages = PageRenderer(study, preview=banner)
+    show = partial(
+        render_stop,
+        pages,
+        seat,
+        stop,
+        action=request.path,
+        previous_address=address(-1),
+        previous_choice=request.GET.get(ANSWER, ""),
+    )
     if request.method != "POST" or stop == "done":
-        return _show(request, pages, seat, stop, address(-1))
+        return show()
     if placed is None:
         return HttpResponseRedirect(address(1))
     if (submission := submission_in(request.POST, placed.content)).faults:
-        return _show(request, pages, seat, stop, address(-1), submission)
+        return show(submission=submission)
     answer = submission.answers.get(ANSWER, "")
     if tries_left is not None and answer != placed.page.expected:
         if not tries_left:
@@ -76,44 +83,4 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
         return HttpResponseRedirect(address(1))
     return HttpResponseRedirect(
         f"{banner['next']}?{urlencode({ANSWER: submission.form.one(ANSWER)})}"
-    )
-
-
-def _stops(seat: SeatPages) -> list[Stop]:
-    positions, first, pages = (
-        range(1, len(seat.pages) + 1),
-        seat.before_instructions,
-        seat.study.pages,
-    )
-    ending = [*["comment"] * pages.comments, *["debrief"] * bool(pages.debrief), "done"]
-    return ["consent", *positions[:first], "instructions", *positions[first:], *ending]
-
-
-def _show(
-    request: HttpRequest,
-    pages: PageRenderer,
-    seat: SeatPages,
-    stop: Stop,
-    previous_address: str,
-    submission: SubmittedForm | None = None,
-) -> HttpResponse:
-    if isinstance(stop, str):
-        shared = {
-            "consent": lambda: pages.consent(request.path, ""),
-            "instructions": lambda: pages.instructions(seat, request.path),
-            "comment": lambda: pages.comment(request.path),
-            "debrief": lambda: pages.debrief(request.path),
-            "done": lambda: pages.done("PREVIEW", ""),
-        }
-        return shared[stop]()
-    previous = seat.at(stop - 1)
-    asked = previous.content.main_question if previous else None
-    chosen = FormData({ANSWER: [request.GET.get(ANSWER) or "0"]})
-    return pages.page(
-        seat,
-        stop,
-        action=request.path,
-        previous_answers=lambda: asked.stored(chosen) if asked else {},
-        previous_address=previous_address,
-        submission=submission,
     )
