@@ -15,6 +15,8 @@ from ml.results.forecast import Aim, forecast
 from ml.results.preregistration import FROZEN_FILE, preregistration
 from ml.stats.power import StandardDeviations
 
+from .ethics import ethics_files
+
 
 def preregistration_files(
     study: Study, aim: Aim, spread: StandardDeviations | None = None
@@ -30,7 +32,7 @@ def preregistration_files(
         "preregistration.md": text.encode,
         FROZEN_FILE: lambda: frozen,
         "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
-    }
+    } | ethics_files(study, aim)
 
 
 def preregistration_warnings(study: Study) -> list[str]:

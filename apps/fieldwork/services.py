@@ -1,4 +1,4 @@
-"""Changes to a running study that involve its platform or its scores. Each returns a message for the user."""
+"""Changes to a running study that other apps must follow. Each returns a message."""
 
 from apps.annotate.models import Annotator
 from apps.annotate.quality import exclusion_reword

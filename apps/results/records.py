@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from apps.annotate.selectors import progress_of
+from apps.annotate.signal_counts import study_signals
 from apps.studies.models import ImportedStudy, Study
 from apps.studies.services import study_get
 from apps.studies.transcripts import study_exchanges
@@ -43,6 +44,7 @@ def record_of(source: Source) -> Record:
         people.study_decisions(source),
         is_running(source),
         extra_answers,
+        signals=study_signals(source),
         looks=people.study_looks(source),
     )
 

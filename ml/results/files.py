@@ -28,6 +28,7 @@ from ..stats.scores import Score
 from ..stats.subgroups import SubgroupDifference, SubgroupMean
 from ..study.analysis_settings import grouping_questions
 from ..study.factors import Cells
+from ..study.signals import SignalCounts
 from .annotations import annotation_rows, has_annotations, json_lines
 from .audits import Audit, audits_of
 from .columns import rows_of, unused_columns
@@ -103,7 +104,7 @@ def record_files(record: Record) -> Files:
         files["annotations.jsonl"] = lambda: json_lines(sheets["annotations"]())
     if setup.prompting:
         files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
-    if record.flagged:
+    if setup.file.has_outcome:
         files |= _unflagged_files(record)
     return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
@@ -156,6 +157,8 @@ def _record_sheets(record: Record, analysis: Callable[[], Analysis]) -> Sheets:
         sheets |= {name: _listed(name, split) for name in ("subgroups", "subgroup_comparisons")}
     if setup.file.analysis.looks:
         sheets["looks"] = lambda: look_rows(record)
+    if setup.file.checks.signals:
+        sheets["signals"] = lambda: (SignalCounts._fields, record.signals)
     if has_annotations(setup):
         sheets["annotations"] = lambda: annotation_rows(record)
         sheets["annotations_tied"] = lambda: annotation_rows(record, tied=True)

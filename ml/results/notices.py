@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..conditions import condition_title
-from ..study.fieldwork import Checks
 from .audits import leaking_conditions
 from .record import Record, Setup
-from .wording import count_of, join_words, people_count
+from .wording import join_words, people_count
 
 
 def leak_notice(setup: Setup) -> Iterator[str]:
@@ -23,19 +22,10 @@ def flag_notice(record: Record) -> Iterator[str]:
     counts = Counter(flag for person in flagged for flag in person.flags.split())
     if not counts:
         return
-    phrases, scored = flag_phrases(record.setup.file.checks), len(record.scored_annotators)
+    phrases, scored = record.setup.file.checks.flag_phrases, len(record.scored_annotators)
     reasons = join_words([f"{n:,} for {phrases.get(flag, flag)}" for flag, n in counts.items()])
     verb = "was" if len(flagged) == 1 else "were"
     yield (
         f"Of the {people_count(scored)} whose answers are scored, {len(flagged):,} {verb} flagged "
         f"and kept: {reasons}."
     )
-
-
-def flag_phrases(checks: Checks) -> dict[str, str]:
-    """Return, for each flag, what raises it."""
-    return {
-        "attention": f"failing {count_of(checks.failures_that_flag, 'attention check')}",
-        "speeding": f"a median of under {checks.min_seconds:g} seconds an item",
-        "one_answer": "one answer throughout",
-    }

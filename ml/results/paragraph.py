@@ -11,9 +11,10 @@ from ..study.conditions import Condition
 from ..study.edit_settings import EditSettings
 from ..study.factors import levels_of
 from ..study.fieldwork import RULES
+from ..study.signals import SIGNAL_PHRASES
 from .departures import amendment_sentences, departures, put_back
 from .language_models import explanation_sentences, follow_up_sentences, model_sentences
-from .notices import flag_notice, flag_phrases, leak_notice
+from .notices import flag_notice, leak_notice
 from .record import Record, Setup
 from .statistics_paragraph import statistics
 from .wording import count_of, join_words, people_count
@@ -191,6 +192,11 @@ def _design(setup: Setup) -> Iterator[str]:
     }
     if had := [count_of(count, name) for name, count in extras.items() if count]:
         yield f"The study also had {join_words(had)}."
+    if counted := [SIGNAL_PHRASES[name] for name in file.checks.signals]:
+        yield (
+            f"As the consent page disclosed, we watched for {join_words(counted)}, which could flag "
+            "someone but not exclude them or change their pay."
+        )
 
 
 def _asked(setup: Setup, question: str) -> str:
@@ -298,7 +304,7 @@ def _exclusion_phrases(record: Record) -> list[str]:
         decision.annotator: decision.by if decision.excluded else ""
         for decision in record.decisions
     }
-    reasons, flags = Counter[str](), flag_phrases(record.setup.file.checks)
+    reasons, flags = Counter[str](), record.setup.file.checks.flag_phrases
     for who, reason in {each.annotator: each.reason for each in record.analysis.excluded}.items():
         if not by.get(who):
             reasons["who had not finished"] += 1

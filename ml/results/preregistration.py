@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..stats.intervals import ALPHA
 from .departures import amendment_sentences
 from .forecast import Forecast
-from .notices import flag_phrases, leak_notice
+from .notices import leak_notice
 from .paragraph import design_sentences
 from .plain import markdown, markdown_text
 from .plan_sentences import main_outcome, plan_sentences
@@ -54,8 +54,8 @@ def analysis_sentences(setup: Setup) -> Iterator[str]:
         yield f"Each win rate is tested against 50%, two-sided at {ALPHA}."
     elif len(setup.conditions) > 1:
         yield (
-            f"Conditions are compared by two-sided t tests at {ALPHA}, with annotators and items as "
-            "crossed random samples and Satterthwaite's degrees of freedom."
+            f"Conditions are compared by two-sided t tests at {ALPHA}, with annotators and items "
+            "as crossed random samples and Satterthwaite's degrees of freedom."
         )
     if len(setup.conditions) > 1 and not (plan.primary or plan.looks):
         yield (
@@ -143,7 +143,7 @@ def _sample_size(setup: Setup, forecast: Forecast) -> Iterator[str]:
 
 def _exclusions(setup: Setup) -> Iterator[str]:
     checks = setup.file.checks
-    phrases = flag_phrases(checks) | {"incomplete": "not finishing"}
+    phrases = checks.flag_phrases | {"incomplete": "not finishing"}
     if checks.comprehension:
         yield f"Those who fail a comprehension check {checks.tries} times do not reach the items."
     if checks.exclude:

@@ -28,6 +28,7 @@ from ..study.analysis_settings import AnalysisSettings
 from ..study.prompting import Prompting, RowExchange
 from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
+from ..study.signals import SignalCounts
 from ..study.workload import ShownItem, TextLengths, built_lengths
 from .plans import analysis_plan
 
@@ -278,6 +279,7 @@ class Record:
     exchanges: list[RowExchange] = field(default_factory=list)
     """A language model's prompts and replies. They are read only for the exports that have them."""
     looks: list[Look] = field(default_factory=list)
+    signals: list[SignalCounts] = field(default_factory=list)
 
     @cached_property
     def analysis(self) -> Analysis:

@@ -182,7 +182,10 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
             yield "[train] is not used. For examples in the prompt, set model.examples to a number."
         if not file.items.options and all(as_number(name) is not None for name in labels.names):
             yield "the model is to answer with the classes' names, which are numbers. See [labels]."
-    if not file.pages.is_english and (left := len(PHRASES) - len(file.phrases)):
+    unused = () if file.checks.signals else [k for k in PHRASES if k.startswith("consent_signals")]
+    if not file.pages.is_english and (
+        left := len(PHRASES.keys() - file.phrases.keys() - {*unused})
+    ):
         yield (
             f"pages.language is {file.pages.language!r}, but [phrases] leaves {left} in "
             "English. `secondguess study phrases` lists them all."

@@ -21,6 +21,7 @@ from apps.studies.services import study_open
 from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind
+from ml.study.fieldwork import RULES
 
 from ..services import ADMISSIONS, admission_change, reason_change, seats_change
 
@@ -64,6 +65,7 @@ def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
     annotator = get_object_or_404(annotators_of(study), pseudonym=pseudonym)
     if request.method == "POST":
         return run_and_redirect(request, lambda: _decide(request, annotator))
+    last = annotator.decisions.last()
     trials = annotator.trials.filter(answers__isnull=False).exclude(kind=PageKind.FEEDBACK)
     context = {
         "study": study,
@@ -71,6 +73,7 @@ def person(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
         "link": origin(request) + reverse("annotate:current", args=[token_for(pseudonym)]),
         "trials": trials,
         "written": written_answers(study, trials),
+        "can_reword": bool(last and last.excludes and last.by != RULES),
         "longest_reason": LONGEST_REASON,
     }
     return render(request, "fieldwork/person.html", context)

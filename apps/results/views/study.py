@@ -78,8 +78,14 @@ def subgroups(request: HttpRequest, slug: str) -> HttpResponse:
     by = asked if (asked := request.GET.get("by")) in names else names[0]
     analysis = in_order_of_scores(record.analysed(analysis_plan(record, [by])))
     tables = [table for q in setup.file.design.asked for table in subgroup_tables(q, analysis)]
-    context = {"study": source, "names": names, "by": by, "tables": tables}
-    context["is_planned"] = by in setup.file.analysis.by
+    is_planned = by in setup.file.analysis.by
+    context = {
+        "study": source,
+        "names": names,
+        "by": by,
+        "tables": tables,
+        "is_planned": is_planned,
+    }
     return render(request, "results/subgroups.html", context)
 
 

@@ -62,7 +62,7 @@ def test_the_rest_of_the_journey(call, finish, tmp_path):
     assert call("get", f"/projects/lab/models/{model['id']}/report.zip").startswith(b"PK")
 
     assert call("post", "/projects/lab/studies", {"study": text})["state"] == "draft"
-    assert call("get", "/studies/tiny/forecast?rate=60")["cost"] == 4
+    assert call("get", "/studies/tiny/forecast?rate=60")["cost"] == 8
     call("put", "/studies/tiny/file", {"study": text.replace('"items" = 4', '"items" = 5')})
     call("post", "/studies/tiny/build")
     assert len(call("get", "/studies/tiny/preview")) == 5

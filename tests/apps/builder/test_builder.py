@@ -208,11 +208,33 @@ def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):
 
     before = Draft.objects.get().text
     few, many = forecast().context["forecast"], forecast(annotators=40, rate=6).context["forecast"]
-    assert (few.design.seats, few.design.minutes, few.cost) == (4, 3, 2.4)
-    assert (many.design.seats, many.cost) == (80, 24)
+    assert (few.design.seats, few.design.minutes, few.cost) == (4, 5, 4)
+    assert (many.design.seats, many.cost) == (80, 40)
     assert many.corrected.power > few.corrected.power
     assert "only 8 rows to draw 9 items" in forecast(items=9).text
     assert Draft.objects.get().text == before
+
+
+def test_the_cheapest_design_can_be_found_and_taken_into_the_form(researcher, edit):
+    form = DESIGN | {"conditions": ["ne", "Mine"], "gain": 30, "preset": "he2023"}
+    form |= {"primary": "Mine - ne\r\n", "hypotheses": "It helps."}
+    before = Draft.objects.get().text
+    (proposal, values), *_ = researcher.post(edit, form | {"action": "cheapest"}).context[
+        "proposals"
+    ]
+    taken = researcher.post(edit, form | {"action": "", "proposal": values}).context
+    assert taken["forecast"].cost == proposal.cost
+    assert Draft.objects.get().text == before
+    researcher.post(
+        edit, taken["form"].data.copy().dict() | {"conditions": ["ne", "Mine"], "action": "save"}
+    )
+    saved = tomllib.loads(Draft.objects.get().text)
+    assert saved["design"].items() >= proposal.design.items()
+    assert saved["analysis"] == {"hypotheses": ["It helps."], "primary": ["Mine - ne"]}
+    assert "is not a condition" in researcher.post(edit, form | {"primary": "x - ne"}).text
+    assert (
+        "No design reaches" in researcher.post(edit, form | {"action": "cheapest", "gain": 1}).text
+    )
 
 
 def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):

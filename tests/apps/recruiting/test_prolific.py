@@ -13,6 +13,8 @@ from apps.recruiting.models import Listing
 from apps.recruiting.prolific.listings import propose_more_places
 from ml.errors import InputError
 from tests.support.commands import run
+from tests.support.protocols import changes_for
+from tests.support.working import do_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -192,3 +194,16 @@ def test_the_page_shows_how_it_stands_and_the_real_rate(researcher, take_part):
     page = researcher.post("/studies/tiny/recruiting/", {"action": "sync"}, follow=True).text
     assert "<dt>Awaiting review</dt><dd>1</dd>" in page
     assert all(words in page for words in ("an hour", "Review by", "4 at £1.50"))
+
+
+def test_a_look_that_pauses_the_study_pauses_it_on_prolific(
+    prolific, build_study, command, finish, tmp_path
+):
+    changes = changes_for(tmp_path, "within", annotators=3)
+    study = build_study(recruiting={"platform": "prolific"}, analysis={"looks": [2]}, **changes)
+    command("draft", "--reward", "1.50", "--minutes", 10)
+    command("publish", "--yes")
+    for _ in range(2):
+        finish(study, prolific.accept("ACTIVE")["query"])
+    do_jobs()
+    assert Listing.objects.get().status == "PAUSED"

@@ -228,6 +228,6 @@ def test_balanced_items_are_chosen_by_a_trained_models_mistakes(build_study, bac
 def test_the_design_page_takes_a_gain_a_rate_and_a_pilot(researcher, build_study):
     build_study(design={"items": 8, "annotators": 5})
     page = researcher.get("/studies/tiny/audit/?gain=5&rate=20&fee=50").text
-    assert "10 seats of about 3 minutes cost 15.00 at 20 an hour" in page
+    assert "10 seats of about 5 minutes cost 25.00 at 20 an hour" in page
     assert "A pilot needs" in researcher.get("/studies/tiny/audit/?gain=5&rate=1&pilot=tiny").text
     assert "Enter a number" in researcher.get("/studies/tiny/audit/?gain=nan&rate=1").text

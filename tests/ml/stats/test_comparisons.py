@@ -58,7 +58,7 @@ def test_with_nothing_missing_the_test_is_the_analysis_of_variance(design):
     t = stats.t(freedom, b.mean() - a.mean(), variance**0.5)
 
     test = difference_test(*(Sample(*each) for each in both))
-    assert test == pytest.approx((*t.interval(0.95), 2 * t.cdf(0), freedom))
+    assert test[:4] == pytest.approx((*t.interval(0.95), 2 * t.cdf(0), freedom))
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -137,7 +137,7 @@ def test_the_verdict_says_whom_people_with_the_model_beat(first, final, verdict)
 def test_ratings_that_each_person_gave_once_are_compared_as_scipy_does():
     a, b = np.array([1.0, 4, 2, 2, 5]), np.array([5.0, 6, 4, 7])
     theirs = ttest_ind(b, a, equal_var=False)
-    assert welch_test(a, b) == pytest.approx(
+    assert welch_test(a, b)[:4] == pytest.approx(
         (*theirs.confidence_interval(), theirs.pvalue, theirs.df)
     )
 
