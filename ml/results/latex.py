@@ -1,119 +1,200 @@
-"""Tables and paragraphs as LaTeX that needs no package but booktabs."""
+"""Tables as LaTeX floats that fit a paper of one column or of two, and need only booktabs."""
 
+import math
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, groupby
+from typing import NamedTuple
 
+from .latex_escapes import latex_text
+from .latex_layout import COLUMN_GAP, NARROW_PAGE, Column, Layout, layouts_of
+from .latex_wrapping import Line, words_of, wrapped
 from .values import ResultTable, Value
 
-_ROWS_PER_PAGE = 36
-_SYMBOLS = {char: f"\\{char}" for char in "%&#_{}$"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\textasciigrave{}",
-    # After the end of a row, LaTeX would read these characters as the row's options.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "\N{NO-BREAK SPACE}": "~",
-    "–": "--",
-    "—": "---",
-    "−": "$-$",
-    "‘": "{`}",
-    "’": "{'}",
-    "“": "{``}",
-    "”": "{''}",
-    "…": r"\dots{}",
-    "†": r"$\dagger$",
-    "‡": r"$\ddagger$",
-    "α": r"$\alpha$",
-    "κ": r"$\kappa$",
-    "£": r"\pounds{}",
-    "ß": r"\ss{}",
-    **{letter: f"\\{name}{{}}" for letter, name in zip("øØłŁ", "oOlL", strict=True)},
-    **{
-        letter: f"\\{name}{{}}"
-        for letter, name in zip("æÆœŒ", ["ae", "AE", "oe", "OE"], strict=True)
-    },
-}
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
+__all__ = ["latex", "latex_text"]
+
+_PAGE_LINES = 43
+"""The lines of \\footnotesize that fit the shortest usual page, besides a table's rules."""
+_CAPTION_SCALE = 1.3
+"""The size of a caption's type, relative to the table's."""
+_BLOCK_LINES = 12
+"""The most lines of one cell or note that are kept together on a page."""
+_ROW_GAP = 0.2
+"""The space between rows that wrap, in em. A line is higher than 1 em."""
+_STYLE = (
+    rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}em}}"
+    r"\setlength{\belowcaptionskip}{4pt}"
 )
 
 
-def latex_text(text: str) -> str:
-    text = re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", unicodedata.normalize("NFC", text))
-    # When doubled, these characters would be typeset as a ligature.
-    return "{}".join(
-        "".join(map(_character, part)) for part in re.split(r"(?<=([-',]))(?=\1)", text)[::2]
+class _Block(NamedTuple):
+    """A row or a note, as LaTeX, with its height in lines."""
+
+    source: str
+    lines: float
+    is_note: bool = False
+
+
+def latex(tables: Iterable[ResultTable], study: str = "") -> str:
+    """Return the tables as floats. `study` is in each label, so that studies can share a paper."""
+    floats, labels = list[str](), set[str]()
+    for table in tables:
+        labels.add(label := _label(table, study, labels))
+        parts = [(layout, page) for layout in layouts_of(table) for page in _pages(table, layout)]
+        for number, (layout, blocks) in enumerate(parts):
+            floats.append(_float(table, layout, blocks, "" if number else label))
+    preface = (
+        "% Needs \\usepackage{booktabs}.\n"
+        "% The next line raises LaTeX's limits on floats that wait for a page.\n"
+        rf"\extrafloats{{{len(floats)}}}\global\advance\maxdeadcycles by {3 * len(floats)}\relax"
     )
+    return "\n\n".join([preface, *floats]) + "\n"
 
 
-def latex(tables: Iterable[ResultTable]) -> str:
-    floats = [
-        _float(table, number, part)
-        for number, table in enumerate(tables, 1)
-        for part in range(0, max(len(table.rows), 1), _ROWS_PER_PAGE)
+def _label(table: ResultTable, study: str, taken: set[str]) -> str:
+    # Other characters become their code points, so that different studies keep different labels.
+    prefix = re.sub(r"[^A-Za-z0-9_.-]", lambda found: f"+{ord(found[0]):x}", study)
+    name = "-".join(re.findall("[a-z0-9]+", f"{table.kind} {table.question}".lower()))
+    label = f"tab:{prefix}:{name}" if prefix else f"tab:{name}"
+    candidates = chain([label], (f"{label}-{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)
+
+
+def _float(table: ResultTable, layout: Layout, blocks: Sequence[_Block], label: str) -> str:
+    """Return one float. Without a label, it continues the one before it."""
+    environment, placement = ("table*", "tp") if layout.spans_page else ("table", "htbp")
+    caption = _joined(_caption(table, layout, is_continued=not label))
+    rows = [block.source for block in blocks if not block.is_note]
+    notes = [block.source for block in blocks if block.is_note]
+    lines = [rf"\begin{{{environment}}}[{placement}]", _STYLE, rf"\caption{{{caption}}}"]
+    if label:
+        lines.append(rf"\label{{{label}}}")
+    if rows or label:
+        lines += _tabular(table, layout, rows)
+    if notes:
+        lines += [r"\par\smallskip\raggedright", *notes]
+    return "\n".join([*lines, rf"\end{{{environment}}}"])
+
+
+def _caption(table: ResultTable, layout: Layout, *, is_continued: bool) -> list[Line]:
+    caption = table.caption + (", continued." if is_continued else ".")
+    # The first line also holds the table's number.
+    return wrapped(Value(caption), layout.width / _CAPTION_SCALE - 5)
+
+
+def _tabular(table: ResultTable, layout: Layout, rows: Sequence[str]) -> list[str]:
+    columns = "".join(
+        f"p{{{_length(column)}}}" if column.wraps_cells else _side(table, column)
+        for column in layout.columns
+    )
+    gap = rf" \addlinespace[{_ROW_GAP}em]" * _wraps(layout)
+    return [
+        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+        r"\toprule",
+        _header(table, layout).source,
+        r"\midrule",
+        *(row + gap for row in rows[:-1]),
+        *rows[-1:],
+        r"\bottomrule",
+        r"\end{tabular}",
     ]
-    # LaTeX can queue only a limited number of floats, so flush them regularly.
-    floats = [each + "\n\\clearpage" * (n % 16 == 0) for n, each in enumerate(floats, 1)]
-    return "\n\n".join([r"% Needs \usepackage{booktabs}.", *floats]) + "\n"
 
 
-def _character(char: str) -> str:
-    if char in _SYMBOLS or char.isascii():
-        return _SYMBOLS.get(char, char)
-    letter, *accents = list(unicodedata.normalize("NFD", char))
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
-    # XeLaTeX and LuaLaTeX take any character. pdfLaTeX would fail, so it gets the code point.
-    return f"{{\\ifdefined\\Umathcode {char}\\else[U+{ord(char):04X}]\\fi}}"
+def _pages(table: ResultTable, layout: Layout) -> list[list[_Block]]:
+    """Divide the rows and notes evenly among the fewest floats that each fit a page."""
+    blocks = [block for row in table.rows for block in _row_blocks(table, layout, row)]
+    for note in table.notes:
+        batches = _batches(wrapped(Value(note), layout.width))
+        blocks += [_Block(_joined(lines), len(lines), is_note=True) for lines in batches]
+    caption = _CAPTION_SCALE * len(_caption(table, layout, is_continued=True))
+    room = _PAGE_LINES - math.ceil(caption + _header(table, layout).lines)
+    fewest = _packed(blocks, room)
+    tighter = (_packed(blocks, lines) for lines in range(max(room // 2, 0), room))
+    return next((pages for pages in tighter if len(pages) == len(fewest)), fewest)
 
 
-def _float(table: ResultTable, number: int, first: int) -> str:
-    columns = table.align.replace("p", r"p{0.3\linewidth}")
-    caption = (
-        f"{table.caption}, continued." if first else " ".join([f"{table.caption}.", *table.notes])
-    )
-    label = "-".join(re.findall("[a-z0-9]+", f"{table.kind} {table.question}".lower()))
-    label += f"-{number}" * (not table.question.isascii())
-    return "\n".join(
-        [
-            r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
-            rf"\caption{{{latex_text(caption)}}}",
-            *[rf"\label{{tab:{label}}}"] * (not first),
-            rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
-            r"\toprule",
-            " & ".join(_headings(table)) + r" \\",
-            r"\midrule",
-            *(" & ".join(map(_value, row)) + r" \\" for row in table.rows[first:][:_ROWS_PER_PAGE]),
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+def _packed(blocks: Sequence[_Block], room: int) -> list[list[_Block]]:
+    pages: list[list[_Block]] = [[]]
+    for block in blocks:
+        if pages[-1] and sum(each.lines for each in [*pages[-1], block]) > room:
+            pages.append([])
+        pages[-1].append(block)
+    return pages
 
 
-def _headings(table: ResultTable) -> Iterator[str]:
-    for heading in table.header:
-        first, _, rest = heading.partition(" ")
-        if rest and len(heading) > 18:
-            yield rf"\shortstack[l]{{{latex_text(first)}\\{latex_text(rest)}}}"
-        else:
-            yield latex_text(heading)
+def _header(table: ResultTable, layout: Layout) -> _Block:
+    cells, height = [], 1
+    for column in layout.columns:
+        lines = _lines(Value(table.header[column.index]), column, column.wraps_heading)
+        cell = _cell(table, column, lines)
+        if column.wraps_heading and not column.wraps_cells:
+            cell = rf"\parbox[t]{{{_length(column)}}}{{{_ragged(table, column)} {cell}\strut}}"
+        cells.append(cell)
+        height = max(height, len(lines))
+    return _Block(_row(cells, layout), height)
 
 
-def _value(value: Value) -> str:
+def _row_blocks(table: ResultTable, layout: Layout, row: Sequence[Value]) -> Iterator[_Block]:
+    """Yield a row, or several if a cell is so long that it should be able to cross pages."""
+    batches = [_batches(_lines(row[c.index], c, c.wraps_cells)) for c in layout.columns]
+    for number in range(max(1, *map(len, batches))):
+        cells = [each[number] if number < len(each) else [] for each in batches]
+        sources = [_cell(table, c, lines) for c, lines in zip(layout.columns, cells, strict=True)]
+        yield _Block(_row(sources, layout), max(1, *map(len, cells)) + _ROW_GAP * _wraps(layout))
+
+
+def _lines(value: Value, column: Column, wraps: bool) -> list[Line]:
+    return wrapped(value, column.width) if wraps else [words_of(value)]
+
+
+def _batches(lines: list[Line]) -> list[list[Line]]:
+    return [lines[at : at + _BLOCK_LINES] for at in range(0, len(lines), _BLOCK_LINES)]
+
+
+def _row(cells: Sequence[str], layout: Layout) -> str:
+    # In a last cell that is ragged, \\ would end only the cell's line.
+    return " & ".join(cells) + (r" \tabularnewline" if layout.columns[-1].wraps_cells else r" \\")
+
+
+def _cell(table: ResultTable, column: Column, lines: Sequence[Line]) -> str:
     # booktabs would take a bracket at the start of a row for an option of the rule above.
-    main = re.sub(r"^\(", "{(}", latex_text(value.main))
-    return rf"{main} {{\scriptsize({latex_text(value.aside)})}}" if value.aside else main
+    text = re.sub(r"^\(", "{(}", _joined(lines))
+    return f"{_ragged(table, column)} {text}" if column.wraps_cells and text else text
+
+
+def _joined(lines: Sequence[Line]) -> str:
+    """Return the lines as running text, which LaTeX breaks again for the width that it has."""
+    source = ""
+    for is_aside, fragments in groupby(chain(*lines), lambda fragment: fragment.is_aside):
+        text = "".join(
+            (" " if fragment.starts_word else r"\allowbreak{}")
+            + latex_text(fragment.text.replace(" ", "\N{NO-BREAK SPACE}"))
+            for fragment in fragments
+        ).lstrip()
+        source += rf" {{\scriptsize{_unbroken(text)}}}" if is_aside else text
+    return source.lstrip()
+
+
+def _unbroken(interval: str) -> str:
+    """Keep LaTeX from breaking an interval at its dash, unless it is too wide for its column."""
+    is_divided = " " in interval or r"\allowbreak" in interval
+    return f" {interval}" if is_divided else rf"\mbox{{{interval}}}"
+
+
+def _wraps(layout: Layout) -> bool:
+    return any(column.wraps_cells for column in layout.columns)
+
+
+def _side(table: ResultTable, column: Column) -> str:
+    return "r" if table.align[column.index] == "r" else "l"
+
+
+def _ragged(table: ResultTable, column: Column) -> str:
+    return r"\raggedleft" if _side(table, column) == "r" else r"\raggedright"
+
+
+def _length(column: Column) -> str:
+    """Return a column's width, as a length that grows with the page's."""
+    if not (growth := round(column.growth, 3)):
+        return f"{column.width:.2f}em"
+    return rf"\dimexpr{growth}\linewidth{column.width - growth * NARROW_PAGE:+.2f}em\relax"
