@@ -1,6 +1,10 @@
 # One image for the web server and the workers. On Linux, pip's torch brings CUDA's libraries.
 FROM python:3.11-slim-bookworm
 
+# Figures need this font to draw Chinese, Japanese and Korean names.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-cjk \
+    && rm -r /var/lib/apt/lists/*
+
 RUN useradd --create-home --uid 1000 secondguess && install -d -o secondguess /data
 
 COPY . /tmp/source

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from .style import COLOURS, MARKERS, drawing, shortened
+from .labels import shortened
+from .style import COLOURS, MARKERS, drawing
 
 _MAX_NAME_LENGTH = 24
 

@@ -2,47 +2,66 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import cycle
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ..stats.intervals import Estimate
-from .style import COLOURS, HATCHES, MARKERS, drawing, shortened
+from .labels import columns_of, wrapped
+from .style import COLOURS, HATCHES, MARKERS, drawing
 
 Series = Mapping[str, Mapping[str, Estimate]]
 
+_MAX_UPRIGHT_GROUPS = 14
+_MAX_UPRIGHT_NAME = 10
+"""The longest name that fits under a group of upright bars."""
+_LEGEND_COLUMNS = 56
+# These sizes are in inches.
+_MIN_WIDTH = 4.2
+_WIDTH_BESIDE_NAMES = 3.2
+_LINE_HEIGHT = 0.16
+
 
 def score_plot(series: Series, title: str, are_rates: bool = True) -> Figure:
-    """Draw a group of bars for each condition."""
-    groups, width = _groups(series), 0.8 / max(len(series), 1)
-    with drawing(width=min(max(4.2, 0.85 * len(groups)), 12)) as (figure, axes):
-        bars = []
+    """Draw a group of bars for each condition. They lie flat if the names are long or many."""
+    groups, thickness = _groups(series), 0.8 / max(len(series), 1)
+    longest = max(map(columns_of, groups), default=0)
+    is_upright = longest <= _MAX_UPRIGHT_NAME and len(groups) <= _MAX_UPRIGHT_GROUPS
+    with drawing(width=max(_MIN_WIDTH, 0.85 * len(groups))) as (figure, axes):
+        bars, draw_bars = [], axes.bar if is_upright else axes.barh
         for (_, places, estimates), colour, hatch in zip(
             _placed(series), cycle(COLOURS), cycle(HATCHES)
         ):
             means = [mean or 0 for mean, _, _ in estimates]
-            bars.append(axes.bar(places, means, width, fc=(colour, 0.55), ec="white", hatch=hatch))
+            bars.append(
+                draw_bars(places, means, thickness, fc=(colour, 0.55), ec="white", hatch=hatch)
+            )
             for place, (_, low, high) in zip(places, estimates, strict=True):
                 if low is not None and high is not None:
-                    axes.plot([place] * 2, [low, high], "k-_", lw=1, markersize=6, clip_on=False)
-        is_long = max(map(len, groups), default=0) > 10
-        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_long else {}
-        axes.set_xticks(range(len(groups)), list(map(shortened, groups)), **slant)
-        axes.set(xlim=(-0.6, len(groups) - 0.4), ylabel="Mean rating")
+                    at, ends = [place, place], [low, high]
+                    x, y, style = (at, ends, "k-_") if is_upright else (ends, at, "k-|")
+                    axes.plot(x, y, style, lw=1, markersize=6, clip_on=False)
+        if is_upright:
+            axes.set_xticks(range(len(groups)), groups)
+            axes.set_xlim(-0.6, len(groups) - 0.4)
+        else:
+            _name_rows(figure, axes, series)
+        scores, set_limits = (
+            (axes.yaxis, axes.set_ylim) if is_upright else (axes.xaxis, axes.set_xlim)
+        )
+        scores.set_label_text("Share of answers" if are_rates else "Mean rating")
         if are_rates:
-            axes.set(ylim=(0, 1), ylabel="Share of answers")
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            set_limits(0, 1)
+            scores.set_major_formatter(PercentFormatter(1))
         _finish(figure, axes, series, bars, title)
     return figure
 
 
 def difference_plot(series: Series, title: str, are_rates: bool = True) -> Figure:
     """Draw a dot and its interval for each comparison."""
-    groups = _groups(series)
     scale, unit = (100, "percentage points") if are_rates else (1, "mean rating")
-    with drawing(height=1.4 + 0.4 * max(len(groups), 1)) as (figure, axes):
+    with drawing() as (figure, axes):
         dots = []
         for (_, places, estimates), colour, marker in zip(
             _placed(series), cycle(COLOURS), cycle(MARKERS)
@@ -51,8 +70,8 @@ def difference_plot(series: Series, title: str, are_rates: bool = True) -> Figur
             axes.hlines(places, low, high, color=colour, lw=1.2)
             dots += axes.plot(mean, places, marker, color=colour, markersize=4)
         axes.axvline(0, color="grey", lw=0.8, zorder=0)
-        axes.set_yticks(range(len(groups)), [shortened(group, 40) for group in groups])
-        axes.set(ylim=(max(len(groups), 1) - 0.4, -0.6), xlabel=f"Difference in {unit}")
+        axes.set_xlabel(f"Difference in {unit}")
+        _name_rows(figure, axes, series)
         _finish(figure, axes, series, dots, title)
     return figure
 
@@ -70,10 +89,24 @@ def _placed(series: Series) -> Iterator[tuple[str, list[float], list[Estimate]]]
         yield name, [groups.index(group) + offset for group in known], list(known.values())
 
 
+def _name_rows(figure: Figure, axes: Axes, series: Series) -> None:
+    """Name each group on the vertical axis, and size the figure so that the names have room."""
+    names = [wrapped(group) for group in _groups(series)]
+    rows, lines = max(len(names), 1), max((name.count("\n") + 1 for name in names), default=1)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(rows - 0.4, -0.6)
+    widest = max((label.get_window_extent().width for label in axes.get_yticklabels()), default=0)
+    row_height = max(0.4, _LINE_HEIGHT * (lines + 1), _LINE_HEIGHT * len(series))
+    figure.set_size_inches(
+        max(_MIN_WIDTH, widest / figure.dpi + _WIDTH_BESIDE_NAMES),
+        1.1 + _LINE_HEIGHT * len(series) + row_height * rows,
+    )
+
+
 def _finish(figure: Figure, axes: Axes, series: Series, marks: list, title: str) -> None:
     axes.set_title(title, fontweight="bold")
     drawn = [
-        (mark, shortened(name, 50))
+        (mark, wrapped(name, _LEGEND_COLUMNS))
         for mark, (name, places, _) in zip(marks, _placed(series), strict=True)
         if places
     ]
