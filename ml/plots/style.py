@@ -71,7 +71,7 @@ def figure_bytes(figure: Figure, suffix: str) -> bytes:
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    style = _STYLE | {"font.family": ["sans-serif", *fallback_fonts()]}
+    style: dict[Any, Any] = _STYLE | {"font.family": ["sans-serif", *fallback_fonts()]}
     with _LOCK, matplotlib.rc_context(style), warnings.catch_warnings():
         # A character that no font has is drawn as a box, and in an SVG by the browser.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

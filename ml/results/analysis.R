@@ -8,6 +8,7 @@
 # `results$models`, and the table is `results$comparisons`.
 #
 # The p-values are Wald z tests, which are too small where there are few annotators or items.
+# The random slopes have one variance for all conditions, which flatters the noisiest of them.
 
 # Settings -----------------------------------------------------------------------------------
 
@@ -141,9 +142,8 @@ has_converged <- function(model) {
 population_mean <- function(model, predictors) {
   if (!lme4::isGLMM(model)) return(predictors)
   deviation <- sqrt(sum(unlist(lme4::VarCorr(model))))
-  vapply(predictors, function(predictor) {
-    integrate(function(z) plogis(predictor + deviation * z) * dnorm(z), -Inf, Inf)$value
-  }, 0)
+  random_effects <- qnorm(ppoints(10000), sd = deviation)
+  vapply(predictors, function(predictor) mean(plogis(predictor + random_effects)), 0)
 }
 
 # Comparing ----------------------------------------------------------------------------------

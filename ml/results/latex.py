@@ -17,6 +17,8 @@ _PAGE_LINES = 43
 """The lines of \\footnotesize that fit the shortest usual page, besides a table's rules."""
 _CAPTION_SCALE = 1.3
 """The size of a caption's type, relative to the table's."""
+_MAX_JUSTIFIED_WORD = 9
+"""The widest word, in em, that a caption can hold without letting its lines be looser."""
 _BLOCK_LINES = 12
 """The most lines of one cell or note that are kept together on a page."""
 _ROW_GAP = 0.2
@@ -64,6 +66,8 @@ def _float(table: ResultTable, layout: Layout, blocks: Sequence[_Block], label: 
     """Return one float. Without a label, it continues the one before it."""
     environment, placement = ("table*", "tp") if layout.spans_page else ("table", "htbp")
     caption = _joined(_caption(table, layout, is_continued=not label))
+    if any(word.width > _MAX_JUSTIFIED_WORD for word in words_of(Value(table.caption))):
+        caption = rf"\emergencystretch=20em {caption}"
     rows = [block.source for block in blocks if not block.is_note]
     notes = [block.source for block in blocks if block.is_note]
     lines = [rf"\begin{{{environment}}}[{placement}]", _STYLE, rf"\caption{{{caption}}}"]

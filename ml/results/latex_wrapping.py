@@ -66,7 +66,9 @@ def line_width(line: Line) -> float:
 def words_of(value: Value) -> Line:
     """Return a value's words. Its interval counts as one."""
     aside = [Fragment(f"({on_one_line(value.aside)})", is_aside=True)] * bool(value.aside)
-    return [*(Fragment(word) for word in on_one_line(value.main).split(" ") if word), *aside]
+    # A no-break space beside a plain one would stop LaTeX from breaking there.
+    words = (word.strip() for word in on_one_line(value.main).split(" "))
+    return [*(Fragment(word) for word in words if word), *aside]
 
 
 def wrapped(value: Value, width: float) -> list[Line]:

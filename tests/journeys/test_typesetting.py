@@ -54,6 +54,10 @@ def unusual_tables():
         ResultTable("seven", "", "Seven", header, "lllrrll", seven, ["A long note. " * 500]),
         ResultTable("combined", "", "Combined", ["Condition", *studies], "l" * 12, combined),
         ResultTable("empty", "", "x" * 90, LONG_NAMES[:4], "prrr", [], is_simulated=True),
+        ResultTable(
+            "spaces", "", "Spaces", ["Text"], "p", [[Value("word\N{NO-BREAK SPACE} " * 40)]]
+        ),
+        ResultTable("caption", "", " ".join(["m" * 10] * 5), ["Text"], "l", []),
     ]
 
 
