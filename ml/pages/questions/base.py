@@ -1,5 +1,6 @@
 """The interface of a question, which is one thing that a page asks."""
 
+import random
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,6 +57,21 @@ class FormData:
         """Return the positions of the ticked boxes, among `count` boxes."""
         ticked = set(self.all(name))
         return [index for index in range(count) if str(index) in ticked]
+
+
+@dataclass(frozen=True)
+class ScriptedInput:
+    """What a rehearsal's script draws one answer from."""
+
+    rng: random.Random
+    level: float = 0.5
+    """The expected place of a rating on its scale, from 0 to 1."""
+    texts: Sequence[str] = ()
+    """The texts of the item that the question is about."""
+
+    def step(self, steps: int) -> int:
+        """Return a whole number from 0 to `steps`, rounded at random so that its mean is exact."""
+        return min(steps, int(self.level * steps + self.rng.random()))
 
 
 class InvalidAnswer(Exception):
@@ -150,6 +166,10 @@ class Question(Settings):
     def is_answer(self, value: Any) -> bool:
         """Return whether `parse` could have given this value, which comes from a bundle."""
         raise NotImplementedError
+
+    def scripted_answer(self, script: ScriptedInput) -> Any:
+        """Return an answer that `parse` could give, for a rehearsal. None leaves it unanswered."""
+        return None
 
     def columns(self) -> list[str]:
         """Return the names of its columns in the exports."""

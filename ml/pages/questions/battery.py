@@ -10,7 +10,7 @@ from ...errors import quoted
 from ...stats.reliability import cronbach_alpha
 from ...validators import DISTINCT
 from ..phrases import Phrases
-from .base import ChoiceText, FormData, InvalidAnswer, Statistic, reading_seconds
+from .base import ChoiceText, FormData, InvalidAnswer, ScriptedInput, Statistic, reading_seconds
 from .scale import ScaleSettings
 
 
@@ -55,6 +55,10 @@ class Battery(ScaleSettings):
     def is_answer(self, value: Any) -> bool:
         is_whole = isinstance(value, list) and len(value) == len(self.statements)
         return is_whole and all(map(self.is_point, value))
+
+    def scripted_answer(self, script: ScriptedInput) -> list[int]:
+        # Reverse scoring is its own inverse, so the scored mean follows the script's level.
+        return self._scored([1 + script.step(self.points - 1) for _ in self.statements])
 
     def columns(self) -> list[str]:
         return [self.name, *self.input_names]

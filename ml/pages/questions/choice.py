@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ...validators import DISTINCT
 from ..phrases import Phrases
-from .base import ChoiceText, FormData, Question, Statistic, reading_seconds
+from .base import ChoiceText, FormData, Question, ScriptedInput, Statistic, reading_seconds
 
 
 class ChoiceInput(NamedTuple):
@@ -44,6 +44,9 @@ class SingleChoice(ChoiceSettings):
 
     def is_answer(self, value: Any) -> bool:
         return value in self.choices
+
+    def scripted_answer(self, script: ScriptedInput) -> str:
+        return script.rng.choice(self.choices)
 
     def summarise(self, answers: Sequence[str]) -> list[Statistic]:
         return self.shares(Counter(answers), len(answers))

@@ -1,5 +1,6 @@
 """The main question: one of the labels, or one of the item's own options."""
 
+import random
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -65,6 +66,11 @@ class LabelQuestion(Question):
             return {}
         answer, text = self.offered[position]
         return {ANSWER: answer, GRADE: text} if self.is_graded else {ANSWER: answer}
+
+    def scripted_choice(self, answer: int | str, rng: random.Random) -> dict[str, Any]:
+        """Return what is stored when a script gives this class, in any of its grades."""
+        positions = [at for at, (offered, _) in enumerate(self.offered) if offered == answer]
+        return self.stored(FormData({self.name: [str(rng.choice(positions))]}))
 
     def parse(self, form: FormData) -> int | str | None:
         return self.stored(form).get(ANSWER)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from .base import FormData, Statistic
+from .base import FormData, ScriptedInput, Statistic
 from .choice import ChoiceSettings
 
 
@@ -23,6 +23,11 @@ class MultipleChoice(ChoiceSettings):
 
     def is_answer(self, value: Any) -> bool:
         return isinstance(value, list) and all(each in self.choices for each in value)
+
+    def scripted_answer(self, script: ScriptedInput) -> list[str]:
+        count = script.rng.randint(1, min(3, len(self.choices)))
+        ticked = script.rng.sample(self.choices, count)
+        return [choice for choice in self.choices if choice in ticked]
 
     def columns(self) -> list[str]:
         return [self.name, *(f"{self.name}_{n}" for n in range(1, len(self.choices) + 1))]

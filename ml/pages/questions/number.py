@@ -1,5 +1,6 @@
 """A number, which is typed or set with a slider."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from ..phrases import Phrases
-from .base import FormData, InvalidAnswer, Question, ShortText
+from .base import FormData, InvalidAnswer, Question, ScriptedInput, ShortText
 
 _LARGEST = 10**12
 _Bound = Annotated[float, Field(gt=-_LARGEST, lt=_LARGEST)]
@@ -55,6 +56,19 @@ class NumberQuestion(Question):
 
     def is_answer(self, value: Any) -> bool:
         return type(value) in (int, float) and abs(value) <= _LARGEST
+
+    def scripted_answer(self, script: ScriptedInput) -> int | float:
+        """Where a bound is missing, a script keeps within ten steps of the other, or of 0."""
+        width = self.span or 10 * (self.step or 1)
+        step = Decimal(_digits(self.step or 10.0 ** math.floor(math.log10(width / 10))))
+        origin, steps = Decimal(_digits(self.min or 0)), int(Decimal(_digits(width)) / step)
+        if self.min is None and self.max is not None:
+            last = math.floor(Decimal(_digits(self.max)) / step)
+            origin, steps = (Decimal(0), last) if last > 0 else ((last - steps) * step, steps)
+        elif self.min is not None and self.max is not None:
+            steps = int((Decimal(_digits(self.max)) - origin) / step)
+        value = origin + step * script.step(steps)
+        return int(value) if value == int(value) else float(value)
 
     @model_validator(mode="after")
     def _has_room_for_an_answer(self) -> Self:

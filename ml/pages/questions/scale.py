@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from ..phrases import Phrases
-from .base import ChoiceText, FormData, Question, ShortText, Statistic
+from .base import ChoiceText, FormData, Question, ScriptedInput, ShortText, Statistic
 
 
 class ScalePoint(NamedTuple):
@@ -66,6 +66,9 @@ class Scale(ScaleSettings):
 
     def is_answer(self, value: Any) -> bool:
         return self.is_point(value)
+
+    def scripted_answer(self, script: ScriptedInput) -> int:
+        return 1 + script.step(self.points - 1)
 
     def cells(self, answer: int) -> list[Any]:
         return [float(answer)]

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...data.storable import storable
-from .base import FormData, InvalidAnswer, Question, ShortText
+from .base import FormData, InvalidAnswer, Question, ScriptedInput, ShortText
 
 LONGEST_ANSWER = 5000
+SCRIPTED_TEXT = "A script wrote this simulated answer. No person did."
 
 
 def cleaned_text(text: str) -> str:
@@ -38,3 +39,6 @@ class TextQuestion(Question):
 
     def is_answer(self, value: Any) -> bool:
         return isinstance(value, str)
+
+    def scripted_answer(self, script: ScriptedInput) -> str:
+        return SCRIPTED_TEXT

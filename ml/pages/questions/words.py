@@ -10,7 +10,7 @@ import numpy as np
 from ...data.words import split_words
 from ...stats.agreement import krippendorff_alpha
 from ..phrases import Phrases
-from .base import FormData, Question, Statistic
+from .base import FormData, Question, ScriptedInput, Statistic
 
 
 class WordInput(NamedTuple):
@@ -58,6 +58,14 @@ class MarkedWords(Question):
 
     def is_answer(self, value: Any) -> bool:
         return isinstance(value, list) and bool(value) and all(flag in (0, 1) for flag in value)
+
+    def scripted_answer(self, script: ScriptedInput) -> list[int] | None:
+        """A script marks the longest word and a few others, so scripts agree in part."""
+        if not (lengths := [len(word.text) for word in split_words(script.texts)]):
+            return None
+        marks = [int(script.rng.random() < 0.15) for _ in lengths]
+        marks[lengths.index(max(lengths))] = 1
+        return marks
 
     def cells(self, answer: list[int]) -> list[Any]:
         return [" ".join(map(str, answer))]
