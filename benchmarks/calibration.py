@@ -9,13 +9,12 @@ the item, and each of those by condition. Exits with 1 if a target is missed.
 import argparse
 import sys
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from ml.data.responses import Response
+from ml.rehearsal.world import World, level
 from ml.stats.comparisons import difference_test
 from ml.stats.intervals import ALPHA, estimate_rate
 from ml.stats.power import Layout, StandardDeviations, pilot_standard_deviations, power_of
@@ -23,19 +22,6 @@ from ml.stats.variance import Sample
 
 GAIN = 0.1
 DESIGNS = ("between", "ragged", "within", "repeated", "mixed")
-
-
-@dataclass(frozen=True)
-class World:
-    """A simulated population: the first condition's true score, and its SDs in log-odds."""
-
-    rate: float = 0.7
-    annotator: float = 0.48
-    annotator_by_condition: float = 0.27
-    item: float = 1.0
-    item_by_condition: float = 0.55
-
-
 WORLDS = {
     "usual": World(),
     "people": World(annotator=1.0, annotator_by_condition=0.6, item=0.5, item_by_condition=0.2),
@@ -50,15 +36,6 @@ class Rates:
     difference_covered: float
     score_covered: float
     significant_if_pooled: float
-
-
-@cache
-def level(world: World, rate: float) -> float:
-    """Return the log-odds at which the mean over all people and items is `rate`."""
-    parts = [world.annotator, world.annotator_by_condition, world.item, world.item_by_condition]
-    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
-    effects = nodes * np.linalg.norm(parts)
-    return brentq(lambda at: np.average(expit(at + effects), weights=weights) - rate, -20, 20)
 
 
 def who_sees_what(design: str, people: int, items: int, rng: np.random.Generator) -> np.ndarray:

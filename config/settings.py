@@ -68,6 +68,7 @@ INSTALLED_APPS = [
     "apps.recruiting",
     "apps.fieldwork",
     "apps.pilots",
+    "apps.rehearsals",
     "apps.builder",
     "axes",
     "django.contrib.auth",

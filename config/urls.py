@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("apps.accounts.urls")),
     path("", include("apps.builder.urls")),
     path("", include("apps.pilots.urls")),
+    path("", include("apps.rehearsals.urls")),
     path("", include("apps.results.urls")),
     path("", include("apps.fieldwork.urls")),
     path("api/v1/", include("apps.api.urls")),

@@ -112,7 +112,9 @@ def test_the_wheel_holds_one_package_and_serves_the_demo_from_any_folder(tmp_pat
     first = site.json("demo", "--no-serve")
     with site.serving("demo") as origin:
         assert "Text 1 of 12" in Page(origin + first["join_path"]).submit().submit().source
+        assert "Please do not take part" not in Page(origin + first["join_path"]).source
         assert "--paper" in Page(origin + "/static/site.css").source
     log = site.server.log.read_text()
     assert origin + first["join_path"] in log
     assert "Training" not in log
+    assert f"{origin}/studies/demo-rehearsal/\n              (simulated results" in log

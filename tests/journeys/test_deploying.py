@@ -77,6 +77,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
     client.post((address := client.post(study.join_path).url) + "start/")
     client.get(address)
     client.post(f"{address}1/", {"answer": 1})
+    run("study", "rehearse", "tiny", "--gain", "gb=10", "--json")
     do_jobs()
     run("backup", tmp_path / "first.zip", "--json")
     assert (tmp_path / "first.zip").stat().st_mode & 0o077 == 0
@@ -97,7 +98,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
                 *("classifiers.storedevaluation", "classifiers.substitutions"),
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
-                *("results.scoretable", "studies.importedstudy", "studies.ownmodel"),
+                *("studies.importedstudy", "studies.ownmodel"),
             ]
         }
         folder = study.classifier.folder
@@ -107,7 +108,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             assert "Text 1 of 4" in Page(origin + study.join_path).submit().submit().source
             headers = {"Authorization": f"Bearer {token}"}
             listed = requests.get(f"{origin}/api/v1/projects/lab/studies", headers=headers)
-            assert len(listed.json()) == 3
+            assert len(listed.json()) == 4
 
 
 def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db):

@@ -13,6 +13,7 @@ from apps.accounts.projects import project_create, project_get
 from apps.annotate.tokens import token_for
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
+from apps.rehearsals.services import rehearsal_create
 from apps.studies.models import Draft
 from apps.studies.transcripts import PlannedTranscript, transcript_write
 from ml.models.llm.replies import Exchange
@@ -70,6 +71,7 @@ def lab(db, build_study, finish, tmp_path):
     text = (tmp_path / "study.toml").read_text()
     model = model_create(project=project, name="Hush hush", text=text)
     Draft.objects.create(project=project, slug=study.slug, title=study.title, text=text)
+    rehearsal = rehearsal_create(study, gains={})
     do_jobs()
     said = RowExchange(1, "follow_ups", Exchange([], "answered", "Hush hush"))
     follow_up = FollowUpListing("1-a", 1, ["snow"], "Hush hush", "Cold", "Hot", "shown")
@@ -81,7 +83,7 @@ def lab(db, build_study, finish, tmp_path):
     blanks |= {"row": study.items.first().row, "question": "accuracy", "condition": "ne", "page": 3}
     blanks |= {"name": "responses.csv", "action": "close", "position": 1, "upload": upload.pk}
     blanks |= dict.fromkeys(["code", "token", "key", "uidb64"], "guessed") | {"model": model.pk}
-    blanks["pilot_id"] = pilot.pk
+    blanks |= {"pilot_id": pilot.pk, "rehearsal": rehearsal.study.slug}
     return blanks, [study.join_code, annotator.completion_code, "worker-77"]
 
 
@@ -89,6 +91,8 @@ def address(route, blanks):
     own = blanks | dict.fromkeys(["pk", "id"], blanks["model" if "models" in route else "upload"])
     if "combined" in route:
         route, own["name"] = f"{route}?study=<slug>", "combined.csv"
+    if route.endswith("/rehearsal/delete/"):
+        own["slug"] = blanks["rehearsal"]
     if "pilots" in route:
         own["name"] = "model_pilot_replies.csv"
     return re.sub(r"<(\w+)>", lambda blank: str(own[blank[1]]), route)

@@ -9,14 +9,19 @@ from django.urls import reverse
 from apps.accounts.services import DEMO_USERNAME, demo_researcher_ensure
 from apps.console import base
 from apps.console.study.building import build, summary
+from apps.rehearsals.services import rehearsal_create
 from apps.server.database import prepare_database
 from apps.server.web import listen
 from apps.studies.models import Study
 from apps.studies.services import study_open
 
+# PE+Output shows the answer, so a gain for it alone makes no method look better than another.
+REHEARSAL_GAINS = {"pe_output": 0.2}
+REHEARSAL_ANNOTATORS = 20
+
 
 class Command(base.ConsoleCommand):
-    help = "Build and open the bundled study, then serve it."
+    help = "Build, open and rehearse the bundled study, then serve it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--no-serve", action="store_true", help="stop once it is built")
@@ -32,6 +37,8 @@ class Command(base.ConsoleCommand):
         study = Study.objects.filter(slug="demo").exclude(opened_at=None).first()
         study = study or build(self, settings.ROOT / "demo" / "study.toml")
         study_open(study)
+        gains = {c: gain for c, gain in REHEARSAL_GAINS.items() if c in study.protocol.conditions}
+        copy = rehearsal_create(study, gains=gains, annotators=REHEARSAL_ANNOTATORS).study
         if settings.PUBLIC_URL:
             sign_in = "  The demo has no sign-in while SECONDGUESS_URL is set. Use your own.\n"
         else:
@@ -44,6 +51,8 @@ class Command(base.ConsoleCommand):
             f"  Take part:  {origin}{study.join_path}\n"
             "              (to see another condition, come back as a new participant)\n"
             f"  Results:    {origin}{reverse('results:study', args=[study.slug])}\n"
+            f"  Rehearsal:  {origin}{reverse('results:study', args=[copy.slug])}\n"
+            "              (simulated results from scripts, which say nothing of people)\n"
             f"{sign_in}"
         )
         if json:

@@ -1,0 +1,118 @@
+"""Reading a built study's rows, and writing them again as a study that is marked as simulated."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.db.models import Model
+
+from apps.studies.models import (
+    Card,
+    Item,
+    OwnModel,
+    Page,
+    Questionnaire,
+    Seat,
+    Study,
+    Transcript,
+    new_join_code,
+)
+from apps.studies.seats import _PageSequencer
+from ml.errors import InputError
+
+M = TypeVar("M", bound=Model)
+_NewKeys = dict[type[Model], dict[int, int]]
+"""For each table, the primary key of each row's copy."""
+
+_BATCH = 500
+_NO_RECRUITING = {"platform": "link", "exclusive_of": []} | dict.fromkeys(
+    ["id_parameter", "completion_code", "return_code", "completion_url"]
+)
+
+
+@dataclass(frozen=True)
+class StudyRows:
+    """The rows that a study was built with. None is about a participant."""
+
+    study: Study
+    own_models: list[OwnModel]
+    transcripts: list[Transcript]
+    items: list[Item]
+    cards: list[Card]
+    questionnaires: list[Questionnaire]
+    pages: list[Page]
+    seats: list[Seat]
+
+
+def study_rows(study: Study, annotators: int) -> StudyRows:
+    """Read a study's rows, with `annotators` seats in each questionnaire. This writes nothing."""
+    questionnaires = list(study.questionnaires.all())
+    rows = StudyRows(
+        study=study,
+        own_models=list(study.own_models.order_by("pk")),
+        transcripts=list(Transcript.objects.filter(study=study)),
+        items=list(study.items.order_by("pk")),
+        cards=list(Card.objects.filter(item__study=study).order_by("pk")),
+        questionnaires=questionnaires,
+        pages=list(Page.objects.filter(questionnaire__study=study).order_by("pk")),
+        seats=list(study.seats.all()[: annotators * len(questionnaires)]),
+    )
+    sequencer = _PageSequencer(study)
+    # A study is replaced whole, so if it is still there, all of these rows are of one build.
+    if not Study.objects.filter(pk=study.pk).exists():
+        raise InputError(f"The study {study.slug!r} has just been rebuilt or deleted. Try again.")
+    keys, stored = {(q.question, q.condition): q.pk for q in questionnaires}, len(rows.seats)
+    for number, planned in enumerate(study.protocol.seats(annotators)[stored:], stored + 1):
+        key = keys[planned.question, planned.condition]
+        pages = list(sequencer.pages(key, planned, number))
+        rows.seats.append(Seat(study=study, questionnaire_id=key, number=number, pages=pages))
+    return rows
+
+
+def study_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Study:
+    """Write an unopened, simulated copy that has no link or code in common with its original."""
+    document = rows.study.document
+    recruiting = (document.get("recruiting") or {}) | _NO_RECRUITING
+    copy = _duplicate(
+        rows.study,
+        {},
+        slug=slug,
+        fingerprint=fingerprint,
+        document=document | {"slug": slug, "simulated": True, "recruiting": recruiting},
+        join_code=new_join_code(),
+        completion_code="",
+        return_code="",
+        opened_at=None,
+        admission=Study.Admission.OPEN,
+    )
+    copy.save()
+    keys: _NewKeys = {Study: {rows.study.pk: copy.pk}}
+    _write_copies(OwnModel, rows.own_models, keys)
+    _write_copies(Transcript, rows.transcripts, keys)
+    _write_copies(Item, rows.items, keys)
+    _write_copies(Card, rows.cards, keys)
+    _write_copies(Questionnaire, rows.questionnaires, keys)
+    _write_copies(Page, rows.pages, keys)
+    seats = (_duplicate(s, keys, pages=_with_new_pages(s.pages, keys[Page])) for s in rows.seats)
+    Seat.objects.bulk_create(seats, _BATCH)
+    return copy
+
+
+def _write_copies(model: type[M], rows: Sequence[M], keys: _NewKeys) -> None:
+    """Write copies of one table's rows in their order, and add their primary keys to `keys`."""
+    copies = model._default_manager.bulk_create((_duplicate(row, keys) for row in rows), _BATCH)
+    keys[model] = {row.pk: copy.pk for row, copy in zip(rows, copies, strict=True)}
+
+
+def _duplicate(row: M, keys: _NewKeys, **changes: Any) -> M:
+    """Return an unsaved copy of a row, whose foreign keys point at copies where there are any."""
+    values = {}
+    for field in row._meta.concrete_fields:
+        value = None if field.primary_key else getattr(row, field.attname)
+        is_copied = value is not None and field.related_model in keys
+        values[field.attname] = keys[field.related_model][value] if is_copied else value
+    return type(row)(**values | changes)
+
+
+def _with_new_pages(entries: Iterable[Sequence[Any]], pages: Mapping[int, int]) -> list[list[Any]]:
+    return [[pages[page_id], *rest] for page_id, *rest in entries]

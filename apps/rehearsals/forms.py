@@ -1,0 +1,51 @@
+from typing import Any
+
+from django import forms
+
+from apps.studies.models import Study
+from apps.studies.seats import seats_each
+from ml.conditions import condition_title
+from ml.data.limits import MAX_ANNOTATORS
+
+from .services import MAX_SEED, answers_per_annotator
+
+MAX_WEB_ANSWERS = 25_000
+"""The size of the largest rehearsal that is made within one request."""
+
+
+class RehearsalForm(forms.Form):
+    annotators = forms.IntegerField(
+        label="Scripts in each questionnaire", min_value=1, max_value=MAX_ANNOTATORS
+    )
+    seed = forms.IntegerField(label="Seed", min_value=0, max_value=MAX_SEED, initial=0)
+
+    def __init__(self, *, study: Study, **options: Any) -> None:
+        super().__init__(initial={"annotators": seats_each(study)}, **options)
+        self._study = study
+        self._conditions = {f"gain_{at}": name for at, name in enumerate(study.protocol.conditions)}
+        for field, condition in self._conditions.items():
+            self.fields[field] = forms.FloatField(
+                label=condition_title(condition),
+                min_value=-100,
+                max_value=100,
+                initial=0,
+                required=False,
+            )
+
+    @property
+    def gain_fields(self) -> list[forms.BoundField]:
+        return [self[field] for field in self._conditions]
+
+    def gains(self) -> dict[str, float]:
+        """Return each condition's gain as a proportion. The form has them in points."""
+        return {name: (self.cleaned_data[f] or 0) / 100 for f, name in self._conditions.items()}
+
+    def clean_annotators(self) -> int:
+        annotators, each = self.cleaned_data["annotators"], answers_per_annotator(self._study)
+        if annotators * each > MAX_WEB_ANSWERS:
+            raise forms.ValidationError(
+                f"That would be {annotators * each:,} answers, and this page makes at most "
+                f"{MAX_WEB_ANSWERS:,}. Ask for {MAX_WEB_ANSWERS // each:,} or fewer, or run: "
+                f"secondguess study rehearse {self._study.slug} --annotators {annotators}"
+            )
+        return annotators

@@ -1,0 +1,109 @@
+"""Making and deleting rehearsals."""
+
+from itertools import count
+
+from django.db import transaction
+
+from apps.accounts.models import Project
+from apps.annotate.models import Decision, Trial
+from apps.results.people import study_answers
+from apps.results.selectors import answer_count, study_revision
+from apps.results.services import scores_are_current, scores_store
+from apps.results.setups import study_setup
+from apps.studies.models import Study
+from apps.studies.seats import seats_each
+from apps.studies.services import slug_is_taken, study_open, study_set_admission
+from ml.errors import InputError
+from ml.hashing import digest
+from ml.rehearsal.gains import Gains, checked_gains
+from ml.results.record import Record
+
+from .answering import answers_generate, answers_write
+from .copying import study_copy, study_rows
+from .models import Rehearsal
+from .selectors import rehearsals_of
+
+MAX_ANSWERS = 200_000
+"""The size of the largest rehearsal. On SQLite, people's answers wait while one is written."""
+MAX_SEED = 2**31 - 1
+_SLUG_LENGTH = 80
+
+
+def rehearsal_create(
+    original: Study, *, gains: Gains, seed: int = 0, annotators: int | None = None
+) -> Rehearsal:
+    """Have scripts answer a copy of a study, with `annotators` in each questionnaire.
+
+    Asking again with the same build, gains, seed and size returns the rehearsal that exists.
+    """
+    if hasattr(original, "rehearsal"):
+        raise InputError(
+            f"The study {original.slug!r} is a rehearsal already. Rehearse its original, "
+            f"{original.rehearsal.original_slug!r}."
+        )
+    gains = checked_gains(gains, original.protocol, has_right_answers=_has_right_answers(original))
+    annotators = annotators or seats_each(original)
+    if (answers := annotators * answers_per_annotator(original)) > MAX_ANSWERS:
+        raise InputError(
+            f"That would be {answers:,} answers, and a rehearsal has at most {MAX_ANSWERS:,}. Set "
+            f"--annotators to {MAX_ANSWERS // answers_per_annotator(original):,} or fewer."
+        )
+    build = [original.slug, original.fingerprint, original.page_format]
+    fingerprint = digest(build, gains, seed, annotators)
+    same = rehearsals_of(original).filter(study__fingerprint=fingerprint)
+    if not same.exists():
+        rows = study_rows(original, annotators)
+        visits = answers_generate(rows, gains=gains, seed=seed)
+        with transaction.atomic():
+            # Two requests queue on the project's row. The study's own would hold up its annotators.
+            Project.objects.select_for_update(no_key=True).get(pk=original.project_id)
+            if not same.exists():
+                copy = study_copy(rows, slug=_free_slug(original.slug), fingerprint=fingerprint)
+                study_open(copy)
+                answers_write(copy, list(zip(copy.seats.all(), visits, strict=True)))
+                study_set_admission(copy, Study.Admission.CLOSED)
+                Rehearsal.objects.create(
+                    study=copy,
+                    original_slug=original.slug,
+                    original_fingerprint=original.fingerprint,
+                    gains=gains,
+                    seed=seed,
+                    annotators=annotators,
+                )
+    rehearsal = same.get()
+    _scores_update(rehearsal.study)
+    return rehearsal
+
+
+def answers_per_annotator(study: Study) -> int:
+    """Return the number of answers that one more script in each questionnaire adds."""
+    return study.protocol.answers * study.questionnaires.count()
+
+
+@transaction.atomic
+def rehearsal_delete(rehearsal: Rehearsal) -> None:
+    """Delete a rehearsal with its copy of the study and its scripts' answers."""
+    copy = rehearsal.study
+    Trial.objects.filter(annotator__study=copy).delete()
+    Decision.objects.filter(annotator__study=copy).delete()
+    copy.annotators.all().delete()
+    copy.delete()
+
+
+def _has_right_answers(study: Study) -> bool:
+    return study.items.exclude(gold=None, model_output=None).exists()
+
+
+def _free_slug(original: str) -> str:
+    suffixes = ("-rehearsal" + f"-{number}" * (number > 1) for number in count(1))
+    slugs = (original[: _SLUG_LENGTH - len(suffix)] + suffix for suffix in suffixes)
+    return next(slug for slug in slugs if not slug_is_taken(slug))
+
+
+def _scores_update(copy: Study) -> None:
+    """Score the copy in this process, so that its results page needs no worker."""
+    revision = study_revision(copy.pk)
+    if not scores_are_current(copy.pk, revision, answer_count(copy.pk)):
+        responses, extra_answers = study_answers(copy)
+        analysis = Record(study_setup(copy), responses, extra_answers=extra_answers).analysis
+        scores_store(study=copy, analysis=analysis, revision=revision, answers=len(responses))

@@ -1,0 +1,1 @@
+"""The scripts that answer a rehearsal. Their answers are simulated, and say nothing of people."""

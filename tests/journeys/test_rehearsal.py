@@ -1,0 +1,49 @@
+"""Rehearsing in a browser, and rehearsing what an earlier release built."""
+
+import pytest
+
+from tests.release.stored import RELEASES, unpacked
+from tests.support import designs
+from tests.support.browsing import check, connected, press, sign_in
+from tests.support.installation import Installation
+from tests.support.people import member
+from tests.support.scripted import read_csv
+
+
+def test_a_researcher_rehearses_reads_and_deletes(live_server, chromium, build_study, tmp_path):
+    conditions = ["ne", "Output", "Reason", "Shaded"]
+    build_study(opened=False, **designs.changes_for(tmp_path, "advice", conditions=conditions))
+    member("researcher", password="a long password")
+    with connected(chromium) as browser:
+        page = browser.new_page()
+        sign_in(page, live_server.url)
+        page.goto(f"{live_server.url}/studies/tiny/rehearsal/")
+        page.get_by_label("Reason").fill("15")
+        page.get_by_label("Scripts in each questionnaire").fill("10")
+        press(page, "Rehearse")
+        assert "a gain of +15 points for Reason" in page.locator(".notice").first.inner_text()
+
+        press(page, "Rehearsal", "link")
+        check(page)
+        page.locator(".notice").get_by_role("link", name="tiny").click()
+        page.get_by_role("heading", name="Rehearsals so far").wait_for()
+        check(page)
+        page.goto(f"{live_server.url}/projects/lab/")
+        check(page)
+
+        page.goto(f"{live_server.url}/studies/tiny-rehearsal/rehearsal/")
+        press(page, "Delete this rehearsal")
+        assert "tiny-rehearsal is deleted" in page.locator("main").inner_text()
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_study_from_an_earlier_release_can_be_rehearsed(release, tmp_path):
+    unpacked(release / "half_answered/home.zip", tmp_path / "home")
+    site = Installation(tmp_path)
+
+    made = site.json("study", "rehearse", "within", "--annotators", 8)
+
+    site.json("study", "export", made["slug"], "--out", tmp_path / "out")
+    people = read_csv(tmp_path / "out/annotators.csv")
+    assert len(people) == made["seats"]
+    assert {(row["status"], row["simulated"]) for row in people} == {("finished", "true")}
