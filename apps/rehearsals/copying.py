@@ -71,14 +71,12 @@ def study_rows(study: Study, annotators: int) -> StudyRows:
 
 def study_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Study:
     """Write an unopened, simulated copy that has no link or code in common with its original."""
-    document = rows.study.document
-    recruiting = (document.get("recruiting") or {}) | _NO_RECRUITING
     copy = _duplicate(
         rows.study,
         {},
         slug=slug,
         fingerprint=fingerprint,
-        document=document | {"slug": slug, "simulated": True, "recruiting": recruiting},
+        document=_simulated_document(rows, slug),
         join_code=new_join_code(),
         completion_code="",
         return_code="",
@@ -98,6 +96,15 @@ def study_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Study:
     return copy
 
 
+def _simulated_document(rows: StudyRows, slug: str) -> dict[str, Any]:
+    document, annotators = rows.study.document, len(rows.seats) // len(rows.questionnaires)
+    design, recruiting = document["design"], (document.get("recruiting") or {}) | _NO_RECRUITING
+    if annotators != rows.study.protocol.annotators:
+        # Otherwise the methods paragraph would report a departure from the planned size.
+        design = design | {"annotators": annotators, "judgements": None}
+    return document | {"slug": slug, "simulated": True, "design": design, "recruiting": recruiting}
+
+
 def _write_copies(model: type[M], rows: Sequence[M], keys: _NewKeys) -> None:
     """Write copies of one table's rows in their order, and add their primary keys to `keys`."""
     copies = model._default_manager.bulk_create((_duplicate(row, keys) for row in rows), _BATCH)
@@ -109,8 +116,9 @@ def _duplicate(row: M, keys: _NewKeys, **changes: Any) -> M:
     values = {}
     for field in row._meta.concrete_fields:
         value = None if field.primary_key else getattr(row, field.attname)
-        is_copied = value is not None and field.related_model in keys
-        values[field.attname] = keys[field.related_model][value] if is_copied else value
+        if value is not None and field.related_model and field.related_model in keys:
+            value = keys[field.related_model][value]
+        values[field.attname] = value
     return type(row)(**values | changes)
 
 

@@ -7,10 +7,8 @@ from apps.studies.seats import seats_each
 from ml.conditions import condition_title
 from ml.data.limits import MAX_ANNOTATORS
 
-from .services import MAX_SEED, answers_per_annotator
-
-MAX_WEB_ANSWERS = 25_000
-"""The size of the largest rehearsal that is made within one request."""
+from .services import MAX_SEED
+from .sizes import QUICK
 
 
 class RehearsalForm(forms.Form):
@@ -41,11 +39,10 @@ class RehearsalForm(forms.Form):
         return {name: (self.cleaned_data[f] or 0) / 100 for f, name in self._conditions.items()}
 
     def clean_annotators(self) -> int:
-        annotators, each = self.cleaned_data["annotators"], answers_per_annotator(self._study)
-        if annotators * each > MAX_WEB_ANSWERS:
+        study, annotators = self._study, self.cleaned_data["annotators"]
+        if annotators > QUICK.annotators(study):
             raise forms.ValidationError(
-                f"That would be {annotators * each:,} answers, and this page makes at most "
-                f"{MAX_WEB_ANSWERS:,}. Ask for {MAX_WEB_ANSWERS // each:,} or fewer, or run: "
-                f"secondguess study rehearse {self._study.slug} --annotators {annotators}"
+                f"This page makes at most {QUICK}.{QUICK.advice(study)} For more, run: "
+                f"secondguess study rehearse {study.slug} --annotators {annotators}"
             )
         return annotators

@@ -22,9 +22,8 @@ from .answering import answers_generate, answers_write
 from .copying import study_copy, study_rows
 from .models import Rehearsal
 from .selectors import rehearsals_of
+from .sizes import rehearsal_check_size
 
-MAX_ANSWERS = 200_000
-"""The size of the largest rehearsal. On SQLite, people's answers wait while one is written."""
 MAX_SEED = 2**31 - 1
 _SLUG_LENGTH = 80
 
@@ -43,15 +42,11 @@ def rehearsal_create(
         )
     gains = checked_gains(gains, original.protocol, has_right_answers=_has_right_answers(original))
     annotators = annotators or seats_each(original)
-    if (answers := annotators * answers_per_annotator(original)) > MAX_ANSWERS:
-        raise InputError(
-            f"That would be {answers:,} answers, and a rehearsal has at most {MAX_ANSWERS:,}. Set "
-            f"--annotators to {MAX_ANSWERS // answers_per_annotator(original):,} or fewer."
-        )
     build = [original.slug, original.fingerprint, original.page_format]
     fingerprint = digest(build, gains, seed, annotators)
     same = rehearsals_of(original).filter(study__fingerprint=fingerprint)
     if not same.exists():
+        rehearsal_check_size(original, annotators)
         rows = study_rows(original, annotators)
         visits = answers_generate(rows, gains=gains, seed=seed)
         with transaction.atomic():
@@ -73,11 +68,6 @@ def rehearsal_create(
     rehearsal = same.get()
     _scores_update(rehearsal.study)
     return rehearsal
-
-
-def answers_per_annotator(study: Study) -> int:
-    """Return the number of answers that one more script in each questionnaire adds."""
-    return study.protocol.answers * study.questionnaires.count()
 
 
 @transaction.atomic

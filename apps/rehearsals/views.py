@@ -8,10 +8,11 @@ from django.views.decorators.http import require_POST
 from apps.accounts.pages import bind_form, errors_on_form, page
 from apps.studies.access import study_or_404
 
-from .forms import MAX_WEB_ANSWERS, RehearsalForm
+from .forms import RehearsalForm
 from .models import Rehearsal
 from .selectors import rehearsals_of
 from .services import rehearsal_create, rehearsal_delete
+from .sizes import QUICK
 
 
 @page
@@ -29,7 +30,7 @@ def rehearsals(request: HttpRequest, slug: str) -> HttpResponse:
         "study": study,
         "form": form,
         "rehearsals": rehearsals_of(study),
-        "most_answers": MAX_WEB_ANSWERS,
+        "limit": str(QUICK),
     }
     return render(request, "rehearsals/rehearsals.html", context)
 

@@ -24,7 +24,9 @@ def test_a_gain_is_a_proportion_or_is_in_points(text, gains):
     assert parse_gains([text], CONDITIONS) == gains
 
 
-@given(st.sampled_from(["", "lime=", "=", "ne=nan", "ne=1e"]), st.text("01.-−+%=e nif٣\0", max_size=8))
+@given(
+    st.sampled_from(["", "lime=", "=", "ne=nan", "ne=1e"]), st.text("01.-−+%=e nif٣\0", max_size=8)
+)
 def test_any_text_gives_a_finite_gain_or_an_input_error(start, rest):
     try:
         ((condition, gain),) = parse_gains([start + rest], CONDITIONS).items()

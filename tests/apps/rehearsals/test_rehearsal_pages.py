@@ -29,7 +29,7 @@ def test_the_form_leads_to_results_that_name_their_origin(study, researcher):
     assert "waiting to be scored" not in page.text
     assert (Rehearsal.objects.get().gains, Rehearsal.objects.get().seed) == ({"Reason": 0.005}, 3)
     for listing in ("/", "/projects/lab/"):
-        assert researcher.get(listing).text.count('<span class="tag">Simulated</span>') == 1
+        assert researcher.get(listing).text.count("Simulated · ") == 1
 
 
 @pytest.mark.parametrize(

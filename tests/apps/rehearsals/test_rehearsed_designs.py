@@ -99,3 +99,13 @@ def test_every_export_is_marked_and_free_text_names_its_script(build_study, tmp_
     assert all("A script wrote this" in str(row) for row in tables["free_text.csv"])
     assert len(tables["free_text.csv"]) == 4
     assert b"simulated = true" in files["study.toml"]()
+
+
+def test_a_language_models_replies_are_copied_without_asking_it(build_study, operators_endpoint):
+    original = build_study(model={"kind": "llm", "endpoint": True}, items={"output": None})
+    operators_endpoint.reply = None
+
+    copy = rehearsal_create(original, gains={}).study
+
+    assert copy.transcript.exchanges == original.transcript.exchanges
+    assert copy.transcript.pk != original.transcript.pk

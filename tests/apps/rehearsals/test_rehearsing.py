@@ -1,6 +1,7 @@
 """A rehearsal is a closed, simulated copy, and its original stays as it was."""
 
 import io
+from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
@@ -14,6 +15,7 @@ from apps.jobs.models import Job
 from apps.rehearsals.models import Rehearsal
 from apps.rehearsals.selectors import rehearsals_of
 from apps.rehearsals.services import rehearsal_create, rehearsal_delete
+from apps.rehearsals.sizes import SizeLimit
 from apps.results.exports import files_of
 from apps.results.services import scores_request
 from apps.studies.models import Draft, Study
@@ -125,7 +127,7 @@ def test_further_seats_are_those_that_the_original_would_add(build):
 
     original = build(design=DESIGN | {"pool": 8})
     copy = rehearse("--annotators", 5)
-    assert original.seats.count() == 4
+    assert (original.seats.count(), copy.design.annotators) == (4, 5)
     seats_raise(original, 5)
     assert order(copy) == order(original)
 
@@ -178,12 +180,23 @@ def test_a_rehearsal_an_import_and_too_many_answers_are_refused(build, tmp_path)
     original = build()
     with pytest.raises(InputError, match=r"a rehearsal already\. Rehearse its original, 'tiny'"):
         rehearse(slug=rehearse().slug)
-    with pytest.raises(InputError, match=r"at most 200,000\. Set --annotators to 25,000 or fewer"):
+    with pytest.raises(InputError, match=r"50,000 scripts\. That is 25,000 in each"):
         rehearsal_create(original, gains={}, annotators=25_001)
     run("study", "bundle", "tiny", "--out", tmp_path / "tiny.zip", "--json")
     run("study", "import", tmp_path / "tiny.zip", "--slug", "theirs", "--json")
     with pytest.raises(InputError, match="imported from a bundle"):
         rehearse(slug="theirs")
+
+
+def test_a_long_write_to_sqlite_never_holds_up_someone_who_is_answering(build, begin, monkeypatch):
+    monkeypatch.setattr("apps.rehearsals.sizes.connection", SimpleNamespace(vendor="sqlite"))
+    monkeypatch.setattr("apps.rehearsals.sizes.QUICK", SizeLimit(answers=16, scripts=100))
+    original = build()
+    assert rehearse("--annotators", 3).seats.count() == 6
+    begin(original)
+    assert rehearse("--annotators", 2).seats.count() == 4
+    with pytest.raises(InputError, match=r"someone is answering a study now.* That is 2 in each"):
+        rehearse("--annotators", 4)
 
 
 def test_a_failure_leaves_no_part_of_a_copy(build, monkeypatch):
@@ -196,8 +209,7 @@ def test_a_failure_leaves_no_part_of_a_copy(build, monkeypatch):
 
 
 def test_the_demo_has_one_rehearsal_and_no_simulated_answer_of_its_own(build):
-    shown = {"conditions": ["ne"], "questions": ["accuracy"]}
-    demo = build(slug="demo", design=shown)
+    demo = build(slug="demo", design=DESIGN | {"conditions": ["ne"]})
     for _ in range(2):
         call_command("demo", "--no-serve", stdout=(out := io.StringIO()), stderr=io.StringIO())
     assert "/studies/demo-rehearsal/\n              (simulated results" in out.getvalue()

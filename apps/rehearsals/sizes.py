@@ -1,0 +1,44 @@
+"""Limits on a rehearsal's size. On SQLite, every other write waits while one is written."""
+
+from typing import NamedTuple
+
+from django.db import connection
+
+from apps.annotate.models import Annotator
+from apps.studies.models import Study
+from ml.errors import InputError
+
+
+class SizeLimit(NamedTuple):
+    answers: int
+    scripts: int
+
+    def __str__(self) -> str:
+        return f"{self.answers:,} answers from {self.scripts:,} scripts"
+
+    def annotators(self, study: Study) -> int:
+        """Return the most scripts that each of a study's questionnaires can have."""
+        scripts = min(self.scripts, self.answers // study.protocol.answers)
+        return scripts // study.questionnaires.count()
+
+    def advice(self, study: Study) -> str:
+        """Return a sentence with the largest size that fits, after a space, if any size does."""
+        most = self.annotators(study)
+        return f" That is {most:,} in each of this study's questionnaires." if most else ""
+
+
+QUICK = SizeLimit(answers=25_000, scripts=1_000)
+"""The largest rehearsal that is written well within the time that a request waits for SQLite."""
+LARGEST = SizeLimit(answers=1_000_000, scripts=50_000)
+
+
+def rehearsal_check_size(study: Study, annotators: int) -> None:
+    if annotators > LARGEST.annotators(study):
+        raise InputError(f"--annotators: a rehearsal has at most {LARGEST}.{LARGEST.advice(study)}")
+    is_blocking = connection.vendor == "sqlite" and annotators > QUICK.annotators(study)
+    if is_blocking and Annotator.objects.seated().filter(finished_at=None).exists():
+        raise InputError(
+            "--annotators: someone is answering a study now, and SQLite could not store their "
+            f"answers while this rehearsal is written. Wait, or keep to {QUICK}."
+            f"{QUICK.advice(study)}"
+        )
