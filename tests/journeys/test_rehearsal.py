@@ -7,7 +7,6 @@ from tests.support import designs
 from tests.support.browsing import check, connected, press, sign_in
 from tests.support.installation import Installation
 from tests.support.people import member
-from tests.support.scripted import read_csv
 
 
 def test_a_researcher_rehearses_reads_and_deletes(live_server, chromium, build_study, tmp_path):
@@ -43,7 +42,5 @@ def test_a_study_from_an_earlier_release_can_be_rehearsed(release, tmp_path):
 
     made = site.json("study", "rehearse", "within", "--annotators", 8)
 
-    site.json("study", "export", made["slug"], "--out", tmp_path / "out")
-    people = read_csv(tmp_path / "out/annotators.csv")
-    assert len(people) == made["seats"]
-    assert {(row["status"], row["simulated"]) for row in people} == {("finished", "true")}
+    status = site.json("study", "status", made["slug"])
+    assert (status["state"], {cell["finished"] for cell in status["cells"]}) == ("closed", {8})

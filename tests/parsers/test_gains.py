@@ -24,6 +24,21 @@ def test_a_gain_is_a_proportion_or_is_in_points(text, gains):
     assert parse_gains([text], CONDITIONS) == gains
 
 
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["lme=10"], "no condition 'lme'. Did you mean 'lime'"),
+        (["10"], "'10' should be CONDITION=X"),
+        (["ne=lots"], "'lots' is not a gain"),
+        (["ne=nan"], "'nan' is not a gain"),
+        (["ne=1", "NE=2"], "'ne' is given twice"),
+    ],
+)
+def test_a_bad_gain_is_refused(texts, message):
+    with pytest.raises(InputError, match=message):
+        parse_gains(texts, CONDITIONS)
+
+
 @given(
     st.sampled_from(["", "lime=", "=", "ne=nan", "ne=1e"]), st.text("01.-−+%=e nif٣\0", max_size=8)
 )

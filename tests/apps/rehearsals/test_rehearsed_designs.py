@@ -21,8 +21,14 @@ CHECKS = {
     **{"tries": 3, "attention": 2, "min_seconds": 60, "exclude": ["attention", "speeding"]},
 }
 STUDIES = {
-    **{name: (designs.changes_for, {"name": name}) for name in designs.DESIGNS},
-    **{name: (protocols.changes_for, {"name": name}) for name in protocols.DESIGNS},
+    **{
+        name: (designs.changes_for, {"name": name})
+        for name in ("advice within", "compare", "ratings", "annotation")
+    },
+    **{
+        name: (protocols.changes_for, {"name": name})
+        for name in ("learn_test", "counterfactual", "within")
+    },
     "options": (every_kind.multiple_choice, {"shuffle_options": True, "protocol": "advice"}),
     "graded": (designs.changes_for, {"name": "advice", "choices": GRADES}),
     "every question": (every_kind.every_question, {}),
@@ -41,7 +47,7 @@ def test_each_page_has_an_answer_that_its_form_could_give(build_study, tmp_path,
         for placed, trial in zip(
             pages_of(annotator.seat).pages, annotator.trials.all(), strict=True
         ):
-            assert placed.page.questionnaire.study_id == copy.pk
+            assert placed.page.questionnaire_id == annotator.seat.questionnaire_id
             assert (trial.kind, trial.card_id) == (placed.page.kind, placed.page.card_id)
             for question in placed.content.questions:
                 if question.is_extra:

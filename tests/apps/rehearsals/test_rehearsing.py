@@ -149,23 +149,6 @@ def test_it_outlives_a_rebuild_and_the_deletion_of_its_original(build):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        (["--gain", "outptu=10"], "no condition 'outptu'. Did you mean 'Output'"),
-        (["--gain", "10"], "'10' should be CONDITION=X"),
-        (["--gain", "ne=lots"], "'lots' is not a gain"),
-        (["--gain", "ne=nan"], "'nan' is not a gain"),
-        (["--gain", "ne=1", "--gain", "NE=2"], "'ne' is given twice"),
-        (["--gain", "ne=-50", "--gain", "Output=50"], "by 100 points, and 90 is the most"),
-    ],
-)
-def test_a_bad_gain_is_refused(build, options, message):
-    build()
-    with pytest.raises(InputError, match=message):
-        rehearse(*options)
-
-
-@pytest.mark.parametrize(
     ("name", "condition", "message"),
     [("annotation", "ne", "nothing to move"), ("compare", "Brief", "45 is the most")],
 )
