@@ -8,7 +8,7 @@ from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import job_enqueue, task
 from apps.recruiting.prolific.listings import admission_sync
-from apps.results.looks import look_analysed, look_due, look_store
+from apps.results.looks import look_due, looks_take
 from apps.studies.models import Study
 from ml.errors import InputError
 
@@ -18,10 +18,7 @@ logger = logging.getLogger(__name__)
 @task("look", Queue.CPU)
 def look(lease: Lease, *, study_id: int, size: int) -> None:
     """Take the interim looks that are due, and pause the study's listing if the study is paused."""
-    study = Study.objects.get(pk=study_id)
-    while due := look_due(study):
-        look_store(study, due, look_analysed(study, due))
-        study.refresh_from_db()
+    looks_take(study := Study.objects.get(pk=study_id))
     try:
         if study.state == "paused":
             admission_sync(study)

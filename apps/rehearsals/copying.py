@@ -17,7 +17,7 @@ from apps.studies.models import (
     Transcript,
     new_join_code,
 )
-from apps.studies.seats import _PageSequencer
+from apps.studies.seats import PageSequencer
 from ml.errors import InputError
 
 M = TypeVar("M", bound=Model)
@@ -57,7 +57,7 @@ def study_rows(study: Study, annotators: int) -> StudyRows:
         pages=list(Page.objects.filter(questionnaire__study=study).order_by("pk")),
         seats=list(study.seats.all()[: annotators * len(questionnaires)]),
     )
-    sequencer = _PageSequencer(study)
+    sequencer = PageSequencer(study)
     # A study is replaced whole, so if it is still there, all of these rows are of one build.
     if not Study.objects.filter(pk=study.pk).exists():
         raise InputError(f"The study {study.slug!r} has just been rebuilt or deleted. Try again.")
@@ -81,6 +81,8 @@ def study_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Study:
         completion_code="",
         return_code="",
         opened_at=None,
+        planned_each=None,
+        frozen_hash="",
         admission=Study.Admission.OPEN,
     )
     copy.save()

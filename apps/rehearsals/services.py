@@ -1,24 +1,26 @@
 """Making and deleting rehearsals."""
 
+from collections.abc import Sequence
 from itertools import count
 
 from django.db import transaction
 
 from apps.accounts.models import Project
 from apps.annotate.models import Decision, Trial
-from apps.results.people import study_answers
+from apps.results.looks import looks_take
+from apps.results.people import study_looks
+from apps.results.records import record_of
 from apps.results.selectors import answer_count, study_revision
 from apps.results.services import scores_are_current, scores_store
-from apps.results.setups import study_setup
 from apps.studies.models import Study
 from apps.studies.seats import seats_each
 from apps.studies.services import slug_is_taken, study_open, study_set_admission
 from ml.errors import InputError
 from ml.hashing import digest
 from ml.rehearsal.gains import Gains, checked_gains
-from ml.results.record import Record
+from ml.stats.looks import stopping_look
 
-from .answering import answers_generate, answers_write
+from .answering import AnsweredSeat, answers_generate, answers_write
 from .copying import study_copy, study_rows
 from .models import Rehearsal
 from .selectors import rehearsals_of
@@ -55,7 +57,7 @@ def rehearsal_create(
             if not same.exists():
                 copy = study_copy(rows, slug=_free_slug(original.slug), fingerprint=fingerprint)
                 study_open(copy)
-                answers_write(copy, list(zip(copy.seats.all(), visits, strict=True)))
+                _answer_by_looks(copy, list(zip(copy.seats.all(), visits, strict=True)))
                 study_set_admission(copy, Study.Admission.CLOSED)
                 Rehearsal.objects.create(
                     study=copy,
@@ -80,6 +82,16 @@ def rehearsal_delete(rehearsal: Rehearsal) -> None:
     copy.delete()
 
 
+def _answer_by_looks(copy: Study, answered: Sequence[AnsweredSeat]) -> None:
+    """Write the scripts' answers, up to the first interim look that calls for a stop."""
+    each, cells, written = seats_each(copy), copy.questionnaires.count(), 0
+    for size in [*copy.analysis.look_sizes(each), each]:
+        answers_write(copy, answered[written : (written := size * cells)])
+        looks_take(copy)
+        if stopping_look(study_looks(copy)):
+            break
+
+
 def _has_right_answers(study: Study) -> bool:
     return study.items.exclude(gold=None, model_output=None).exists()
 
@@ -94,6 +106,6 @@ def _scores_update(copy: Study) -> None:
     """Score the copy in this process, so that its results page needs no worker."""
     revision = study_revision(copy.pk)
     if not scores_are_current(copy.pk, revision, answer_count(copy.pk)):
-        responses, extra_answers = study_answers(copy)
-        analysis = Record(study_setup(copy), responses, extra_answers=extra_answers).analysis
-        scores_store(study=copy, analysis=analysis, revision=revision, answers=len(responses))
+        record = record_of(copy)
+        answers = len(record.responses)
+        scores_store(study=copy, analysis=record.analysis, revision=revision, answers=answers)

@@ -10,9 +10,10 @@ from apps.annotate.direction import language_direction
 from apps.annotate.rendering import Wording
 from apps.studies.models import ImportedStudy
 from ml.results.bundle import bundle_bytes
-from ml.results.files import REPLIES, Files, Sheets, csv_files, mark_simulated, record_files
+from ml.results.files import REPLIES, Files, csv_files, record_files
 from ml.results.language_models import reply_rows
 from ml.results.record import ItemRecord, Record, Setup
+from ml.results.sheet_sets import Sheets, mark_simulated
 
 from .people import study_comments, study_free_text
 from .records import Source, exchanges_of, record_of

@@ -24,7 +24,14 @@ def look_due(study: Study) -> int | None:
     return size if len(_first_to_finish(study, size)) == size * cells else None
 
 
-def look_analysed(study: Study, size: int) -> list[LookTest]:
+def looks_take(study: Study) -> None:
+    """Take each look that is due, in turn. One may pause the study."""
+    while size := look_due(study):
+        _look_store(study, size, _look_analysed(study, size))
+        study.refresh_from_db()
+
+
+def _look_analysed(study: Study, size: int) -> list[LookTest]:
     """Test the primary comparisons on the first `size` people to finish each questionnaire."""
     people, record = _first_to_finish(study, size), record_of(study)
     settings, planned = record.setup.analysis_settings, record.setup.planned
@@ -37,23 +44,17 @@ def look_analysed(study: Study, size: int) -> list[LookTest]:
 
 
 @transaction.atomic
-def look_store(study: Study, size: int, tests: list[LookTest]) -> bool:
-    """Store a look, and pause an open study if a comparison has newly crossed a boundary.
-
-    Return whether it was paused.
-    """
+def _look_store(study: Study, size: int, tests: list[LookTest]) -> None:
+    """Store a look, and pause an open study if a comparison has newly crossed a boundary."""
     same = Study.objects.filter(pk=study.pk)
     same.select_for_update(no_key=True).values("pk").get()
     earlier = study_looks(study)
     if any(look.annotators >= size for look in earlier):
-        return False
+        return
     number = len(earlier) + 1
     study.looks.create(number=number, annotators=size, tests=list(map(asdict, tests)))
-    if decided([Look(number, size, "", tests)]) <= decided(earlier):
-        return False
-    return bool(
+    if decided([Look(number, size, "", tests)]) - decided(earlier):
         same.filter(admission=Study.Admission.OPEN).update(admission=Study.Admission.PAUSED)
-    )
 
 
 def look_notice(study: Study) -> str:

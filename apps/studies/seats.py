@@ -22,7 +22,7 @@ _OF_A_TRIAL = (PageKind.EXAMPLE, PageKind.ITEM, PageKind.FEEDBACK)
 def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
     """Write seats from the study's stored pages, so that a later seat shows what others do."""
     questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
-    sequencer = _PageSequencer(study)
+    sequencer = PageSequencer(study)
     Seat.objects.bulk_create(
         (
             Seat(
@@ -59,7 +59,7 @@ def seats_raise(study: Study, each: int) -> int:
     return len(planned) - existing
 
 
-class _PageSequencer:
+class PageSequencer:
     """Puts a study's pages into each seat's order."""
 
     def __init__(self, study: Study) -> None:

@@ -1,6 +1,7 @@
 """Several studies as one table of methods by data sets, like Table 2 of the Proto-lm paper."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from ..conditions import abbreviations_spelt_out, condition_order, condition_title
 from ..errors import InputError
@@ -8,9 +9,10 @@ from ..stats.cells import metric_of
 from ..stats.intervals import Estimate
 from ..stats.scores import Score
 from .columns import rows_of
-from .files import Files, csv_files, mark_simulated, table_files
+from .files import Files, csv_files, table_files
 from .notices import flag_notice, leak_notice
 from .record import Record
+from .sheet_sets import mark_simulated
 from .sheets import Rows
 from .values import NO_VALUE, ResultTable, Value, rate
 
@@ -69,8 +71,9 @@ def combined_files(records: Sequence[Record]) -> Files:
         ]
 
     _check_scored(records)
+    tables = partial(combined_tables, records)
     sheets = mark_simulated({"combined": scores}, _are_simulated(records))
-    return csv_files(sheets) | table_files("combined", sheets, lambda: combined_tables(records))
+    return csv_files(sheets) | table_files("combined", sheets, tables, "combined")
 
 
 def _check_scored(records: Sequence[Record]) -> None:

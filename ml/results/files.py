@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import tomli_w
@@ -10,46 +10,22 @@ import tomli_w
 from ..data.responses import Response
 from ..data.writing import csv_bytes
 from ..folders import writing_to
-from ..pages.questions.base import MOMENTS
-from ..stats.analysis import Analysis, Exclusion
-from ..stats.associations import Association
+from ..stats.analysis import Analysis
 from ..stats.cautions import Caution
-from ..stats.cells import cells_of
-from ..stats.changes import AnnotatorChange, Change, annotator_changes
-from ..stats.comparisons import Comparison
-from ..stats.complementarity import Complementarity
-from ..stats.effects import FactorEffect
-from ..stats.faithfulness import Faithfulness
-from ..stats.preferences import Preference
-from ..stats.primary import EXPLORATORY
-from ..stats.ratings import QuestionSummary, Rating
-from ..stats.reliance import Reliance
-from ..stats.scores import Score
-from ..stats.subgroups import SubgroupDifference, SubgroupMean
-from ..study.analysis_settings import grouping_questions
-from ..study.factors import Cells
-from ..study.signals import SignalCounts
-from .annotations import annotation_rows, has_annotations, json_lines
-from .audits import Audit, audits_of
-from .columns import rows_of, unused_columns
+from ..stats.plan import Primary
+from .annotations import json_lines
 from .departures import amendment_sentences
 from .language_models import reply_rows
 from .latex import latex, latex_text
+from .mixed_model import r_script
 from .notices import flag_notice, leak_notice
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
-from .plans import analysis_plan
-from .record import Check, DecisionRecord, Record, Setup
+from .record import Record
 from .series import difference_series, score_series, shows_rates
+from .sheet_sets import Sheets, answer_sheets, record_sheets, result_sheets
 from .sheets import (
     Rows,
-    gathered_response_rows,
-    item_rows,
-    learning_rows,
-    look_rows,
-    person_rows,
-    response_rows,
-    with_factors,
 )
 from .tables import tables_of
 from .values import SIMULATED, ResultTable
@@ -61,43 +37,22 @@ More take minutes to write, and responses.csv has them.
 """
 REPLIES = "model_replies"
 
-_LISTS: dict[str, type] = {
-    "reliance": Reliance,
-    "complementarity": Complementarity,
-    "preferences": Preference,
-    "rating_comparisons": Comparison,
-    "rating_changes": Change,
-    "edit_comparisons": Comparison,
-    "effects": FactorEffect,
-    "subgroups": SubgroupMean,
-    "subgroup_comparisons": SubgroupDifference,
-}
-"""The lists of an analysis that only some designs have. Each is exported under its own name."""
-_MAIN_LISTS = ("scores", "comparisons", "changes", "ratings", "associations", "question_summaries")
-
-Sheets = dict[str, Callable[[], Rows]]
 Files = dict[str, Callable[[], bytes]]
 
 
 def answer_files(responses: Sequence[Response], analysis: Analysis, name: str = "") -> Files:
     """Return the exports of answers that were gathered elsewhere. `name` goes in LaTeX's labels."""
-    sheets = _analysis_sheets(
-        lambda: analysis,
-        responses,
-        lambda: gathered_response_rows(responses),
-        has_ratings=any(response.ratings for response in responses),
-        has_changes=bool(analysis.changes),
-    )
-    sheets |= {each: _listed(each, lambda: analysis) for each in _LISTS if getattr(analysis, each)}
-    sheets = mark_simulated(_with_roles(sheets, bool(analysis.primary)), analysis.simulated)
-    return _files(name, sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
+    sheets = answer_sheets(responses, analysis)
+    files = _files(name, sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
+    ratings = sorted({rating for response in responses for rating in response.ratings})
+    return files | _r_script(analysis.primary, analysis.simulated, ratings)
 
 
 def record_files(record: Record) -> Files:
-    setup, sheets = record.setup, _record_sheets(record, lambda: record.analysis)
+    setup, sheets = record.setup, record_sheets(record, lambda: record.analysis)
     has_figures = bool(setup.metrics) or "preferences" in sheets or "ratings" in sheets
     files = _files(
-        *(setup.slug, sheets, lambda: record.analysis),
+        *(setup.file.slug, sheets, lambda: record.analysis),
         *(lambda: study_tables(record, record.analysis), len(record.responses), has_figures),
     )
     if "annotations" in sheets:
@@ -105,7 +60,9 @@ def record_files(record: Record) -> Files:
     if setup.prompting:
         files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
     if setup.file.has_outcome:
-        files |= _unflagged_files(record)
+        ratings = [extra.name for extra in setup.shared_extras("item") if extra.is_rating]
+        primary = setup.analysis_settings.primaries(setup.protocol)
+        files |= _unflagged_files(record) | _r_script(primary, setup.file.simulated, ratings)
     return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
@@ -122,50 +79,10 @@ def _unflagged_files(record: Record) -> Files:
         return [replace(table, title=f"{table.title}, without flagged people") for table in own]
 
     without = replace(record.without_flagged, looks=[])
-    sheets = _record_sheets(without, analysis)
-    results = {name: sheets[name] for name in sheets if name in _LISTS or name in _MAIN_LISTS}
+    sheets = result_sheets(without, analysis)
     main = {f"{name}_unflagged": sheets[name] for name in ("scores", "comparisons")}
-    label = f"{record.setup.slug}-unflagged"
-    return csv_files(main) | table_files("results_unflagged", results, tables, label)
-
-
-def _record_sheets(record: Record, analysis: Callable[[], Analysis]) -> Sheets:
-    setup, extras = record.setup, record.setup.shared_extras(*MOMENTS)
-    sheets = _analysis_sheets(
-        analysis,
-        record.responses,
-        lambda: response_rows(record),
-        has_ratings=any(extra.is_rating for extra in extras),
-        has_changes=setup.protocol.effect == "change" and bool(setup.metrics),
-    ) | {
-        "items": lambda: item_rows(record),
-        "faithfulness": lambda: rows_of(Faithfulness, setup.faithfulness),
-        "audits": lambda: rows_of(Audit, audits_of(setup)),
-        "annotators": lambda: person_rows(record),
-        "checks": lambda: (Check._fields, record.checks),
-        "exclusions": lambda: (DecisionRecord._fields, record.decisions),
-    }
-    if extras:
-        sheets["question_summaries"] = lambda: rows_of(QuestionSummary, analysis().summaries)
-    if setup.shared_extras("learning"):
-        sheets["learning"] = lambda: learning_rows(record)
-    sheets |= {name: _listed(name, analysis) for name in _planned_lists(setup)}
-    if (
-        by := [extra.name for extra in grouping_questions(setup.file.design)]
-    ) and setup.file.has_outcome:
-        split = cache(lambda: record.analysed(analysis_plan(record, by)))
-        sheets |= {name: _listed(name, split) for name in ("subgroups", "subgroup_comparisons")}
-    if setup.file.analysis.looks:
-        sheets["looks"] = lambda: look_rows(record)
-    if setup.file.checks.signals:
-        sheets["signals"] = lambda: (SignalCounts._fields, record.signals)
-    if has_annotations(setup):
-        sheets["annotations"] = lambda: annotation_rows(record)
-        sheets["annotations_tied"] = lambda: annotation_rows(record, tied=True)
-    if factors := setup.file.factors:
-        sheets = {name: partial(_with_factors, sheet, factors) for name, sheet in sheets.items()}
-    has_primary = bool(setup.analysis_settings.primaries(setup.protocol))
-    return mark_simulated(_with_roles(sheets, has_primary), setup.file.simulated)
+    label = f"{record.setup.file.slug}-unflagged"
+    return csv_files(main) | table_files("results_unflagged", sheets, tables, label)
 
 
 def table_files(
@@ -178,20 +95,13 @@ def table_files(
 
     return {
         f"{stem}.xlsx": workbook,
-        f"{stem}.tex": lambda: latex(tables()).encode(),
+        f"{stem}.tex": lambda: latex(tables(), study).encode(),
         f"{stem}.md": lambda: markdown(tables()).encode(),
     }
 
 
 def csv_files(sheets: Sheets) -> Files:
     return {f"{name}.csv": partial(_csv, rows) for name, rows in sheets.items()}
-
-
-def mark_simulated(sheets: Sheets, is_simulated: bool) -> Sheets:
-    """Add the column `simulated` to simulated answers, so that a row says so wherever pasted."""
-    if not is_simulated:
-        return sheets
-    return {name: partial(_with_column, each, "simulated", True) for name, each in sheets.items()}
 
 
 def study_tables(record: Record, analysis: Analysis) -> list[ResultTable]:
@@ -209,71 +119,13 @@ def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[
     return [folder / name for name in files]
 
 
-def _planned_lists(setup: Setup) -> list[str]:
-    """Return which of `_LISTS` a study exports, whether or not it has answers yet."""
-    protocol, unanswered = setup.protocol, Record(setup).analysis
-    item_ratings = any(extra.is_rating for extra in setup.shared_extras("item"))
-    is_exported = {
-        "rating_comparisons": any(extra.is_rating for extra in setup.shared_extras(*MOMENTS)),
-        "rating_changes": item_ratings and protocol.effect == "change",
-        "edit_comparisons": protocol.shows_edits and bool(setup.metrics),
-        "effects": bool(setup.file.factors)
-        and setup.file.has_outcome
-        and not protocol.own_question,
-    }
-    return [name for name in _LISTS if is_exported.get(name) or getattr(unanswered, name)]
-
-
-def _listed(name: str, analysis: Callable[[], Analysis]) -> Callable[[], Rows]:
-    kind = _LISTS.get(name, Comparison)
-    return lambda: rows_of(kind, getattr(analysis(), name), unused_columns(analysis()))
-
-
-def _with_roles(sheets: Sheets, has_primary: bool) -> Sheets:
-    """Mark as exploratory the tests that cannot be primary, if any comparison is."""
-    tests = ("changes", "rating_changes", "complementarity", "associations", "effects")
-    marked = sheets.keys() & {*tests, "subgroup_comparisons"} if has_primary else ()
-    return sheets | {
-        name: partial(_with_column, sheets[name], "role", EXPLORATORY) for name in marked
-    }
-
-
-def _with_column(sheet: Callable[[], Rows], name: str, value: object) -> Rows:
-    columns, rows = sheet()
-    return (columns, rows) if name in columns else ([*columns, name], ([*r, value] for r in rows))
-
-
-def _with_factors(sheet: Callable[[], Rows], factors: Cells) -> Rows:
-    return with_factors(sheet(), factors)
+def _r_script(primary: Sequence[Primary], is_simulated: bool, ratings: Sequence[str]) -> Files:
+    pairs = list(dict.fromkeys((each.a, each.b) for each in primary))
+    return {"analysis.R": lambda: r_script(pairs, is_simulated, ratings=ratings)}
 
 
 def _csv(rows: Callable[[], Rows]) -> bytes:
     return csv_bytes(*rows())
-
-
-def _analysis_sheets(
-    analysis: Callable[[], Analysis],
-    responses: Sequence[Response],
-    answers: Callable[[], Rows],
-    *,
-    has_ratings: bool,
-    has_changes: bool,
-) -> Sheets:
-    sheets: Sheets = {
-        "scores": lambda: rows_of(Score, analysis().scores),
-        "comparisons": _listed("comparisons", analysis),
-        "excluded": lambda: rows_of(Exclusion, analysis().excluded),
-        "responses": answers,
-    }
-    if has_changes:
-        sheets["changes"] = lambda: rows_of(Change, analysis().changes)
-        sheets["annotator_changes"] = lambda: rows_of(
-            AnnotatorChange, annotator_changes(cells_of(responses))
-        )
-    if has_ratings:
-        sheets["ratings"] = lambda: rows_of(Rating, analysis().ratings)
-        sheets["associations"] = lambda: rows_of(Association, analysis().associations)
-    return sheets
 
 
 def _files(

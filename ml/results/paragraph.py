@@ -194,8 +194,8 @@ def _design(setup: Setup) -> Iterator[str]:
         yield f"The study also had {join_words(had)}."
     if counted := [SIGNAL_PHRASES[name] for name in file.checks.signals]:
         yield (
-            f"As the consent page disclosed, we watched for {join_words(counted)}, which could flag "
-            "someone but not exclude them or change their pay."
+            f"As the consent page disclosed, we watched for {join_words(counted)}, which could "
+            "flag someone but not exclude them or change their pay."
         )
 
 

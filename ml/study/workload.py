@@ -102,7 +102,8 @@ def planned_lengths(plan: Plan) -> TextLengths:
 
     A prototype is assumed to be as long as a typical training text.
     """
-    study, shown = plan.study, plan.provisional.shown
+    # These do not depend on the draw, so that designs of every size are judged by the same lengths.
+    study, shown = plan.study, plan.study.items[:1000]
     example_words = fmean([count_words(example.texts) for example in study.train[:1000]] or [0])
 
     def added_words(condition: str) -> float:

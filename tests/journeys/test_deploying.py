@@ -77,6 +77,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
     client.post((address := client.post(study.join_path).url) + "start/")
     client.get(address)
     client.post(f"{address}1/", {"answer": 1})
+    run("study", "amend", "tiny", "--weight", "answers", "--reason", "A reviewer asked", "--json")
     run("study", "rehearse", "tiny", "--gain", "gb=10", "--json")
     do_jobs()
     run("backup", tmp_path / "first.zip", "--json")
@@ -98,7 +99,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
                 *("classifiers.storedevaluation", "classifiers.substitutions"),
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
-                *("studies.importedstudy", "studies.ownmodel"),
+                *("results.interimlook", "studies.importedstudy", "studies.ownmodel"),
             ]
         }
         folder = study.classifier.folder

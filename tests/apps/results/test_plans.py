@@ -99,7 +99,8 @@ def test_the_registered_hash_is_the_one_that_opening_freezes(build, tmp_path, co
         (written,) = run("study", "prereg", "tiny", "--out", tmp_path / "out", "--json")
         assert str(tmp_path / "out/ethics/summary.md") in written["files"]
         digest = hashlib.sha256((tmp_path / "out/frozen.json").read_bytes()).hexdigest()
-        assert digest in (text := (tmp_path / "out/preregistration.md").read_text())
+        text = (tmp_path / "out/preregistration.md").read_text()
+        assert digest in text
         return digest, text
 
     build(opened=False)
@@ -203,6 +204,14 @@ def test_a_look_with_no_difference(build, come, exported, keys, decision, state)
     study = build({"looks": [0.75]} | keys, annotators=4, items=6)
     come(study, 6, plain=lambda output: output)
     assert ([r["decision"] for r in exported("looks.csv")], study.state) == ([decision], state)
+
+
+def test_a_rehearsal_takes_the_looks_and_stops_where_the_study_would(build, exported):
+    build(PRIMARY | {"looks": 2}, annotators=20, items=20)
+    (copy,) = run("study", "rehearse", "tiny", "--gain", "useful=0.6", "--json")
+    assert [row["decision"] for row in exported("looks.csv", copy["slug"])] == ["clear effect"]
+    assert [row["annotators"] for row in exported("scores.csv", copy["slug"])] == ["10", "10"]
+    assert "We did not depart" in text_of("methods.md", copy["slug"])
 
 
 def test_results_come_with_and_without_flagged_people(build, come, exported, researcher):

@@ -7,7 +7,7 @@ from apps.console import base
 from apps.console.base import CommandResult
 from apps.console.endpoint import add_estimate_option
 from apps.console.options.aims import add_aim_options
-from apps.console.study import fieldwork, follow_ups, new, pilots, rehearsals, results
+from apps.console.study import fieldwork, follow_ups, new, pilots, plans, rehearsals, results
 from apps.console.study.building import build, estimate, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
@@ -42,6 +42,7 @@ class Command(base.ConsoleCommand):
         add("open", "let annotators in, and freeze the study")
         pilots.add_options(add("pilot", "have a language model take the questionnaires"))
         rehearsals.add_options(add("rehearse", "have scripts answer a copy, marked as simulated"))
+        plans.add_actions(add)
         fieldwork.add_actions(add)
         results.add_actions(actions, add)
         base.add_json_option(
@@ -80,6 +81,8 @@ class Command(base.ConsoleCommand):
             return pilots.run_action(self, study, options)
         if action == "rehearse":
             return rehearsals.run_action(study, options)
+        if action in plans.ACTIONS:
+            return plans.run_action(self, action, study, options)
         return fieldwork.run_action(action, study, options)
 
 
