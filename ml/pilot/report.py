@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from ..conditions import condition_title
 from ..results.audits import Audit
-from ..results.files import Files, csv_files, rows_of
+from ..results.columns import rows_of
+from ..results.files import Files, csv_files
 from ..results.plain import markdown
 from ..results.values import ResultTable, Value, percent, rate
 from ..stats.intervals import Estimate, estimate_single_judge_rate
