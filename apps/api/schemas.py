@@ -100,6 +100,7 @@ class ListedStudySchema(Schema):
     ]
     finished: int
     seats: int
+    simulated: bool = Field(description="Whether scripts answer it, and not people.")
 
 
 class StudySchema(ListedStudySchema):

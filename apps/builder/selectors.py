@@ -20,6 +20,7 @@ class StudyListEntry:
     created_at: datetime
     finished: int = 0
     seats: int = 0
+    simulated: bool = False
 
     @property
     def path(self) -> str:
@@ -30,11 +31,16 @@ def studies_in(project: Project) -> list[StudyListEntry]:
     found = {}
     for each in project.imported_studies.defer("bundle"):
         found[each.slug] = StudyListEntry(
-            each.slug, each.title, "imported", "results:study", each.created_at
+            each.slug,
+            each.title,
+            "imported",
+            "results:study",
+            each.created_at,
+            simulated=each.is_simulated,
         )
     for s in studies_with_progress().filter(project=project):
         page = "results:study" if s.opened_at else "fieldwork:previews"
-        counts = (vars(s)["finished"], vars(s)["seat_count"])
+        counts = (vars(s)["finished"], vars(s)["seat_count"], s.is_simulated)
         found[s.slug] = StudyListEntry(s.slug, s.title, s.state, page, s.created_at, *counts)
     for draft in project.drafts.select_related("job"):
         if (state := draft_state(draft)) in ("draft", "building", "failed"):

@@ -1,4 +1,4 @@
-"""Tags with which the pages of other apps point at rehearsals."""
+"""A tag with which the pages of other apps point at rehearsals."""
 
 from typing import Any
 
@@ -6,10 +6,9 @@ from django import template
 
 from apps.studies.models import ImportedStudy, Study
 
-from ..selectors import rehearsals_of, simulated_slugs_in
+from ..selectors import rehearsals_of
 
 register = template.Library()
-register.simple_tag(simulated_slugs_in, name="simulated_slugs")
 
 
 @register.inclusion_tag("rehearsals/_latest.html")
