@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -24,10 +25,10 @@ from ml.stats.comparisons import Comparison, compare
 from ml.stats.effects import INTERACTION, effects_of
 from ml.stats.intervals import ALPHA
 from ml.stats.looks import CLEAR, UNDECIDED, look_tests
-from ml.stats.outcomes import Outcome
+from ml.stats.outcomes import StudyOutcome
 from ml.stats.plan import AnalysisPlan, Primary
 from ml.stats.primary import PRIMARY, apply_plan
-from ml.stats.sequential import SPENDING, Schedule
+from ml.stats.sequential import SPENDING, LookSchedule
 from ml.stats.variance import Sample
 from ml.study.design import Design
 from ml.study.loading import load_study
@@ -125,13 +126,13 @@ def interaction(simulation: Simulation) -> bool:
         n: {"x": str(x), "y": str(y)} for n, (x, y) in zip(simulation.names, cells, strict=True)
     }
     samples = simulation.samples(simulation.hits([-0.08 * x - 0.04 * y for x, y in cells]))
-    rows = effects_of(Outcome("", METRIC, samples), factors)
+    rows = effects_of(StudyOutcome("", METRIC, samples), factors)
     return any(row.kind == INTERACTION and (row.p or 0) < ALPHA for row in rows)
 
 
-def equivalent_at_margin(simulation: Simulation, margin: float = 0.1) -> bool:
-    samples = simulation.samples(simulation.hits([0, -margin]))
-    (row,) = planned_rows(samples, AnalysisPlan(equivalence=margin))
+def equivalent_at_margin(simulation: Simulation, gain: float) -> bool:
+    samples = simulation.samples(simulation.hits([0, gain]))
+    (row,) = planned_rows(samples, AnalysisPlan(equivalence=abs(gain)))
     return (row.p_equivalence or 0) < ALPHA
 
 
@@ -139,7 +140,13 @@ CHECKS = {
     "Two primary comparisons": (any_primary, 4),
     "Interaction, 2 × 2": (interaction, 4),
     "Interaction, 2 × 3": (interaction, 6),
-    "Equivalence, at its margin of 10 points": (equivalent_at_margin, 2),
+    **{
+        f"Equivalence, at a margin of {points:+} points": (
+            partial(equivalent_at_margin, gain=points / 100),
+            2,
+        )
+        for points in (-10, 5, 10)
+    },
 }
 
 
@@ -155,7 +162,7 @@ def false_positives(studies: int) -> Iterator[Line]:
 
 
 def sequential_study(
-    simulation: Simulation, gain: float, schedule: Schedule, people: int
+    simulation: Simulation, gain: float, schedule: LookSchedule, people: int
 ) -> tuple[bool, float]:
     """Return whether a study ends with a clear effect, and the share of its people that it uses."""
     hits = simulation.hits([0, gain])
@@ -177,7 +184,7 @@ def sequential(studies: int, people: int = 24) -> Iterator[Line]:
     cases += product(("forward",), SPENDING, (3,), (False, True))
     cases += [("forward", "obrien-fleming", 4, True), ("within", "obrien-fleming", 3, False)]
     for kind, spending, looks, futility in cases:
-        schedule = Schedule(tuple((n + 1) / looks for n in range(looks)), spending, futility)
+        schedule = LookSchedule(tuple((n + 1) / looks for n in range(looks)), spending, futility)
         run = Simulation(protocol_of(kind, 2, people), WORLDS["usual"])
         means = [
             np.mean([sequential_study(run, gain, schedule, people) for _ in range(studies)], axis=0)
@@ -199,7 +206,7 @@ def boundaries() -> Iterator[Line]:
             "bindingFutility = FALSE); cat(d$criticalValues, d$futilityBounds)"
         )
         printed = subprocess.run(["Rscript", "-e", script], capture_output=True, check=True).stdout
-        ours = Schedule(shares, spending)
+        ours = LookSchedule(shares, spending)
         gaps = abs(
             np.array(printed.split(), float) - [*ours.boundaries(), *ours.futility_boundaries()]
         )

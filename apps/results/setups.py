@@ -9,7 +9,7 @@ from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.blocks.instructions import Heading
 from ml.pages.page import PageKind
 from ml.results.record import (
-    Amendment,
+    AmendmentRecord,
     CardRecord,
     ItemRecord,
     Original,
@@ -47,7 +47,7 @@ def study_setup(study: Study) -> Setup:
         prompting=study_prompting(study),
         planned_each=study.planned_each if study.opened_at else seats,
         amendments=[
-            Amendment(
+            AmendmentRecord(
                 *(each.made_at.isoformat(timespec="seconds"), each.finished, each.reason),
                 AnalysisSettings.model_validate(each.settings),
             )

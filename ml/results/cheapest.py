@@ -111,7 +111,7 @@ def cheapest_designs(
     own = space.dimensions()
     if not own.comparisons:
         raise InputError("The study compares nothing, so every design has the same power.")
-    search = _Search(space, aim, spread or own.typical_deviations, own)
+    search = _DesignSearch(space, aim, spread or own.typical_deviations, own)
     found = [
         proposal
         for design in _structures(space.file.design)
@@ -131,7 +131,7 @@ def no_design_reason(space: DesignSpace, aim: Aim) -> str:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _DesignSearch:
     space: DesignSpace
     aim: Aim
     spread: StandardDeviations

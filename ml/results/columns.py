@@ -7,16 +7,14 @@ from typing import Any
 from ..stats.analysis import Analysis
 from .sheets import Rows
 
+_INTERNAL = {"standard_error", "scale_error"}
 _OF_PRIMARIES = {"role"}
-_OF_EQUIVALENCE = {
-    *("margin", "standard_error", "p_equivalence", "p_equivalence_holm", "equivalence_verdict")
-}
+_OF_EQUIVALENCE = {*("margin", "p_equivalence", "p_equivalence_holm", "equivalence_verdict")}
 
 
 def unused_columns(analysis: Analysis) -> set[str]:
-    return (set() if analysis.primary else _OF_PRIMARIES) | (
-        set() if analysis.equivalence else _OF_EQUIVALENCE
-    )
+    unused = _INTERNAL | (set() if analysis.primary else _OF_PRIMARIES)
+    return unused | (set() if analysis.equivalence else _OF_EQUIVALENCE)
 
 
 def rows_of(kind: type, rows: Iterable[Any], besides: Iterable[str] = ()) -> Rows:

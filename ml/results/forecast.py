@@ -14,7 +14,7 @@ from ..stats.power import (
     power_of,
     smallest_gain,
 )
-from ..stats.sequential import Schedule
+from ..stats.sequential import LookSchedule
 from ..study.analysis_settings import AnalysisSettings
 from ..study.protocols.base import Protocol
 from .wording import points_of
@@ -51,7 +51,7 @@ class Dimensions:
     """The most that a person can earn for right answers."""
     primary: int = 0
     """The number of primary comparisons that are corrected together, or 0 if none is named."""
-    looks: Schedule | None = None
+    looks: LookSchedule | None = None
 
     @classmethod
     def of(

@@ -78,7 +78,7 @@ def unflagged_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]
         title = "Differences with and without flagged people"
         header = ["Comparison", "Everyone", "Verdict", "Without flagged", "Verdict"]
         notes = [f"{units_note(rows)} {note}"]
-        yield ResultTable("unflagged-differences", question, title, header, "llplp", values, notes)
+        yield ResultTable("differences-unflagged", question, title, header, "llplp", values, notes)
 
 
 def _measure(row: FactorEffect | SubgroupMean | SubgroupDifference) -> str:
@@ -137,6 +137,6 @@ def _subgroup_differences(rows: Sequence[SubgroupDifference]) -> ResultTable:
         "clear in one group and not in another does not show that."
     )
     title = f"Differences in {_measure(first)} by {first.by}"
-    kind = f"by-{first.by}-{first.metric}-differences"
+    kind = f"differences-by-{first.by}-{first.metric}"
     header = ["Comparison", "Group", "Difference", "Holm p", "Verdict"]
     return ResultTable(kind, first.question, title, header, "lplrp", values, [note])

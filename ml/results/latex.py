@@ -7,7 +7,7 @@ from itertools import chain, count, groupby
 from typing import NamedTuple
 
 from .latex_escapes import latex_text
-from .latex_layout import COLUMN_GAP, NARROW_PAGE, Column, Layout, layouts_of
+from .latex_layout import COLUMN_GAP, NARROW_PAGE, Column, TableLayout, layouts_of
 from .latex_wrapping import Line, words_of, wrapped
 from .values import ResultTable, Value
 
@@ -62,7 +62,7 @@ def _label(table: ResultTable, study: str, taken: set[str]) -> str:
     return next(each for each in candidates if each not in taken)
 
 
-def _float(table: ResultTable, layout: Layout, blocks: Sequence[_Block], label: str) -> str:
+def _float(table: ResultTable, layout: TableLayout, blocks: Sequence[_Block], label: str) -> str:
     """Return one float. Without a label, it continues the one before it."""
     environment, placement = ("table*", "tp") if layout.spans_page else ("table", "htbp")
     caption = _joined(_caption(table, layout, is_continued=not label))
@@ -80,13 +80,13 @@ def _float(table: ResultTable, layout: Layout, blocks: Sequence[_Block], label: 
     return "\n".join([*lines, rf"\end{{{environment}}}"])
 
 
-def _caption(table: ResultTable, layout: Layout, *, is_continued: bool) -> list[Line]:
+def _caption(table: ResultTable, layout: TableLayout, *, is_continued: bool) -> list[Line]:
     caption = table.caption + (", continued." if is_continued else ".")
     # The first line also holds the table's number.
     return wrapped(Value(caption), layout.width / _CAPTION_SCALE - 5)
 
 
-def _tabular(table: ResultTable, layout: Layout, rows: Sequence[str]) -> list[str]:
+def _tabular(table: ResultTable, layout: TableLayout, rows: Sequence[str]) -> list[str]:
     columns = "".join(
         f"p{{{_length(column)}}}" if column.wraps_cells else _side(table, column)
         for column in layout.columns
@@ -104,7 +104,7 @@ def _tabular(table: ResultTable, layout: Layout, rows: Sequence[str]) -> list[st
     ]
 
 
-def _pages(table: ResultTable, layout: Layout) -> list[list[_Block]]:
+def _pages(table: ResultTable, layout: TableLayout) -> list[list[_Block]]:
     """Divide the rows and notes evenly among the fewest floats that each fit a page."""
     blocks = [block for row in table.rows for block in _row_blocks(table, layout, row)]
     for note in table.notes:
@@ -126,7 +126,7 @@ def _packed(blocks: Sequence[_Block], room: int) -> list[list[_Block]]:
     return pages
 
 
-def _header(table: ResultTable, layout: Layout) -> _Block:
+def _header(table: ResultTable, layout: TableLayout) -> _Block:
     cells, height = [], 1
     for column in layout.columns:
         lines = _lines(Value(table.header[column.index]), column, column.wraps_heading)
@@ -138,7 +138,7 @@ def _header(table: ResultTable, layout: Layout) -> _Block:
     return _Block(_row(cells, layout), height)
 
 
-def _row_blocks(table: ResultTable, layout: Layout, row: Sequence[Value]) -> Iterator[_Block]:
+def _row_blocks(table: ResultTable, layout: TableLayout, row: Sequence[Value]) -> Iterator[_Block]:
     """Yield a row, or several if a cell is so long that it should be able to cross pages."""
     batches = [_batches(_lines(row[c.index], c, c.wraps_cells)) for c in layout.columns]
     for number in range(max(1, *map(len, batches))):
@@ -155,7 +155,7 @@ def _batches(lines: list[Line]) -> list[list[Line]]:
     return [lines[at : at + _BLOCK_LINES] for at in range(0, len(lines), _BLOCK_LINES)]
 
 
-def _row(cells: Sequence[str], layout: Layout) -> str:
+def _row(cells: Sequence[str], layout: TableLayout) -> str:
     # In a last cell that is ragged, \\ would end only the cell's line.
     return " & ".join(cells) + (r" \tabularnewline" if layout.columns[-1].wraps_cells else r" \\")
 
@@ -185,7 +185,7 @@ def _unbroken(interval: str) -> str:
     return f" {interval}" if is_divided else rf"\mbox{{{interval}}}"
 
 
-def _wraps(layout: Layout) -> bool:
+def _wraps(layout: TableLayout) -> bool:
     return any(column.wraps_cells for column in layout.columns)
 
 

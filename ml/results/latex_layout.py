@@ -43,7 +43,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     columns: list[Column]
     spans_page: bool
 
@@ -70,7 +70,7 @@ class _Needs:
     cells: float
 
 
-def layouts_of(table: ResultTable) -> list[Layout]:
+def layouts_of(table: ResultTable) -> list[TableLayout]:
     """Return one layout, or several that each repeat the first column if no page holds them all."""
     first, *others = (_needs(table, index) for index in range(len(table.header)))
     for count in range(1, len(others) + 1):
@@ -100,7 +100,7 @@ def _needs(table: ResultTable, index: int) -> _Needs:
     return _Needs(index, _Levels(*accumulate(levels, max)), heading, widest_cell)
 
 
-def _layout(needs: Sequence[_Needs]) -> Layout:
+def _layout(needs: Sequence[_Needs]) -> TableLayout:
     spans_page = not _fits([each.levels.whole_cells for each in needs], ONE_OF_TWO_COLUMNS)
     narrow = _widths(needs, NARROW_PAGE if spans_page else ONE_OF_TWO_COLUMNS)
     wide = _widths(needs, WIDE_PAGE) if spans_page else narrow
@@ -114,7 +114,7 @@ def _layout(needs: Sequence[_Needs]) -> Layout:
         )
         for each, width, widened in zip(needs, narrow, wide, strict=True)
     ]
-    return Layout(columns, spans_page)
+    return TableLayout(columns, spans_page)
 
 
 def _fits(widths: Sequence[float], available: float) -> bool:

@@ -60,7 +60,7 @@ def primary_table(question: str, analysis: Analysis) -> Iterator[ResultTable]:
         [named_test(r), estimate_of(r), p_value(r.p), p_value(r.p_holm), verdict_value(r)]
         for r in rows
     ]
-    corrections = [f"Holm's correction for these {len(rows)}"] * (len(rows) > 1)
+    corrections = [f"Holm's correction for these {len(rows)} tests"] * (len(rows) > 1)
     corrections += ["the correction for the interim looks"] * analysis.is_sequential
     notes = [
         f"{units_note(rows)} The 95% intervals are not corrected. "
@@ -98,7 +98,7 @@ def equivalence_table(question: str, analysis: Analysis) -> Iterator[ResultTable
     note = (
         f"Two one-sided tests of whether the difference is smaller than the margin "
         f"({', '.join(margins)}) in both directions. {units_note(rows)} The intervals are 95% "
-        "ones, so they may reach a little past a margin that the test excludes. The verdict goes "
+        "ones, and are not the test: near 0% or 100% it allows for a ceiling too. The verdict goes "
         f"by p after Holm's correction{' and that for the looks' * analysis.is_sequential}."
     )
     header = ["Comparison", "Difference", "p", "Corrected p", "Verdict"]

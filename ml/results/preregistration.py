@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..stats.intervals import ALPHA
 from .departures import amendment_sentences
 from .forecast import Forecast
@@ -75,7 +77,7 @@ def boundary_table(setup: Setup) -> Iterator[ResultTable]:
         [
             Value(f"Look {number}" if size < setup.planned else "The end"),
             counted(size),
-            Value(f"{level:.2g}" if level < 0.001 else f"{level:.4f}"),
+            Value(np.format_float_positional(level, 3, fractional=False) if level > 1e-9 else "0"),
             Value(f"{futile:.3f}" if futile < 1 else NO_VALUE),
         ]
         for number, (size, level, futile) in enumerate(

@@ -97,7 +97,7 @@ class QuestionnaireRecord:
 
 
 @dataclass(frozen=True)
-class Amendment:
+class AmendmentRecord:
     """A change to the analysis plan of an open study, or a note of another departure from it."""
 
     time: str
@@ -132,7 +132,7 @@ class Setup:
     prompting: Prompting | None = None
     planned_each: int | None = None
     """The seats in each questionnaire on opening. Format 1 did not record that."""
-    amendments: list[Amendment] = field(default_factory=list)
+    amendments: list[AmendmentRecord] = field(default_factory=list)
 
     @cached_property
     def file(self) -> StudyFile:

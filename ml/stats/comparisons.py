@@ -44,6 +44,8 @@ class Comparison:
     margin: float | None = None
     """The equivalence margin, in the units of `difference`."""
     standard_error: float | None = None
+    scale_error: float = 0
+    """The relative error of the scale on which two rates differ. `equivalence_p` says why."""
     p_equivalence: float | None = None
     p_equivalence_holm: float | None = None
     equivalence_verdict: str = ""
@@ -57,6 +59,8 @@ class DifferenceTest(NamedTuple):
     p: float
     df: float
     standard_error: float
+    level_error: float = 0
+    """The standard error of the average of the two means."""
 
     def columns(self) -> dict[str, Any]:
         """Return the values that every table of differences has."""
@@ -96,7 +100,8 @@ def compare_people(
         if min(len(values[a]), len(values[b])) < 2:
             rows.append(replace(row, note="Each condition needs at least two people."))
         else:
-            rows.append(replace(row, **welch_test(values[a], values[b])._asdict()))
+            test = welch_test(values[a], values[b])
+            rows.append(replace(row, standard_error=test.standard_error, **test.columns()))
     return with_verdicts(rows, *Comparison.VERDICTS)
 
 
@@ -139,7 +144,9 @@ def difference_test(a: Sample, b: Sample, max_difference: float = 1.0) -> Differ
         # A rate differs by 1, and a value on a scale of its own by the observed difference.
         unit = 1 if math.isfinite(max_difference) else abs(b.mean - a.mean) or 1
         variance, df = (unit / min(a.items, b.items)) ** 2, min(a.people, b.people, a.items) - 1
-    return _t_test(b.mean - a.mean, variance**0.5, df, max_difference)
+    of_sum = sum(max(x + y + 2 * z, 0) for x, y, z in zip(of_a, of_b, shared, strict=True))
+    test = _t_test(b.mean - a.mean, variance**0.5, df, max_difference)
+    return test._replace(level_error=of_sum**0.5 / 2)
 
 
 def welch_test(a: np.ndarray, b: np.ndarray) -> DifferenceTest:
@@ -161,9 +168,18 @@ def _t_test(difference: float, error: float, df: float, max_difference: float) -
     return DifferenceTest(low, high, p, df, error)
 
 
-def equivalence_p(difference: float, standard_error: float, df: float, margin: float) -> float:
-    """Return the p-value of two one-sided tests that a difference lies within ± `margin`."""
-    return float(stdtr(df, (abs(difference) - margin) / standard_error))
+def equivalence_p(row: Comparison, margin: float) -> float | None:
+    """Return the p-value of two one-sided tests that a difference lies within ± `margin`.
+
+    A difference of rates scales with p(1 − p), so a sample of easy items shrinks it and its
+    standard error together, and would pass for equivalence too often. The test therefore adds the
+    error of that scale, as it would be for a difference at the margin.
+    """
+    if row.difference is None or row.standard_error is None or row.df is None:
+        return None
+    of_scale = max(margin**2 - row.difference**2, 0) * row.scale_error**2
+    error = math.sqrt(row.standard_error**2 + of_scale)
+    return float(stdtr(row.df, (abs(row.difference) - margin) / error))
 
 
 def satterthwaite(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:
@@ -189,4 +205,8 @@ def _comparison(row: Comparison, a: Sample | None, b: Sample | None, bound: floa
     row = replace(row, difference=b.mean - a.mean, design=design)
     if not (a.has_enough_data and b.has_enough_data):
         return replace(row, note="Each condition needs at least two people and two items.")
-    return replace(row, **difference_test(a, b, bound)._asdict())
+    test, level = difference_test(a, b, bound), (a.mean + b.mean) / 2
+    if bound == 1 and 0 < level < 1:
+        relative = abs(1 - 2 * level) * test.level_error / (level * (1 - level))
+        row = replace(row, scale_error=min(relative, 1.0))
+    return replace(row, standard_error=test.standard_error, **test.columns())

@@ -10,7 +10,7 @@ import numpy as np
 from ..data.responses import Effect
 from .comparisons import CANNOT_TELL, with_verdicts
 from .contrasts import Means, level_contrasts
-from .outcomes import Outcome
+from .outcomes import StudyOutcome
 
 CLEAR_EFFECT = "clear effect"
 MAIN_EFFECT, INTERACTION, LEVELS = "main effect", "interaction", "levels"
@@ -40,7 +40,9 @@ class FactorEffect:
     effect: Effect = "score"
 
 
-def effects_of(outcome: Outcome, factors: Mapping[str, Mapping[str, str]]) -> list[FactorEffect]:
+def effects_of(
+    outcome: StudyOutcome, factors: Mapping[str, Mapping[str, str]]
+) -> list[FactorEffect]:
     """Test each factor and each combination of factors, giving every cell the same weight.
 
     The outcome's main effects and interactions are one family for Holm's correction, and its

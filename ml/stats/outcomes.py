@@ -17,7 +17,7 @@ from .variance import Sample
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StudyOutcome:
     question: str
     metric: str
     samples: dict[str, Sample]
@@ -39,34 +39,34 @@ class OutcomeReader:
 
     def outcomes(
         self, responses: Sequence[Response], other_ratings: Sequence[RatedAnswer]
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[StudyOutcome]:
         """Yield each questionnaire's main outcome, and each of its ratings."""
         plan, numbers = self._plan, (self._people, self._items)
         effect, not_of_items = plan.effect or "score", {rating.name for rating in other_ratings}
         if wins := win_samples(responses, plan.side_by_side, plan.weight, numbers):
             pairs = {f"{a} over {b}": sample for (a, b), sample in wins.items()}
-            yield Outcome(PREFERENCE, WIN_RATE, pairs)
+            yield StudyOutcome(PREFERENCE, WIN_RATE, pairs)
         cells = cells_of(responses, weight=plan.weight, numbers=numbers)
         for question, own in by_question(cells).items():
             if metric := main_metric(question, self._metrics):
                 samples = {name: s for name, c in own.items() if (s := c.outcome(metric, effect))}
-                yield Outcome(question, metric, samples, effect)
+                yield StudyOutcome(question, metric, samples, effect)
             for rating in sorted({name for c in own.values() for name in c.ratings} - not_of_items):
                 rated = {
                     n: c.known(c.ratings[rating]) for n, c in own.items() if rating in c.ratings
                 }
-                yield Outcome(
+                yield StudyOutcome(
                     question, rating, {n: s for n, s in rated.items() if s}, is_rate=False
                 )
         yield from self._other_ratings(other_ratings)
 
-    def _other_ratings(self, ratings: Sequence[RatedAnswer]) -> Iterator[Outcome]:
+    def _other_ratings(self, ratings: Sequence[RatedAnswer]) -> Iterator[StudyOutcome]:
         groups = defaultdict[tuple[str, str], dict[str, list[RatedAnswer]]](dict)
         for each in ratings:
             groups[each.question, each.name].setdefault(each.condition, []).append(each)
         for key, by_condition in groups.items():
             samples = {name: self._sample(own) for name, own in by_condition.items()}
-            yield Outcome(*key, samples, is_rate=False)
+            yield StudyOutcome(*key, samples, is_rate=False)
 
     def _sample(self, ratings: Sequence[RatedAnswer]) -> Sample:
         # A rating that a person gave once shares its item with no one.

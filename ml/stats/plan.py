@@ -9,7 +9,7 @@ from ..conditions import condition_title
 from ..data.responses import Effect, Weight
 from ..errors import quoted, suggestion
 from .cells import METRICS, Key
-from .sequential import Schedule
+from .sequential import LookSchedule
 
 
 class Primary(NamedTuple):
@@ -49,7 +49,7 @@ class AnalysisPlan:
     """The margin of the equivalence tests, as a difference of rates or a share of a scale."""
     spans: Mapping[str, float] = field(default_factory=dict)
     """The width of each rating's scale, where that is known."""
-    schedule: Schedule | None = None
+    schedule: LookSchedule | None = None
     """In a sequential design, the earlier looks and then the present analysis."""
     factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Each condition's level of each factor."""

@@ -69,11 +69,8 @@ def reversed_comparison(row: Comparison) -> Comparison:
 def _with_equivalence(row: Comparison, margin: float) -> Comparison:
     if not margin:
         return row
-    row = replace(row, margin=margin, equivalence_verdict=CANNOT_TELL)
-    if row.difference is None or row.standard_error is None or row.df is None:
-        return row
-    p = equivalence_p(row.difference, row.standard_error, row.df, margin)
-    return replace(row, p_equivalence=p)
+    p = equivalence_p(row, margin)
+    return replace(row, margin=margin, p_equivalence=p, equivalence_verdict=CANNOT_TELL)
 
 
 def _with_role(

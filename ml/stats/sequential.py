@@ -30,7 +30,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(100)
 
 
 @dataclass(frozen=True)
-class Schedule:
+class LookSchedule:
     """When a study is analysed, and how its error rates are spent on those analyses."""
 
     shares: tuple[float, ...]
@@ -87,7 +87,7 @@ class Schedule:
 
 
 @lru_cache(maxsize=64)
-def _fixed_power(schedule: Schedule, power: float, alpha: float) -> float:
+def _fixed_power(schedule: LookSchedule, power: float, alpha: float) -> float:
     return _root(lambda fixed: schedule.power(fixed, alpha) - power, power, 1.0)
 
 

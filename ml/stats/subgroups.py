@@ -11,7 +11,7 @@ from ..data.responses import Effect, Response
 from .comparisons import CANNOT_TELL, difference_test, holm
 from .contrasts import Means, level_contrasts
 from .intervals import ALPHA
-from .outcomes import Outcome, OutcomeReader
+from .outcomes import OutcomeReader, StudyOutcome
 from .plan import Primary
 from .ratings import RatedAnswer
 
@@ -69,7 +69,7 @@ def subgroups_of(
 
     The differences are the primary ones, or else each condition's from the first.
     """
-    outcomes = defaultdict[tuple[str, str], dict[str, Outcome]](dict)
+    outcomes = defaultdict[tuple[str, str], dict[str, StudyOutcome]](dict)
     for group, people in groups.items():
         answers = [response for response in responses if response.annotator in people]
         ratings = [rating for rating in other_ratings if rating.annotator in people]
@@ -87,7 +87,7 @@ def subgroups_of(
 
 
 def _differences(
-    by: str, outcomes: Mapping[str, Outcome], primaries: Sequence[Primary]
+    by: str, outcomes: Mapping[str, StudyOutcome], primaries: Sequence[Primary]
 ) -> Iterator[SubgroupDifference]:
     """Yield one outcome's rows. Its tests of interaction are one family for Holm's correction."""
     names = sorted({name for own in outcomes.values() for name in own.samples}, key=condition_order)
@@ -107,7 +107,7 @@ def _differences(
 
 
 def _pair(
-    by: str, outcomes: Mapping[str, Outcome], a: str, b: str
+    by: str, outcomes: Mapping[str, StudyOutcome], a: str, b: str
 ) -> tuple[list[SubgroupDifference], float | None]:
     """Return two conditions' difference in each group, and the p-value of its varying."""
     rows, testable = [], []

@@ -14,7 +14,7 @@ from ..pages.questions.base import PERSON_MOMENTS, Question
 from ..pages.questions.choice import SingleChoice
 from ..settings import Settings
 from ..stats.plan import Primary, parse_primaries
-from ..stats.sequential import SPENDING, Schedule
+from ..stats.sequential import SPENDING, LookSchedule
 from ..validators import LIST, NOT_BLANK, distinct, one_of
 from .design import Design
 from .protocols.base import Protocol
@@ -100,11 +100,11 @@ class AnalysisSettings(Settings):
         sizes = (each if each > 1 else math.ceil(round(each * planned, 6)) for each in looks)
         return sorted({size for size in sizes if 2 <= size < planned})
 
-    def schedule(self, shares: list[float]) -> Schedule:
+    def schedule(self, shares: list[float]) -> LookSchedule:
         # Stopping where there is no sign of an effect would keep equivalence from being shown.
-        return Schedule(tuple(shares), self.spending, self.futility and not self.equivalence)
+        return LookSchedule(tuple(shares), self.spending, self.futility and not self.equivalence)
 
-    def planned_schedule(self, planned: int) -> Schedule | None:
+    def planned_schedule(self, planned: int) -> LookSchedule | None:
         sizes = self.look_sizes(planned)
         return self.schedule([size / planned for size in [*sizes, planned]]) if sizes else None
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.accounts.pages import read_only
@@ -60,7 +60,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "has_subgroups": setup.file.has_outcome and grouping_questions(setup.file.design),
         "series": shows_rates(analysis) and score_series(analysis),
         "tables": tables_of(analysis, setup.faithfulness, () if is_unflagged else outline.looks),
-        "folded": ("other-differences", "unflagged-differences"),
+        "folded": ("other-differences", "differences-unflagged"),
         "downloads": [
             (use, [name for suffix in suffixes for name in names if name.endswith(suffix)])
             for use, suffixes in _DOWNLOADS.items()
@@ -73,10 +73,9 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
 def subgroups(request: HttpRequest, slug: str) -> HttpResponse:
     record = record_of(source := source_or_404(request, slug))
     setup = record.setup
-    if not (names := [extra.name for extra in grouping_questions(setup.file.design)]):
-        raise Http404
-    by = asked if (asked := request.GET.get("by")) in names else names[0]
-    analysis = in_order_of_scores(record.analysed(analysis_plan(record, [by])))
+    names = [extra.name for extra in grouping_questions(setup.file.design)]
+    by = asked if (asked := request.GET.get("by", "")) in names else "".join(names[:1])
+    analysis = in_order_of_scores(record.analysed(analysis_plan(record, [by] if by else [])))
     tables = [table for q in setup.file.design.asked for table in subgroup_tables(q, analysis)]
     is_planned = by in setup.file.analysis.by
     context = {

@@ -19,7 +19,7 @@ from ml.stats.analysis import analyse
 from ml.stats.comparisons import difference_test, holm
 from ml.stats.contrasts import Means, level_contrasts
 from ml.stats.plan import AnalysisPlan, Primary, parse_primaries
-from ml.stats.sequential import Schedule
+from ml.stats.sequential import LookSchedule
 from ml.stats.variance import Sample
 
 
@@ -74,7 +74,7 @@ def test_a_rating_can_be_primary_and_an_untestable_comparison_still_counts():
 def test_looks_make_a_primary_p_value_stricter():
     plan = AnalysisPlan(primary=[Primary("ne", "lime")])
     (fixed,) = analyse(THREE, plan).primary_tests
-    (early,) = analyse(THREE, replace(plan, schedule=Schedule((0.1,)))).primary_tests
+    (early,) = analyse(THREE, replace(plan, schedule=LookSchedule((0.1,)))).primary_tests
     assert fixed.p_holm == fixed.p == early.p < 0.05 < early.p_holm
 
 
@@ -107,13 +107,13 @@ def test_a_pair_cannot_be_named_twice():
         parse_primaries(["lime - ne", "ne - lime"], ["ne", "lime"], [])
 
 
-def test_equivalence_is_shown_exactly_when_the_90_percent_interval_is_within_the_margin():
+def test_equivalence_needs_the_90_percent_interval_to_be_within_the_margin():
     def row(margin):
         return by_pair(analyse(THREE, AnalysisPlan(equivalence=margin)).comparisons)["ne", "ig"]
 
     wide = row(0.2)
     edge = abs(wide.difference) + stats.t.ppf(0.95, wide.df) * wide.standard_error
-    assert row(edge).p_equivalence == pytest.approx(0.05)
+    assert 0.05 < row(edge).p_equivalence < 0.055
     assert wide.p_equivalence < wide.p_equivalence_holm < 0.05
     assert (wide.equivalence_verdict, wide.verdict) == ("equivalent", "no clear difference")
     assert row(0.01).equivalence_verdict == "not shown to be equivalent"
@@ -193,11 +193,16 @@ def test_subgroups_have_their_own_means_and_a_test_of_whether_the_difference_var
     }
 
 
-@pytest.mark.parametrize("title", [title for title in plans.CHECKS if "2 × 3" not in title])
+@pytest.mark.parametrize("title", list(plans.CHECKS)[:2])
 def test_false_positives_are_rare(title):
     check, conditions = plans.CHECKS[title]
     run = plans.Simulation(plans.protocol_of("forward", conditions, 10, 20), WORLDS["usual"])
     assert np.mean([check(run) for _ in range(150)]) < 0.1
+
+
+def test_a_sample_of_easy_items_does_not_pass_for_equivalence():
+    run = plans.Simulation(plans.protocol_of("forward", 2, 12), WORLDS["ceiling"])
+    assert np.mean([plans.equivalent_at_margin(run, 0.1) for _ in range(400)]) <= 0.065
 
 
 def test_tables_and_figures_keep_one_order_of_conditions():

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml.stats.looks import Look, LookTest, analysis_shares, stopping_look
-from ml.stats.sequential import SPENDING, Schedule
+from ml.stats.sequential import SPENDING, LookSchedule
 
 
 def even(count, *settings):
-    return Schedule(tuple((n + 1) / count for n in range(count)), *settings)
+    return LookSchedule(tuple((n + 1) / count for n in range(count)), *settings)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_futility_boundaries_are_rpacts_and_stop_nothing_where_they_are_negative
     st.floats(1e-8, 1),
 )
 def test_a_corrected_p_is_never_smaller_and_agrees_with_the_boundary(people, spending, p):
-    schedule = Schedule(tuple(sorted(n / 30 for n in people)), spending)
+    schedule = LookSchedule(tuple(sorted(n / 30 for n in people)), spending)
     corrected = schedule.repeated_p(p)
     assert p <= corrected <= 1
     assert (corrected < 0.05) == (p < schedule.levels()[-1]) or corrected == pytest.approx(0.05)
