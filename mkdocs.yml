@@ -21,7 +21,7 @@ nav:
   - first-study.md
   - examples.md
   - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
-  - Recruiting: [planning.md, pilot.md, recruiting.md, running.md]
+  - Recruiting: [planning.md, analysis-plan.md, rehearsal.md, pilot.md, recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
   - Bringing your own: [data.md, your-own.md, python.md]
   - Deploying: [A server: deploying.md, workers.md, containers.md]

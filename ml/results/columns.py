@@ -7,7 +7,10 @@ from typing import Any
 from ..stats.analysis import Analysis
 from .sheets import Rows
 
-_INTERNAL = {"standard_error", "scale_error"}
+_INTERNAL = {
+    *("standard_error", "scale_error", "is_sequential"),
+    *("unflagged", "subgroups", "subgroup_comparisons"),
+}
 _OF_PRIMARIES = {"role"}
 _OF_EQUIVALENCE = {*("margin", "p_equivalence", "p_equivalence_holm", "equivalence_verdict")}
 

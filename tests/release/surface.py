@@ -37,12 +37,15 @@ from ml.results.bundle import bundle_record
 from ml.results.combining import combined_files
 from ml.results.files import record_files
 from ml.results.language_models import reply_rows
-from ml.results.sheets import LEARNING_COLUMNS
+from ml.results.sheets import LEARNING_COLUMNS, look_rows
 from ml.settings import Settings
+from ml.stats.effects import FactorEffect
+from ml.stats.subgroups import SubgroupDifference, SubgroupMean
 from ml.study.conditions import nameable_blocks
 from ml.study.extras import DEMOGRAPHICS, READY_MADE
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
+from ml.study.signals import SignalCounts
 from tests.release.stored import RELEASES, unpacked
 
 ROOT = Path(__file__).parents[2]
@@ -184,6 +187,8 @@ def _exports(release):
         yield name, make().decode().splitlines()[0].split(",") if name.endswith(".csv") else []
     yield "learning.csv", list(LEARNING_COLUMNS)
     yield "model_replies.csv", list(reply_rows([])[0])
+    yield "looks.csv", list(look_rows(records[0])[0])
+    yield "signals.csv", list(SignalCounts._fields)
     yield "bundle.zip", []
     yield "model_pilot.md", []
     yield "comments.csv", list(COMMENT_COLUMNS)
@@ -191,6 +196,9 @@ def _exports(release):
     yield "links.csv", list(LINK_COLUMNS)
     yield "payments.csv", list(PAYMENT_COLUMNS)
     for name, kind in [
+        ("effects.csv", FactorEffect),
+        ("subgroups.csv", SubgroupMean),
+        ("subgroup_comparisons.csv", SubgroupDifference),
         ("model_pilot_scores.csv", ModelScore),
         ("model_pilot_replies.csv", ModelAnswer),
         ("sweep/runs.csv", Result),
