@@ -17,6 +17,11 @@ from ml.stats.power import StandardDeviations
 
 from .ethics import ethics_files
 
+EMBARGO = (
+    "These files have the hypotheses and the answers to any checks, so keep them from people who "
+    "may take part: register them under an embargo."
+)
+
 
 def preregistration_files(
     study: Study, aim: Aim, spread: StandardDeviations | None = None
@@ -24,7 +29,7 @@ def preregistration_files(
     record, frozen = outline_of(study), frozen_text(study)
     setup = record.setup
     design = space_of(setup).dimensions(each=setup.planned)
-    design = design.with_plan(setup.file.analysis, setup.protocol, setup.planned)
+    design = design.with_plan(setup.file, setup.protocol, setup.planned)
     text = preregistration(
         record, forecast(design, aim, spread), hashlib.sha256(frozen).hexdigest()
     )
@@ -45,8 +50,10 @@ def preregistration_warnings(study: Study) -> list[str]:
             'primary = ["b - a"] to [analysis].'
         )
     if study.opened_at:
-        return ["The study is open already, so its plan cannot change."] * bool(warnings)
-    return [*warnings, "Building the study again with any change gives it another hash."]
+        warnings = ["The study is open already, so its plan is frozen."] * bool(warnings)
+    else:
+        warnings.append("Building the study again with any change gives it another hash.")
+    return [*warnings, EMBARGO]
 
 
 def zipped(files: Files) -> bytes:

@@ -38,3 +38,12 @@ def analysis_amend(study: Study, changes: Mapping[str, Any], *, reason: str, by:
             settings=settings.model_dump(), reason=reason, finished=finished, by=by
         )
     return True
+
+
+def amendment_reword(study: Study, number: int, *, reason: str) -> bool:
+    """Replace the reason of an amendment, counted from 1. Return False if it was the same."""
+    amendments, reason = list(study.amendments.all()), checked_reason(reason)
+    if number > len(amendments):
+        raise InputError(f"The study {study.slug!r} has only {len(amendments)} amendment(s).")
+    same = study.amendments.filter(pk=amendments[number - 1].pk)
+    return bool(same.exclude(reason=reason).update(reason=reason))

@@ -34,11 +34,13 @@ def looks_take(study: Study) -> None:
 def _look_analysed(study: Study, size: int) -> list[LookTest]:
     """Test the primary comparisons on the first `size` people to finish each questionnaire."""
     people, record = _first_to_finish(study, size), record_of(study)
-    settings, planned = record.setup.analysis_settings, record.setup.planned
+    settings, planned = study.analysis, record.setup.planned
     sizes = [*settings.look_sizes(planned), planned]
     shares, at = [each / planned for each in sizes], sizes.index(size)
     schedule = settings.schedule(shares[: at + 1])
-    plan = replace(analysis_plan(record, by=()), schedule=schedule, factors={})
+    plan = replace(
+        analysis_plan(record, by=()), schedule=schedule, is_between_looks=False, factors={}
+    )
     futility_level = settings.schedule(shares).futility_levels()[at]
     return look_tests(record.of_people(people).analysed(plan), futility_level)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sys import intern
 from typing import Any
 
-from django.db.models import F
+from django.db.models import Count, F
 
 from apps.annotate.models import Decision, Trial
 from apps.annotate.quality import exclusion_of
@@ -159,14 +159,20 @@ def study_decisions(study: Study) -> list[DecisionRecord]:
 
 
 def study_looks(study: Study) -> list[Look]:
-    return [
-        Look(
-            *(each.number, each.annotators, each.made_at.isoformat(timespec="seconds")),
-            [LookTest(**test) for test in each.tests],
-            went_on=study.annotators.filter(consented_at__gt=each.made_at).exists(),
+    looks, planned = [], study.planned_each or 0
+    later_sizes = [*study.analysis.look_sizes(planned)[1:], planned]
+    for each, later in zip(study.looks.all(), later_sizes, strict=False):
+        finished = study.annotators.filter(finished_at__lte=each.made_at, exclusion="")
+        cells = finished.values("seat__questionnaire").annotate(people=Count("pk"))
+        looks.append(
+            Look(
+                *(each.number, each.annotators, each.made_at.isoformat(timespec="seconds")),
+                [LookTest(**test) for test in each.tests],
+                went_on=study.annotators.filter(consented_at__gt=each.made_at).exists(),
+                was_late=min((cell["people"] for cell in cells), default=0) >= later,
+            )
         )
-        for each in study.looks.all()
-    ]
+    return looks
 
 
 def study_comments(study: Study) -> Rows:

@@ -43,7 +43,8 @@ def space_of(setup: Setup) -> DesignSpace:
 
 def dimensions_of(setup: Setup) -> Dimensions:
     design = space_of(setup).dimensions(each=setup.seats_each)
-    return design.with_plan(setup.analysis_settings, setup.protocol, setup.planned)
+    amended = setup.file.model_copy(update={"analysis": setup.analysis_settings})
+    return design.with_plan(amended, setup.protocol, setup.planned)
 
 
 def from_preset(name: str, design: Dimensions, aim: Aim) -> tuple[StandardDeviations, list[str]]:

@@ -46,6 +46,7 @@ def record_of(source: Source) -> Record:
         extra_answers,
         signals=study_signals(source),
         looks=people.study_looks(source),
+        is_closed=source.state == "closed",
     )
 
 
@@ -59,6 +60,7 @@ def outline_of(source: Source) -> Record:
         decisions=people.study_decisions(source),
         is_running=is_running(source),
         looks=people.study_looks(source),
+        is_closed=source.state == "closed",
     )
 
 

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 from apps.annotate.signals import seat_finished
@@ -10,7 +11,7 @@ from apps.studies.models import Study
 
 from .records import record_of
 from .selectors import study_revision
-from .services import scores_are_current, scores_enqueue, scores_store
+from .services import scores_are_current, scores_enqueue, scores_invalidate, scores_store
 
 
 @task("score", Queue.CPU)
@@ -33,3 +34,10 @@ def score(lease: Lease, *, study_id: int, answers: int, revision: int = 0) -> No
 @receiver(seat_finished)
 def score_when_a_seat_finishes(*, study_id: int, **signal: Any) -> None:
     scores_enqueue(study_id, study_revision(study_id))
+
+
+@receiver(post_save, sender=Study)
+def score_again_when_admission_changes(*, instance: Study, created: bool, **signal: Any) -> None:
+    """Closing a sequential study makes its analysis final."""
+    if not created and instance.analysis.looks:
+        scores_invalidate(instance.pk)

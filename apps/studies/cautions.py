@@ -73,7 +73,7 @@ def unasked_cautions(plan: Plan) -> list[str]:
     return [
         f"Every question is only for explanations, and {name!r} shows none, so it asks nothing."
         for name, condition in plan.conditions.items()
-        if all(e.block_type and not e.block_type.is_explanation for e in condition.settings.entries)
+        if not condition.settings.shows_explanation
     ]
 
 

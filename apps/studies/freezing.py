@@ -14,7 +14,7 @@ def frozen_text(study: Study) -> bytes:
     """Return the study's settings, with hashes of all that it shows and scores against.
 
     It is made of stored values alone, so a later release gives the same text. It holds no gold
-    label and no code, so it can be published before the study runs.
+    label, and no code that claims pay.
     """
     items, cards = study.items.order_by("row"), Card.objects.filter(item__study=study)
     outputs = cards.order_by("item__row", "condition")

@@ -12,13 +12,15 @@
 
 # Settings -----------------------------------------------------------------------------------
 
-# Each primary comparison is c(a, b), for b minus a. With none, Holm's correction covers all pairs.
+# Each primary test is c(question, metric, a, b), for b minus a. Holm's correction covers those of
+# a question. With none, it covers all the pairs of a question and metric.
 primary <- list()
 # These columns hold ratings of items, and each gets a linear model.
 ratings <- character()
 # These conditions come first, and any others follow by name.
 condition_order <- character()
 is_simulated <- FALSE
+has_looks <- FALSE
 # With FALSE, the models have only random intercepts, which tends to overstate the evidence.
 random_slopes <- TRUE
 
@@ -157,7 +159,7 @@ in_order <- function(conditions) {
 
 # Returns a row for each pair of conditions, with no figures yet.
 untested_pairs <- function(question, metric, effect, conditions) {
-  is_primary <- function(pair) any(vapply(primary, identical, TRUE, pair))
+  is_primary <- function(pair) any(vapply(primary, identical, TRUE, c(question, metric, pair)))
   pairs <- if (length(conditions) > 1) combn(conditions, 2, simplify = FALSE) else list()
   pairs <- lapply(pairs, function(pair) if (is_primary(rev(pair))) rev(pair) else pair)
   each <- function(value) rep(value, length(pairs))
@@ -182,8 +184,13 @@ with_test <- function(row, model, contrast, mean_a, mean_b) {
 }
 
 with_holm <- function(pairs) {
-  family <- pairs$primary | !length(primary)
-  pairs$p_holm[family] <- p.adjust(pairs$p[family], "holm")
+  family <- if (length(primary)) pairs$question else paste(pairs$question, pairs$metric)
+  corrected <- which(pairs$primary | !length(primary))
+  for (own in split(corrected, family[corrected])) {
+    # A primary test counts even if it has no p-value here.
+    named <- sum(vapply(primary, function(test) test[1] == pairs$question[own[1]], TRUE))
+    pairs$p_holm[own] <- p.adjust(pairs$p[own], "holm", max(named, sum(!is.na(pairs$p[own]))))
+  }
   pairs
 }
 
@@ -251,7 +258,7 @@ compare_conditions <- function(data, question, metric, is_binary) {
     b <- cells_of(pairs$b[i])
     pairs[i, ] <- with_test(pairs[i, ], model, drop(signs %*% (b - a)), mean_of(a), mean_of(b))
   }
-  list(comparisons = with_holm(pairs), models = setNames(list(model), title))
+  list(comparisons = pairs, models = setNames(list(model), title))
 }
 
 # Tests, for each pair that stood side by side, whether b wins half of the decided choices.
@@ -276,7 +283,7 @@ compare_win_rates <- function(choices, question) {
     pairs[i, ] <- with_test(pairs[i, ], model, 1, 1 - wins, wins)
     models <- c(models, setNames(list(model), title))
   }
-  list(comparisons = with_holm(pairs), models = models)
+  list(comparisons = pairs, models = models)
 }
 
 model_data <- function(rows, outcome) {
@@ -323,6 +330,7 @@ print_comparisons <- function(comparisons) {
   say("\n`estimate` and `se` are in log-odds, or in a rating's own units. `difference` is in")
   say("probability, or those units, averaged over the population of annotators and items.")
   say("A singular fit has a variance of zero. Do not rely on a fit that has not converged.")
+  if (has_looks) say("The study had interim looks, and these p-values do not allow for them.")
 }
 
 analyse <- function(path) {
@@ -339,6 +347,7 @@ analyse <- function(path) {
   parts <- do.call(c, lapply(unique(kept$question), analyse_question, kept))
   tables <- lapply(parts, `[[`, "comparisons")
   comparisons <- do.call(rbind, c(list(untested_pairs("", "", "", character())), tables))
+  comparisons <- with_holm(comparisons)
   comparisons$note[is.na(comparisons$p) & comparisons$note == ""] <- "lme4 gave no test."
   if (is_simulated) comparisons$simulated <- rep(TRUE, nrow(comparisons))
   if (nrow(comparisons)) {

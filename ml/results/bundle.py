@@ -20,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..data.words import split_words
 from ..errors import InputError, quoted
 from ..pages.questions.base import MOMENTS
+from ..stats.looks import DECISIONS
 from ..study.fieldwork import RULES
 from ..versions import versions
 from .files import record_files
@@ -222,6 +223,9 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
         "has looks that are out of order": setup.planned < 1
         or [look.number for look in record.looks] != [*range(1, len(record.looks) + 1)]
         or any(a >= b for a, b in pairwise([0, *(look.annotators for look in record.looks)])),
+        "has a look with an unknown decision": any(
+            test.decision not in DECISIONS for look in record.looks for test in look.tests
+        ),
         "has a null in its study file": _has_null(setup.document),
         "has a title with a NUL in it": "\0" in setup.file.title,
     }

@@ -21,6 +21,7 @@ from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
 from ..study.workload import TextLengths, estimate_workload
 from .forecast import Aim, Dimensions
+from .wording import join_words
 
 LONGEST_MINUTES = 30
 """The longest sitting that is proposed, unless the study's own is longer."""
@@ -58,7 +59,7 @@ class DesignSpace:
         design = Dimensions.of(
             protocol, round(self.pace * minutes, 2), each, has_outcome=file.has_outcome
         )
-        return design.with_plan(file.analysis, protocol, self.protocol.annotators)
+        return design.with_plan(file, protocol, self.protocol.annotators)
 
     @property
     def largest_pool(self) -> int:
@@ -111,10 +112,17 @@ def cheapest_designs(
     own = space.dimensions()
     if not own.comparisons:
         raise InputError("The study compares nothing, so every design has the same power.")
+    tests = space.file.analysis.primary_tests(space.file, space.protocol)
+    if tests and all(test.metric in own.other_outcomes for test in tests):
+        raise InputError(
+            f"The primary comparisons are all of {join_words(own.other_outcomes)}, whose power "
+            "cannot be computed, so there is nothing to search by."
+        )
     search = _DesignSearch(space, aim, spread or own.typical_deviations, own)
     found = [
         proposal
         for design in _structures(space.file.design)
+        if _suits_the_plan(space, design)
         for has_pool in (False, True)
         if (proposal := search.cheapest(design, has_pool))
     ]
@@ -177,9 +185,8 @@ class _DesignSearch:
             return replace(design, annotators=rounds * step)
 
         def is_enough(rounds: int) -> bool:
-            return power_of(self.aim.gain, sized(rounds).layout, self.spread, alpha) >= needed
+            return self._power(sized(rounds)) >= self.aim.power
 
-        alpha, needed = design.corrected_alpha, design.fixed_power_for(self.aim.power)
         low = max(math.ceil(_FEWEST_JUDGEMENTS / each), math.ceil(_FEWEST_PEOPLE / step)) - 1
         high = math.floor(min(MAX_ANNOTATORS / step, budget / self._price(sized(1)) - 1e-9))
         if high <= low or not is_enough(high):
@@ -189,6 +196,18 @@ class _DesignSearch:
             low, high = (low, middle) if is_enough(middle) else (middle, high)
         is_valid = self._can_be_laid_out(self._with(protocol, annotators=high * step))
         return sized(high) if is_valid else None
+
+    def _power(self, design: Dimensions) -> float:
+        """Return the power with the looks that this many people would have, or 0 if they cannot."""
+        plan, alpha = self.space.file.analysis, design.corrected_alpha
+        fixed = power_of(self.aim.gain, design.layout, self.spread, alpha)
+        if not plan.looks or fixed < self.aim.power:
+            return fixed
+        if not plan.has_room_for_looks(design.annotators):
+            return 0.0
+        return replace(design, looks=plan.planned_schedule(design.annotators)).power_with_looks(
+            fixed
+        )
 
     def _price(self, design: Dimensions) -> float:
         """Return what is minimised: the cost, or where no one is paid the people's time."""
@@ -201,11 +220,8 @@ class _DesignSearch:
         if old.judgements:
             keys["judgements"] = protocol.judgements(size.annotators)[0]
         dropped = sorted(old.protocol_class.own_keys.keys() - new.protocol_class.own_keys.keys())
-        fixed = power_of(self.aim.gain, size.layout, self.spread, size.corrected_alpha)
         losses = list(self._losses(protocol, size))
-        return Proposal(
-            keys, dropped, size, self.aim.cost(size), size.power_with_looks(fixed), losses
-        )
+        return Proposal(keys, dropped, size, self.aim.cost(size), self._power(size), losses)
 
     def _losses(self, protocol: Protocol, size: Dimensions) -> Iterator[str]:
         """Yield what a design gives up, against the study as it stands."""
@@ -256,6 +272,16 @@ def _structures(design: Design) -> Iterator[Design]:
         twin = PROTOCOLS[values["protocol"]].variant(values)
         dropped = design.protocol_class.own_keys.keys() - twin.own_keys.keys()
         yield Design.model_validate({k: v for k, v in values.items() if k not in dropped})
+
+
+def _suits_the_plan(space: DesignSpace, design: Design) -> bool:
+    """Within subjects, a rating that each person gives once cannot be a primary outcome."""
+    protocol = design.make_protocol(space.conditions)
+    try:
+        space.file.analysis.check(space.file, protocol)
+    except InputError:
+        return False
+    return True
 
 
 def _thinned(numbers: range) -> list[int]:

@@ -17,27 +17,52 @@ AMENDABLE = {
 """The keys of `[analysis]` that an amendment can change, and what each is called."""
 
 
+def stated_departures(record: Record) -> list[str]:
+    """Return the departures that go with the tables. Without a plan, only amendments are any."""
+    is_declared = record.setup.file.analysis.is_declared
+    return departures(record) if is_declared else amendment_sentences(record)
+
+
 def departures(record: Record) -> list[str]:
     """Return a sentence for each departure."""
-    setup, sentences = record.setup, amendment_sentences(record)
-    if setup.seats_each > setup.planned:
-        sentences.append(
-            f"We raised the seats in each group from {setup.planned:,} to {setup.seats_each:,}."
-        )
-    stop = stopping_look(record.looks)
-    if stop and stop.went_on:
-        sentences.append(f"We went on recruiting after look {stop.number} had called for a stop.")
-    if not (stop or record.is_running) and record.people and record.fewest_finished < setup.planned:
-        sentences.append(
-            f"The study ended with {people_count(record.fewest_finished)} in its smallest group, "
-            f"of the {setup.planned:,} planned."
-        )
+    sentences = [*amendment_sentences(record), *_in_size(record), *_in_looks(record)]
     last = {decision.annotator: decision for decision in record.decisions}
     if count := sum(each.excluded and each.by != RULES for each in last.values()):
         sentences.append(f"We excluded {people_count(count)} by our own decision.")
     if count := len(put_back(record)):
         sentences.append(f"We put back {people_count(count)} whom an exclusion rule had left out.")
     return sentences
+
+
+def _in_size(record: Record) -> Iterator[str]:
+    setup, stop, fewest = record.setup, stopping_look(record.looks), record.fewest_finished
+    caveat = "The p-values hold only if that did not depend on the results."
+    if setup.seats_each > setup.planned:
+        sizes = f"from {setup.planned:,} to {setup.seats_each:,}"
+        yield f"We raised the seats in each group {sizes}. {caveat}"
+    has_stopped = stop is not None and not stop.went_on
+    if not (has_stopped or record.is_running) and record.people and fewest < setup.planned:
+        yield (
+            f"The study ended with {people_count(fewest)} in its smallest group, of the "
+            f"{setup.planned:,} planned. {caveat}"
+        )
+
+
+def _in_looks(record: Record) -> Iterator[str]:
+    setup, stop, fewest = record.setup, stopping_look(record.looks), record.fewest_finished
+    for look in (look for look in record.looks if look.was_late):
+        yield f"Look {look.number} was taken late, when the people for the next had finished."
+    sizes = [*setup.file.analysis.look_sizes(setup.planned), setup.planned]
+    # The latest look to come due may only be waiting for its job.
+    if not stop and sizes[(taken := len(record.looks)) + 1 :] and fewest >= sizes[taken + 1]:
+        yield f"Look {taken + 1} was not taken when it came due."
+    if stop and stop.went_on:
+        yield f"We went on recruiting after look {stop.number} had called for a stop."
+    if record.looks and fewest < (last := record.looks[-1]).annotators:
+        yield (
+            f"Exclusions or withdrawals since look {last.number} have left {people_count(fewest)} "
+            f"in the smallest group, of the {last.annotators:,} that it analysed."
+        )
 
 
 def put_back(record: Record) -> set[str]:

@@ -12,16 +12,15 @@ from ..data.writing import csv_bytes
 from ..folders import writing_to
 from ..stats.analysis import Analysis
 from ..stats.cautions import Caution
-from ..stats.plan import Primary
 from .annotations import json_lines
-from .departures import amendment_sentences
+from .departures import stated_departures
 from .language_models import reply_rows
 from .latex import latex, latex_text
 from .mixed_model import r_script
 from .notices import flag_notice, leak_notice
 from .paragraph import methods_paragraph
 from .plain import markdown, markdown_text
-from .record import Record
+from .record import Record, Setup
 from .series import difference_series, score_series, shows_rates
 from .sheet_sets import Sheets, answer_sheets, record_sheets, result_sheets
 from .sheets import (
@@ -45,7 +44,8 @@ def answer_files(responses: Sequence[Response], analysis: Analysis, name: str = 
     sheets = answer_sheets(responses, analysis)
     files = _files(name, sheets, lambda: analysis, lambda: tables_of(analysis), len(responses))
     ratings = sorted({rating for response in responses for rating in response.ratings})
-    return files | _r_script(analysis.primary, analysis.simulated, ratings)
+    primary = [(row.question, row.metric, row.a, row.b) for row in analysis.primary_tests]
+    return files | {"analysis.R": lambda: r_script(primary, analysis.simulated, ratings=ratings)}
 
 
 def record_files(record: Record) -> Files:
@@ -60,9 +60,7 @@ def record_files(record: Record) -> Files:
     if setup.prompting:
         files |= csv_files({REPLIES: lambda: reply_rows(record.exchanges)})
     if setup.file.has_outcome:
-        ratings = [extra.name for extra in setup.shared_extras("item") if extra.is_rating]
-        primary = setup.analysis_settings.primaries(setup.protocol)
-        files |= _unflagged_files(record) | _r_script(primary, setup.file.simulated, ratings)
+        files |= _unflagged_files(record) | {"analysis.R": partial(_r_script, setup)}
     return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
@@ -107,7 +105,7 @@ def csv_files(sheets: Sheets) -> Files:
 def study_tables(record: Record, analysis: Analysis) -> list[ResultTable]:
     """Return a study's tables, with the notices that must go wherever they do."""
     notices = [Caution("simulatability", text) for text in leak_notice(record.setup)]
-    notices += [Caution("", text) for text in (*flag_notice(record), *amendment_sentences(record))]
+    notices += [Caution("", text) for text in (*flag_notice(record), *stated_departures(record))]
     return tables_of(analysis, record.setup.faithfulness, record.looks, notices)
 
 
@@ -119,9 +117,13 @@ def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[
     return [folder / name for name in files]
 
 
-def _r_script(primary: Sequence[Primary], is_simulated: bool, ratings: Sequence[str]) -> Files:
-    pairs = list(dict.fromkeys((each.a, each.b) for each in primary))
-    return {"analysis.R": lambda: r_script(pairs, is_simulated, ratings=ratings)}
+def _r_script(setup: Setup) -> bytes:
+    return r_script(
+        setup.analysis_settings.primary_tests(setup.file, setup.protocol),
+        setup.file.simulated,
+        ratings=[extra.name for extra in setup.shared_extras("item") if extra.is_rating],
+        has_looks=bool(setup.file.analysis.looks),
+    )
 
 
 def _csv(rows: Callable[[], Rows]) -> bytes:

@@ -1,6 +1,7 @@
 """A design's statistical power and cost, in numbers and in words."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..conditions import PREFERENCE, RATINGS
@@ -15,9 +16,9 @@ from ..stats.power import (
     smallest_gain,
 )
 from ..stats.sequential import LookSchedule
-from ..study.analysis_settings import AnalysisSettings
 from ..study.protocols.base import Protocol
-from .wording import points_of
+from ..study.schema import StudyFile
+from .wording import join_words, points_of
 
 _NO_OUTCOME = "none"
 _GAIN_MEANINGS = {
@@ -51,6 +52,8 @@ class Dimensions:
     """The most that a person can earn for right answers."""
     primary: int = 0
     """The number of primary comparisons that are corrected together, or 0 if none is named."""
+    other_outcomes: Sequence[str] = ()
+    """The ratings that are primary outcomes, but whose power is not computed."""
     looks: LookSchedule | None = None
 
     @classmethod
@@ -78,10 +81,17 @@ class Dimensions:
             bonus=round((asked.bonus_per_correct or 0) * protocol.trials, 2),
         )
 
-    def with_plan(self, plan: AnalysisSettings, protocol: Protocol, planned: int) -> "Dimensions":
-        """Add an analysis plan. Its looks are at shares of `planned` people, however many come."""
-        primary = plan.family_size(protocol) if plan.primary else 0
-        return replace(self, primary=primary, looks=plan.planned_schedule(planned))
+    def with_plan(self, file: StudyFile, protocol: Protocol, planned: int) -> "Dimensions":
+        """Add a study's analysis plan. Its looks stay at their shares of `planned` people."""
+        plan, extras = file.analysis, {extra.name: extra for extra in protocol.design.extras}
+        rated = (extras[t.metric] for t in plan.primary_tests(file, protocol) if t.metric in extras)
+        others = {e.name for e in rated if self.outcome != RATINGS or e.is_about_person}
+        return replace(
+            self,
+            primary=plan.family_size(file, protocol) if plan.primary else 0,
+            other_outcomes=sorted(others),
+            looks=plan.planned_schedule(planned),
+        )
 
     @property
     def typical_deviations(self) -> StandardDeviations:
@@ -204,6 +214,11 @@ class Forecast:
             sentences.append(self._words(lead, self.corrected))
         elif design.primary:
             sentences.append("The one primary comparison needs no correction.")
+        if design.other_outcomes:
+            sentences.append(
+                f"These figures are for the answers to the items. They say nothing of the power "
+                f"of the primary tests of {join_words(design.other_outcomes)}."
+            )
         if design.looks:
             sentences.append(
                 "The power allows for the interim looks. The cost is that of going on to the end."

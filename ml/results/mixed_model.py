@@ -10,22 +10,23 @@ _SCRIPT = Path(__file__).with_name("analysis.R")
 
 
 def r_script(
-    primary: Sequence[tuple[str, str]] = (),
+    primary: Sequence[Sequence[str]] = (),
     is_simulated: bool = False,
     *,
     ratings: Sequence[str] = (),
-    conditions: Sequence[str] = (),
+    has_looks: bool = False,
 ) -> bytes:
     """Return analysis.R.
 
-    Each of `primary` is a pair (a, b), for the difference b − a. `ratings` names the columns that
-    get a linear model. `conditions` orders the other pairs, by default as `condition_order` does.
+    Each of `primary` is a question, a metric, a and b, for the difference b − a. `ratings` names
+    the columns that get a linear model.
     """
     settings = {
         "primary": f"list({', '.join(map(_r_vector, primary))})",
         "ratings": _r_vector(ratings),
-        "condition_order": _r_vector(conditions or _conditions_that_come_first()),
+        "condition_order": _r_vector(_conditions_that_come_first()),
         "is_simulated": "TRUE" if is_simulated else "FALSE",
+        "has_looks": "TRUE" if has_looks else "FALSE",
     }
     lines = [f"# {SIMULATED}.", "#"] * is_simulated
     for line in _SCRIPT.read_text(encoding="ascii").splitlines():

@@ -30,7 +30,7 @@ def plan_sentences(setup: Setup, settings: AnalysisSettings) -> Iterator[str]:
             "Equivalence is tested by two one-sided tests at 0.05, with a margin of "
             f"{points_of(margin)}{f', or {100 * margin:.3g}% of a rating scale' * has_scales}."
         )
-    yield from _looks(setup, settings)
+    yield from _looks(setup, setup.file.analysis)
     if setup.file.factors:
         yield (
             "Main effects and interactions are tested on the scale of the scores, with every cell "

@@ -6,9 +6,9 @@ from ..conditions import condition_title
 from ..stats.analysis import Analysis
 from ..stats.cells import METRICS, main_metric
 from ..stats.comparisons import Comparison
-from ..stats.looks import UNDECIDED, Look
+from ..stats.looks import UNDECIDED, Look, LookTest
 from ..stats.preferences import WIN_RATE, Preference
-from ..stats.primary import EQUIVALENT, PRIMARY
+from ..stats.primary import EQUIVALENT, NOT_FINAL, PRIMARY
 from .differences import difference_value, pair_title, verdict_value
 from .values import ResultTable, Value, counted, estimated, number, p_value, points
 from .wording import points_of
@@ -25,9 +25,9 @@ def main_tests(question: str, analysis: Analysis) -> list[Test]:
     return [row for row in rows if row.question == question and metric in (None, row.metric)]
 
 
-def named_test(row: Test) -> Value:
+def named_test(row: Test | LookTest) -> Value:
     """Return a test's pair of conditions, after its rating if it is about one."""
-    if isinstance(row, Preference):
+    if isinstance(row, Preference) or row.metric == WIN_RATE:
         return Value(f"{condition_title(row.a)} over {condition_title(row.b)}")
     return Value(f"{row.metric}: " * (row.metric not in METRICS) + pair_title(row))
 
@@ -73,6 +73,8 @@ def primary_table(question: str, analysis: Analysis) -> Iterator[ResultTable]:
         + " A study that stops early for a clear effect tends to overstate its size."
         * analysis.is_sequential
     ]
+    if any(row.verdict == NOT_FINAL for row in rows):
+        notes.append("Until the study ends, only its planned looks give a verdict.")
     if any("different models" in getattr(row, "note", "") for row in rows):
         notes.append("† The two conditions explain different models.")
     header = ["Comparison", "Difference", "p", "Corrected p", "Verdict"]
@@ -109,10 +111,10 @@ def look_table(looks: Sequence[Look]) -> Iterator[ResultTable]:
     tests = [(look, test) for look in looks for test in look.tests]
     if not tests:
         return
-    has_several = len({(test.question, test.metric) for _, test in tests}) > 1
+    has_questions = len({test.question for _, test in tests}) > 1
     values = [
         [
-            Value(f"{test.metric}: " * has_several + pair_title(test)),
+            Value(named_test(test).main + f" ({test.question})" * has_questions),
             *map(counted, (look.number, look.annotators)),
             points(test.difference)
             if test.metric in (*METRICS, WIN_RATE)
@@ -126,6 +128,8 @@ def look_table(looks: Sequence[Look]) -> Iterator[ResultTable]:
         "Each look analysed the first people to finish in each group, and is shown as it was then. "
         "Its p-value is corrected for the looks and for the other primary comparisons. Differences "
         "in rates are in percentage points."
+        + " A pair's difference is its win rate less 50%."
+        * (tests[0][1].metric == WIN_RATE)
     )
     header = ["Comparison", "Look", "People", "Difference", "p", "Corrected p", "Decision"]
     yield ResultTable("looks", "", "Interim looks", header, "lrrrrrl", values, [note])

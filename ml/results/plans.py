@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..conditions import PREFERENCE
 from ..pages.questions.base import Question
 from ..pages.questions.choice import SingleChoice
-from ..stats.looks import analysis_shares
+from ..stats.looks import analysis_shares, stopping_look
 from ..stats.plan import AnalysisPlan
 from ..study.analysis_settings import grouping_questions
 
@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 def analysis_plan(record: "Record", by: Sequence[str] | None = None) -> AnalysisPlan:
     """Return the plan of an analysis now. `by` replaces the questions that divide people."""
     setup, design = record.setup, record.setup.file.design
-    settings, schedule = setup.analysis_settings, None
-    if settings.looks:
-        people = record.fewest_finished
-        schedule = settings.schedule(analysis_shares(record.looks, people, setup.planned))
+    settings, frozen, schedule = setup.analysis_settings, setup.file.analysis, None
+    if sizes := frozen.look_sizes(setup.planned):
+        people, is_amended = record.fewest_finished, settings.primary != frozen.primary
+        shares = analysis_shares(sizes, record.looks, people, setup.planned, is_amended=is_amended)
+        schedule = frozen.schedule(shares)
+    tests = settings.primary_tests(setup.file, setup.protocol)
     grouping = {extra.name: extra for extra in grouping_questions(design)}
     return AnalysisPlan(
         cells=setup.cells,
@@ -36,10 +38,17 @@ def analysis_plan(record: "Record", by: Sequence[str] | None = None) -> Analysis
         primary=settings.primaries(setup.protocol),
         equivalence=settings.equivalence,
         spans={extra.name: extra.span for extra in design.extras if extra.span},
+        primary_ratings=[test for test in tests if test.metric in {e.name for e in design.extras}],
         schedule=schedule,
+        is_between_looks=bool(schedule) and not _has_ended(record),
         factors=setup.file.factors,
         groups={n: _groups(record, grouping[n]) for n in (settings.by if by is None else by)},
     )
+
+
+def _has_ended(record: "Record") -> bool:
+    has_stopped = record.is_closed or stopping_look(record.looks) is not None
+    return has_stopped or record.fewest_finished >= record.setup.planned
 
 
 def _groups(record: "Record", extra: Question) -> dict[str, set[str]]:

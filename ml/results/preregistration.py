@@ -59,6 +59,8 @@ def analysis_sentences(setup: Setup) -> Iterator[str]:
             f"Conditions are compared by two-sided t tests at {ALPHA}, with annotators and items "
             "as crossed random samples and Satterthwaite's degrees of freedom."
         )
+        if any(extra.is_rating and extra.is_about_person for extra in setup.file.design.extras):
+            yield "A rating that each person gives once is compared by Welch's t test instead."
     if len(setup.conditions) > 1 and not (plan.primary or plan.looks):
         yield (
             "No primary comparison is named, so Holm's correction covers all pairs of conditions, "
@@ -71,7 +73,7 @@ def boundary_table(setup: Setup) -> Iterator[ResultTable]:
     plan = setup.file.analysis
     if not (schedule := plan.planned_schedule(setup.planned)):
         return
-    family, sizes = plan.family_size(setup.protocol), plan.look_sizes(setup.planned)
+    family, sizes = plan.family_size(setup.file, setup.protocol), plan.look_sizes(setup.planned)
     levels, futility = schedule.levels(ALPHA / family), [*schedule.futility_levels(), 1.0]
     rows = [
         [
@@ -118,7 +120,8 @@ def _data_so_far(record: Record) -> Iterator[str]:
 
 def _measures(record: Record) -> Iterator[str]:
     setup = record.setup
-    if setup.file.has_outcome:
+    primaries = setup.file.analysis.primaries(setup.protocol)
+    if setup.file.has_outcome and not any(primary.outcome for primary in primaries):
         yield f"The main outcome is {main_outcome(setup)}."
     yield from measures(Record(setup.as_frozen))
     yield from leak_notice(setup)

@@ -280,6 +280,7 @@ class Record:
     """A language model's prompts and replies. They are read only for the exports that have them."""
     looks: list[Look] = field(default_factory=list)
     signals: list[SignalCounts] = field(default_factory=list)
+    is_closed: bool = False
 
     @cached_property
     def analysis(self) -> Analysis:

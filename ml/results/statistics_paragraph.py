@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..stats.looks import stopping_look
+from ..stats.looks import CLEAR, FUTILE, UNDECIDED, stopping_look
+from ..stats.primary import EQUIVALENT
 from .annotations import has_annotations, rationale_names
 from .plan_sentences import plan_sentences
-from .planned_tables import main_tests
+from .planned_tables import main_tests, named_test
 from .record import Record
 from .reliance import ABSTENTION_RULE
 from .wording import count_of, join_words
 
 _MEANS = {"people": "the mean of its annotators' means", "answers": "pooled over its answers"}
+_BOUNDARIES = {CLEAR: "a clear effect", FUTILE: "futility", EQUIVALENT: "equivalence"}
 
 
 def statistics(record: Record) -> Iterator[str]:
@@ -101,8 +103,7 @@ def _plan(record: Record) -> Iterator[str]:
         lead = "hypotheses were" if hypotheses[1:] else "hypothesis was"
         yield f"Our {lead} {join_words(hypotheses)}."
     yield from plan_sentences(setup, setup.analysis_settings)
-    if stop := stopping_look(record.looks):
-        yield f"Every primary comparison had crossed a boundary by look {stop.number}."
+    yield from _look_outcomes(record)
     if analysis.unflagged and record.flagged != record.scored_annotators:
         everyone, unflagged = (
             [row.verdict for q in setup.file.design.asked for row in main_tests(q, each)]
@@ -114,3 +115,22 @@ def _plan(record: Record) -> Iterator[str]:
                 f"Without the flagged people, the verdict changed in {changed or 'none'} of the "
                 f"{count_of(len(everyone), 'main comparison')}."
             )
+
+
+def _look_outcomes(record: Record) -> Iterator[str]:
+    stop, said = stopping_look(record.looks), set[str]()
+    has_questions = len(record.setup.file.design.asked) > 1
+    for look in record.looks:
+        crossings = [
+            f"{named_test(test).main}{f' ({test.question})' * has_questions} crossed the boundary "
+            f"for {_BOUNDARIES[test.decision]}"
+            for test in look.tests
+            if test.decision != UNDECIDED
+        ]
+        if new := [crossing for crossing in crossings if crossing not in said]:
+            ended = look is stop and not (look.went_on or look.was_late)
+            yield (
+                f"At look {look.number}, with {look.annotators:,} people in each group, "
+                f"{join_words(new)}{', so we stopped recruiting' * ended}."
+            )
+        said.update(crossings)

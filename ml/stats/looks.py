@@ -10,6 +10,7 @@ from .preferences import Preference
 from .primary import EQUIVALENT
 
 CLEAR, FUTILE, UNDECIDED = "clear effect", "futile", "undecided"
+DECISIONS = (CLEAR, FUTILE, EQUIVALENT, UNDECIDED)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Look:
     tests: list[LookTest]
     went_on: bool = False
     """Whether anyone joined the study after it."""
+    was_late: bool = False
+    """Whether the people for the next analysis had finished before this one was made."""
 
 
 def look_tests(analysis: Analysis, futility_level: float) -> list[LookTest]:
@@ -63,17 +66,25 @@ def stopping_look(looks: Sequence[Look]) -> Look | None:
     return None
 
 
-def analysis_shares(looks: Sequence[Look], people: int, planned: int) -> list[float]:
+def analysis_shares(
+    sizes: Sequence[int],
+    looks: Sequence[Look],
+    people: int,
+    planned: int,
+    *,
+    is_amended: bool = False,
+) -> list[float]:
     """Return the shares of the planned people at the earlier looks, and at an analysis now.
 
+    `sizes` are those of the planned looks. Each that has come due counts, even if it was missed.
     People who had begun still finish once a study has stopped for a clear effect. The analysis
     with them takes that look's place (Whitehead's deletion method for overrunning).
     """
     stop = stopping_look(looks)
-    if stop and not stop.went_on and all(test.decision == CLEAR for test in stop.tests):
-        looks = looks[: stop.number - 1]
+    if stop and not (stop.went_on or is_amended) and all(t.decision == CLEAR for t in stop.tests):
+        sizes = sizes[: stop.number - 1]
     now = min(max(people, 1), planned)
-    return [n / planned for n in (*(k.annotators for k in looks if k.annotators < now), now)]
+    return [size / planned for size in (*(size for size in sizes if size < now), now)]
 
 
 def _key(test: LookTest) -> tuple[str, ...]:
@@ -81,8 +92,8 @@ def _key(test: LookTest) -> tuple[str, ...]:
 
 
 def _difference(row: Comparison | Preference) -> float | None:
-    """Return b minus a. A preference's own difference is the other way round."""
-    return -row.difference if isinstance(row, Preference) else row.difference
+    """Return b minus a, or for a preference how far a's win rate is from a half."""
+    return row.difference / 2 if isinstance(row, Preference) else row.difference
 
 
 def _decision(row: Comparison | Preference, futility_level: float) -> str:

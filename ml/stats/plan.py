@@ -25,6 +25,15 @@ class Primary(NamedTuple):
         return f"{pair} ({self.outcome})" if self.outcome else pair
 
 
+class PrimaryTest(NamedTuple):
+    """One of the tests that a primary comparison stands for."""
+
+    question: str
+    metric: str
+    a: str
+    b: str
+
+
 @dataclass(frozen=True)
 class AnalysisPlan:
     """What a study's design says about its analysis. By default, that follows from the answers."""
@@ -45,12 +54,16 @@ class AnalysisPlan:
     side_by_side: Sequence[str] = ()
     """The conditions between which people chose."""
     primary: Sequence[Primary] = ()
+    primary_ratings: Sequence[PrimaryTest] = ()
+    """The primary tests of ratings, which get a row even before anyone has given the rating."""
     equivalence: float | None = None
     """The margin of the equivalence tests, as a difference of rates or a share of a scale."""
     spans: Mapping[str, float] = field(default_factory=dict)
     """The width of each rating's scale, where that is known."""
     schedule: LookSchedule | None = None
     """In a sequential design, the earlier looks and then the present analysis."""
+    is_between_looks: bool = False
+    """Whether a sequential study is still recruiting, so that its primary tests have no verdict."""
     factors: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Each condition's level of each factor."""
     groups: Mapping[str, Mapping[str, Collection[str]]] = field(default_factory=dict)

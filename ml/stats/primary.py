@@ -14,6 +14,7 @@ from .preferences import Preference
 
 PRIMARY, EXPLORATORY = "primary", "exploratory"
 EQUIVALENT, NOT_EQUIVALENT = "equivalent", "not shown to be equivalent"
+NOT_FINAL = "not final"
 
 Row = Comparison | Preference
 
@@ -31,6 +32,10 @@ def apply_plan(
     A questionnaire's primary comparisons are one family for Holm's correction. The other
     comparisons then keep their interval and p-value, and get no corrected p-value and no verdict.
     """
+    found = {(row.question, row.metric, frozenset((row.a, row.b))) for row in ratings}
+    for test in plan.primary_ratings:
+        if (test.question, test.metric, frozenset((test.a, test.b))) not in found:
+            ratings.append(Comparison(*test, note="A condition has no such rating."))
     if margin := plan.equivalence:
         for rows in rates:
             rows[:] = [_with_equivalence(row, margin) for row in rows]
@@ -121,6 +126,8 @@ def _corrected(
     rows = list(rows)
     for at, p in zip(given, holm(values), strict=False):
         changes: dict[str, Any] = {f"{column}_holm": p} | verdict(rows[at], p < ALPHA)
+        if plan.is_between_looks:
+            changes = dict.fromkeys(changes, NOT_FINAL) | {f"{column}_holm": None}
         rows[at] = replace(rows[at], **changes)
     return rows
 

@@ -2,18 +2,21 @@
 
 import math
 from collections import Counter
-from itertools import combinations, pairwise, product
+from collections.abc import Iterator
+from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, Field, PlainValidator
 
-from ..conditions import RATINGS
+from ..conditions import PREFERENCE, RATINGS
 from ..data.responses import Weight
 from ..errors import InputError, suggestion
 from ..pages.questions.base import PERSON_MOMENTS, Question
 from ..pages.questions.choice import SingleChoice
 from ..settings import Settings
-from ..stats.plan import Primary, parse_primaries
+from ..stats.cells import metric_of
+from ..stats.plan import Primary, PrimaryTest, parse_primaries
+from ..stats.preferences import WIN_RATE
 from ..stats.sequential import SPENDING, LookSchedule
 from ..validators import LIST, NOT_BLANK, distinct, one_of
 from .design import Design
@@ -80,17 +83,17 @@ class AnalysisSettings(Settings):
         except ValueError as error:
             raise InputError(f"analysis.primary: {error}") from None
 
-    def family_size(self, protocol: Protocol) -> int:
+    def primary_tests(self, file: "StudyFile", protocol: Protocol) -> list[PrimaryTest]:
+        tests: dict[tuple[str, str, frozenset[str]], PrimaryTest] = {}
+        for primary in self.primaries(protocol):
+            for test in _tests_of(primary, file, protocol):
+                tests.setdefault((*test[:2], frozenset(test[2:])), test)
+        return list(tests.values())
+
+    def family_size(self, file: "StudyFile", protocol: Protocol) -> int:
         """Return the most primary tests that any one questionnaire has."""
-        design, tests = protocol.design, set[tuple[str, str, frozenset[str]]]()
-        ratings = [extra.name for extra in design.extras if _is_compared(extra, protocol)]
-        for (a, b, named), question in product(self.primaries(protocol), design.asked):
-            if named in ratings:
-                outcomes = [named]
-            else:
-                outcomes = (ratings if question == RATINGS else [""]) * (named in ("", question))
-            tests |= {(question, outcome, frozenset((a, b))) for outcome in outcomes}
-        return max(Counter(question for question, *_ in tests).values(), default=0)
+        questions = Counter(test.question for test in self.primary_tests(file, protocol))
+        return max(questions.values(), default=0)
 
     def look_sizes(self, planned: int) -> list[int]:
         """Return the people in each questionnaire at each interim look. The end is not one."""
@@ -116,7 +119,12 @@ class AnalysisSettings(Settings):
                 raise InputError(
                     f"analysis.{key}: needs two conditions, and answers that are scored or rated."
                 )
-        self.primaries(protocol)
+        for primary in self.primaries(protocol) if self.primary else ():
+            if not any(_tests_of(primary, file, protocol)):
+                raise InputError(
+                    f"analysis.primary: {primary} cannot be tested, since one of the two shows no "
+                    "explanation, and so is never asked for that rating."
+                )
         names = [extra.name for extra in grouping_questions(file.design)]
         for name in (name for name in self.by if name not in names):
             raise InputError(
@@ -124,11 +132,14 @@ class AnalysisSettings(Settings):
                 + (suggestion(name, names) if names else "Add one to design.extras.")
             )
 
-    def check_looks(self, planned: int) -> None:
+    def has_room_for_looks(self, planned: int) -> bool:
         looks = self.looks or 1
         last = 1 if isinstance(looks, list) and looks[-1] <= 1 else planned
         interim = looks - 1 if isinstance(looks, int) else len(looks) - (looks[-1] == last)
-        if len(self.look_sizes(planned)) < interim:
+        return len(self.look_sizes(planned)) >= interim
+
+    def check_looks(self, planned: int) -> None:
+        if not self.has_room_for_looks(planned):
             raise InputError(
                 f"analysis.looks: with {planned:,} people in each group, the looks cannot each "
                 f"have a different number of them, from 2 to {planned:,}. Raise design.annotators, "
@@ -140,6 +151,21 @@ def grouping_questions(design: Design) -> list[Question]:
     """Return the questions whose answers can divide people into groups."""
     about_people = design.extras_at(*PERSON_MOMENTS)
     return [e for e in about_people if e.is_rating or isinstance(e, SingleChoice)]
+
+
+def _tests_of(primary: Primary, file: "StudyFile", protocol: Protocol) -> Iterator[PrimaryTest]:
+    design, known = protocol.design, file.known_conditions()
+    are_explained = all(known[name].settings.shows_explanation for name in primary[:2])
+    ratings = [
+        extra.name
+        for extra in design.extras
+        if _is_compared(extra, protocol) and (are_explained or not extra.explained_only)
+    ]
+    for question in design.asked:
+        metrics = {PREFERENCE: [WIN_RATE], RATINGS: ratings}.get(question, [metric_of(question)])
+        if primary.outcome not in ("", question):
+            metrics = [name for name in ratings if name == primary.outcome]
+        yield from (PrimaryTest(question, metric, primary.a, primary.b) for metric in metrics)
 
 
 def _is_compared(extra: Question, protocol: Protocol) -> bool:

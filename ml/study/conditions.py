@@ -133,6 +133,10 @@ class ConditionSettings(Settings):
         return [entry.file for entry in self.entries if entry.file]
 
     @property
+    def shows_explanation(self) -> bool:
+        return any(not e.block_type or e.block_type.is_explanation for e in self.entries)
+
+    @property
     def shows_output(self) -> bool:
         return any(e.block_type and e.block_type.states_output for e in self.entries)
 

@@ -76,8 +76,9 @@ def test_names_stay_text_and_the_differences_match_ours(tmp_path):
     left_out = [each._replace(excluded=True, exclusion='a "b",\nc') for each in wrong]
     left_out += [each._replace(abstained=True) for each in wrong]
     primary = [("ne", HOSTILE), ("T", "NA")]
+    tests = [("simulatability", "replication", *pair) for pair in primary]
     folder = tmp_path / "a folder"
-    script = export(folder, kept + left_out, primary=primary, is_simulated=True)
+    script = export(folder, kept + left_out, primary=tests, is_simulated=True)
     printed = run(script, locale="C")
 
     assert script.read_text().startswith("# Simulated answers")

@@ -14,7 +14,7 @@ from ml.results.forecast import Aim
 from ml.results.planned_tables import look_table
 from ml.results.preregistration import analysis_sentences, boundary_table
 
-from ..preregistration import preregistration_files, zipped
+from ..preregistration import EMBARGO, preregistration_files, zipped
 
 
 @page
@@ -30,6 +30,7 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "study": study,
         "form": form,
+        "embargo": EMBARGO,
         "aim": AimForm(),
         "sentences": list(analysis_sentences(record.setup)),
         "tables": [*boundary_table(record.setup), *look_table(record.looks)],

@@ -42,6 +42,7 @@ def test_the_cheapest_designs_have_their_power_in_simulation(tmp_path):
     ("support", "name", "design", "analysis"),
     [
         (protocols, "forward", {"annotators": 9}, {"looks": 3}),
+        (protocols, "forward", {"annotators": 30}, {"looks": [10, 20]}),
         (protocols, "within", {"order": "blocks"}, {}),
         (protocols, "forward", {"pool": 8, "judgements": 2, "annotators": 4}, {}),
         (protocols, "learn_test", {}, {}),
@@ -63,7 +64,7 @@ def test_each_proposal_is_a_valid_study_with_the_cost_and_power_that_it_claims(
     for each in proposals:
         again = power(with_design(path, each), *aim)
         assert (again["cost"], again["minutes"]) == (each["cost"], each["minutes"])
-        assert again["corrected"]["power"] == pytest.approx(each["power"], abs=0.01)
+        assert again["corrected"]["power"] == pytest.approx(each["power"])
         assert each["power"] >= 0.8
         assert (again["conditions"], again["questions"]) == (
             found["conditions"],

@@ -80,6 +80,7 @@ def assert_reproduced():
     [
         ({"primary": "usefull - ne"}, "analysis.primary: 'usefull' is not a condition. Did you"),
         ({"primary": "placebo - ne"}, "'placebo' is not a condition"),
+        ({"primary": "helpful: useful - ne"}, "is never asked for that rating"),
         ({"equivalence": 5}, "analysis.equivalence: should be a share, such as 0.05"),
         ({"looks": [0.8, 0.5]}, "analysis.looks: should be a number of analyses"),
         ({"looks": [0.5, 20]}, "analysis.looks: should be a number of analyses"),
@@ -91,7 +92,7 @@ def assert_reproduced():
 )
 def test_a_plan_that_cannot_be_followed_is_refused_before_the_build(build, analysis, error):
     with pytest.raises(InputError, match=error):
-        build(analysis, annotators=4, extras=[SKILL])
+        build(analysis, annotators=4, extras=[SKILL, "helpful"])
 
 
 def test_the_registered_hash_is_the_one_that_opening_freezes(build, tmp_path, come):
@@ -149,6 +150,10 @@ def test_every_departure_is_stated_and_travels_in_the_bundle(build, come, export
     for path in ("", "plan/"):
         assert "A &lt;b&gt;reviewer" in researcher.get(f"/studies/tiny/{path}").text
     assert_reproduced()
+    run("study", "amend", "tiny", "--json", "--correct", 1, "--reason", "Better words")
+    assert ("Better words" in text_of("methods.md"), "reviewer" in text_of("methods.md")) == (1, 0)
+    with pytest.raises(InputError, match="not both"):
+        run(*amend, "--by", "skill", "--without", "by")
 
 
 def test_the_plan_page_amends_only_what_its_editor_changed(build, researcher, client):
@@ -174,6 +179,8 @@ def test_a_clear_effect_at_a_look_pauses_recruiting(build, come, exported, resea
     study = build(PRIMARY | {"looks": [4, 5]}, annotators=6, items=12)
     come(study, 7)
     assert (study.state, study.looks.count()) == ("open", 0)
+    so_far = next(r for r in exported("comparisons.csv") if r["role"] == "primary")
+    assert (so_far["p_holm"], so_far["verdict"]) == ("", "not final")
     come(study, 1)
     (look,) = exported("looks.csv")
     assert (look["annotators"], look["decision"], study.state) == ("4", "clear effect", "paused")
@@ -183,6 +190,7 @@ def test_a_clear_effect_at_a_look_pauses_recruiting(build, come, exported, resea
     primary = next(r for r in exported("comparisons.csv") if r["role"] == "primary")
     assert (primary["p_holm"], primary["verdict"]) == (look["p_holm"], "b is higher")
     assert "We did not depart" in text_of("methods.md")
+    assert "boundary for a clear effect, so we stopped recruiting" in text_of("methods.md")
 
     study_set_admission(study, "open")
     come(study, 4)
@@ -204,6 +212,42 @@ def test_a_look_with_no_difference(build, come, exported, keys, decision, state)
     study = build({"looks": [0.75]} | keys, annotators=4, items=6)
     come(study, 6, plain=lambda output: output)
     assert ([r["decision"] for r in exported("looks.csv")], study.state) == ([decision], state)
+
+
+def test_a_look_that_no_worker_took_in_time_is_a_departure(build, take_part):
+    study = build({"looks": [2]}, annotators=3)
+    for number in range(6):
+        take_part(study, number=number)
+    assert "Look 1 was not taken when it came due" in text_of("results.md")
+    do_jobs()
+    assert "Look 1 was taken late" in text_of("methods.md")
+    assert "so we stopped" not in text_of("methods.md")
+
+
+def test_closing_a_sequential_study_makes_its_verdict_final(build, come, researcher):
+    def verdict():
+        researcher.get("/studies/tiny/")
+        do_jobs()
+        return researcher.get("/studies/tiny/").context["tables"][1].rows[0][-1].main
+
+    come(study := build({"looks": 2}, annotators=20), 4)
+    assert verdict() == "not final"
+    study_set_admission(study, "closed")
+    assert verdict() == "no clear difference"
+    assert "p-values hold only if that did not depend" in text_of("results.md")
+
+
+def test_a_primary_rating_counts_before_anyone_gives_it_and_has_no_power(build, come, exported):
+    trust = {"name": "trust", "when": "end", "question": "?", "required": False}
+    build({"primary": ["useful - ne", "trust: useful - ne"]}, extras=[trust])
+    (row,) = exported("rating_comparisons.csv")
+    assert (row["role"], row["verdict"]) == ("primary", "cannot tell")
+    assert 'c("simulatability", "trust", "ne", "useful")' in text_of("analysis.R")
+    (found,) = run("power", "tiny", "--cheapest", "--gain", 0.3, "--json")
+    assert (found["other_outcomes"], found["cheapest"]["design"]["protocol"]) == (
+        ["trust"],
+        "forward",
+    )
 
 
 def test_a_rehearsal_takes_the_looks_and_stops_where_the_study_would(build, exported):

@@ -68,6 +68,7 @@ def test_a_study_stops_once_every_comparison_has_crossed_a_boundary_at_some_look
     ("looks", "people", "shares"),
     [
         ([], 0, [1]),
+        ([], 30, [10, 20, 30]),
         ([look(1, "undecided")], 10, [10]),
         ([look(1, "undecided"), look(2, "undecided")], 45, [10, 20, 30]),
         ([look(1, "undecided"), look(2, "clear effect")], 22, [10, 22]),
@@ -77,4 +78,4 @@ def test_a_study_stops_once_every_comparison_has_crossed_a_boundary_at_some_look
     ],
 )
 def test_an_analysis_spends_what_the_earlier_looks_have_left(looks, people, shares):
-    assert analysis_shares(looks, people, 30) == [n / 30 for n in shares]
+    assert analysis_shares([10, 20], looks, people, 30) == [n / 30 for n in shares]

@@ -21,6 +21,9 @@ _RELIANCE_NOTE = (
     "the model's advice. If they were, add --set question=accuracy, which also tests them against "
     "the model alone. If not, disregard it."
 )
+_EQUIVALENCE_NOTE = (
+    "the ratings get no equivalence test, since the range of their scales is unknown."
+)
 
 
 class Command(base.ConsoleCommand):
@@ -49,6 +52,9 @@ class Command(base.ConsoleCommand):
             self.log_notes(notes)
             name = ", ".join(map(str, paths))
             analysis = analyse(responses, _plan(name, responses, options))
+            _check_tested(name, analysis)
+            if analysis.equivalence and analysis.rating_comparisons:
+                self.log_notes([f"{name}: {_EQUIVALENCE_NOTE}"])
             self.log_notes(dict.fromkeys(f"{name}: {each.text}" for each in analysis.cautions))
             if any(row.question != "accuracy" for row in analysis.reliance):
                 self.log_notes([f"{name}: {_RELIANCE_NOTE}"])
@@ -81,3 +87,10 @@ def _plan(name: str, responses: list[Response], options: dict[str, Any]) -> Anal
         raise InputError(f"{name}: --primary: {error}") from None
     weight: Weight = options["weight"] or "people"
     return AnalysisPlan(weight=weight, primary=primary, equivalence=options["equivalence"])
+
+
+def _check_tested(name: str, analysis: Analysis) -> None:
+    for primary in analysis.primary:
+        own = (row for row in analysis.primary_tests if (row.a, row.b) == primary[:2])
+        if not any(primary.outcome in ("", row.question, row.metric) for row in own):
+            raise InputError(f"{name}: --primary: the answers cannot test {primary}.")
