@@ -57,6 +57,7 @@ def walk(client, study, fill=lambda page: {"answer": 0}):
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.journey
 def test_a_planted_effect_comes_out_and_a_placebo_has_none(client, build, exported, tmp_path, name):
     items, people = (24, 9) if name == "within" else (12, 5)
     pool = {"pool": 20} if name == "pool" else {}
@@ -178,6 +179,7 @@ def test_an_edit_is_shown_marked_beside_its_original_and_scored_by_its_own_outpu
 
 
 @pytest.mark.parametrize("protocol", ["learn_test", "counterfactual", "within"])
+@pytest.mark.journey
 def test_every_condition_works_in_every_protocol(
     researcher, build_study, backbone, masked_model, finish, exported, tmp_path, protocol
 ):

@@ -75,6 +75,7 @@ def test_a_classifier_whose_guessed_order_is_wrong_is_not_saved(tmp_path, backbo
     assert train(["Schlecht", "Gut"])["accuracy"] == 1
 
 
+@pytest.mark.journey
 def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, monkeypatch):
     study = Path(model("toy", "--out", tmp_path, "--rows", 60)["study"])
     study.write_text(study.read_text().replace("[model]", "[model]\nepochs = 2\nhidden_size = 4"))
@@ -113,6 +114,7 @@ def test_a_collapse_is_in_the_result_and_on_the_page(tmp_path):
     assert "MMI: The selector has collapsed" in page
 
 
+@pytest.mark.journey
 def test_a_sweep_encodes_once_and_agrees_with_training(tmp_path, backbone, monkeypatch):
     study = tiny.write_study(tmp_path, backbone, model={"epochs": 1, "settling_steps": 5})
     trained, rows, encode = model("train", study, "--out", tmp_path / "m"), [], states.token_states
@@ -156,6 +158,7 @@ def test_an_interrupted_sweep_trains_only_what_is_left(tmp_path, backbone, monke
     assert tried == [1, 2, 2, 3]
 
 
+@pytest.mark.journey
 def test_a_later_sweep_adds_to_the_first_unless_the_study_has_changed(tmp_path, backbone):
     study, out = tiny.write_study(tmp_path, backbone), tmp_path / "sweep"
     model("sweep", study, "--out", out, "--k", "2", "--seeds", "0,1")

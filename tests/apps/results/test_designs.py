@@ -31,6 +31,7 @@ SAID = {
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.journey
 def test_a_design_can_be_read_exported_and_reproduced(
     build_study, take_part, researcher, tmp_path, name
 ):

@@ -70,6 +70,7 @@ def cards(condition):
     return {card.item.row: card for card in found}
 
 
+@pytest.mark.journey
 def test_a_study_goes_from_its_prompts_to_a_bundle_that_has_them(
     build, take_part, exported, tmp_path
 ):
