@@ -11,7 +11,11 @@ from playwright.sync_api import sync_playwright
 PHONE = {"width": 320, "height": 640}
 DESKTOP = {"width": 1200, "height": 800}
 
-_RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
+_RULES = {
+    "runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"],
+    # Every rule still runs. Describing each element that passes would take most of the time.
+    "resultTypes": ["violations"],
+}
 _AXE, _SHOTS = Axe(), count(1)
 
 

@@ -95,6 +95,7 @@ def test_a_planted_effect_comes_out_and_a_placebo_has_none(client, build, export
 
 
 @pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.journey
 def test_every_page_of_a_researcher_opens(researcher, build, finish, name):
     person = finish(study := build(name, tiny.EVERY_PAGE | {"practice": {"items": 2}}), answer=1)
     row = person.trials.filter(kind="item").first().card.item.row
@@ -219,6 +220,7 @@ def test_too_few_edits_that_change_the_output_are_refused(build_study, backbone,
 
 
 @pytest.mark.parametrize("name", ["within", "pool"])
+@pytest.mark.journey
 def test_whoever_drops_out_or_comes_back_a_full_study_is_balanced(build, name):
     study = build(name, items=4, pool=8, annotators=4)
     seats_raise(study, 8)

@@ -175,6 +175,7 @@ def test_the_plan_page_amends_only_what_its_editor_changed(build, researcher, cl
     assert client.post(address, form).status_code == 403
 
 
+@pytest.mark.journey
 def test_a_clear_effect_at_a_look_pauses_recruiting(build, come, exported, researcher, client):
     study = build(PRIMARY | {"looks": [4, 5]}, annotators=6, items=12)
     come(study, 7)

@@ -59,6 +59,7 @@ def packed(files, path, *, rehash=False):
     return path
 
 
+@pytest.mark.journey
 def test_a_study_is_exported_rescored_imported_and_combined(
     researcher, build_study, finish, backbone, tmp_path
 ):

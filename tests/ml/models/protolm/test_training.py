@@ -120,6 +120,7 @@ def test_the_baseline_is_a_probe_when_the_backbone_has_no_head(tmp_path):
     assert "linear probe" in evaluation.notes[0]
 
 
+@pytest.mark.journey
 def test_five_classes_on_a_frozen_backbone_that_was_never_trained_match_the_probe(tmp_path):
     def rows(count, seed):
         """Each is labelled by its first word."""
