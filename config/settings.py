@@ -161,8 +161,5 @@ LOGGING = {
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "WARNING"},
-        "waitress.queue": {"level": "ERROR"},
-    },
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}},
 }

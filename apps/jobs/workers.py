@@ -21,12 +21,17 @@ logger = logging.getLogger(__name__)
 def poll(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True) -> None:
     """Call `action` every second. A database error is logged, and the loop continues."""
     while keep_going():
-        try:
-            action()
-        except Error as error:
-            logger.warning("The database cannot be reached: %s", error)
-            connection.close()
+        try_once(action)
         time.sleep(1)
+
+
+def try_once(action: Callable[[], None]) -> None:
+    """Call `action`. A database error is logged, and the next call connects afresh."""
+    try:
+        action()
+    except Error as error:
+        logger.warning("The database cannot be reached: %s", error)
+        connection.close()
 
 
 def run_celery_worker(queues: Sequence[str], heartbeat: Path | None = None) -> None:

@@ -1,32 +1,32 @@
-"""The web server."""
+"""The web server: gunicorn on Linux, and one uvicorn process elsewhere."""
 
-import multiprocessing
 import os
-import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
-from typing import Any
 
+import uvicorn
 from django.conf import settings
-from django.db import connections
 from django.urls import reverse
-from waitress.server import create_server
 
+from apps.jobs.workers import poll
 from ml.errors import InputError
 
-from .job_runners import exit_with_parent, supervise_job_runners
+from .connections import UVICORN_OPTIONS
+from .handler import LaneHandler
+from .job_runners import JobRunners
 
 LOOPBACK = "127.0.0.1"
-# Threads contend for the GIL, but with only one a slow export would block annotators.
-_THREADS = 4
-# The largest upload is a bundle, plus the rest of its form.
-_MAX_REQUEST_BYTES = 501 * 2**20
+CAN_FORK = sys.platform == "linux"
+"""Windows has no fork, and on macOS a forked process can crash in the system's libraries."""
+BACKLOG = 2048
+_OPEN_FILES = 65_536
 
 
 def listen(port: int, host: str = LOOPBACK) -> socket.socket:
     try:
-        return socket.create_server((host, port), backlog=1024)
+        return socket.create_server((host, port), backlog=BACKLOG)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         flags = "--port" if host == LOOPBACK else "--host or --port"
@@ -34,52 +34,41 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
 
 
 def default_process_count() -> int:
-    """Return one process for each core, up to 4. Outside Linux forking is unsafe, so return 1."""
-    return min(len(os.sched_getaffinity(0)), 4) if sys.platform == "linux" else 1
+    """Return one process for each core, up to 4, or 1 where processes cannot be forked."""
+    return min(len(os.sched_getaffinity(0)), 4) if CAN_FORK else 1
 
 
-def serve(port: int, host: str, processes: int, on_ready: Callable[[], None]) -> None:
-    from config.wsgi import application
-
-    if processes > 1 and sys.platform != "linux":
+def serve(
+    port: int, host: str, processes: int, on_ready: Callable[[], None], *, annotators_only: bool
+) -> None:
+    if processes > 1 and not CAN_FORK:
         raise InputError("--processes: more than 1 works only on Linux.")
-    listener = listen(port, host)
-
-    def run() -> None:
-        create_server(
-            application,
-            sockets=[listener],
-            threads=_THREADS,
-            connection_limit=500,
-            ident="",
-            max_request_body_size=_MAX_REQUEST_BYTES,
-            **_proxy_options(),
-        ).run()
-
-    # Turning SIGTERM into SystemExit lets waitress finish its requests, and ends the children.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    listener, handler = listen(port, host), LaneHandler(annotators_only=annotators_only)
+    runners = JobRunners(is_needed=not settings.REDIS_URL)
+    _allow_many_connections()
+    # An answer gives up the GIL at each query. By default a busy page would keep it 5 ms each time.
+    sys.setswitchinterval(0.001)
     # The views are imported now, so that the processes share them in memory.
     reverse("annotate:join", args=["code"])
-    connections.close_all()
-    for _ in range(processes - 1):
-        multiprocessing.get_context("fork").Process(
-            target=_serve_in_child, args=[run], daemon=True
-        ).start()
-    if not settings.REDIS_URL:
-        supervise_job_runners()
     on_ready()
-    run()
+    if CAN_FORK:
+        from .forking import serve_forked
+
+        serve_forked(handler, listener, processes, runners)
+        return
+    threading.Thread(target=poll, args=[runners.check], daemon=True).start()
+    try:
+        uvicorn.Server(uvicorn.Config(handler, **UVICORN_OPTIONS)).run([listener])
+    finally:
+        runners.stop()
 
 
-def _serve_in_child(run: Callable[[], None]) -> None:
-    exit_with_parent()
-    run()
+def _allow_many_connections() -> None:
+    """Raise the limit on open files, which by default idle connections could soon use up."""
+    if sys.platform != "win32":
+        import resource
 
-
-def _proxy_options() -> dict[str, Any]:
-    """Return waitress's options for running behind an HTTPS proxy.
-
-    A request counts as HTTPS unless the proxy says otherwise, so that redirects cannot loop.
-    """
-    trusted = {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-proto"}
-    return {"url_scheme": "https", **trusted} if settings.SECURE_SSL_REDIRECT else {}
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS reports no hard limit, yet refuses more than this.
+        most = 10_240 if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))

@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from apps.console import base
 from apps.console.options.numbers import int_between
 from apps.server.database import prepare_database
@@ -24,8 +26,17 @@ class Command(base.ConsoleCommand):
             metavar="N",
             help="default: on Linux, one for each core, up to 4",
         )
+        parser.add_argument(
+            "--annotators-only",
+            action="store_true",
+            help="serve no researcher's page and no API, as behind a tunnel",
+        )
 
     def handle(self, *args: Any, port: int, host: str, processes: int, **options: Any) -> None:
         prepare_database()
         ready = f"Serving on http://{host}:{port}/ (Ctrl-C stops it)."
-        serve(port, host, processes, lambda: self.log(ready))
+        if annotators_only := options["annotators_only"]:
+            ready += " Only annotators' pages are served."
+            if not settings.PUBLIC_URL:
+                ready += " To admit people from elsewhere, set SECONDGUESS_URL to the public address."
+        serve(port, host, processes, lambda: self.log(ready), annotators_only=annotators_only)

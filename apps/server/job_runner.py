@@ -1,0 +1,48 @@
+"""A child process of `serve`, which runs the jobs of one queue."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+import django
+
+_IDLE_SECONDS = 60
+
+
+def run_queue(name: str) -> None:
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    # Ctrl-C is for the server, which then stops this process.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # SystemExit requeues a running job without counting a failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if sys.platform != "win32":
+        os.nice(10)
+    django.setup()
+
+    from django.conf import settings
+
+    from apps.jobs.models import Queue
+    from apps.jobs.running import jobs_for_pages, jobs_run_queued
+    from apps.jobs.workers import poll
+
+    # Leave the user's folder, as a Celery worker does: libraries would take a subfolder named like
+    # a Hub model for that model.
+    os.chdir(settings.ROOT)
+    queue, last_busy_at = Queue(name), time.monotonic()
+
+    def work() -> None:
+        nonlocal last_busy_at
+        had_work = jobs_for_pages(queue).exists()
+        jobs_run_queued(queue)
+        last_busy_at = time.monotonic() if had_work else last_busy_at
+
+    # The gpu runner exits when idle, which is the only way to free a model's memory.
+    poll(work, lambda: queue == Queue.CPU or time.monotonic() - last_busy_at < _IDLE_SECONDS)
+
+
+def _exit_with_server() -> None:
+    """Exit when standard input ends, which it does even if the server is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
