@@ -37,7 +37,7 @@ POTATO_RUNS = 2
 STORED = 100_000
 LABELS = ["negative", "positive"]
 
-_STORE = f"""
+STORE_ANSWERS = f"""
 from django.db import transaction
 from django.utils import timezone
 from apps.annotate import models, seating
@@ -190,7 +190,7 @@ def compare(title: str, versions: dict[str, Version], runs: int, potato: float) 
     """Print the rates in an empty study, and then in one with many answers."""
     for is_filled in (False, True):
         for version in versions.values() if is_filled else ():
-            version.site.run("shell", "-c", _STORE, timeout=None).check_returncode()
+            version.site.run("shell", "-c", STORE_ANSWERS, timeout=None).check_returncode()
         results = time_versions(versions, runs)
         for name, (rate, facts) in results.items():
             ratios = f"{rate / potato:.1f} times Potato"

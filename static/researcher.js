@@ -3,6 +3,20 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.detail.elt.matches("#live:has(details[open])")) event.preventDefault();
 });
 
+// A page that refreshes itself says when it no longer can, rather than go on showing old figures.
+function showStaleNotice(id) {
+  for (const notice of document.querySelectorAll(".stale")) notice.hidden = notice.id !== id;
+}
+document.addEventListener("htmx:sendError", () => showStaleNotice("unreachable"));
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const { status, responseURL } = event.detail.xhr;
+  const signIn = document.querySelector("#signed-out a");
+  if (new URL(responseURL).pathname === signIn.pathname) {
+    event.detail.shouldSwap = false;
+    showStaleNotice("signed-out");
+  } else showStaleNotice(status >= 400 ? "unreachable" : null);
+});
+
 // Browsers offer the clipboard only on HTTPS and on the machine itself. Elsewhere, this selects.
 for (const button of document.querySelectorAll("[data-copies]")) {
   const source = document.getElementById(button.dataset.copies);

@@ -77,6 +77,6 @@ def cached_pages(seat_id: int) -> SeatPages:
 
     The result's `study.admission` may be stale.
     """
-    seat = Seat.objects.select_related("study", "questionnaire").get(pk=seat_id)
+    seat = Seat.all_objects.select_related("study", "questionnaire").get(pk=seat_id)
     key = (seat.study.join_code, seat.questionnaire_id)
     return _IN_USE.setdefault(key, QuestionnairePages(seat.study, seat.questionnaire)).of_seat(seat)

@@ -4,10 +4,11 @@ import secrets
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Exists, Max, OuterRef, Subquery
 from django.utils import timezone
 
 from apps.studies.models import Seat, Study, new_code
+from apps.studies.seats import seats_each
 from apps.studies.services import studies_exclusive_of
 
 from .arrivals import ANONYMOUS, Refused, Visitor
@@ -30,17 +31,24 @@ def annotator_known(study: Study, visitor: Visitor, ticket: str = "") -> Annotat
 def admission_check(study: Study, visitor: Visitor) -> None:
     """Refuse a newcomer who could not be seated now. This takes nothing."""
     _check_allowed(study, visitor, studies_exclusive_of(study) if visitor.key else [])
-    if not _emptiest(study):
+    if not _emptiest(study)[0]:
         found_full.send_robust(Study, study=study)
-        if not _emptiest(study):
+        if not _emptiest(study)[0]:
             raise Refused("full")
 
 
 def seat_claim(*, study: Study, ticket: str, visitor: Visitor = ANONYMOUS) -> Annotator:
     """Seat someone who has consented, in a least-filled questionnaire, unless they have a seat."""
-    if study.state == "open" and not _emptiest(study):
-        # Before the lock, since a listener may wait on the network.
-        found_full.send_robust(Study, study=study)
+    # A newcomer who must be refused takes no lock, so a flood at a full study holds up no answer.
+    if known := annotator_known(study, visitor, ticket):
+        return known
+    try:
+        admission_check(study, visitor)
+    except Refused:
+        # A copy of this same consent may have taken the last seat a moment ago.
+        if known := annotator_known(study, visitor, ticket):
+            return known
+        raise
     rivals = studies_exclusive_of(study) if visitor.key else []
     with transaction.atomic():
         # Claims queue on the rows of the study and of those exclusive of it. Skipping locked seats
@@ -52,9 +60,7 @@ def seat_claim(*, study: Study, ticket: str, visitor: Visitor = ANONYMOUS) -> An
         if known := annotator_known(study, visitor, ticket):
             return known
         _check_allowed(study, visitor, rivals)
-        seats = study.seats.filter(questionnaire__in=_emptiest(study))
-        seat = seats.exclude(pk__in=_seated(study).values("seat")).first()
-        if seat is None:
+        if (seat := _first_free_seat(study)) is None:
             raise Refused("full")
         return _seat(seat, ticket_new() if visitor.key else ticket, visitor)
 
@@ -65,10 +71,22 @@ def vacancies(study: Study) -> dict[int, tuple[int, int]]:
     Someone who comes back after their lease fills one again, so the first may be the greater.
     But where seats differ in their items or order, two people in one cannot make up for another.
     """
+    # With a join in place of this subquery, Postgres may choose to read every seat.
+    cell = Subquery(Seat.all_objects.filter(pk=OuterRef("seat")).order_by().values("questionnaire"))
     people = Count("seat", distinct=not study.protocol.seats_are_alike)
-    filled = dict(_seated(study).values_list("seat__questionnaire").annotate(people))
-    seats = study.seats.order_by().values_list("questionnaire").annotate(Count("pk"))
-    return {pk: (filled.get(pk, 0), count) for pk, count in seats}
+    filled = dict(_seated(study).annotate(cell=cell).values_list("cell").annotate(people))
+    each = seats_each(study)
+    return {
+        pk: (filled.get(pk, 0), each) for pk in study.questionnaires.values_list("pk", flat=True)
+    }
+
+
+def last_used_seat(study: Study) -> int:
+    """Return the highest number of a seat that someone holds, or has sent a page in."""
+    people = Annotator.objects.filter(study=study)
+    sent = Trial.objects.filter(annotator=OuterRef("pk"), answers__isnull=False)
+    users = people.seated() | people.filter(Exists(sent))
+    return users.aggregate(last=Max("seat__number"))["last"] or 0
 
 
 def lease_renew(annotator: Annotator, study: Study) -> None:
@@ -89,9 +107,24 @@ def _seated(study: Study) -> AnnotatorQuerySet:
     return Annotator.objects.filter(study=study).seated()
 
 
-def _emptiest(study: Study) -> list[int]:
-    with_room = {pk: filled for pk, (filled, seats) in vacancies(study).items() if filled < seats}
-    return [pk for pk, filled in with_room.items() if filled == min(with_room.values())]
+def _emptiest(study: Study) -> tuple[list[int], int]:
+    """Return the least-filled questionnaires that have room, and the last seat worth looking at.
+
+    Seats come in blocks with one for each questionnaire, so one that n people fill has a free seat
+    in the first n + 1 blocks, however many seats follow.
+    """
+    cells = vacancies(study)
+    with_room = {pk: filled for pk, (filled, seats) in cells.items() if filled < seats}
+    fewest = min(with_room.values(), default=0)
+    return [pk for pk, filled in with_room.items() if filled == fewest], (fewest + 1) * len(cells)
+
+
+def _first_free_seat(study: Study) -> Seat | None:
+    emptiest, last = _emptiest(study)
+    seats = Seat.all_objects.filter(study=study, number__lte=last, questionnaire__in=emptiest)
+    if seat := seats.exclude(pk__in=_seated(study).values("seat")).defer("pages").first():
+        seat.study = study
+    return seat
 
 
 def _check_allowed(study: Study, visitor: Visitor, rivals: list[int]) -> None:

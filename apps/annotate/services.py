@@ -28,10 +28,9 @@ def needs_instructions(annotator: Annotator) -> bool:
 
 
 def annotator_start(annotator: Annotator) -> None:
-    """Note that the instructions have been read."""
+    """Note that the instructions have been read. Only an answer renews the seat's lease."""
     if needs_instructions(annotator):
         Annotator.objects.filter(pk=annotator.pk, started_at=None).update(started_at=timezone.now())
-    lease_renew(annotator, cached_pages(annotator.seat_id).study)
 
 
 def trial_show_next(annotator: Annotator) -> int | None:

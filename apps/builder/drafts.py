@@ -10,6 +10,7 @@ from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
 from apps.results.records import Source, setup_of
 from apps.studies.models import Draft, Study
 from apps.studies.services import slug_is_taken
+from apps.studies.staging import studies_purge, study_discard
 from ml.errors import InputError
 from ml.study.documents import parse_document
 
@@ -49,15 +50,15 @@ def draft_copy(study: Draft | Source) -> Draft:
     return draft_create(project=study.project, text=document_text(document))
 
 
-@transaction.atomic
 def draft_save(draft: Draft, text: str) -> None:
-    _check_changeable(draft)
     if (file := validate_study_text(text, draft.project_id)).slug != draft.slug:
         raise InputError(
             f"slug: should stay {draft.slug!r}. For another, upload it as a new study."
         )
-    draft.text, draft.title = text, file.title
-    draft.save(update_fields=["text", "title"])
+    with transaction.atomic():
+        _check_changeable(draft)
+        draft.text, draft.title = text, file.title
+        draft.save(update_fields=["text", "title"])
 
 
 def draft_strike(draft: Draft, ids: list[str]) -> None:
@@ -88,15 +89,16 @@ def draft_cancel(draft: Draft) -> None:
         draft.refresh_from_db()
 
 
-@transaction.atomic
 def draft_delete(draft: Draft) -> None:
-    _check_changeable(draft)
-    orders_withdraw(draft.slug)
-    if draft.study:
-        if hasattr(draft.study, "listing"):
-            raise InputError("It has a draft on Prolific, so it cannot be deleted.")
-        draft.study.delete()
-    draft.delete()
+    with transaction.atomic():
+        _check_changeable(draft)
+        orders_withdraw(draft.slug)
+        if draft.study:
+            if hasattr(draft.study, "listing"):
+                raise InputError("It has a draft on Prolific, so it cannot be deleted.")
+            study_discard(draft.study)
+        draft.delete()
+    studies_purge()
 
 
 def _locked(draft: Draft) -> Draft:

@@ -33,15 +33,17 @@ from .documents import validate_study_text
 from .models import ProjectModel
 
 
-@transaction.atomic
 def model_create(
     *, project: Project, name: str, text: str, is_confirmed: bool = False
 ) -> ProjectModel:
     """Create a model and start its report, unless that calls the endpoint and must be confirmed."""
     table = validate_study_text(text, project.pk).model
-    model = ProjectModel.objects.create(project=project, name=name, kind=table["kind"], text=text)
-    if is_confirmed or not table.get("endpoint"):
-        model_start(model)
+    with transaction.atomic():
+        model = ProjectModel.objects.create(
+            project=project, name=name, kind=table["kind"], text=text
+        )
+        if is_confirmed or not table.get("endpoint"):
+            model_start(model)
     return model
 
 

@@ -1,12 +1,12 @@
 from collections.abc import Sequence
+from functools import partial
 
+from apps.jobs.steps import write_in_steps
 from ml.data.examples import Example
 from ml.data.labels import Labels
 from ml.hashing import digest
 
 from .models import Corpus, CorpusRow
-
-_BATCH_SIZE = 2000
 
 
 def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
@@ -16,13 +16,8 @@ def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
         defaults={"labels": labels.pairs()},
     )
     if corpus.examples.count() < len(examples):
-        # Each batch is its own transaction: on SQLite, a long one would block annotators' answers.
-        for start in range(0, len(examples), _BATCH_SIZE):
-            batch = examples[start : start + _BATCH_SIZE]
-            rows = [
-                CorpusRow(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in batch
-            ]
-            CorpusRow.objects.bulk_create(rows, ignore_conflicts=True)
+        rows = (CorpusRow(corpus=corpus, row=e.row, texts=e.texts, label=e.label) for e in examples)
+        write_in_steps(rows, partial(CorpusRow.objects.bulk_create, ignore_conflicts=True))
     return corpus
 
 

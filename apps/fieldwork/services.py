@@ -2,11 +2,9 @@
 
 from apps.annotate.models import Annotator
 from apps.annotate.quality import exclusion_reword
-from apps.recruiting.models import Listing
 from apps.recruiting.prolific.listings import admission_sync
 from apps.results.services import scores_invalidate
 from apps.studies.models import Study
-from apps.studies.seats import seats_raise
 from apps.studies.services import study_set_admission
 from ml.errors import InputError
 
@@ -34,11 +32,3 @@ def reason_change(annotator: Annotator, reason: str) -> str:
     exclusion_reword(annotator, reason=reason)
     scores_invalidate(annotator.study_id)
     return f"The reason for excluding {annotator} is changed."
-
-
-def seats_change(study: Study, each: int) -> str:
-    added = seats_raise(study, each)
-    message = f"Added {added} seat(s), to make {each} for each question and condition."
-    if added and Listing.objects.filter(study=study).exists():
-        message += f" To buy places for them, run: secondguess prolific places {study.slug}"
-    return message

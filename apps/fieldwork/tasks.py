@@ -10,6 +10,7 @@ from apps.jobs.services import job_enqueue, task
 from apps.recruiting.prolific.listings import admission_sync
 from apps.results.looks import look_due, looks_take
 from apps.studies.models import Study
+from apps.studies.seats import seats_offer, seats_write
 from ml.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,15 @@ def look(lease: Lease, *, study_id: int, size: int) -> None:
         # The study admits no one, so newcomers are asked to return their places.
         logger.warning("%s is paused, but Prolific has not followed. %s", study.slug, error)
     lease.finish(lambda: None)
+
+
+@task("seats", Queue.CPU)
+def seats(lease: Lease, *, study_id: int, each: int) -> None:
+    """Write a study's new seats. They go on offer only if the job has not been cancelled."""
+    if (study := Study.objects.filter(pk=study_id).first()) is None:
+        raise InputError("The study was rebuilt or deleted, so no seats were added.")
+    seats_write(study, planned := study.protocol.seats(each), lease.progress)
+    lease.finish(lambda: seats_offer(study, len(planned)))
 
 
 @receiver(seat_finished)

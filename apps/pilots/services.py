@@ -8,6 +8,7 @@ from apps.classifiers.ledger import estimate_check
 from apps.classifiers.library import resolve_model_source
 from apps.jobs.models import Job
 from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
+from apps.jobs.steps import delete_in_steps, write_in_steps
 from apps.jobs.waiting import jobs_wait
 from apps.studies.models import Study
 from ml.errors import InputError
@@ -41,7 +42,6 @@ def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
     return Pilot.objects.get_or_create(study=study, source=source, at_endpoint=at_endpoint)[0]
 
 
-@transaction.atomic
 def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
     """Start a pilot from the pages.
 
@@ -52,11 +52,15 @@ def pilot_start(study: Study, name: str, *, at_endpoint: bool) -> Pilot:
     except InputError as error:
         raise InputError(f"The model {error}") from None
     pilot = pilot_get(study, source, at_endpoint=at_endpoint)
-    pilot_resume(pilot)
+    try:
+        pilot_resume(pilot)
+    except InputError:
+        # A pilot that was refused at its first start is not listed.
+        Pilot.objects.filter(pk=pilot.pk, job=None, replies=None).delete()
+        raise
     return pilot
 
 
-@transaction.atomic
 def pilot_resume(pilot: Pilot) -> None:
     """Have the pilot's unanswered prompts asked, unless that is under way."""
     if pilot.job and pilot.job.state in Job.UNFINISHED:
@@ -65,10 +69,11 @@ def pilot_resume(pilot: Pilot) -> None:
     if not pilot.is_done:
         if pilot.at_endpoint:
             estimate_check(pilot_calls(pilot.study, pilot.source))
-        # Otherwise an earlier run's failure would count against this one.
-        orders_withdraw(pilot.owner)
-        pilot.job = job_enqueue("pilot", title="Preparing", pilot_id=pilot.pk)
-        pilot.save(update_fields=["job"])
+        with transaction.atomic():
+            # Otherwise an earlier run's failure would count against this one.
+            orders_withdraw(pilot.owner)
+            pilot.job = job_enqueue("pilot", title="Preparing", pilot_id=pilot.pk)
+            pilot.save(update_fields=["job"])
 
 
 def failures_reopen(pilot: Pilot) -> None:
@@ -82,7 +87,7 @@ def pilot_calls(study: Study, source: str) -> CallEstimate:
     replies = Reply.objects.filter(
         pilot__study=study, pilot__source=source, pilot__at_endpoint=True
     )
-    if replies.exists():
+    if replies.filter(is_given=True).exists():
         waiting = replies.filter(Q(is_given=False) | _may_succeed_now())
         prompts = set(waiting.values_list("prompt", flat=True))
     else:
@@ -99,7 +104,7 @@ def _may_succeed_now() -> Q:
 
 def pilot_run(pilot: Pilot, progress: Progress = silent) -> None:
     """Queue jobs for the pilot's unanswered prompts, and wait for them."""
-    if not pilot.replies.exists():
+    if not pilot.replies.filter(is_given=True).exists():
         _prompts_write(pilot)
     waiting = set(pilot.replies.filter(is_given=False).values_list("key", flat=True))
     # Jobs are cut from all the prompts, so that a resumed pilot asks for the same jobs as before.
@@ -127,15 +132,20 @@ def pilot_stop(pilot: Pilot) -> None:
 
 def pilot_delete(pilot: Pilot) -> None:
     pilot_stop(pilot)
-    pilot.delete()
+    delete_in_steps(Pilot.objects.filter(pk=pilot.pk))
 
 
 def _prompts_write(pilot: Pilot) -> None:
-    replies = [
+    """Write the prompts that a pilot lacks. No prompt is asked until all are written."""
+
+    @transaction.atomic
+    def write(batch: list[tuple[int, Reply]]) -> None:
+        Pilot.objects.select_for_update().values("pk").get(pk=pilot.pk)
+        written = pilot.replies.count()
+        Reply.objects.bulk_create(reply for index, reply in batch if index >= written)
+
+    replies = (
         Reply(pilot=pilot, key=digest(asked.prompt), **asked._asdict())
         for asked in prompts_of(pilot.study)
-    ]
-    with transaction.atomic():
-        Pilot.objects.select_for_update().values("pk").get(pk=pilot.pk)
-        if not pilot.replies.exists():
-            Reply.objects.bulk_create(replies, batch_size=200)
+    )
+    write_in_steps(enumerate(replies), write)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from apps.annotate.bonuses import bonus_record
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.quality import quality_assess
+from apps.jobs.steps import write_in_steps
 from apps.studies.models import Page, Seat, Study
 from ml.hashing import digest
 from ml.rehearsal.gains import Gains
@@ -18,8 +20,6 @@ from ml.rehearsal.seats import ScriptedVisit, ScriptPage, ScriptSeat
 from .copying import StudyRows
 
 AnsweredSeat = tuple[Seat, Sequence[ScriptedVisit]]
-
-_SEATS_PER_BATCH = 200
 
 
 def answers_generate(rows: StudyRows, *, gains: Gains, seed: int) -> list[list[ScriptedVisit]]:
@@ -79,26 +79,26 @@ def answers_write(copy: Study, answered: Sequence[AnsweredSeat]) -> None:
                 answers=answers,
             )
 
-    for first in range(0, len(answered), _SEATS_PER_BATCH):
-        batch = answered[first : first + _SEATS_PER_BATCH]
-        annotators = _annotators_write(copy, batch)
-        Trial.objects.bulk_create(
-            (
-                trial
-                for annotator, (_, visits) in zip(annotators, batch, strict=True)
-                for trial in trials(annotator, visits)
-            ),
-            batch_size=2000,
-        )
-        for annotator in annotators:
+    annotators = _annotators_write(copy, answered)
+    visited = zip(annotators, answered, strict=True)
+    write_in_steps(
+        (trial for annotator, (_, visits) in visited for trial in trials(annotator, visits)),
+        Trial.objects.bulk_create,
+    )
+
+    @transaction.atomic
+    def assess(batch: list[Annotator]) -> None:
+        for annotator in batch:
             quality_assess(annotator, copy.checks)
             bonus_record(annotator, copy.design)
+
+    write_in_steps(annotators, assess)
 
 
 def _annotators_write(copy: Study, answered: Sequence[AnsweredSeat]) -> list[Annotator]:
     now, annotators = timezone.now(), []
     for place, (seat, visits) in enumerate(answered):
-        name = digest(copy.slug, copy.fingerprint, seat.number)
+        name = digest(copy.fingerprint, seat.number)
         finished_at = now - timedelta(microseconds=len(answered) - place)
         annotators.append(
             Annotator(
@@ -115,8 +115,11 @@ def _annotators_write(copy: Study, answered: Sequence[AnsweredSeat]) -> list[Ann
                 debriefed_at=finished_at,
             )
         )
-    Annotator.objects.bulk_create(annotators)
-    # Creating a row stamps its consent with the present time.
-    written = Annotator.objects.filter(pk__in=[each.pk for each in annotators])
-    written.update(consented_at=F("started_at"))
+
+    def write(batch: list[Annotator]) -> None:
+        keys = [each.pk for each in Annotator.objects.bulk_create(batch)]
+        # Creating a row stamps its consent with the present time.
+        Annotator.objects.filter(pk__in=keys).update(consented_at=F("started_at"))
+
+    write_in_steps(annotators, write)
     return annotators

@@ -1,11 +1,13 @@
 """Reading a built study's rows, and writing them again as a study that is marked as simulated."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db.models import Model
 
+from apps.jobs.steps import create_in_steps, write_in_steps
 from apps.studies.models import (
     Card,
     Item,
@@ -15,16 +17,15 @@ from apps.studies.models import (
     Seat,
     Study,
     Transcript,
-    new_join_code,
 )
 from apps.studies.seats import PageSequencer
+from apps.studies.staging import staged_study
 from ml.errors import InputError
 
 M = TypeVar("M", bound=Model)
 _NewKeys = dict[type[Model], dict[int, int]]
 """For each table, the primary key of each row's copy."""
 
-_BATCH = 500
 _NO_RECRUITING = {"platform": "link", "exclusive_of": []} | dict.fromkeys(
     ["id_parameter", "completion_code", "return_code", "completion_url"]
 )
@@ -69,33 +70,34 @@ def study_rows(study: Study, annotators: int) -> StudyRows:
     return rows
 
 
-def study_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Study:
-    """Write an unopened, simulated copy that has no link or code in common with its original."""
-    copy = _duplicate(
-        rows.study,
-        {},
-        slug=slug,
-        fingerprint=fingerprint,
-        document=_simulated_document(rows, slug),
-        join_code=new_join_code(),
-        completion_code="",
-        return_code="",
-        opened_at=None,
-        planned_each=None,
-        frozen_hash="",
-        admission=Study.Admission.OPEN,
-    )
-    copy.save()
-    keys: _NewKeys = {Study: {rows.study.pk: copy.pk}}
-    _write_copies(OwnModel, rows.own_models, keys)
-    _write_copies(Transcript, rows.transcripts, keys)
-    _write_copies(Item, rows.items, keys)
-    _write_copies(Card, rows.cards, keys)
-    _write_copies(Questionnaire, rows.questionnaires, keys)
-    _write_copies(Page, rows.pages, keys)
-    seats = (_duplicate(s, keys, pages=_with_new_pages(s.pages, keys[Page])) for s in rows.seats)
-    Seat.objects.bulk_create(seats, _BATCH)
-    return copy
+@contextmanager
+def staged_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Iterator[Study]:
+    """Yield a hidden, simulated copy that has no link or code in common with its original."""
+    fields = _field_values(rows.study, {}) | {
+        "fingerprint": fingerprint,
+        "document": _simulated_document(rows, slug),
+        "completion_code": "",
+        "return_code": "",
+        "opened_at": None,
+        "planned_each": None,
+        "frozen_hash": "",
+        "admission": Study.Admission.OPEN,
+        "last_seat": len(rows.seats),
+    }
+    with staged_study(**fields) as copy:
+        keys: _NewKeys = {Study: {rows.study.pk: copy.pk}}
+        _write_copies(OwnModel, rows.own_models, keys)
+        _write_copies(Transcript, rows.transcripts, keys)
+        _write_copies(Item, rows.items, keys)
+        _write_copies(Card, rows.cards, keys)
+        _write_copies(Questionnaire, rows.questionnaires, keys)
+        _write_copies(Page, rows.pages, keys)
+        seats = (
+            Seat(**_field_values(seat, keys) | {"pages": _with_new_pages(seat.pages, keys[Page])})
+            for seat in rows.seats
+        )
+        write_in_steps(seats, Seat.all_objects.bulk_create)
+        yield copy
 
 
 def _simulated_document(rows: StudyRows, slug: str) -> dict[str, Any]:
@@ -109,19 +111,19 @@ def _simulated_document(rows: StudyRows, slug: str) -> dict[str, Any]:
 
 def _write_copies(model: type[M], rows: Sequence[M], keys: _NewKeys) -> None:
     """Write copies of one table's rows in their order, and add their primary keys to `keys`."""
-    copies = model._default_manager.bulk_create((_duplicate(row, keys) for row in rows), _BATCH)
+    copies = create_in_steps(model, (model(**_field_values(row, keys)) for row in rows))
     keys[model] = {row.pk: copy.pk for row, copy in zip(rows, copies, strict=True)}
 
 
-def _duplicate(row: M, keys: _NewKeys, **changes: Any) -> M:
-    """Return an unsaved copy of a row, whose foreign keys point at copies where there are any."""
+def _field_values(row: Model, keys: _NewKeys) -> dict[str, Any]:
+    """Return the values for a row's copy. Its foreign keys point at copies where there are any."""
     values = {}
     for field in row._meta.concrete_fields:
         value = None if field.primary_key else getattr(row, field.attname)
         if value is not None and field.related_model and field.related_model in keys:
             value = keys[field.related_model][value]
         values[field.attname] = value
-    return type(row)(**values | changes)
+    return values
 
 
 def _with_new_pages(entries: Iterable[Sequence[Any]], pages: Mapping[int, int]) -> list[list[Any]]:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import count
 
+from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
+from filelock import FileLock
 
 from apps.accounts.models import Project
-from apps.annotate.models import Decision, Trial
 from apps.results.looks import looks_take
 from apps.results.people import study_looks
 from apps.results.records import record_of
@@ -14,14 +16,15 @@ from apps.results.selectors import answer_count, study_revision
 from apps.results.services import scores_are_current, scores_store
 from apps.studies.models import Study
 from apps.studies.seats import seats_each
-from apps.studies.services import slug_is_taken, study_open, study_set_admission
+from apps.studies.services import opening_fields, slug_is_taken
+from apps.studies.staging import studies_purge, study_discard, study_reveal
 from ml.errors import InputError
 from ml.hashing import digest
 from ml.rehearsal.gains import Gains, checked_gains
 from ml.stats.looks import stopping_look
 
 from .answering import AnsweredSeat, answers_generate, answers_write
-from .copying import study_copy, study_rows
+from .copying import staged_copy, study_rows
 from .models import Rehearsal
 from .selectors import rehearsals_of
 from .sizes import rehearsal_check_size
@@ -49,37 +52,51 @@ def rehearsal_create(
     same = rehearsals_of(original).filter(study__fingerprint=fingerprint)
     if not same.exists():
         rehearsal_check_size(original, annotators)
-        rows = study_rows(original, annotators)
-        visits = answers_generate(rows, gains=gains, seed=seed)
-        with transaction.atomic():
-            # Two requests queue on the project's row. The study's own would hold up its annotators.
-            Project.objects.select_for_update(no_key=True).get(pk=original.project_id)
+        # Equal rehearsals give their scripts equal pseudonyms, so only one is written at a time.
+        with FileLock(settings.HOME / f"rehearsal-{fingerprint[0]}.lock"):
             if not same.exists():
-                copy = study_copy(rows, slug=_free_slug(original.slug), fingerprint=fingerprint)
-                study_open(copy)
-                _answer_by_looks(copy, list(zip(copy.seats.all(), visits, strict=True)))
-                study_set_admission(copy, Study.Admission.CLOSED)
-                Rehearsal.objects.create(
-                    study=copy,
-                    original_slug=original.slug,
-                    original_fingerprint=original.fingerprint,
-                    gains=gains,
-                    seed=seed,
-                    annotators=annotators,
-                )
+                _rehearse(original, fingerprint, gains=gains, seed=seed, annotators=annotators)
     rehearsal = same.get()
     _scores_update(rehearsal.study)
     return rehearsal
 
 
-@transaction.atomic
 def rehearsal_delete(rehearsal: Rehearsal) -> None:
     """Delete a rehearsal with its copy of the study and its scripts' answers."""
-    copy = rehearsal.study
-    Trial.objects.filter(annotator__study=copy).delete()
-    Decision.objects.filter(annotator__study=copy).delete()
-    copy.annotators.all().delete()
-    copy.delete()
+    with transaction.atomic():
+        study_discard(rehearsal.study)
+        rehearsal.delete()
+    studies_purge()
+
+
+def _rehearse(
+    original: Study, fingerprint: str, *, gains: Gains, seed: int, annotators: int
+) -> None:
+    # An equal rehearsal may have been left by a killed process, or be only half deleted.
+    Study.all_objects.filter(fingerprint=fingerprint).exclude(purge_after=None).update(
+        purge_after=timezone.now()
+    )
+    studies_purge()
+    rows, slug = study_rows(original, annotators), _free_slug(original.slug)
+    visits = answers_generate(rows, gains=gains, seed=seed)
+    with staged_copy(rows, slug=slug, fingerprint=fingerprint) as copy:
+        Study.all_objects.filter(pk=copy.pk).update(**opening_fields(copy))
+        copy.refresh_from_db()
+        _answer_by_looks(copy, list(zip(copy.seats.all(), visits, strict=True)))
+        with transaction.atomic():
+            # Two requests queue on the project's row. The study's own would hold up its annotators.
+            Project.objects.select_for_update(no_key=True).get(pk=original.project_id)
+            slug = _free_slug(original.slug)
+            document = copy.document | {"slug": slug}
+            study_reveal(copy, slug=slug, document=document, admission=Study.Admission.CLOSED)
+            Rehearsal.objects.create(
+                study=copy,
+                original_slug=original.slug,
+                original_fingerprint=original.fingerprint,
+                gains=gains,
+                seed=seed,
+                annotators=annotators,
+            )
 
 
 def _answer_by_looks(copy: Study, answered: Sequence[AnsweredSeat]) -> None:

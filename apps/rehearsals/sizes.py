@@ -1,10 +1,7 @@
-"""Limits on a rehearsal's size. On SQLite, every other write waits while one is written."""
+"""Limits on a rehearsal's size."""
 
 from typing import NamedTuple
 
-from django.db import connection
-
-from apps.annotate.models import Annotator
 from apps.studies.models import Study
 from ml.errors import InputError
 
@@ -28,17 +25,10 @@ class SizeLimit(NamedTuple):
 
 
 QUICK = SizeLimit(answers=25_000, scripts=1_000)
-"""The largest rehearsal that is written well within the time that a request waits for SQLite."""
+"""The largest rehearsal that a page makes, since its request waits for it."""
 LARGEST = SizeLimit(answers=1_000_000, scripts=50_000)
 
 
 def rehearsal_check_size(study: Study, annotators: int) -> None:
     if annotators > LARGEST.annotators(study):
         raise InputError(f"--annotators: a rehearsal has at most {LARGEST}.{LARGEST.advice(study)}")
-    is_blocking = connection.vendor == "sqlite" and annotators > QUICK.annotators(study)
-    if is_blocking and Annotator.objects.seated().filter(finished_at=None).exists():
-        raise InputError(
-            "--annotators: someone is answering a study now, and SQLite could not store their "
-            f"answers while this rehearsal is written. Wait, or keep to {QUICK}."
-            f"{QUICK.advice(study)}"
-        )

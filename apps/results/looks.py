@@ -48,7 +48,7 @@ def _look_analysed(study: Study, size: int) -> list[LookTest]:
 @transaction.atomic
 def _look_store(study: Study, size: int, tests: list[LookTest]) -> None:
     """Store a look, and pause an open study if a comparison has newly crossed a boundary."""
-    same = Study.objects.filter(pk=study.pk)
+    same = Study.all_objects.filter(pk=study.pk)
     same.select_for_update(no_key=True).values("pk").get()
     earlier = study_looks(study)
     if any(look.annotators >= size for look in earlier):

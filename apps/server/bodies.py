@@ -15,10 +15,8 @@ MAX_UPLOAD_BYTES = MAX_BUNDLE_BYTES + 2**20
 """The largest upload is a bundle, plus the rest of its form."""
 
 
-def may_upload(request: HttpRequest) -> bool:
-    """Return whether a request's headers show an upload from a researcher. No body is read."""
-    if request.content_type != "multipart/form-data":
-        return False
+def is_from_a_researcher(request: HttpRequest) -> bool:
+    """Return whether a request's headers carry a researcher's session or token."""
     close_old_connections()
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":

@@ -5,6 +5,7 @@ Django's own ASGI handler starts a thread, and so a database connection, for eve
 
 import asyncio
 import io
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from tempfile import SpooledTemporaryFile
@@ -16,7 +17,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 
-from .bodies import MAX_FORM_BYTES, MAX_UPLOAD_BYTES, may_upload
+from .bodies import MAX_FORM_BYTES, MAX_UPLOAD_BYTES, is_from_a_researcher
 from .lanes import Lane, LaneFull, Lanes
 
 Scope = dict[str, Any]
@@ -27,10 +28,15 @@ BODY_SILENCE_SECONDS = 60
 _BODY_IN_MEMORY = 2**16
 _DOWNLOAD_BLOCK = 2**18
 _DISCARDED_BYTES = 8 * 2**20
+_BUSY = "The server is busy. Try again in a moment."
 
 
 class RequestRefused(Exception):
-    """A request that no view gets. Its arguments are the status and a sentence for its sender."""
+    """A request that no view gets, with a sentence for its sender."""
+
+    def __init__(self, status: int, sentence: str) -> None:
+        super().__init__(sentence)
+        self.status = status
 
 
 class LaneHandler(BaseHandler):
@@ -48,9 +54,9 @@ class LaneHandler(BaseHandler):
             except ConnectionAbortedError:
                 return
             except LaneFull:
-                await _refuse(503, "The server is busy. Try again in a moment.", receive, send)
+                await _refuse(RequestRefused(503, _BUSY), scope, receive, send)
             except RequestRefused as refusal:
-                await _refuse(*refusal.args, receive, send)  # type: ignore[call-arg]
+                await _refuse(refusal, scope, receive, send)
             else:
                 await _send_response(response, send)
 
@@ -59,10 +65,12 @@ class LaneHandler(BaseHandler):
         headers, limit = dict(scope["headers"]), MAX_FORM_BYTES
         size = int(headers.get(b"content-length", 0))
         is_chunked = b"transfer-encoding" in headers
-        may_be_large = size > limit or is_chunked
-        if may_be_large and lane is self._lanes.pages and not self._annotators_only:
-            request = _request(scope, io.BytesIO())
-            limit = MAX_UPLOAD_BYTES if await lane.run(lambda: may_upload(request)) else limit
+        is_upload = headers.get(b"content-type", b"").startswith(b"multipart/form-data")
+        takes_uploads = lane is self._lanes.pages and not self._annotators_only
+        if is_upload and takes_uploads and (size > limit or is_chunked):
+            if not await lane.run(lambda: is_from_a_researcher(_request(scope, io.BytesIO()))):
+                raise RequestRefused(401, "To upload a file, sign in or give a valid token.")
+            limit = MAX_UPLOAD_BYTES
         has_more = bool(size) or is_chunked
         while has_more and max(size, body.tell()) <= limit:
             try:
@@ -75,14 +83,15 @@ class LaneHandler(BaseHandler):
             body.write(message.get("body", b""))
             has_more = message.get("more_body", False)
         if max(size, body.tell()) > limit:
-            raise RequestRefused(413, _too_large(limit, is_public=lane is not self._lanes.pages))
+            megabytes = f"{limit / 2**20:g} MB"
+            raise RequestRefused(413, f"The request is larger than the limit of {megabytes}.")
 
     def _respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
         request = _request(scope, body)
         request.META["CONTENT_LENGTH"] = str(body.tell())
         body.seek(0)
         if self._annotators_only:
-            request.urlconf = "config.annotator_urls"  # type: ignore[attr-defined]
+            request.urlconf = "config.annotator_urls"
         signals.request_started.send(sender=type(self), scope=scope)
         response = self.get_response(request)
         if not response.streaming:
@@ -94,16 +103,12 @@ def _request(scope: Scope, body: IO[bytes]) -> ASGIRequest:
     if settings.SECURE_SSL_REDIRECT:
         # A request counts as HTTPS unless the proxy says otherwise, so that redirects cannot loop.
         # Of a chain of proxies, the first is the one that the browser reached.
-        said = next((value for name, value in scope["headers"] if name == b"x-forwarded-proto"), b"")
+        said = next(
+            (value for name, value in scope["headers"] if name == b"x-forwarded-proto"), b""
+        )
         is_plain = said.partition(b",")[0].strip().lower() == b"http"
         scope["scheme"] = "http" if is_plain else "https"
     return ASGIRequest(scope, body)
-
-
-def _too_large(limit: int, *, is_public: bool) -> str:
-    sentence = f"The request is larger than the limit of {limit / 2**20:g} MB, and was not stored."
-    could_sign_in = limit == MAX_FORM_BYTES and not is_public
-    return sentence + " To upload a larger file, sign in first." * could_sign_in
 
 
 async def _send_response(response: HttpResponseBase, send: Send) -> None:
@@ -113,7 +118,7 @@ async def _send_response(response: HttpResponseBase, send: Send) -> None:
         return
     if isinstance(response, FileResponse):
         response.block_size = _DOWNLOAD_BLOCK
-    blocks = iter(response)  # type: ignore[call-overload]
+    blocks = iter(response)
     try:
         while (block := await asyncio.to_thread(next, blocks, None)) is not None:
             await send({"type": "http.response.body", "body": block, "more_body": True})
@@ -124,21 +129,25 @@ async def _send_response(response: HttpResponseBase, send: Send) -> None:
 
 def _response_start(response: HttpResponseBase) -> dict[str, Any]:
     cookies = (("Set-Cookie", each.OutputString()) for each in response.cookies.values())
-    headers = [(name.encode(), text.encode("latin-1")) for name, text in (*response.items(), *cookies)]
+    headers = [
+        (name.encode(), text.encode("latin-1")) for name, text in (*response.items(), *cookies)
+    ]
     return {"type": "http.response.start", "status": response.status_code, "headers": headers}
 
 
-async def _refuse(status: int, sentence: str, receive: Receive, send: Send) -> None:
-    text = f"{sentence}\n".encode()
+async def _refuse(refusal: RequestRefused, scope: Scope, receive: Receive, send: Send) -> None:
+    status, text, kind = refusal.status, f"{refusal}\n".encode(), "text/plain"
+    if scope["path"].startswith("/api/"):
+        text, kind = json.dumps({"detail": str(refusal)}).encode(), "application/json"
     headers = {"Content-Length": str(len(text)), "Connection": "close"}
     headers |= {"Retry-After": "5"} if status == 503 else {}
-    response = HttpResponse(status=status, content_type="text/plain", headers=headers)
+    response = HttpResponse(status=status, content_type=kind, headers=headers)
     await send(_response_start(response))
     await send({"type": "http.response.body", "body": text, "more_body": True})
     # Closing a connection with unread data resets it, and the client would never see the refusal.
     discarded = 0
     with suppress(TimeoutError):
-        async with asyncio.timeout(1 if status == 413 else 0):
+        async with asyncio.timeout(0 if status == 503 else 1):
             while discarded < _DISCARDED_BYTES and (message := await receive()).get("more_body"):
                 discarded += len(message["body"])
     await send({"type": "http.response.body"})

@@ -1,8 +1,8 @@
 """From a plan to a study: predict, draw the items, explain, lay out and write.
 
 The model, its predictions and its explanations are each stored when their job ends, and found
-again by their inputs, so an interrupted build resumes. The study is written last, in one
-transaction, so there is never half of one.
+again by their inputs, so an interrupted build resumes. The study is written last, and is hidden
+until it is whole, so no one ever sees half of one.
 """
 
 from collections.abc import Iterable

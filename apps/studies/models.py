@@ -32,10 +32,15 @@ def new_code() -> str:
     return "".join(secrets.choice(_CODE_ALPHABET) for _ in range(8))
 
 
+class VisibleStudyManager(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(purge_after=None)
+
+
 class Study(models.Model):
     """A built study.
 
-    It is written in one transaction, and never changes what it shows once open.
+    It is hidden until it is whole, and never changes what it shows once open.
     """
 
     class Admission(models.TextChoices):
@@ -76,6 +81,13 @@ class Study(models.Model):
     """The code that everyone gets. If it is empty, each person has their own."""
     return_code = models.CharField(max_length=80, default="")
     """The code for those who cannot finish, once the platform knows of it."""
+    last_seat = models.PositiveIntegerField(default=0)
+    """The number of the last seat on offer. Any beyond it are being added, or were taken back."""
+    purge_after = models.DateTimeField(null=True)
+    """Set while the study is hidden, to be written or deleted: when its rows may be deleted."""
+
+    objects = VisibleStudyManager()
+    all_objects = models.Manager()  # noqa: DJ012
 
     def __str__(self) -> str:
         return self.slug
@@ -353,6 +365,11 @@ class Page(models.Model):
         return PageContent.model_validate(self.content)
 
 
+class OfferedSeatManager(models.Manager["Seat"]):
+    def get_queryset(self) -> models.QuerySet["Seat"]:
+        return super().get_queryset().filter(number__lte=models.F("study__last_seat"))
+
+
 class Seat(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="seats")
     questionnaire = models.ForeignKey(Questionnaire, models.CASCADE, related_name="seats")
@@ -360,6 +377,9 @@ class Seat(models.Model):
     """The order in which seats are taken, among questionnaires that are equally full."""
     pages = models.JSONField(default=list)
     """A `SeatPage` for each page that the seat's annotator goes through, in order."""
+
+    objects = OfferedSeatManager()
+    all_objects = models.Manager()  # noqa: DJ012
 
     class Meta:
         ordering = ["number"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from apps.classifiers.models import Explanation
+from apps.jobs.steps import create_in_steps, write_in_steps
 from ml.pages.blocks.base import dump_block
 from ml.study.cards import PlannedCard
 from ml.study.items import StudyItem
@@ -13,8 +14,6 @@ from ml.study.protocols.base import DrawnItems
 
 from .models import Card, Item, Page, Questionnaire, Study
 from .work import ModelWork
-
-_BATCH = 500
 
 
 def items_write(study: Study, plan: Plan, drawn: DrawnItems, work: ModelWork) -> dict[int, Item]:
@@ -40,7 +39,7 @@ def items_write(study: Study, plan: Plan, drawn: DrawnItems, work: ModelWork) ->
             word=word_position(item, file.seed) if file.points_at_a_word else None,
         )
 
-    return {item.row: item for item in Item.objects.bulk_create(map(stored, drawn.shown), _BATCH)}
+    return {item.row: item for item in create_in_steps(Item, map(stored, drawn.shown))}
 
 
 def cards_write(
@@ -66,7 +65,7 @@ def cards_write(
         )
         for card in cards
     )
-    return Card.objects.bulk_create(stored, _BATCH)
+    return create_in_steps(Card, stored)
 
 
 def questionnaires_write(
@@ -99,4 +98,4 @@ def questionnaires_write(
             )
             for page in planned.pages
         )
-        Page.objects.bulk_create(pages, _BATCH)
+        write_in_steps(pages, Page.objects.bulk_create)

@@ -3,15 +3,16 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from django.db import transaction
-
-from ml.data.limits import MAX_ANNOTATORS
+from apps.jobs.steps import write_in_steps
 from ml.errors import InputError
 from ml.pages.page import PageKind, SeatPage
+from ml.progress import Progress, silent
 from ml.study.protocols.base import PlannedSeat, PlannedTrial
+from ml.study.sizes import most_seats_each
 
 from .models import Card, Page, Seat, Study
 
@@ -19,44 +20,57 @@ _BEFORE_PARTS = (PageKind.START, PageKind.COMPREHENSION, PageKind.PRACTICE, Page
 _OF_A_TRIAL = (PageKind.EXAMPLE, PageKind.ITEM, PageKind.FEEDBACK)
 
 
-def seats_write(study: Study, seats: Sequence[PlannedSeat], first: int = 1) -> None:
-    """Write seats from the study's stored pages, so that a later seat shows what others do."""
+def seats_write(study: Study, seats: Sequence[PlannedSeat], progress: Progress = silent) -> None:
+    """Write those of a study's seats that it lacks. This puts none of them on offer.
+
+    They are made from the study's stored pages, so that a later seat shows what others do. A seat
+    depends only on its number, so one that was taken back, or that another process wrote, stands.
+    """
     questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
-    sequencer = PageSequencer(study)
-    Seat.objects.bulk_create(
-        (
-            Seat(
-                study=study,
-                questionnaire_id=(own := questionnaires[seat.question, seat.condition]),
-                number=number,
-                pages=list(sequencer.pages(own, seat, number)),
-            )
-            for number, seat in enumerate(seats, first)
-        ),
-        batch_size=500,
-    )
+    stored, sequencer = Seat.all_objects.filter(study=study), PageSequencer(study)
+    last = stored.order_by("number").values_list("number", flat=True).last() or 0
+
+    def missing() -> Iterator[Seat]:
+        for number, seat in enumerate(seats[last:], last + 1):
+            progress("writing seats", number - last, len(seats) - last)
+            own = questionnaires[seat.question, seat.condition]
+            pages = list(sequencer.pages(own, seat, number))
+            yield Seat(study=study, questionnaire_id=own, number=number, pages=pages)
+
+    write_in_steps(missing(), partial(Seat.all_objects.bulk_create, ignore_conflicts=True))
 
 
 def seats_each(study: Study) -> int:
     """Return the number of seats in each questionnaire, and so in each question and condition."""
-    return study.seats.count() // study.questionnaires.count()
+    last = Study.all_objects.values_list("last_seat", flat=True).get(pk=study.pk)
+    return last // study.questionnaires.count()
 
 
-@transaction.atomic
+def seats_check_raise(study: Study, each: int) -> None:
+    most = max(most_seats_each(study.protocol), seats_each(study))
+    if not 1 <= each <= most:
+        raise InputError(
+            f"The seats for each question and condition can be 1 to {most:,} in this study, but "
+            f"not set to {each}."
+        )
+
+
+def seats_offer(study: Study, last: int) -> None:
+    """Put the written seats up to this number on offer, all at once."""
+    Study.objects.filter(pk=study.pk, last_seat__lt=last).update(last_seat=last)
+
+
 def seats_raise(study: Study, each: int) -> int:
     """Add seats until each questionnaire has `each`, as if the file had asked for that many.
 
     Return how many were added. It takes the total, so that asking twice adds none.
     """
-    Study.objects.select_for_update(no_key=True).values("pk").get(pk=study.pk)
-    if not (now := seats_each(study)) <= each <= MAX_ANNOTATORS:
-        raise InputError(
-            f"The study has {now} seat(s) for each question and condition. That can be raised, up "
-            f"to {MAX_ANNOTATORS:,}, but not set to {each}."
-        )
-    planned, existing = study.protocol.seats(each), study.seats.count()
-    seats_write(study, planned[existing:], existing + 1)
-    return len(planned) - existing
+    seats_check_raise(study, each)
+    if (added := (each - seats_each(study)) * study.questionnaires.count()) <= 0:
+        return 0
+    seats_write(study, planned := study.protocol.seats(each))
+    seats_offer(study, len(planned))
+    return added
 
 
 class PageSequencer:

@@ -1,5 +1,7 @@
 """Finding studies, and opening, pausing or closing them."""
 
+from typing import Any
+
 from django.utils import timezone
 
 from apps.accounts.models import Project
@@ -47,11 +49,18 @@ def study_open(study: Study) -> None:
         raise InputError(
             f"The study {study.slug!r} has changes that are not built. Build it first."
         )
-    if not study.opened_at:
-        Study.objects.filter(pk=study.pk, opened_at=None).update(
-            opened_at=timezone.now(), planned_each=seats_each(study), frozen_hash=frozen_hash(study)
-        )
+    same = Study.objects.filter(pk=study.pk)
+    if same.filter(opened_at=None).exists():
+        same.filter(opened_at=None).update(**opening_fields(study))
+    if not same.exists():
+        raise InputError(f"The study {study.slug!r} has just been rebuilt or deleted. Try again.")
     study.refresh_from_db()
+
+
+def opening_fields(study: Study) -> dict[str, Any]:
+    """Return what a study records on being opened now."""
+    frozen = {"planned_each": seats_each(study), "frozen_hash": frozen_hash(study)}
+    return frozen | {"opened_at": timezone.now()}
 
 
 def study_check_replaceable(study: Study) -> None:

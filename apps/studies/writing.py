@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from apps.accounts.models import Project
 from ml.conditions import CONDITIONS
@@ -15,6 +15,7 @@ from ml.study.documents import storable_document
 from ml.study.layout import lay_out
 from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
+from ml.study.schema import StudyFile
 from ml.study.wording import consent_wording, study_phrases
 from ml.study.workload import ShownItem, built_workload
 from ml.versions import versions
@@ -24,6 +25,7 @@ from .models import OwnModel, Study, new_code
 from .questionnaires import cards_write, items_write, questionnaires_write
 from .seats import seats_write
 from .services import project_for, study_check_replaceable
+from .staging import staged_study, study_discard, study_reveal
 from .transcripts import PlannedTranscript, transcript_write
 from .work import ModelWork
 
@@ -78,19 +80,7 @@ def study_write(
         "completion_code": file.recruiting.completion_code or (new_code() if has_one_code else ""),
         "return_code": file.recruiting.return_code or "",
     }
-    with transaction.atomic():
-        study, created = Study.objects.select_for_update().get_or_create(fields, slug=file.slug)
-        project_for(file.slug, project)
-        if not created:
-            if study.is_built_from(fingerprint):
-                return study
-            study_check_replaceable(study)
-            # The link and the code may have been given to a platform already.
-            fields["join_code"] = study.join_code
-            if has_one_code and not file.recruiting.completion_code and study.completion_code:
-                fields["completion_code"] = study.completion_code
-            study.delete()
-            study = Study.objects.create(slug=file.slug, **fields)
+    with staged_study(**fields, last_seat=len(plan.seats)) as study:
         for name, each in own.items():
             # Reasoning is run only on the study's items, so it has no accuracy on all the rows.
             is_partial = name in plan.reasoning_conditions
@@ -106,6 +96,29 @@ def study_write(
         ]
         questionnaires_write(study, questionnaires, (card for each in stored for card in each))
         seats_write(study, plan.seats)
+        try:
+            return _put_in_place(study, file)
+        except IntegrityError:
+            # Another build took the slug first, so there is now a study to replace or to keep.
+            return _put_in_place(study, file)
+
+
+@transaction.atomic
+def _put_in_place(study: Study, file: StudyFile) -> Study:
+    """Give a staged study its slug, and return the study that has the slug afterwards."""
+    project_for(file.slug, study.project)
+    kept = {}
+    if existing := Study.objects.select_for_update(no_key=True).filter(slug=file.slug).first():
+        if existing.is_built_from(study.fingerprint):
+            return existing
+        study_check_replaceable(existing)
+        # The link and the code may have been given to a platform already.
+        kept["join_code"] = existing.join_code
+        is_generated = study.completion_code and not file.recruiting.completion_code
+        if is_generated and existing.completion_code:
+            kept["completion_code"] = existing.completion_code
+        study_discard(existing)
+    study_reveal(study, slug=file.slug, **kept)
     return study
 
 

@@ -16,6 +16,13 @@ MAX_DEPTH = 100
 """The maximum nesting depth of lists and tables in JSON and TOML."""
 MAX_ANNOTATORS = 10_000
 """The maximum number of annotators for each questionnaire."""
+MAX_SEATS = 100_000
+MAX_PAGES_IN_A_SEAT = 5_000
+"""The maximum number of one person's pages that show an item."""
+MAX_PAGES_IN_A_STUDY = 5_000_000
+"""The maximum number of such pages, over all of a study's seats."""
+MAX_DISTINCT_PAGES = 100_000
+"""The maximum number of items, times the conditions and the questions that show each."""
 MAX_CONDITIONS = 50
 MAX_COMPARISON_PAGES = 20_000
 """The maximum number of side-by-side pages: one for each item and ordered pair of conditions."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..stats.looks import stopping_look
 from ..study.analysis_settings import AnalysisSettings
 from ..study.fieldwork import RULES
-from .record import Record
+from .record import Record, Setup
 from .wording import join_words, people_count, points_of
 
 AMENDABLE = {
@@ -34,12 +34,17 @@ def departures(record: Record) -> list[str]:
     return sentences
 
 
+def seats_verb(setup: Setup) -> str:
+    """Return the word for how the number of seats was changed from the plan's."""
+    return "raised" if setup.seats_each > setup.planned else "lowered"
+
+
 def _in_size(record: Record) -> Iterator[str]:
     setup, stop, fewest = record.setup, stopping_look(record.looks), record.fewest_finished
     caveat = "The p-values hold only if that did not depend on the results."
-    if setup.seats_each > setup.planned:
+    if setup.seats_each != setup.planned:
         sizes = f"from {setup.planned:,} to {setup.seats_each:,}"
-        yield f"We raised the seats in each group {sizes}. {caveat}"
+        yield f"We {seats_verb(setup)} the seats in each group {sizes}. {caveat}"
     has_stopped = stop is not None and not stop.went_on
     if not (has_stopped or record.is_running) and record.people and fewest < setup.planned:
         yield (

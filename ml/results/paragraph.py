@@ -12,7 +12,7 @@ from ..study.edit_settings import EditSettings
 from ..study.factors import levels_of
 from ..study.fieldwork import RULES
 from ..study.signals import SIGNAL_PHRASES
-from .departures import amendment_sentences, departures, put_back
+from .departures import amendment_sentences, departures, put_back, seats_verb
 from .language_models import explanation_sentences, follow_up_sentences, model_sentences
 from .notices import flag_notice, leak_notice
 from .record import Record, Setup
@@ -250,7 +250,7 @@ def _people(record: Record) -> Iterator[str]:
     each = " in each questionnaire and condition" * (not setup.protocol.own_question)
     yield (
         f"We planned for {people_count(planned)}{each}"
-        + f", {when} raised to {setup.seats_each:,}" * (setup.seats_each != planned)
+        + f", {when} {seats_verb(setup)} to {setup.seats_each:,}" * (setup.seats_each != planned)
         + f", and recruited {_PLATFORMS[setup.file.recruiting.platform]}."
     )
     if record.is_running:
@@ -263,6 +263,8 @@ def _people(record: Record) -> Iterator[str]:
         f"{statuses[status]:,} {said}" for status, said in _STATUSES.items() if statuses[status]
     ]
     yield f"Of {people_count(len(record.people))} who consented, {join_words(ends)}."
+    if silent := sum(p.status == "incomplete" and not p.answers for p in record.people):
+        yield f"Of those who stopped early, {silent:,} answered no item."
     if left_out := _exclusion_phrases(record):
         yield f"We left out the answers of {join_words(left_out)}."
     if kept := len(put_back(record)):

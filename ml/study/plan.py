@@ -19,6 +19,7 @@ from .items import StudyItem
 from .loading import LoadedStudy
 from .protocols.base import DrawnItems, PlannedSeat, Protocol
 from .sampling import random_sample
+from .sizes import check_size
 from .usable_rows import usable_rows
 
 
@@ -88,6 +89,7 @@ def make_plan(study: LoadedStudy) -> Plan:
         conditions = _conditions(study)
         protocol = study.file.make_protocol(list(conditions))
         protocol.check(conditions)
+        check_size(protocol)
         study.file.analysis.check(study.file, protocol)
         study.file.analysis.check_looks(protocol.annotators)
         if protocol.pool > len(study.items):

@@ -70,6 +70,20 @@ def test_every_condition_is_completed_on_a_phone_and_the_table_fills(study, brow
     assert [row["answer"] for row in responses] == ["Hot"] * 32
     assert problems == []
 
+    results.clock.install()
+    results.reload()
+    other = {
+        "csrfmiddlewaretoken": results.locator("[name=csrfmiddlewaretoken]").first.input_value()
+    }
+    results.request.post(results.url, form=other | {"action": "close"})
+    results.clock.fast_forward(5_000)
+    expect(results.get_by_text("Closed.", exact=True)).to_be_visible()
+    results.wait_for_load_state()
+    results.context.clear_cookies()
+    results.clock.fast_forward(5_000)
+    expect(results.get_by_role("alert")).to_contain_text("You have been signed out")
+    expect(results.get_by_text("Answering now")).to_be_visible()
+
 
 def test_a_report_opens_alone_on_a_phone_and_its_prototypes_can_be_searched(
     tmp_path, backbone, browser

@@ -36,6 +36,8 @@ def test_production_settings_are_clean_and_work_behind_a_proxy(tmp_path, transac
             return requests.get(origin + path, headers=headers, allow_redirects=False)
 
         page = get("/accounts/login/", Host="study.example.org")
+        chained = {"Host": "study.example.org", "X-Forwarded-Proto": "https, https"}
+        assert get("/accounts/login/", **chained).status_code == 200
         plain = get("/accounts/login/", **{"X-Forwarded-Proto": "http"})
         assert (get("/health").text, get("/", Host="example.com").status_code) == ("ok\n", 400)
     assert plain.headers["Location"] == "https://study.example.org/accounts/login/"

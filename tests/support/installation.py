@@ -64,10 +64,10 @@ class Installation:
                 process.wait()
 
     @contextmanager
-    def serving(self, command="serve"):
+    def serving(self, command="serve", *options):
         """Yields the server's address."""
         port = free_port()
-        with self.running(command, "--port", port) as self.server:
+        with self.running(command, "--port", port, *options) as self.server:
             log = self.server.log
             wait_until(lambda: "Serving on" in log.read_text() or self.server.poll() is not None)
             assert self.server.poll() is None, log.read_text()

@@ -122,3 +122,16 @@ def postgres_server(user="postgres", password="password"):
             yield server
         finally:
             server.stop()
+
+
+def web_processes(server_pid):
+    """The ids of a server's living web processes, which share its command line as forks of it."""
+
+    def command(pid):
+        try:
+            return Path(f"/proc/{pid}/cmdline").read_bytes()
+        except OSError:
+            return b""
+
+    children = Path(f"/proc/{server_pid}/task/{server_pid}/children").read_text().split()
+    return [int(pid) for pid in children if command(pid) == command(server_pid)]

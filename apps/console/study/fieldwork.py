@@ -8,7 +8,9 @@ from typing import Any
 
 from apps.annotate.quality import annotator_exclude, annotator_include
 from apps.annotate.selectors import QuestionnaireProgress, annotator_get, progress_of
-from apps.fieldwork.services import admission_change, reason_change, seats_change
+from apps.annotate.silent_arrivals import silent_arrivals_clear
+from apps.fieldwork.seats import seats_change
+from apps.fieldwork.services import admission_change, reason_change
 from apps.recruiting.links import MAX_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.results.looks import look_notice
@@ -25,7 +27,8 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     add("pause", "let no one new in for now")
     add("resume", "let people in again")
     add("close", "let no one new in")
-    add("seats", "add seats").add_argument(
+    add("clear", "free the seats of arrivals who have sent no page")
+    add("seats", "add seats, or take unused ones back").add_argument(
         "--each",
         type=int_between(1, MAX_ANNOTATORS),
         required=True,
@@ -52,6 +55,8 @@ def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandRes
             return _status_table(study), _status(study)
         case "seats":
             return seats_change(study, options["each"]), _status(study)
+        case "clear":
+            return silent_arrivals_clear(study), _status(study)
         case "exclude" | "include":
             return _set_exclusion(study, options["annotator"], options.get("reason"))
         case "reason":

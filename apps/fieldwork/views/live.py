@@ -5,6 +5,8 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils.timezone import now
+from django_htmx.http import HttpResponseClientRefresh
 
 from apps.accounts.access import origin, require_role
 from apps.accounts.models import Role
@@ -12,18 +14,26 @@ from apps.accounts.pages import page, posted_int, run_and_redirect
 from apps.annotate.models import Annotator
 from apps.annotate.quality import LONGEST_REASON, annotator_exclude, annotator_include
 from apps.annotate.selectors import annotators_of, progress_of, written_answers
+from apps.annotate.silent_arrivals import (
+    FLOOD_SIZE,
+    silent_arrivals,
+    silent_arrivals_clear,
+    silent_arrivals_count,
+)
 from apps.annotate.tokens import token_for
+from apps.jobs.selectors import job_progress
 from apps.recruiting.links import entry_link
 from apps.results.looks import look_notice
 from apps.studies.access import study_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open
-from ml.data.limits import MAX_ANNOTATORS
 from ml.errors import InputError
 from ml.pages.page import PageKind
 from ml.study.fieldwork import RULES
+from ml.study.sizes import most_seats_each
 
-from ..services import ADMISSIONS, admission_change, reason_change, seats_change
+from ..seats import seats_change, seats_job
+from ..services import ADMISSIONS, admission_change, reason_change
 
 _PAGE_SIZE = 50
 
@@ -42,7 +52,15 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         people = people.filter(
             Q(pseudonym=name) | Q(person_key=name.lower()) | Q(completion_code__iexact=name)
         )
-    cells = progress_of(study)
+    cells, silent = progress_of(study), silent_arrivals_count(study)
+    # The controls are outside the part that refreshes itself, so that typing is not disturbed.
+    controls = f"{study.state} {cells[0].seats}"
+    if request.headers.get("X-Shown-Controls", controls) != controls:
+        return HttpResponseClientRefresh()
+    hides_silent = silent.lapsed >= FLOOD_SIZE and not search and "silent" not in request.GET
+    if hides_silent:
+        people = people.exclude(pk__in=silent_arrivals(study).filter(lease_ends_at__lte=now()))
+    adding = seats_job(study)
     context = {
         "study": study,
         "cells": cells,
@@ -54,7 +72,12 @@ def live(request: HttpRequest, slug: str) -> HttpResponse:
         "search": search,
         "link": entry_link(study, origin(request)),
         "look_notice": look_notice(study),
-        "most_each": MAX_ANNOTATORS,
+        "most_each": max(most_seats_each(study.protocol), cells[0].seats),
+        "adding": adding and job_progress(adding),
+        "controls": controls,
+        "silent": silent,
+        "is_flooded": silent.is_a_flood(sum(cell.seats for cell in cells)),
+        "hides_silent": hides_silent,
     }
     return render(request, "fieldwork/live.html", context)
 
@@ -85,7 +108,9 @@ def _control(request: HttpRequest, study: Study) -> str:
         study_open(study)
         return f"The study is {study.state}."
     if action == "seats":
-        return seats_change(study, posted_int(request, "each"))
+        return seats_change(study, posted_int(request, "each"), may_queue=True)
+    if action == "clear":
+        return silent_arrivals_clear(study)
     if action not in ADMISSIONS:
         raise InputError("Nothing was asked for.")
     return admission_change(study, action)

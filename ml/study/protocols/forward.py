@@ -1,5 +1,6 @@
 """Forward simulation: each person judges items beside their explanations, in one condition."""
 
+import functools
 import itertools
 import random
 from collections.abc import Iterator
@@ -16,11 +17,13 @@ class Forward(Protocol):
         """Seats come in shuffled blocks that hold each cell once (block randomisation)."""
         rng = random.Random(self.seed)
         cells = list(itertools.product(self.design.asked, self.conditions))
+        # Seats share equal trials, of which a large study has millions.
+        trial = functools.cache(PlannedTrial)
         return [
             PlannedSeat(
                 question,
                 condition,
-                [PlannedTrial(item, condition) for item in self.order(self.item_set(block), rng)],
+                [trial(item, condition) for item in self.order(self.item_set(block), rng)],
             )
             for block in range(each)
             for question, condition in rng.sample(cells, len(cells))

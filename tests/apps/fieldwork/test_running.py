@@ -69,7 +69,7 @@ def test_added_seats_are_those_that_the_file_would_have_given(researcher, build_
 @pytest.mark.parametrize(
     ("each", "said"), [("0", "not set to 0"), ("x", "not a whole number"), ("²", "not a whole")]
 )
-def test_seats_cannot_be_taken_away(researcher, build_study, each, said):
+def test_a_number_of_seats_that_makes_no_sense_is_refused(researcher, build_study, each, said):
     study = build_study()
     assert said in researcher.post(LIVE, {"action": "seats", "each": each}, follow=True).text
     assert study.seats.count() == 2

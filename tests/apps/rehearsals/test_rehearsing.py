@@ -1,7 +1,6 @@
 """A rehearsal is a closed, simulated copy, and its original stays as it was."""
 
 import io
-from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
@@ -15,7 +14,6 @@ from apps.jobs.models import Job
 from apps.rehearsals.models import Rehearsal
 from apps.rehearsals.selectors import rehearsals_of
 from apps.rehearsals.services import rehearsal_create, rehearsal_delete
-from apps.rehearsals.sizes import SizeLimit
 from apps.results.exports import files_of
 from apps.results.services import scores_request
 from apps.studies.models import Draft, Study
@@ -169,17 +167,6 @@ def test_a_rehearsal_an_import_and_too_many_answers_are_refused(build, tmp_path)
     run("study", "import", tmp_path / "tiny.zip", "--slug", "theirs", "--json")
     with pytest.raises(InputError, match="imported from a bundle"):
         rehearse(slug="theirs")
-
-
-def test_a_long_write_to_sqlite_never_holds_up_someone_who_is_answering(build, begin, monkeypatch):
-    monkeypatch.setattr("apps.rehearsals.sizes.connection", SimpleNamespace(vendor="sqlite"))
-    monkeypatch.setattr("apps.rehearsals.sizes.QUICK", SizeLimit(answers=16, scripts=100))
-    original = build()
-    assert rehearse("--annotators", 3).seats.count() == 6
-    begin(original)
-    assert rehearse("--annotators", 2).seats.count() == 4
-    with pytest.raises(InputError, match=r"someone is answering a study now.* That is 2 in each"):
-        rehearse("--annotators", 4)
 
 
 def test_a_failure_leaves_no_part_of_a_copy(build, monkeypatch):

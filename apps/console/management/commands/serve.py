@@ -38,5 +38,7 @@ class Command(base.ConsoleCommand):
         if annotators_only := options["annotators_only"]:
             ready += " Only annotators' pages are served."
             if not settings.PUBLIC_URL:
-                ready += " To admit people from elsewhere, set SECONDGUESS_URL to the public address."
+                ready += (
+                    " To admit people from elsewhere, set SECONDGUESS_URL to the public address."
+                )
         serve(port, host, processes, lambda: self.log(ready), annotators_only=annotators_only)
