@@ -117,8 +117,8 @@ class Protocol(ABC):
     def seats(self, each: int) -> list[PlannedSeat]:
         """Return `each` seats for every questionnaire, in the order in which to fill them.
 
-        Every prefix of the list is as balanced as it can be, and asking for more only adds to the
-        end.
+        The seats come in blocks with one for each questionnaire. Every prefix of the list is as
+        balanced as it can be, and asking for more only adds to the end.
         """
 
     @abstractmethod
