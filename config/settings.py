@@ -16,6 +16,7 @@ PUBLIC_URL = environment.url_variable(
 LIBRARY = environment.library(HOME)
 JOB_LEASE_SECONDS = environment.seconds_variable("SECONDGUESS_LEASE_SECONDS", default=30)
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
+PROLIFIC_PROJECTS = os.environ.get("SECONDGUESS_PROLIFIC_PROJECTS", "").replace(",", " ").split()
 _PROLIFIC = "https://api.prolific.com/api/v1"
 PROLIFIC_API_URL = (
     environment.url_variable("PROLIFIC_API_URL", ("http", "https"), _PROLIFIC) or _PROLIFIC

@@ -17,6 +17,7 @@ os.environ.update(
     SECONDGUESS_STORAGE="",
     SECONDGUESS_LEASE_SECONDS="",
     PROLIFIC_TOKEN="",
+    SECONDGUESS_PROLIFIC_PROJECTS="",
     PROLIFIC_API_URL="http://127.0.0.1:9",
     no_proxy="127.0.0.1",
     HF_HUB_OFFLINE="1",

@@ -2,7 +2,7 @@
 
 from apps.annotate.models import Annotator
 from apps.annotate.quality import exclusion_reword
-from apps.recruiting.prolific.listings import admission_sync
+from apps.recruiting.prolific.admission import admission_sync
 from apps.results.services import scores_invalidate
 from apps.studies.models import Study
 from apps.studies.services import study_set_admission

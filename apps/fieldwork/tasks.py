@@ -7,7 +7,7 @@ from apps.annotate.signals import seat_finished
 from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
 from apps.jobs.services import job_enqueue, task
-from apps.recruiting.prolific.listings import admission_sync
+from apps.recruiting.prolific.admission import admission_sync
 from apps.results.looks import look_due, looks_take
 from apps.studies.models import Study
 from apps.studies.seats import seats_offer, seats_write

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import live, plan, preview, recruiting
+from .views import links, live, plan, preview, recruiting
 
 app_name = "fieldwork"
 _STUDY_PATTERNS = [
@@ -11,6 +11,7 @@ _STUDY_PATTERNS = [
     path("preview/", preview.previews, name="previews"),
     path("preview/<slug:question>/<slug:condition>/<int:page>/", preview.page, name="preview"),
     path("recruiting/", recruiting.recruiting, name="recruiting"),
+    path("recruiting/links.csv", links.download_links, name="links"),
     path("recruiting/payments.csv", recruiting.payments, name="payments"),
 ]
 urlpatterns = [path("studies/<slug:slug>/", include(_STUDY_PATTERNS))]

@@ -101,6 +101,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
                 *("classifiers.storedevaluation", "classifiers.substitutions"),
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
+                *("recruiting.linkbatch", "recruiting.spending"),
                 *("results.interimlook", "studies.importedstudy", "studies.ownmodel"),
             ]
         }

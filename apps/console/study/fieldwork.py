@@ -11,14 +11,13 @@ from apps.annotate.selectors import QuestionnaireProgress, annotator_get, progre
 from apps.annotate.silent_arrivals import silent_arrivals_clear
 from apps.fieldwork.seats import seats_change
 from apps.fieldwork.services import admission_change, reason_change
-from apps.recruiting.links import MAX_LINKS, numbered_ids, personal_links_csv
 from apps.recruiting.payments import payments_csv
 from apps.results.looks import look_notice
 from apps.studies.models import Study
 from ml.data.limits import MAX_ANNOTATORS
 from ml.folders import writing_to
 
-from ..base import ACTOR, CommandResult, origin
+from ..base import ACTOR, CommandResult
 from ..options.numbers import int_between
 
 
@@ -41,12 +40,8 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
         action.add_argument("annotator", metavar="ANNOTATOR", help="a pseudonym or platform id")
     for action in (excluding, rewording):
         action.add_argument("--reason", required=True)
-    linking = add("links", "write personal links")
-    which = linking.add_mutually_exclusive_group()
-    which.add_argument("--count", type=int_between(1, MAX_LINKS), help="default: one for each seat")
-    which.add_argument("--ids", nargs="+", metavar="ID", help="your own ids, in place of numbers")
-    for action in (linking, add("payments", "write the file of people's ids, for paying them")):
-        action.add_argument("--out", type=Path, required=True, metavar="FILE")
+    paying = add("payments", "write the file of people's ids, for paying them")
+    paying.add_argument("--out", type=Path, required=True, metavar="FILE")
 
 
 def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandResult:
@@ -62,9 +57,6 @@ def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandRes
         case "reason":
             annotator = annotator_get(study, options["annotator"])
             return reason_change(annotator, options["reason"]), {"annotator": annotator.pseudonym}
-        case "links":
-            ids = options["ids"] or numbered_ids(study, options["count"] or study.seats.count())
-            return _write(options["out"], personal_links_csv(study, ids, origin()))
         case "payments":
             return _write(options["out"], payments_csv(study))
     return admission_change(study, action), _status(study)

@@ -1,25 +1,42 @@
 """Bonuses. Prolific pays again each time it is asked, so a person gets each named bonus once."""
 
+import re
+import secrets
 from collections.abc import Mapping
+from datetime import timedelta
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from apps.studies.models import Study
 from ml.errors import InputError, quoted
 
-from ..models import Bonus, Listing, Submission
-from ..money import format_major_units, format_money
+from ..models import Bonus, Listing, Spending, Submission
+from ..money import format_major_units, format_money, parse_minor_units
 from .client import ProlificClient, ProlificError, required_field
+from .costs import cost_refresh
 from .proposals import SpendingProposal
 from .syncing import listing_of, submissions_sync
 
 _BATCH_SIZE = 200
+_LONGEST_PAYMENT = timedelta(minutes=5)
 
 
-def amounts_for_finishers(study: Study, amount: int) -> dict[int, int]:
-    if not amount:
-        raise InputError("--amount: should be more than 0.")
+def bonus_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", text):
+        raise InputError(f"{text[:100]!r} should be up to 80 letters, digits, '-' and '_'.")
+    return text.lower()
+
+
+def currency_of(study: Study, client: ProlificClient) -> str:
+    """Return the currency in which Prolific pays this study's bonuses."""
+    return cost_refresh(listing_of(study), client).currency
+
+
+def amounts_for_finishers(study: Study, text: str, currency: str) -> dict[int, int]:
+    if not (amount := parse_minor_units(text, currency)):
+        raise InputError("The amount should be more than 0.")
     finished = study.annotators.exclude(finished_at=None).order_by("pk")
     return dict.fromkeys(finished.values_list("pk", flat=True), amount)
 
@@ -32,16 +49,18 @@ def amounts_earned(study: Study, currency: str) -> dict[int, int]:
         )
     if (promised := study.recruiting.currency) not in (None, currency):
         raise InputError(
-            f"People were promised a bonus in {promised}, but the Prolific account is in "
-            f"{currency}. Convert bonus_earned in `study payments`, and give it with --file."
+            f"People were promised a bonus in {promised}, but on Prolific the study is in "
+            f"{currency}. Convert bonus_earned in payments.csv, and pay the amounts from a file."
         )
     earners = study.annotators.filter(bonus_earned__gt=0).order_by("pk")
     return dict(earners.values_list("pk", "bonus_earned"))
 
 
-def propose_bonuses(study: Study, name: str, amounts: Mapping[int, int]) -> SpendingProposal:
+def propose_bonuses(
+    study: Study, name: str, amounts: Mapping[int, int], client: ProlificClient | None = None
+) -> SpendingProposal:
     """Get a quote for the bonuses that are still due. `amounts` is keyed by annotator id."""
-    listing, client = listing_of(study), ProlificClient()
+    listing, client = listing_of(study), client or ProlificClient()
     submissions_sync(listing, client)
     known = Submission.objects.filter(annotator__study=study)
     ids = dict(known.values_list("annotator", "remote_id"))
@@ -52,7 +71,7 @@ def propose_bonuses(study: Study, name: str, amounts: Mapping[int, int]) -> Spen
     )
     notes = []
     if paid := sum(is_paid_by_annotator.values()):
-        notes.append(f"{paid} already had the bonus {name!r}. Another one needs another --name.")
+        notes.append(f"{paid} already had the bonus {name!r}. Another one needs another name.")
     if paid < len(is_paid_by_annotator):
         notes.append(
             f"{len(is_paid_by_annotator) - paid} may have had it. {_settle_hint(study, name)}"
@@ -71,8 +90,16 @@ def propose_bonuses(study: Study, name: str, amounts: Mapping[int, int]) -> Spen
         total += cost
 
     def pay() -> str:
-        for batch_id, batch in batches:
-            _pay(study, client, name, batch_id, batch)
+        sent = 0
+        try:
+            for batch_id, batch in batches:
+                if client.seconds_left <= 0:
+                    raise ProlificError("Prolific is slow. Pay the bonus again for the rest.")
+                _pay(study, client, name, batch_id, batch)
+                sent += len(batch)
+        except ProlificError as error:
+            before = f"Prolific is paying {sent} of {len(due)} bonuses. " if sent else ""
+            raise ProlificError(f"{before}{error}") from None
         return f"Prolific is paying {len(due)} bonus(es)."
 
     sums = (sum(amounts[pk] for pk in due), max(amounts[pk] for pk in due), total)
@@ -82,16 +109,20 @@ def propose_bonuses(study: Study, name: str, amounts: Mapping[int, int]) -> Spen
         f"{with_fees} with Prolific's fee and tax. This cannot be undone.",
         pay,
         notes,
+        terms=sorted((ids[pk], amounts[pk]) for pk in due),
     )
 
 
-def bonuses_unconfirmed(study: Study, name: str) -> list[str]:
+def bonuses_in_doubt(study: Study, name: str, batch: str | None = None) -> QuerySet[Bonus]:
+    """Return the unconfirmed bonuses of this name, from one bulk payment or from all."""
+    unconfirmed = _bonuses_named(study, name).filter(is_paid=False).order_by("pk")
+    return unconfirmed if batch is None else unconfirmed.filter(batch=batch)
+
+
+def bonuses_describe(study: Study, bonuses: QuerySet[Bonus], client: ProlificClient) -> list[str]:
     """Describe each unconfirmed bonus, beside the total that Prolific shows for that person."""
-    currency, client, lines = listing_of(study).currency, ProlificClient(), []
-    unconfirmed = (
-        _bonuses_named(study, name).filter(is_paid=False).select_related("annotator__submission")
-    )
-    for bonus in unconfirmed.order_by("pk"):
+    currency, lines = listing_of(study).currency, []
+    for bonus in bonuses.select_related("annotator__submission"):
         remote = client.get(f"/submissions/{bonus.annotator.submission.remote_id}/")
         remote_amount = remote.get("bonus_payments") or []
         earlier = bonus.annotator.bonuses.filter(is_paid=True).values_list("amount", flat=True)
@@ -108,10 +139,26 @@ def bonuses_unconfirmed(study: Study, name: str) -> list[str]:
     return lines
 
 
-def bonuses_settle(study: Study, name: str, *, was_paid: bool) -> int:
+@transaction.atomic
+def bonuses_settle(
+    study: Study, name: str, *, was_paid: bool, by: str, batch: str | None = None
+) -> int:
     """Record whether the unconfirmed bonuses were paid. Unpaid ones can then be sent again."""
-    unconfirmed = _bonuses_named(study, name).filter(is_paid=False)
-    return unconfirmed.update(is_paid=True) if was_paid else unconfirmed.delete()[0]
+    unconfirmed = bonuses_in_doubt(study, name, batch)
+    unanswered = study.spendings.filter(
+        outcome="", confirmed_at__gt=timezone.now() - _LONGEST_PAYMENT
+    )
+    if unconfirmed.exists() and unanswered.exists():
+        raise InputError("A payment is still being sent. Try again in a few minutes.")
+    if count := unconfirmed.update(is_paid=True) if was_paid else unconfirmed.delete()[0]:
+        Spending.objects.create(
+            study=study,
+            key=secrets.token_hex(16),
+            summary=f"Settle the bonus {name!r}.",
+            outcome=f"{count} recorded as {'paid' if was_paid else 'not paid'}.",
+            by=by,
+        )
+    return count
 
 
 def _bonuses_named(study: Study, name: str) -> QuerySet[Bonus]:
@@ -147,7 +194,7 @@ def _pay(
             )
     except IntegrityError:
         raise InputError(
-            f"The bonus {name!r} has just been sent from elsewhere. Run this again for the rest."
+            f"The bonus {name!r} has just been sent from elsewhere. Pay it again for the rest."
         ) from None
     sent = Bonus.objects.filter(pk__in=[bonus.pk for bonus in made])
     try:
@@ -164,4 +211,7 @@ def _pay(
 
 
 def _settle_hint(study: Study, name: str) -> str:
-    return f"To find out, run: secondguess prolific settle {study.slug} --name {name}"
+    return (
+        "To find out, settle it on the Recruiting tab, or run: "
+        f"secondguess prolific settle {study.slug} --name {name}"
+    )

@@ -1,8 +1,10 @@
 """A client for Prolific's API, which handles pagination, errors and the rate limit."""
 
 import itertools
+import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import requests
@@ -11,6 +13,10 @@ from django.conf import settings
 from ml.data.storable import storable
 from ml.errors import InputError
 
+PAGE_SECONDS = 10
+"""The time that Prolific has for all of the calls behind one of a researcher's pages."""
+
+_CALL_SECONDS = 30
 _PAGE_SIZE = 100
 _BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
 
@@ -32,14 +38,18 @@ class ProlificError(InputError):
 
 
 class ProlificClient:
-    def __init__(self, *, time_limit: float | None = None) -> None:
-        """`time_limit` is the total seconds for all calls, for use while an annotator waits."""
+    def __init__(self, *, time_limit: float = math.inf) -> None:
+        """`time_limit` is the total seconds for all calls, for use while someone waits."""
         token = settings.PROLIFIC_TOKEN
         if not token:
             raise InputError("PROLIFIC_TOKEN: set it to an API token from your Prolific account.")
         if not (token.isascii() and token.isprintable()):
             raise InputError("PROLIFIC_TOKEN: holds a character that no token does.")
-        self._deadline = None if time_limit is None else time.monotonic() + time_limit
+        self._time_limit, self._deadline = time_limit, time.monotonic() + time_limit
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     def get(self, path: str, **query: Any) -> dict[str, Any]:
         return self._send_with_retries("GET", path, params=query)
@@ -50,9 +60,15 @@ class ProlificClient:
     def patch(self, path: str, **body: Any) -> dict[str, Any]:
         return self._send_with_retries("PATCH", path, json=body)
 
+    def delete(self, path: str) -> None:
+        self._send_with_retries("DELETE", path)
+
     def post_once(self, path: str) -> None:
-        """POST without any retry, for a payment that must not be repeated."""
-        self._send("POST", path, json={})
+        """POST without any retry, for a payment that must not be repeated.
+
+        The call has the whole time limit to itself, since cutting it short leaves it in doubt.
+        """
+        self._send("POST", path, self._time_limit, json={})
 
     def submissions(self, study_id: str) -> Iterator[dict[str, Any]]:
         """Yield a study's submissions, oldest first, so that a new one does not shift the pages."""
@@ -77,28 +93,38 @@ class ProlificClient:
                 return
 
     def _send_with_retries(self, method: str, path: str, **options: Any) -> dict[str, Any]:
-        for wait in () if self._deadline else _BACKOFF_SECONDS:
+        for wait in _BACKOFF_SECONDS:
             try:
-                return _json_body(self._send(method, path, **options))
+                return _json_body(self._send(method, path, self.seconds_left, **options))
             except ProlificError as error:
-                if error.status != 429:
+                if error.status != 429 or wait >= self.seconds_left:
                     raise
                 time.sleep(wait)
-        return _json_body(self._send(method, path, **options))
+        return _json_body(self._send(method, path, self.seconds_left, **options))
 
-    def _send(self, method: str, path: str, **options: Any) -> requests.Response:
-        seconds = self._deadline - time.monotonic() if self._deadline else 30
+    def _send(self, method: str, path: str, seconds: float, **options: Any) -> requests.Response:
+        too_slow = f"Prolific did not answer within {min(self._time_limit, _CALL_SECONDS):g} s."
+        if (seconds := min(seconds, _CALL_SECONDS)) <= 0:
+            raise ProlificError(too_slow)
+        # The timeout of `requests` covers neither a name lookup nor a reply that trickles in, so
+        # the call is made in a thread that can be left behind.
+        pool = ThreadPoolExecutor(1)
         try:
-            reply = requests.request(
+            reply = pool.submit(
+                requests.request,
                 method,
                 settings.PROLIFIC_API_URL + path,
                 auth=_add_token,
-                timeout=max(seconds, 0.001),
+                timeout=seconds,
                 allow_redirects=False,
                 **options,
-            )
+            ).result(seconds)
+        except (TimeoutError, requests.Timeout):
+            raise ProlificError(too_slow) from None
         except requests.RequestException as error:
             raise ProlificError(f"Prolific did not answer ({type(error).__name__}).") from None
+        finally:
+            pool.shutdown(wait=False)
         if not 200 <= reply.status_code < 300:
             hint = " Check PROLIFIC_TOKEN." if reply.status_code in (401, 403) else ""
             message = f"Prolific answered {reply.status_code}: {_error_message(reply)}.{hint}"

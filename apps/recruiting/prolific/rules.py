@@ -64,6 +64,6 @@ def bonus_warnings(study: Study, currency: str) -> list[str]:
     warnings = [f"The bonus for right answers can add up to {most}, before fees, to this cost."]
     if (promised := study.recruiting.currency) not in (None, currency):
         warnings.append(
-            f"People are promised it in {promised}, but the account pays in {currency}."
+            f"People are promised it in {promised}, but on Prolific the study pays in {currency}."
         )
     return warnings

@@ -46,6 +46,7 @@ NOT_FOR_VIEWERS = {
     "/studies/<slug>/edit/study.toml",
     "/studies/<slug>/live/<pseudonym>/",
     "/studies/<slug>/recruiting/",
+    "/studies/<slug>/recruiting/links.csv",
     "/studies/<slug>/recruiting/payments.csv",
     "/api/v1/studies/<slug>/file",
 }

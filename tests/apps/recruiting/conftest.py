@@ -1,6 +1,6 @@
 import pytest
 
-from apps.recruiting.prolific import client
+from apps.recruiting.prolific import admission, client
 from tests.support.commands import run
 from tests.support.prolific import TOKEN, Prolific
 
@@ -8,6 +8,7 @@ from tests.support.prolific import TOKEN, Prolific
 @pytest.fixture
 def prolific(settings, monkeypatch):
     monkeypatch.setattr(client, "_BACKOFF_SECONDS", [0.01] * 3)
+    monkeypatch.setattr(admission, "_POLL_SECONDS", 0)
     with Prolific() as stand_in:
         settings.PROLIFIC_API_URL, settings.PROLIFIC_TOKEN = stand_in.url, TOKEN
         settings.PUBLIC_URL = "https://study.example.org"

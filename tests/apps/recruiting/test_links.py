@@ -2,14 +2,18 @@ import re
 
 import pytest
 
+from apps.annotate.arrivals import is_an_id, personal_path
 from apps.annotate.models import Annotator
+from apps.recruiting.personal_links import batches_of, ids_in, links_issue
 from ml.errors import InputError
 from tests.support.commands import run
+from tests.support.racing import at_once
 from tests.support.scripted import read_csv
 
 pytestmark = pytest.mark.django_db
 
 PERSONAL = {"platform": "personal"}
+TAB = "/studies/tiny/recruiting/"
 
 
 @pytest.fixture
@@ -24,14 +28,76 @@ def links(tmp_path):
 
 def test_a_personal_link_takes_one_seat_and_cannot_be_guessed(client, build_study, links):
     study = build_study(recruiting=PERSONAL)
-    made = links()
-    assert list(made) == ["tiny-001", "tiny-002"]
-    link = made["tiny-001"]
-    assert links("--count", 5)["tiny-001"] == link
-    for guess in (study.join_path, link.replace("001", "002"), link.partition("&")[0]):
+    (own, link), (other, _) = links().items()
+    for guess in (study.join_path, link.replace(own, other), link.partition("&")[0]):
         assert "Your link is incomplete" in client.post(guess).text
     assert client.post(link).url == client.get(link).url
-    assert Annotator.objects.get().platform_id == "tiny-001"
+    assert Annotator.objects.get().platform_id == own
+
+
+def test_more_links_are_new_and_earlier_ones_can_be_written_again(build_study, links):
+    build_study(recruiting=PERSONAL, opened=False)
+    first, second = links(), links("--count", 3)
+    study = build_study(recruiting=PERSONAL, title="Built again")
+    third, numbered = links(), links("--numbered", 2)
+
+    assert numbered == {each: personal_path(study, each) for each in ("tiny-001", "tiny-002")}
+    assert len(everything := first | second | third | numbered) == 9
+    assert links("--again", 2) == second
+    assert links("--again") == everything
+    with pytest.raises(InputError, match="no batch 5"):
+        links("--again", 5)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_requests_at_once_share_no_link_unless_they_are_one_form(build_study):
+    study = build_study(slug="s" * 80, recruiting=PERSONAL)
+    at_once(lambda ticket: links_issue(study, 3, by="ann", ticket=ticket), ["", "", "a", "b", "b"])
+    assert len(ids := ids_in(batches_of(study))) == 12
+    assert all(map(is_an_id, ids))
+
+
+def test_a_batch_outlives_a_file_that_cannot_be_written(build_study, links, tmp_path):
+    build_study(recruiting=PERSONAL)
+    with pytest.raises(InputError, match=r"cannot write.*--again 1$"):
+        run("study", "links", "tiny", "--out", tmp_path, "--count", 3)
+    assert len(links("--again", 1)) == 3
+
+
+def test_the_researcher_is_told_which_ids_someone_may_hold(client, build_study, links, tmp_path):
+    build_study(recruiting=PERSONAL)
+    before = links("--ids", "ann", "bob")
+    client.post(before["ann"])
+    ids = ["ANN", "bob", "cy", "tiny-007"]
+    (said,) = run("study", "links", "tiny", "--out", tmp_path / "l.csv", "--json", "--ids", *ids)
+    used, issued, numbered, advice = said["warnings"]
+    assert used.endswith("used to join the study: 'ANN'.")
+    assert issued.endswith("issued before: 'bob'.")
+    assert numbered.endswith("may have issued: 'tiny-007'.")
+    assert "erase their answers" in advice
+    assert links("--again", 2)["bob"] == before["bob"]
+
+
+def test_the_page_keeps_each_batch_and_splits_no_line(researcher, build_study):
+    def downloaded(query):
+        return b"".join(researcher.get(f"{TAB}links.csv{query}")).decode().splitlines()
+
+    build_study(recruiting=PERSONAL)
+    for ticket in ("first", "first", "second"):
+        page = researcher.post(TAB, {"count": 3, "ticket": ticket}, follow=True).text
+    assert ("Download batch 2" in page, "Download batch 3" in page) == (True, False)
+    assert downloaded("") == downloaded("?batch=1") + downloaded("?batch=2")[1:]
+    assert (downloaded("")[0], len(set(downloaded("")))) == ("id,link", 7)
+    assert researcher.get(f"{TAB}links.csv?batch=x").status_code == 404
+
+    typed = "p1\r\n\r\nAnn Lee\r\na,b"
+    page = researcher.post(TAB, {"ids": typed, "ticket": "third"}).text
+    assert re.findall(r"Line (\d): \S+ ?\S* cannot be an id", page) == ["3", "4"]
+    assert typed in page
+    assert len(downloaded("")) == 7
+    for ticket, is_repeat in [("third", False), ("third", False), ("fourth", True)]:
+        page = researcher.post(TAB, {"ids": " p1 ", "ticket": ticket}, follow=True).text
+        assert ("were issued before" in page) == is_repeat
 
 
 @pytest.mark.parametrize(

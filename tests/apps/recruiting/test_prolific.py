@@ -9,10 +9,14 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from apps.annotate.selectors import progress_of
+from apps.fieldwork.services import admission_change
+from apps.jobs.models import Job, Queue
+from apps.jobs.running import jobs_run_queued
 from apps.recruiting.models import Listing
-from apps.recruiting.prolific.listings import propose_more_places
+from apps.recruiting.prolific import syncing
 from ml.errors import InputError
 from tests.support.commands import run
+from tests.support.prolific import DOLLARS_PROJECT
 from tests.support.protocols import changes_for
 from tests.support.working import do_jobs
 
@@ -45,7 +49,9 @@ def test_a_draft_has_the_link_the_codes_and_a_cost_and_is_made_once(prolific, st
         (["--reward", "0.99", "--minutes", 10], "£5.94 an hour.*Offer at least £1.00"),
         (["--reward", "1,500"], "not an amount"),
         (["--reward", "$2"], "not in the study's currency"),
-        (["--reward", "2", "--currency", "usd"], "the Prolific account is in GBP"),
+        (["--reward", "2", "--currency", "usd"], "the study is in GBP, not USD"),
+        (["--reward", "1.20", "--minutes", 10, "--project", DOLLARS_PROJECT], r"minimum of \$8"),
+        (["--reward", "2", "--project", "My project"], "is not an id"),
     ],
 )
 def test_a_bad_offer_makes_no_draft(prolific, study, command, options, said):
@@ -139,9 +145,104 @@ def test_places_are_bought_once_for_added_and_reopened_seats(prolific, command, 
     assert prolific.study["total_available_places"] == 7
 
 
-def test_a_full_study_with_a_freed_place_is_said_to_need_resuming(prolific, published):
-    prolific.study["status"] = "AWAITING REVIEW"
-    assert "secondguess study resume tiny" in propose_more_places(published).notes[0]
+def test_a_draft_keeps_its_project_and_has_that_projects_currency(prolific, study, command):
+    command("draft", "--reward", "$2", "--project", DOLLARS_PROJECT, "--description", "Read <it>")
+    made = command("draft", "--reward", "3")
+    assert (made["currency"], made["project"]) == ("USD", DOLLARS_PROJECT)
+    assert prolific.study["description"] == "<p>Read &lt;it&gt;</p>"
+    with pytest.raises(InputError, match="not in the study's currency"):
+        command("draft", "--reward", "£4")
+    Listing.objects.update(currency="GBP")
+    assert "$12.00 in rewards and $16.80" in command("publish", "--yes")["summary"]
+
+
+def test_a_draft_whose_link_is_to_an_old_address_is_not_published(study, command, settings):
+    command("draft", "--reward", "2")
+    settings.PUBLIC_URL = "https://tunnel.example.org"
+    with pytest.raises(InputError, match="Make the draft again"):
+        command("publish", "--yes")
+
+
+def test_a_typed_yes_holds_only_for_the_cost_that_was_shown(prolific, study, command, monkeypatch):
+    class Keyboard:
+        def isatty(self):
+            return True
+
+        def readline(self):
+            prolific.study["reward"] = 900
+            return "yes"
+
+    command("draft", "--reward", "2")
+    monkeypatch.setattr(sys, "stdin", Keyboard())
+    with pytest.raises(InputError, match=r"nothing was spent.*£36.00"):
+        command("publish")
+    assert prolific.study["status"] == "UNPUBLISHED"
+
+
+def test_every_status_is_followed_by_listed_transitions_only(prolific, published):
+    """The stand-in refuses any other transition, which would raise an error here."""
+    after_pause_close_and_resume = {
+        "UNPUBLISHED": ["UNPUBLISHED"] * 3,
+        "SCHEDULED": ["UNPUBLISHED", "UNPUBLISHED", "SCHEDULED"],
+        "ACTIVE": ["PAUSED", "COMPLETED", "ACTIVE"],
+        "PAUSED": ["PAUSED", "COMPLETED", "ACTIVE"],
+        "AWAITING REVIEW": ["AWAITING REVIEW"] * 3,
+        "COMPLETED": ["COMPLETED"] * 3,
+    }
+    for before, expected in after_pause_close_and_resume.items():
+        for action, after in zip(["pause", "close", "resume"], expected, strict=True):
+            prolific.study["status"] = before
+            admission_change(published, action)
+            assert prolific.study["status"] == Listing.objects.get().status == after
+
+
+@pytest.mark.parametrize(("action", "status"), [("pause", "PAUSED"), ("close", "COMPLETED")])
+def test_a_publishing_study_is_stopped_as_soon_as_it_can_be(prolific, published, action, status):
+    prolific.study["status"] = "PUBLISHING"
+    with pytest.raises(InputError, match=r"still publishing.*goes on trying"):
+        admission_change(published, action)
+    jobs_run_queued(Queue.CPU)
+    assert Job.objects.get(kind="prolific_stop").state == "queued"
+    prolific.study["status"] = "ACTIVE"
+    prolific.fail("/transition/", 503)
+    do_jobs()
+    assert prolific.study["status"] == status
+
+
+def test_resuming_after_closing_says_how_to_reopen_and_that_works(prolific, published, command):
+    admission_change(published, "close")
+    said = admission_change(published, "resume")
+    assert "On Prolific it is completed. It recruits no one" in said
+    assert said.endswith("secondguess prolific places tiny")
+
+    summary = command("places", "--yes")["summary"]
+    assert "adding 1 place(s). Prolific then offers 5 unfilled place(s): £7.50" in summary
+    assert (prolific.study["status"], prolific.study["total_available_places"]) == ("ACTIVE", 5)
+    assert not command("places", "--yes")["spent"]
+
+
+def test_with_fewer_seats_than_places_none_is_bought_and_a_note_says_so(published, command):
+    for questionnaire in published.questionnaires.all():
+        published.seats.filter(questionnaire=questionnaire).last().delete()
+    assert not command("places", "--yes")["spent"]
+    notes = " ".join(command("sync")["notes"])
+    assert "Prolific has 4 places, and the seats need 2. Prolific cannot take places back" in notes
+
+
+def test_an_arrival_does_not_wait_for_a_reply_that_never_ends(
+    prolific, published, client, begin, monkeypatch
+):
+    monkeypatch.setattr(syncing, "_ARRIVAL_SECONDS", 0.1)
+    people = [prolific.start() for _ in range(4)]
+    for each in people:
+        begin(published, each["query"])
+    prolific.give_back(people[0])
+    prolific.stall("/submissions/")
+    link = published.join_path + prolific.start()["query"]
+    assert "is full" in client.get(link).text
+    assert "did not answer within 0.1 s" in Listing.objects.get().sync_error
+    do_jobs()
+    assert "I agree" in client.get(link).text
 
 
 def test_all_who_finished_are_approved_even_if_excluded_or_late(prolific, command, take_part):

@@ -1,4 +1,3 @@
-import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import asdict
@@ -10,14 +9,14 @@ from django.core.management.base import CommandError
 from apps.console import base
 from apps.console.options.numbers import int_between
 from apps.recruiting.amounts import amounts_read
-from apps.recruiting.money import CURRENCY_SYMBOLS, parse_minor_units
-from apps.recruiting.prolific import approvals, bonuses, listings, status
-from apps.recruiting.prolific.client import ProlificError
+from apps.recruiting.money import CURRENCY_SYMBOLS
+from apps.recruiting.prolific import approvals, bonuses, listings, places, proposals, status
+from apps.recruiting.prolific.client import ProlificClient, ProlificError
 from apps.recruiting.prolific.proposals import SpendingProposal
-from apps.recruiting.prolific.syncing import listing_of
 from apps.server.database import prepare_database
 from apps.studies.models import Study
 from apps.studies.services import study_get
+from ml.errors import InputError
 
 
 class Command(base.ConsoleCommand):
@@ -38,9 +37,10 @@ class Command(base.ConsoleCommand):
         draft.add_argument("--reward", required=True, metavar="AMOUNT", help="such as 2.50")
         draft.add_argument("--minutes", type=int_between(1, 1000), help="default: our estimate")
         draft.add_argument(
-            "--currency", type=str.upper, choices=CURRENCY_SYMBOLS, help="the account's"
+            "--currency", type=str.upper, choices=CURRENCY_SYMBOLS, help="refuse any other"
         )
         draft.add_argument("--description", help="what people read before they accept")
+        draft.add_argument("--project", metavar="ID", help="on Prolific; default: its first")
         add("publish", "publish the draft", needs_confirmation=True)
         add("sync", "free the seats of returned and timed-out places, and show how it stands")
         add("places", "buy places for added or reopened seats", needs_confirmation=True)
@@ -72,7 +72,8 @@ class Command(base.ConsoleCommand):
 
     def _run_action(self, action: str, study: Study, options: dict[str, Any]) -> tuple[str, Any]:
         if action == "draft":
-            given = {key: options[key] for key in ("reward", "minutes", "currency", "description")}
+            keys = ("reward", "minutes", "currency", "description", "project")
+            given = {key: options[key] for key in keys}
             listing, cost, warnings = listings.draft_make(study, **given)
             self.log_warnings(warnings)
             message = (
@@ -80,45 +81,58 @@ class Command(base.ConsoleCommand):
                 f"part on Prolific's pages, then run: secondguess prolific publish {study.slug}"
             )
             data = {"id": listing.remote_id, "places": listing.places, "reward": listing.reward}
-            return message, data | {"currency": listing.currency, "cost": cost}
+            return message, data | {
+                "currency": listing.currency,
+                "cost": cost,
+                "project": listing.project,
+            }
         if action == "sync":
             return _sync(study)
         if action == "settle":
             return _settle(study, options["name"], options["paid"], options["unpaid"])
-        proposal = self._propose(action, study, options)
-        self.log_notes(proposal.notes)
+        proposal = _propose(action, study, options, notes := list[str]())
+        self.log_notes(notes + proposal.notes)
         if proposal.execute is None:
             return proposal.summary, {"spent": False, "summary": proposal.summary}
         self.log(proposal.summary)
-        if not (options["yes"] or self._is_confirmed()):
-            raise CommandError("Nothing was spent. To go ahead, answer yes or add --yes.")
-        return proposal.execute(), {"spent": True, "summary": proposal.summary}
-
-    def _propose(self, action: str, study: Study, options: dict[str, Any]) -> SpendingProposal:
-        if action != "bonus":
-            return {
-                "publish": listings.propose_publishing,
-                "places": listings.propose_more_places,
-                "approve": approvals.propose_approvals,
-            }[action](study)
-        currency, notes = listing_of(study).currency, list[str]()
-        name = "bonus"
-        if options["file"]:
-            amounts = amounts_read(options["file"], study, currency, notes)
-        elif options["amount"] is None:
-            name, amounts = "earned", bonuses.amounts_earned(study, currency)
-        else:
-            amounts = bonuses.amounts_for_finishers(
-                study, parse_minor_units(options["amount"], currency)
+        key = proposals.confirmation_key(study, proposal)
+        if options["yes"]:
+            outcome = proposals.spend(study, proposal, key, by=base.ACTOR)
+        elif self._is_confirmed():
+            outcome = proposals.spend_if_unchanged(
+                study,
+                lambda: _propose(action, study_get(study.slug), options, []),
+                key,
+                by=base.ACTOR,
             )
-        self.log_notes(notes)
-        return bonuses.propose_bonuses(study, options["name"] or name, amounts)
+        else:
+            raise CommandError("Nothing was spent. To go ahead, answer yes or add --yes.")
+        return outcome, {"spent": True, "summary": proposal.summary}
 
     def _is_confirmed(self) -> bool:
         if not sys.stdin.isatty():
             return False
         self.log("Type yes to spend this.")
         return sys.stdin.readline().strip().lower() == "yes"
+
+
+def _propose(
+    action: str, study: Study, options: dict[str, Any], notes: list[str]
+) -> SpendingProposal:
+    if action != "bonus":
+        return {
+            "publish": listings.propose_publishing,
+            "places": places.propose_more_places,
+            "approve": approvals.propose_approvals,
+        }[action](study)
+    name, currency = "bonus", bonuses.currency_of(study, ProlificClient())
+    if options["file"]:
+        amounts = amounts_read(options["file"], study, currency, notes)
+    elif options["amount"] is None:
+        name, amounts = "earned", bonuses.amounts_earned(study, currency)
+    else:
+        amounts = bonuses.amounts_for_finishers(study, options["amount"], currency)
+    return bonuses.propose_bonuses(study, options["name"] or name, amounts)
 
 
 def _sync(study: Study) -> tuple[str, Any]:
@@ -130,20 +144,22 @@ def _sync(study: Study) -> tuple[str, Any]:
         f"{current.reward}."
     ]
     lines += [f"  {status.lower()}: {count}" for status, count in current.submissions.items()]
-    return "\n".join(lines + current.notes), asdict(current)
+    spent = ["{at}, {by}: {summary} {outcome}".format(**each) for each in current.spending]
+    return "\n".join(lines + current.notes + spent), asdict(current)
 
 
 def _settle(study: Study, name: str, paid: bool, unpaid: bool) -> tuple[str, Any]:
     if paid or unpaid:
-        count = bonuses.bonuses_settle(study, name, was_paid=paid)
+        count = bonuses.bonuses_settle(study, name, was_paid=paid, by=base.ACTOR)
         return f"{count} recorded as {'paid' if paid else 'not paid'}.", {"settled": count}
-    lines = bonuses.bonuses_unconfirmed(study, name)
+    lines = bonuses.bonuses_describe(study, bonuses.bonuses_in_doubt(study, name), ProlificClient())
     advice = "Payments take some minutes to show. When you are sure, add --paid or --unpaid."
     message = "\n".join([*lines, advice]) if lines else f"No bonus named {name!r} is in doubt."
     return message, {"in_doubt": lines}
 
 
 def _bonus_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", text):
-        raise ArgumentTypeError(f"{text!r} should be up to 80 letters, digits, '-' and '_'")
-    return text.lower()
+    try:
+        return bonuses.bonus_name(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None

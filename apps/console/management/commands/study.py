@@ -7,7 +7,7 @@ from apps.console import base
 from apps.console.base import CommandResult
 from apps.console.endpoint import add_estimate_option
 from apps.console.options.aims import add_aim_options
-from apps.console.study import fieldwork, follow_ups, new, pilots, plans, rehearsals, results
+from apps.console.study import fieldwork, follow_ups, links, new, pilots, plans, rehearsals, results
 from apps.console.study.building import build, estimate, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
@@ -44,6 +44,7 @@ class Command(base.ConsoleCommand):
         rehearsals.add_options(add("rehearse", "have scripts answer a copy, marked as simulated"))
         plans.add_actions(add)
         fieldwork.add_actions(add)
+        links.add_options(add("links", "issue personal links, or write earlier ones again"))
         results.add_actions(actions, add)
         base.add_json_option(
             actions.add_parser("phrases", help="print all that annotators read, as TOML")
@@ -77,6 +78,8 @@ class Command(base.ConsoleCommand):
             return _describe(study, opening=True)
         if action == "edits":
             return follow_ups.run_action(study)
+        if action == "links":
+            return links.run_action(self, study, options)
         if action == "pilot":
             return pilots.run_action(self, study, options)
         if action == "rehearse":
