@@ -85,7 +85,7 @@ def repeat_warnings(study: Study, batch: LinkBatch) -> list[str]:
     warnings, remaining = [], list(batch.ids)
     for reason, applies in reasons.items():
         if found := [each for each in remaining if applies(each.lower())]:
-            warnings.append(f"{len(found):,} of these ids {reason}: {quoted(found)}.")
+            warnings.append(f"These ids {reason}: {quoted(found)}.")
             remaining = [each for each in remaining if not applies(each.lower())]
     advice = (
         "Their links are the same as before. Give each only to the person who had it, since "

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.utils import timezone
 
 from apps.accounts.access import origin
 from apps.accounts.models import Role
@@ -30,6 +31,7 @@ def links_context(study: Study) -> dict[str, Any]:
 
 def issue(request: HttpRequest, study: Study) -> HttpResponseBase:
     """Store a batch of links, and lead back to the page that lists it."""
+    asked_at = timezone.now()
     batch = _requested_batch(request, study)
     if warnings := personal_links.repeat_warnings(study, batch):
         messages.error(request, "\n".join(warnings))
@@ -37,7 +39,10 @@ def issue(request: HttpRequest, study: Study) -> HttpResponseBase:
         # A script that posts only `count` or `ids` expects the file in reply.
         return download("links.csv", personal_links.links_csv(study, batch.ids, origin(request)))
     number = personal_links.batch_number(study, batch)
-    messages.success(request, f"Batch {number} has {len(batch.ids):,} link(s). Download it below.")
+    said = f"Batch {number} has {len(batch.ids):,} link(s). Download it below."
+    if batch.issued_at < asked_at:
+        said = f"That form had been sent already, so no further links were issued. {said}"
+    messages.success(request, said)
     return HttpResponseRedirect(request.path)
 
 

@@ -112,6 +112,7 @@ def _draft(request: HttpRequest, study: Study, form: ProlificDraftForm) -> HttpR
             saved = f"The draft is saved, and nothing has been spent. It has {cost}"
             messages.success(request, "\n".join([saved, *warnings]))
             return HttpResponseRedirect(request.path)
+    messages.error(request, "There is a problem with the draft. Its form, below, says what.")
     return None
 
 
@@ -126,6 +127,7 @@ def _bonus(request: HttpRequest, study: Study, form: ProlificBonusForm) -> HttpR
                 amounts = amounts_read(NamedFile(file.name, file.read), study, currency, notes)
                 order["amounts"] = list(amounts.items())
             return _show_cost(request, study, order, _propose(study, order, client), notes)
+    messages.error(request, "No bonus was paid. Its form, below, says why.")
     return None
 
 

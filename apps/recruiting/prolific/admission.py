@@ -12,7 +12,7 @@ from apps.studies.models import Study
 from ml.errors import InputError
 
 from ..models import Listing
-from .client import PAGE_SECONDS, ProlificClient, ProlificError
+from .client import PAGE_SECONDS, ProlificClient, ProlificError, required_field
 from .syncing import listing_refresh
 
 RECRUITING_STATUSES = ("SCHEDULED", "PUBLISHING", "ACTIVE")
@@ -104,8 +104,9 @@ def reopening_advice(listing: Listing, study: Study) -> str:
 
 
 def listing_transition(listing: Listing, client: ProlificClient, action: str) -> None:
-    client.post(f"/studies/{listing.remote_id}/transition/", action=action)
-    listing_refresh(listing, client)
+    remote = client.post(f"/studies/{listing.remote_id}/transition/", action=action)
+    listing.status = required_field(remote, "status", str)
+    listing.save(update_fields=["status"])
 
 
 def _follow(listing: Listing, admission: str) -> str | None:

@@ -106,6 +106,7 @@ class ProlificClient:
         too_slow = f"Prolific did not answer within {min(self._time_limit, _CALL_SECONDS):g} s."
         if (seconds := min(seconds, _CALL_SECONDS)) <= 0:
             raise ProlificError(too_slow)
+        doubt = "" if method == "GET" else " It may have acted on the request all the same."
         # The timeout of `requests` covers neither a name lookup nor a reply that trickles in, so
         # the call is made in a thread that can be left behind.
         pool = ThreadPoolExecutor(1)
@@ -120,9 +121,10 @@ class ProlificClient:
                 **options,
             ).result(seconds)
         except (TimeoutError, requests.Timeout):
-            raise ProlificError(too_slow) from None
+            raise ProlificError(too_slow + doubt) from None
         except requests.RequestException as error:
-            raise ProlificError(f"Prolific did not answer ({type(error).__name__}).") from None
+            message = f"Prolific did not answer ({type(error).__name__}).{doubt}"
+            raise ProlificError(message) from None
         finally:
             pool.shutdown(wait=False)
         if not 200 <= reply.status_code < 300:

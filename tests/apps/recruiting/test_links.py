@@ -83,8 +83,9 @@ def test_the_page_keeps_each_batch_and_splits_no_line(researcher, build_study):
         return b"".join(researcher.get(f"{TAB}links.csv{query}")).decode().splitlines()
 
     build_study(recruiting=PERSONAL)
-    for ticket in ("first", "first", "second"):
+    for ticket, is_resent in [("first", False), ("first", True), ("second", False)]:
         page = researcher.post(TAB, {"count": 3, "ticket": ticket}, follow=True).text
+        assert ("no further links were issued" in page) == is_resent
     assert ("Download batch 2" in page, "Download batch 3" in page) == (True, False)
     assert downloaded("") == downloaded("?batch=1") + downloaded("?batch=2")[1:]
     assert (downloaded("")[0], len(set(downloaded("")))) == ("id,link", 7)

@@ -75,7 +75,7 @@ def test_publishing_takes_a_typed_yes(prolific, study, command, monkeypatch, typ
 def test_publishing_whose_reply_is_lost_is_not_repeated(prolific, study, command):
     command("draft", "--reward", "2")
     prolific.fail("/transition/", None, after_acting=True)
-    with pytest.raises(CommandError, match="did not answer"):
+    with pytest.raises(CommandError, match=r"did not answer.*may have acted"):
         command("publish", "--yes")
     assert not command("publish", "--yes")["spent"]
     assert sum("transition" in call for call in prolific.calls) == 1
