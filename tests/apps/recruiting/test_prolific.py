@@ -241,6 +241,7 @@ def test_an_arrival_does_not_wait_for_a_reply_that_never_ends(
     link = published.join_path + prolific.start()["query"]
     assert "is full" in client.get(link).text
     assert "did not answer within 0.1 s" in Listing.objects.get().sync_error
+    prolific.stalls.clear()
     do_jobs()
     assert "I agree" in client.get(link).text
 

@@ -219,6 +219,7 @@ def test_a_slow_prolific_gets_a_message_and_can_be_stopped_later(
     monkeypatch.setattr(views, "PAGE_SECONDS", 0.1)
     prolific.stall("/studies/")
     assert "Prolific did not answer within 0.1 s." in ann.press("approve")
+    prolific.stalls.clear()
 
     prolific.fail("/transition/", 503)
     ann.client.post("/studies/tiny/live/", {"action": "close"})
