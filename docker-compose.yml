@@ -9,7 +9,8 @@ x-secondguess: &secondguess
     DATABASE_URL: postgres://secondguess:${POSTGRES_PASSWORD:?put it in .env}@postgres:5432/secondguess
     REDIS_URL: redis://:${REDIS_PASSWORD:?put it in .env}@redis:6379/0
     SECONDGUESS_SECRET_KEY: ${SECONDGUESS_SECRET_KEY:?put it in .env}
-    SECONDGUESS_URL: ${SECONDGUESS_URL:-}
+    # This is https:// and the domain if there is one, and otherwise SECONDGUESS_URL as it is.
+    SECONDGUESS_URL: ${SECONDGUESS_DOMAIN:+https://}${SECONDGUESS_DOMAIN:-${SECONDGUESS_URL:-}}
     SECONDGUESS_STORAGE: ${SECONDGUESS_STORAGE:-}
     # Passed on only if they are set.
     AWS_ENDPOINT_URL:
@@ -21,6 +22,7 @@ x-secondguess: &secondguess
     HF_TOKEN:
     PROLIFIC_TOKEN:
     SECONDGUESS_PROLIFIC_PROJECTS:
+    SECONDGUESS_DISK_RESERVE_MB:
     SECONDGUESS_LLM_URL:
     SECONDGUESS_LLM_KEY:
     SECONDGUESS_LLM_MODEL:
@@ -61,6 +63,33 @@ services:
         - import urllib.request as r; r.build_opener(r.ProxyHandler({})).open("http://127.0.0.1:8000/health")
       interval: 10s
       start_period: 1m
+
+  # HTTPS for SECONDGUESS_DOMAIN, with a certificate that Caddy gets and renews by itself.
+  caddy:
+    image: caddy:2.11
+    profiles: [https]
+    restart: unless-stopped
+    # Compose would ask for a required variable even with this profile off, so the shell asks.
+    command:
+      - sh
+      - -c
+      - ': "$${SECONDGUESS_DOMAIN:?put it in .env}"; exec caddy run --config /etc/caddy/Caddyfile'
+    environment:
+      SECONDGUESS_DOMAIN: ${SECONDGUESS_DOMAIN:-}
+      SECONDGUESS_UPSTREAM: web:8000
+      CADDY_OPTIONS:
+    ports:
+      - 80:80
+      - 443:443
+      - 443:443/udp
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    depends_on:
+      - web
+    healthcheck:
+      test: ["CMD", "nc", "-z", "127.0.0.1", "443"]
+      interval: 5s
 
   worker:
     <<: *worker
@@ -105,5 +134,6 @@ services:
       interval: 5s
 
 volumes:
+  certificates:
   data:
   postgres:

@@ -19,11 +19,12 @@ from tests.support.servers import Server, postgres_server, program
 SECRETS = ["POSTGRES_PASSWORD", "REDIS_PASSWORD", "SECONDGUESS_SECRET_KEY"]
 
 
-def compose(given, *options):
+def compose(given, *options, **variables):
+    variables |= {name: secrets.token_hex(24) for name in given}
     return subprocess.run(
         [program("docker-compose"), "--env-file", os.devnull, *options, "config", "--format=json"],
         cwd=ROOT,
-        env={"PATH": os.environ["PATH"]} | {name: secrets.token_hex(24) for name in given},
+        env={"PATH": os.environ["PATH"]} | variables,
         capture_output=True,
         text=True,
     )
@@ -47,6 +48,29 @@ def test_gpus_are_asked_for_only_by_their_profile_and_only_the_web_is_published(
     ports = [(name, p["host_ip"]) for name, s in with_gpus.items() for p in s.get("ports", [])]
     assert ports == [("web", "127.0.0.1")]
     assert all(service["healthcheck"]["test"] for service in with_gpus.values())
+
+
+def test_the_domain_is_all_that_the_https_profile_needs():
+    def services(**variables):
+        return json.loads(compose(SECRETS, "--profile", "https", **variables).stdout)["services"]
+
+    live = services(SECONDGUESS_DOMAIN="study.example.org", SECONDGUESS_URL="http://earlier")
+    assert live["web"]["environment"]["SECONDGUESS_URL"] == "https://study.example.org"
+    caddy, caddyfile = live["caddy"], ROOT / "Caddyfile"
+    assert set(caddy["environment"]) == set(re.findall(r"\{\$(\w+)", caddyfile.read_text()))
+    assert caddy["environment"]["SECONDGUESS_DOMAIN"] == "study.example.org"
+    assert {port["published"] for port in caddy["ports"]} == {"80", "443"}
+    assert {volume["target"]: volume["source"] for volume in caddy["volumes"]} == {
+        "/etc/caddy/Caddyfile": str(caddyfile),
+        "/data": "certificates",
+    }
+
+    unnamed = services(SECONDGUESS_URL="https://elsewhere.example.org")
+    assert unnamed["web"]["environment"]["SECONDGUESS_URL"] == "https://elsewhere.example.org"
+    # Compose prints a literal dollar sign doubled.
+    command = [word.replace("$$", "$") for word in unnamed["caddy"]["command"]]
+    refused = subprocess.run(command, env={"PATH": os.defpath}, capture_output=True, text=True)
+    assert "SECONDGUESS_DOMAIN: put it in .env" in refused.stderr
 
 
 def test_the_image_is_given_everything_that_the_wheel_holds():
@@ -99,7 +123,7 @@ def test_the_services_commands_become_healthy_and_build_a_study(tmp_path, backbo
 
         postgres.stop()
         try:
-            assert not any(map(is_healthy, ["postgres", "web"]))
+            wait_until(lambda: not any(map(is_healthy, ["postgres", "web"])))
         finally:
             postgres.start()
-        assert is_healthy("web")
+        wait_until(lambda: is_healthy("web"))

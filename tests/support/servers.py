@@ -3,14 +3,15 @@
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from tests.support.installation import free_port, wait_until
+from tests.support.installation import ROOT, free_port, wait_until
 
 
 def program(name):
@@ -65,6 +66,37 @@ def s3_server(folder, key, secret):
     server = Server(port, program("rclone"), "serve", "s3", "--quiet", *options, folder)
     server.url = f"http://127.0.0.1:{port}"
     return server
+
+
+class Caddy(Server):
+    """The repository's Caddyfile for `localhost`. It asks no authority, and installs no root."""
+
+    def __init__(self, folder, upstream_port):
+        port, self.http_port, self.upstream_port = free_port(), free_port(), upstream_port
+        options = ["local_certs", "skip_install_trust", "default_bind 127.0.0.1"]
+        options += [f"http_port {self.http_port}", f"https_port {port}"]
+        variables = dict.fromkeys(["HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(folder)) | {
+            "SECONDGUESS_DOMAIN": f"localhost:{port}",
+            "SECONDGUESS_UPSTREAM": f"127.0.0.1:{upstream_port}",
+            "CADDY_OPTIONS": "\n".join(options),
+        }
+        command = [program("caddy"), "run", "--config", ROOT / "Caddyfile"]
+        super().__init__(port, *command, env=variables)
+        folder.mkdir()
+        self.url, self.log = f"https://localhost:{port}", folder / "log"
+        self.root_certificate = folder / "caddy/pki/authorities/local/root.crt"
+
+    def start(self):
+        with self.log.open("a") as self._options["stderr"]:
+            super().start()
+        wait_until(self._has_certificate)
+
+    def _has_certificate(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as plain:
+            context = ssl.create_default_context(cafile=self.root_certificate)
+            context.wrap_socket(plain, server_hostname="localhost").close()
+            return True
+        return False
 
 
 def chromium_server(folder):
