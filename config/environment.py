@@ -27,6 +27,8 @@ _POSTGRES_TIMEOUTS = {
     "tcp_user_timeout": 60_000,
 }
 _TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
+GENERATED_KEY_PREFIX = "v2."
+"""Marks a generated key as newer than any database that keeps no fingerprint of its key."""
 
 
 def home() -> Path:
@@ -48,7 +50,7 @@ def secret_key(folder: Path) -> str:
         with FileLock(folder / "secret_key.lock"):
             path.touch(mode=0o600)
             if not path.read_text().strip():
-                path.write_text(secrets.token_urlsafe(48))
+                path.write_text(GENERATED_KEY_PREFIX + secrets.token_urlsafe(48))
             return path.read_text().strip()
     except OSError as error:
         raise InputError(f"SECONDGUESS_HOME: cannot write {path}: {error.strerror}.") from None
@@ -145,7 +147,7 @@ def storage(folder: Path) -> dict[str, Any]:
     location = os.environ.get("SECONDGUESS_STORAGE", "").strip() or str(folder / "files")
     if "://" not in location:
         return {
-            "BACKEND": "django.core.files.storage.FileSystemStorage",
+            "BACKEND": "apps.installation.storage.ReserveKeepingStorage",
             "OPTIONS": {"location": Path(os.path.expanduser(location)).resolve()},
         }
     scheme, _, rest = location.partition("://")

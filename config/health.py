@@ -1,23 +1,17 @@
-"""The health check for containers and proxies."""
+"""The health check for containers and monitors."""
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+
+from apps.server.health import health_problem
 
 
 @login_not_required
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """Report whether the database responds.
-
-    Recording answers needs no Redis, so that is skipped.
-    """
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except Error:
-        return HttpResponse("The database cannot be reached.\n", "text/plain", status=503)
-    return HttpResponse("ok\n", "text/plain")
+    """Report whether answers can be stored. That needs neither Redis nor the storage."""
+    problem = health_problem()
+    return HttpResponse(f"{problem or 'ok'}\n", "text/plain", status=503 if problem else 200)

@@ -59,6 +59,7 @@ DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM", "").strip() or f"secondguess@{
 INSTALLED_APPS = [
     # The console app is first, so that its commands replace Django's of the same name.
     "apps.console",
+    "apps.installation",
     "apps.accounts",
     "apps.jobs",
     "apps.corpora",
@@ -92,6 +93,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "apps.server.failed_answers.FailedAnswerMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 WSGI_APPLICATION = "config.wsgi.application"
@@ -115,6 +117,8 @@ STORAGES = {
     "default": environment.storage(HOME),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+DISK_RESERVE_MB = environment.count_variable("SECONDGUESS_DISK_RESERVE_MB", 500, 0, 10**6)
+FILE_UPLOAD_HANDLERS = ["apps.installation.uploads.ReserveKeepingUploadHandler"]
 TIME_ZONE = "UTC"
 
 STATIC_URL = "/static/"

@@ -13,7 +13,10 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from apps.installation.models import InstallationState
 from apps.server.database import migration_lock
+from apps.server.secret_key import key_remember
+from apps.server.storage_marker import storage_remember
 from ml.errors import InputError, first_line
 from ml.progress import Progress
 
@@ -33,6 +36,9 @@ def restore(path: Path, progress: Progress) -> dict[str, int]:
             _restore_files(archive, manifest.files, progress)
             _restore_rows(archive, manifest, key, progress)
             call_command("migrate", interactive=False, verbosity=0)
+            key_remember(key)
+            storage_remember()
+            InstallationState.store(backed_up_at=manifest.made_at)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}.") from None
     except (*_ARCHIVE_ERRORS, *_DATA_ERRORS) as error:

@@ -25,9 +25,10 @@ MigrationKey = tuple[str, str]
 def our_app_labels() -> list[str]:
     """Return the apps to back up.
 
-    The others hold only sessions, sign-in attempts, and rows that migrating creates again.
+    The others hold only sessions, sign-in attempts, and rows that restoring creates again.
     """
-    return [app.label for app in apps.get_app_configs() if app.name.startswith("apps.")]
+    ours = (app.label for app in apps.get_app_configs() if app.name.startswith("apps."))
+    return [label for label in ours if label != "installation"]
 
 
 def latest_migrations(applied: Iterable[MigrationKey]) -> list[MigrationKey]:

@@ -17,6 +17,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import Error
 from filelock import FileLock
 
+from apps.installation.disk import check_room
 from ml.errors import InputError, first_line
 from ml.hashing import folder_digest
 from ml.models.base import Classifier, ModelKind
@@ -33,10 +34,11 @@ def check_storage() -> None:
 
 
 def checkpoint_folder(key: str) -> Path:
-    """Return the folder for a model's training checkpoints.
+    """Return the folder for a model's training checkpoints, unless the disk is too full to train.
 
     Attempts can share it, because training is deterministic and they write the same contents.
     """
+    check_room(settings.HOME)
     return settings.HOME / "checkpoints" / key
 
 
@@ -47,6 +49,7 @@ def model_stored(model: Classifier, kind: ModelKind) -> Iterator[tuple[str, str]
     folder, names = f"models/{uuid.uuid4().hex}", []
     try:
         with tempfile.TemporaryDirectory(dir=settings.HOME) as scratch:
+            check_room(settings.HOME)
             save_model(model, kind, Path(scratch))
             files_digest = folder_digest(Path(scratch))
             for path in Path(scratch).iterdir():
@@ -94,6 +97,7 @@ def _cached_download(folder: str, files_digest: str) -> Path:
             shutil.rmtree(path, ignore_errors=True)
             path.mkdir()
             for name in default_storage.listdir(folder)[1]:
+                check_room(path, default_storage.size(f"{folder}/{name}"))
                 target = path / Path(name).name
                 with default_storage.open(f"{folder}/{name}") as source, target.open("wb") as copy:
                     shutil.copyfileobj(source, copy)

@@ -10,7 +10,8 @@ from ml.versions import versions
 GROUPS = {
     "Studies": ["demo", "study", "power", "prolific"],
     "Without a database": ["data", "model", "explain", "score"],
-    "The server": ["serve", "worker", "jobs", "createsuperuser", "account", "backup", "restore"],
+    "The server": ["serve", "worker", "jobs", "createsuperuser", "account"],
+    "Moving it": ["backup", "restore", "accept"],
 }
 
 

@@ -13,13 +13,19 @@ from apps.backups import backup
 from apps.builder.drafts import draft_create
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
+from apps.installation.models import InstallationState
 from apps.studies.models import Study
 from ml.errors import InputError
 from ml.hashing import folder_digest
 from ml.progress import silent
 from tests.support import tiny
 from tests.support.commands import run
-from tests.support.installation import Installation, on_the_tests_database, scratch_database
+from tests.support.installation import (
+    Installation,
+    free_port,
+    on_the_tests_database,
+    scratch_database,
+)
 from tests.support.old_schema import FIRST, schema_at, write_first_study
 from tests.support.people import member
 from tests.support.scripted import Page
@@ -84,6 +90,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
     do_jobs()
     run("backup", tmp_path / "first.zip", "--json")
     assert (tmp_path / "first.zip").stat().st_mode & 0o077 == 0
+    assert InstallationState.load().backed_up_at > study.created_at
 
     laptop = Installation(tmp_path)
     laptop.json("restore", "first.zip")
@@ -113,6 +120,8 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             headers = {"Authorization": f"Bearer {token}"}
             listed = requests.get(f"{origin}/api/v1/projects/lab/studies", headers=headers)
             assert len(listed.json()) == 4
+        refused = Installation(tmp_path, DATABASE_URL=url).run("serve", "--port", free_port())
+        assert (refused.returncode, "accept storage" in refused.stderr) == (2, True)
 
 
 def test_a_backup_from_before_a_migration_is_migrated(tmp_path, transactional_db):

@@ -35,8 +35,8 @@ def estimate(path: Path) -> CommandResult:
 
 def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
     plan = make_plan(load_study(path, settings.LIBRARY))
-    prepare_database()
     has_jobs = plan.study.model.abilities or plan.study.own_models
+    prepare_database(needs_storage=bool(has_jobs))
     if has_jobs and not settings.REDIS_URL:
         check_storage()
     elif has_jobs:

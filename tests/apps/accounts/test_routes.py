@@ -61,6 +61,12 @@ def routes(patterns=None, prefix="/"):
         yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [route]
 
 
+@pytest.fixture(autouse=True)
+def _no_write_probe(monkeypatch):
+    """The probe has a connection of its own, which would wait for the test's transaction."""
+    monkeypatch.setattr("apps.server.health.database_problem", lambda: "")
+
+
 @pytest.fixture
 def lab(db, build_study, finish, tmp_path):
     """One of everything. Gives the values for the routes' blanks, and its secrets."""

@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
 
 from apps.classifiers.storage import check_storage, model_open
+from apps.installation.models import InstallationState
+from apps.server.storage_marker import storage_problem, storage_remember
 from config import environment
 from ml.errors import InputError
 from tests.support.servers import s3_server
@@ -52,6 +56,17 @@ def test_a_model_reaches_another_machine_through_a_bucket(
     settings.HOME = bucket
     with pytest.raises(InputError, match=r"is missing\. .* the same SECONDGUESS_STORAGE"):
         reopen(classifier)
+
+
+def test_a_folder_that_is_copied_to_a_bucket_is_recognised_there(bucket, use_storage, tmp_path):
+    use_storage(tmp_path / "shared")
+    storage_remember()
+    marker = InstallationState.load().storage_marker
+    shutil.copytree(tmp_path / "shared", bucket / "studies")
+    use_storage("s3://lab/studies")
+    assert storage_problem(marker) == ""
+    use_storage("s3://lab/elsewhere")
+    assert "The storage s3://lab/elsewhere is not the one" in storage_problem(marker)
 
 
 def test_a_bucket_that_refuses_is_named(bucket, use_storage, monkeypatch):

@@ -24,7 +24,7 @@ class Command(base.ConsoleCommand):
             base.add_json_option(action)
 
     def handle(self, *args: Any, action: str, json: bool, **options: Any) -> None:
-        prepare_database()
+        prepare_database(needs_key=action == "reset")
         if action == "invite":
             project, role = project_get(options["project"]), Role[options["role"].upper()]
             path = invitation_create(project=project, role=role, by=None)

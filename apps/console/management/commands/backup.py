@@ -16,7 +16,7 @@ class Command(base.ConsoleCommand):
         base.add_json_option(parser)
 
     def handle(self, *args: Any, file: Path, json: bool, **options: Any) -> None:
-        prepare_database()
+        prepare_database(needs_key=True, needs_storage=True)
         with stage("Backing up") as progress:
             counts = backup(file, progress)
         self.log("It holds people's ids and the secret key, so keep it private.")

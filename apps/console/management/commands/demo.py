@@ -32,7 +32,7 @@ class Command(base.ConsoleCommand):
         if not no_serve:
             # Fail now if the port is taken, rather than after the build.
             listen(port).close()
-        prepare_database()
+        prepare_database(needs_key=True, needs_storage=True)
         # The study is looked up by slug, so a later release's demo does not clash with an open one.
         study = Study.objects.filter(slug="demo").exclude(opened_at=None).first()
         study = study or build(self, settings.ROOT / "demo" / "study.toml")

@@ -33,7 +33,7 @@ class Command(base.ConsoleCommand):
         )
 
     def handle(self, *args: Any, port: int, host: str, processes: int, **options: Any) -> None:
-        prepare_database()
+        prepare_database(needs_key=True, needs_storage=True)
         ready = f"Serving on http://{host}:{port}/ (Ctrl-C stops it)."
         if annotators_only := options["annotators_only"]:
             ready += " Only annotators' pages are served."

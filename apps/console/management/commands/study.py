@@ -65,7 +65,7 @@ class Command(base.ConsoleCommand):
             study = build(self, options["file"], options["project"])
             self.log(f"\n{results.audit(study.slug, options)[0]}\n\n")
             return _describe(study, opening=options["open"])
-        prepare_database()
+        prepare_database(needs_key=action == "links")
         if action in results.ACTIONS:
             return results.run_action(self, action, options)
         slug = options["slug"]

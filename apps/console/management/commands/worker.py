@@ -71,7 +71,8 @@ class Command(base.ConsoleCommand):
             if threads:
                 hardware.limit_threads(threads)
             self.log(f"Worker {os.getpid()} will run models on {hardware.device()}.")
-        prepare_database()
+        # A worker signs nothing, so it needs no secret key.
+        prepare_database(needs_storage=True)
         run_celery_worker(names, heartbeat)
 
 
