@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from apps.classifiers.library import resolve_model_source
 from apps.corpora.models import Upload
-from apps.corpora.uploads import clean_file_name
+from apps.corpora.uploads import clean_file_name, upload_named
 from ml.data import hub
 from ml.data.files import File
 from ml.errors import InputError, errors_in_table
@@ -22,14 +22,7 @@ class UploadResolver:
     project_id: int
 
     def upload(self, name: str) -> Upload | None:
-        """Return the upload with this name, or None.
-
-        Folders are ignored, so that a study file from someone's own machine works unchanged.
-        """
-        uploads = Upload.objects.filter(project=self.project_id)
-        if name.startswith(hub.PREFIX):
-            return uploads.filter(origin=name).first()
-        return uploads.filter(name=clean_file_name(name)).first()
+        return upload_named(self.project_id, name)
 
     def file(self, name: str) -> File:
         if (upload := self.upload(name)) is None:
@@ -55,26 +48,15 @@ class UploadResolver:
             with errors_in_table("edits"):
                 self.located(file.edit_source.masked_model)
         seen: dict[str, str] = {}
-        for name in _files(file):
+        for name in file.file_names():
             if (other := seen.setdefault(_shown(name), name)) != name:
                 raise InputError(
                     f"{other!r} and {name!r} would be the same upload. Rename one of them."
                 )
 
     def missing(self, file: StudyFile) -> list[str]:
-        return [_shown(name) for name in dict.fromkeys(_files(file)) if not self.upload(name)]
+        return [_shown(name) for name in file.file_names() if not self.upload(name)]
 
 
 def _shown(name: str) -> str:
     return name if name.startswith(hub.PREFIX) else clean_file_name(name)
-
-
-def _files(file: StudyFile) -> list[str]:
-    own = [name for each in file.own_conditions_in_use().values() for name in each.files]
-    named = [
-        file.train.file if file.train else None,
-        file.items.file,
-        file.items.learning_file,
-        file.model.get("predictions"),
-    ]
-    return [name for name in [*named, *own] if name]

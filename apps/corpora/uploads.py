@@ -31,6 +31,17 @@ def clean_file_name(given: str) -> str:
     return "".join(filter(str.isprintable, name)).strip(" .")[-200:] or "data"
 
 
+def upload_named(project_id: int, name: str) -> Upload | None:
+    """Return the upload that a study file means by this name, or None.
+
+    Folders are ignored, so that a study file from someone's own machine works unchanged.
+    """
+    uploads = Upload.objects.filter(project=project_id)
+    if name.startswith(hub.PREFIX):
+        return uploads.filter(origin=name).first()
+    return uploads.filter(name=clean_file_name(name)).first()
+
+
 def upload_create(
     *,
     project: Project,

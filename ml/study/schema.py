@@ -161,6 +161,17 @@ class StudyFile(Settings):
         used = self.design.conditions or self.conditions
         return {name: each for name, each in self.conditions.items() if name in used}
 
+    def file_names(self) -> list[str]:
+        """Return the name of each data file that the study reads, as the study file writes it."""
+        own = [name for each in self.own_conditions_in_use().values() for name in each.files]
+        named = [
+            self.train.file if self.train else None,
+            self.items.file,
+            self.items.learning_file,
+            self.model.get("predictions"),
+        ]
+        return list(dict.fromkeys(name for name in [*named, *own] if name))
+
     @property
     def each_condition_has_its_own_model(self) -> bool:
         own = [self.conditions.get(name) for name in self.design.conditions or ["ne"]]

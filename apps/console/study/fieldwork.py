@@ -9,6 +9,7 @@ from typing import Any
 from apps.annotate.quality import annotator_exclude, annotator_include
 from apps.annotate.selectors import QuestionnaireProgress, annotator_get, progress_of
 from apps.annotate.silent_arrivals import silent_arrivals_clear
+from apps.fieldwork.checklist import checklist_text
 from apps.fieldwork.seats import seats_change
 from apps.fieldwork.services import admission_change, reason_change
 from apps.recruiting.payments import payments_csv
@@ -47,7 +48,7 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
 def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandResult:
     match action:
         case "status":
-            return _status_table(study), _status(study)
+            return _status_table(study) + checklist_text(study), _status(study)
         case "seats":
             return seats_change(study, options["each"]), _status(study)
         case "clear":

@@ -1,0 +1,168 @@
+"""The launch checklist: what is not ready for annotators. It informs, and blocks nothing."""
+
+import functools
+import ipaddress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.annotate.models import Trial
+from apps.corpora.uploads import upload_named
+from apps.installation.models import InstallationState
+from apps.results.setups import study_setup
+from apps.studies.models import ImportedStudy, Study
+from ml.conditions import condition_title
+from ml.errors import quoted
+from ml.results.audits import leaking_conditions
+from ml.study.documents import restored_document
+from ml.study.schema import StudyFile
+
+RECENT_BACKUP = timedelta(hours=24)
+_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".test")
+
+
+@dataclass(frozen=True)
+class ChecklistEntry:
+    title: str
+    state: Literal["ready", "not ready", "unknown"]
+    text: str
+    command: str = ""
+    """The command that the text ends by naming."""
+    link_text: str = ""
+    path: str = ""
+
+
+def launch_checklist(study: Study | ImportedStudy) -> list[ChecklistEntry]:
+    """Return a study's checklist, which is empty if no person will come to it."""
+    if isinstance(study, ImportedStudy) or study.is_simulated or study.state == "closed":
+        return []
+    return [_address(), _contact(study), _files(study), _leaks(study), _backup(study)]
+
+
+def checklist_text(study: Study) -> str:
+    """Return the entries that are not ready, as lines to add to a command's output."""
+    return "".join(
+        f"\nNot ready: {entry.title}. {entry.text} {entry.command}".rstrip()
+        for entry in launch_checklist(study)
+        if entry.state == "not ready"
+    )
+
+
+def _address() -> ChecklistEntry:
+    entry, url = functools.partial(ChecklistEntry, "Public address"), settings.PUBLIC_URL
+    remedy = (
+        "Put an HTTPS proxy or a tunnel in front of the server, and set SECONDGUESS_URL to its "
+        "address. With Compose, set SECONDGUESS_DOMAIN and start the https profile."
+    )
+    if not url:
+        return entry("not ready", f"There is none, so links work only on this machine. {remedy}")
+    if _is_local(urlsplit(url).hostname or ""):
+        return entry("not ready", f"{url} cannot be reached from the internet. {remedy}")
+    if urlsplit(url).scheme != "https":
+        return entry("not ready", f"{url} sends links and answers unencrypted. {remedy}")
+    return entry("ready", f"Links start with {url}. Try one from another network.")
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
+
+
+def _contact(study: Study) -> ChecklistEntry:
+    entry = functools.partial(ChecklistEntry, "Contact")
+    if study.pages.contact:
+        return entry("ready", "The consent page and the last page say how to reach you.")
+    problem = "The pages have no section that tells annotators how to reach you."
+    if study.opened_at:
+        remedy = "An open study never changes, so give a contact wherever you post its link."
+        return entry("not ready", f"{problem} {remedy}")
+    text = f"{problem} Set contact under [pages] in the study file, and build it again."
+    if not study.draft:
+        return entry("not ready", text)
+    path = reverse("builder:source", args=[study.slug])
+    return entry("not ready", text, link_text="Edit the study file", path=path)
+
+
+def _files(study: Study) -> ChecklistEntry:
+    entry, draft = functools.partial(ChecklistEntry, "Files"), study.draft
+    if not (draft and draft.job):
+        known = (
+            f"It was built from the command line on {study.created_at:%Y-%m-%d}, and the server "
+            "cannot see whether those files have changed since."
+        )
+        effect = "is refused" if study.opened_at else "replaces the study"
+        advice = f"Building it again {effect} if they have, and otherwise changes nothing:"
+        return entry("unknown", f"{known} {advice}", command="secondguess study build FILE")
+    link = {"link_text": "Build it again", "path": reverse("builder:edit", args=[study.slug])}
+    if not (draft.is_built or study.opened_at):
+        return entry("not ready", "Its design has changes that are not built.", **link)
+    # A build that finds nothing changed keeps the study, so its job may be the newer of the two.
+    built_at = draft.job.started_at if draft.is_built else None
+    if not (stale := _stale_files(study, built_at or study.created_at)):
+        return entry("ready", "No file has been replaced since it was built.")
+    problem = f"It was built before {quoted(stale)} changed, and shows the earlier contents."
+    if study.opened_at:
+        return entry("not ready", f"{problem} To use the new ones, close it and make a copy.")
+    return entry("not ready", problem, **link)
+
+
+def _stale_files(study: Study, built_at: datetime) -> list[str]:
+    """Return the study's uploads that were replaced or read anew after a moment.
+
+    Until the study opens, a deleted one counts too: replacing texts deletes their explanations.
+    """
+
+    def is_stale(name: str) -> bool:
+        if (upload := upload_named(study.project_id, name)) is None:
+            return not study.opened_at
+        return (upload.job or upload).created_at > built_at
+
+    file = StudyFile.model_validate(restored_document(study.document))
+    return list(filter(is_stale, file.file_names()))
+
+
+def _leaks(study: Study) -> ChecklistEntry:
+    entry = functools.partial(ChecklistEntry, "Leaks")
+    if not (leaking := _leaking_conditions(study.pk, study.created_at)):
+        return entry("ready", "The audit flags no condition.")
+    remedy = "report it with the results" if study.opened_at else "change the design"
+    return entry(
+        "not ready",
+        f"In {', '.join(map(condition_title, leaking))}, the model’s output can be told without "
+        f"reading the item. Unless you mean that, {remedy}.",
+        link_text="See the audit",
+        path=reverse("results:audit", args=[study.slug]) + "#leakage",
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _leaking_conditions(study_id: int, created_at: datetime) -> list[str]:
+    """Run the leak audit once for each build. It reads every card, and cards never change."""
+    return leaking_conditions(study_setup(Study.objects.get(pk=study_id)))
+
+
+def _backup(study: Study) -> ChecklistEntry:
+    entry = functools.partial(ChecklistEntry, "Backup")
+    remedy, command = "On the server, run:", "secondguess backup FILE"
+    if (backed_up_at := InstallationState.load().backed_up_at) is None:
+        return entry("not ready", f"None has been made. {remedy}", command)
+    latest = f"The latest is from {backed_up_at:%Y-%m-%d %H:%M} UTC"
+    if backed_up_at < study.created_at:
+        return entry("not ready", f"{latest}, before this study was built. {remedy}", command)
+    answers = Trial.objects.filter(annotator=OuterRef("pk"), answered_at__gt=backed_up_at)
+    # Leaving out those who had finished spares reading their answers.
+    people = study.annotators.exclude(finished_at__lte=backed_up_at).filter(Exists(answers)).count()
+    if not people:
+        return entry("ready", f"{latest}, and no one has answered since.")
+    text = f"{latest}, and {people:,} {'person has' if people == 1 else 'people have'} answered"
+    if timezone.now() - backed_up_at < RECENT_BACKUP:
+        return entry("ready", f"{text} since.")
+    return entry("not ready", f"{text} since. {remedy}", command)
