@@ -13,6 +13,9 @@ from ml.errors import InputError
 
 from .disk import check_room, sqlite_folder, write_error
 
+# An upload is copied to the storage or, if it is a bundle, to the database and to its log.
+_LATER_COPIES = 2
+
 
 class RefusedContent(io.RawIOBase):
     """The content of an upload that was discarded. Reading it raises the reason.
@@ -39,7 +42,7 @@ class ReserveKeepingUploadHandler(FileUploadHandler):
     def handle_raw_input(
         self, input_data: Any, META: Any, content_length: int, *args: Any, **kwargs: Any
     ) -> None:
-        self.bytes_to_come = content_length
+        self.bytes_to_write = content_length * (1 + _LATER_COPIES)
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         super().new_file(*args, **kwargs)
@@ -55,10 +58,10 @@ class ReserveKeepingUploadHandler(FileUploadHandler):
         try:
             # Every chunk is checked, because other uploads may be arriving at the same time.
             for folder in {settings.HOME, sqlite_folder() or settings.HOME}:
-                check_room(folder, self.bytes_to_come)
+                check_room(folder, self.bytes_to_write)
             self.file.write(raw_data)
             self.file.flush()
-            self.bytes_to_come -= len(raw_data)
+            self.bytes_to_write -= len(raw_data)
         except (InputError, OSError) as error:
             self.refusal = write_error(error) if isinstance(error, OSError) else error
             with suppress(OSError):

@@ -68,6 +68,11 @@ def test_every_kind_of_upload_is_refused_with_the_reason(researcher, storage, no
     assert files_in(storage) == []
 
 
+def test_an_upload_needs_room_for_its_later_copies_too(researcher, storage, monkeypatch):
+    monkeypatch.setattr("apps.installation.disk.free_bytes", lambda folder: 505 * MEGABYTE)
+    assert NO_ROOM in researcher.post("/import/", {"bundle": sent("bundle.zip", ROWS)}).text
+
+
 def test_a_large_upload_that_fails_as_it_arrives_can_be_sent_again(researcher, storage):
     def upload():
         form = {"action": "upload", "file": sent("items.csv", ROWS)}
