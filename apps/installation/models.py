@@ -22,11 +22,11 @@ class InstallationState(models.Model):
     def load(cls) -> Self:
         return cls.objects.filter(pk=1).first() or cls()
 
-    @classmethod
-    def store(cls, **fields: Any) -> None:
+    @staticmethod
+    def store(**fields: Any) -> None:
         """Set these fields and no others, in one statement."""
-        cls.objects.bulk_create(
-            [cls(pk=1, **fields)],
+        InstallationState.objects.bulk_create(
+            [InstallationState(pk=1, **fields)],
             update_conflicts=True,
             update_fields=list(fields),
             unique_fields=["pk"],

@@ -49,7 +49,7 @@ class ReserveKeepingUploadHandler(FileUploadHandler):
         self.refusal: InputError | None = None
         # Django closes this file when the request ends.
         self.file = SpooledTemporaryFile(  # noqa: SIM115
-            settings.FILE_UPLOAD_MAX_MEMORY_SIZE, dir=settings.HOME
+            settings.FILE_UPLOAD_MAX_MEMORY_SIZE, dir=str(settings.HOME)
         )
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:

@@ -28,7 +28,7 @@ def key_problem(remembered: str) -> str:
     is_wrong = remembered != key_fingerprint(settings.SECRET_KEY) if remembered else _seems_wrong()
     if not is_wrong:
         return ""
-    source = settings.HOME / "secret_key"
+    source = str(settings.HOME / "secret_key")
     if os.environ.get("SECONDGUESS_SECRET_KEY"):
         source = "SECONDGUESS_SECRET_KEY"
     return (
