@@ -17,6 +17,9 @@ from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 
+from apps.installation.disk import check_room
+from ml.errors import InputError
+
 from .bodies import MAX_FORM_BYTES, MAX_UPLOAD_BYTES, is_from_a_researcher
 from .lanes import Lane, LaneFull, Lanes
 
@@ -47,7 +50,7 @@ class LaneHandler(BaseHandler):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         lane = self._lanes.for_path(scope["path"])
-        with SpooledTemporaryFile(_BODY_IN_MEMORY) as body:
+        with SpooledTemporaryFile(_BODY_IN_MEMORY, dir=str(settings.HOME)) as body:
             try:
                 await self._read_body(scope, receive, lane, body)
                 response = await lane.run(lambda: self._respond(scope, body))
@@ -80,6 +83,8 @@ class LaneHandler(BaseHandler):
                 raise RequestRefused(408, "The request did not arrive whole. Try again.") from None
             if message["type"] == "http.disconnect":
                 raise ConnectionAbortedError
+            if limit == MAX_UPLOAD_BYTES:
+                _check_room(max(size - body.tell(), 0))
             body.write(message.get("body", b""))
             has_more = message.get("more_body", False)
         if max(size, body.tell()) > limit:
@@ -97,6 +102,13 @@ class LaneHandler(BaseHandler):
         if not response.streaming:
             response.close()
         return response
+
+
+def _check_room(size: int) -> None:
+    try:
+        check_room(settings.HOME, size)
+    except InputError as error:
+        raise RequestRefused(507, str(error)) from None
 
 
 def _request(scope: Scope, body: IO[bytes]) -> ASGIRequest:
