@@ -15,7 +15,7 @@ from .quality import quality_assess
 from .queries import answers_store, clock_start, first_unanswered
 from .seat_pages import PlacedPage, cached_pages
 from .seating import lease_renew
-from .signals import seat_finished
+from .signals import answers_withdrawn, seat_finished
 
 
 def needs_instructions(annotator: Annotator) -> bool:
@@ -115,7 +115,10 @@ def annotator_withdraw(annotator: Annotator) -> None:
     Annotator.objects.filter(pk=annotator.pk, withdrawn_at=None).update(
         withdrawn_at=timezone.now(), comment="", median_seconds=None, failed_checks=None, flags=[]
     )
+    had_answers = annotator.trials.filter(answers__isnull=False).exists()
     annotator.trials.all().delete()
+    if had_answers:
+        answers_withdrawn.send(Annotator, study_id=annotator.study_id)
 
 
 @transaction.atomic

@@ -5,3 +5,6 @@ seat_finished = Signal()
 
 found_full = Signal()
 """Sent with `study` before someone is turned away, so that a recruiter can free seats."""
+
+answers_withdrawn = Signal()
+"""Sent with `study_id` inside the transaction that erases an annotator's answers."""

@@ -1,5 +1,6 @@
 """Studies, from their file to their results."""
 
+import json
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
@@ -16,15 +17,15 @@ from apps.builder.resolver import UploadResolver
 from apps.builder.selectors import studies_in
 from apps.fieldwork.services import admission_change
 from apps.recruiting.links import entry_link
-from apps.results.access import file_or_404, source_or_404
-from apps.results.exports import files_of
-from apps.results.records import record_of, setup_of
+from apps.results import makers
+from apps.results.access import source_or_404
+from apps.results.downloads import export_content, export_download
+from apps.results.indexes import setup_for
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Study
 from apps.studies.services import study_open
 from ml.errors import InputError
 from ml.pages.format1 import card_of_blocks
-from ml.results.columns import analysis_values
 from ml.results.forecast import Aim
 from ml.study.documents import parse_document
 from ml.study.endpoint_calls import CallEstimate
@@ -120,21 +121,23 @@ def preview_every_condition(request: HttpRequest, slug: Slug) -> Any:
             "cards": {name: card_of_blocks(card.blocks) for name, card in item.cards.items()},
             "is_learning": item.is_learning,
         }
-        for item in setup_of(source_or_404(request, slug)).items
+        for item in setup_for(request, source_or_404(request, slug)).items
         if not item.is_practice
     ]
 
 
 @router.get("/studies/{slug}/results", response=schemas.ResultsSchema)
 def get_results(request: HttpRequest, slug: Slug) -> Any:
-    record = record_of(source := source_or_404(request, slug))
-    return analysis_values(record.analysis) | {"files": sorted(files_of(source, record))}
+    """The reply waits for a job if the answers have changed, so allow it a few minutes."""
+    source = source_or_404(request, slug)
+    return json.loads(export_content(request, makers.results_json(source), [source]))
 
 
 @router.get("/studies/{slug}/exports/{name}")
 def download_export(request: HttpRequest, slug: Slug, name: str) -> Any:
-    """Such as responses.csv, results.tex or bundle.zip."""
-    return file_or_404(files_of(source_or_404(request, slug)), name)
+    """Such as responses.csv, results.tex or bundle.zip. everything.zip has them all."""
+    source = source_or_404(request, slug)
+    return export_download(request, makers.study_file(source, name), [source])
 
 
 @router.post("/studies/{slug}/{action}", response=schemas.StudySchema)

@@ -11,6 +11,7 @@ from ninja.security import HttpBearer
 
 from apps.accounts.backends import may_authenticate
 from apps.accounts.keys import token_authenticate
+from apps.results.downloads import ExportNotReady
 from ml.errors import InputError
 
 from . import pilots, projects, studies
@@ -44,12 +45,14 @@ def _error_response(request: HttpRequest, error: Any) -> HttpResponse:
         status, detail = 422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
     elif isinstance(error, Http404):
         status, detail = 404, "There is no such thing in your projects."
+    elif isinstance(error, ExportNotReady):
+        status, detail = error.status, str(error)
     else:
         status, detail = 403 if isinstance(error, PermissionDenied) else 400, str(error)
     return api.create_response(request, {"detail": detail}, status=status)
 
 
-for _error_type in (InputError, PermissionDenied, Http404, ValidationError):
+for _error_type in (InputError, PermissionDenied, Http404, ValidationError, ExportNotReady):
     api.add_exception_handler(_error_type, _error_response)
 
 _routes, _, app_name = api.urls

@@ -1,15 +1,20 @@
 """The files that a researcher registers, or sends to an ethics board, before a study runs."""
 
 import hashlib
-import io
-import zipfile
+from dataclasses import asdict
+from typing import cast
 
 import tomli_w
 
+from apps.results.exporting import maker
+from apps.results.makers import zipped
 from apps.results.planning import space_of
 from apps.results.records import outline_of
+from apps.results.snapshots import Snapshot
+from apps.results.stored_exports import Export
 from apps.studies.freezing import frozen_text
 from apps.studies.models import Study
+from ml.progress import Progress
 from ml.results.files import Files
 from ml.results.forecast import Aim, forecast
 from ml.results.preregistration import FROZEN_FILE, preregistration
@@ -56,8 +61,12 @@ def preregistration_warnings(study: Study) -> list[str]:
     return [*warnings, EMBARGO]
 
 
-def zipped(files: Files) -> bytes:
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content())
-    return packed.getvalue()
+def preregistration_export(study: Study, aim: Aim) -> Export:
+    name = f"{study.slug}-preregistration.zip"
+    return Export("preregistration", [study.slug], name, options=asdict(aim))
+
+
+@maker("preregistration")
+def _preregistration_zip(snapshot: Snapshot, export: Export, progress: Progress) -> bytes:
+    study = cast(Study, snapshot.sources[0])
+    return zipped(preregistration_files(study, Aim(**export.options)), progress)

@@ -13,6 +13,8 @@ from apps.studies.models import Study
 from apps.studies.seats import seats_offer, seats_write
 from ml.errors import InputError
 
+from . import preregistration  # noqa: F401 - Importing it registers its maker.
+
 logger = logging.getLogger(__name__)
 
 

@@ -12,7 +12,7 @@ from redis import RedisError
 from config.celery import app
 from ml.errors import InputError
 
-from .models import Job, Queue
+from .models import WORKER_QUEUES, Job
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +33,14 @@ def check_reachable() -> None:
 
 def send_queued_jobs() -> None:
     """Send the jobs that were never sent, and those whose message was lost."""
-    queued = Job.objects.filter(state=Job.State.QUEUED)
+    queued = Job.objects.filter(state=Job.State.QUEUED, queue__in=WORKER_QUEUES)
     if not queued.exists():
         return
     overdue = queued.filter(sent_at__lt=Now() - timedelta(seconds=settings.JOB_LEASE_SECONDS))
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
-            for queue in Queue.values:
+            for queue in WORKER_QUEUES:
                 # While Redis holds messages, an old job may only be waiting its turn.
                 if _is_empty(connection, queue):
                     overdue.filter(queue=queue).update(sent_at=None)

@@ -7,6 +7,15 @@ class Queue(models.TextChoices):
     GPU = "gpu"
     """The queue for jobs that run a model. They use a GPU if there is one."""
     CPU = "cpu"
+    EXPORT = "export"
+    """The queue for jobs that a researcher's request waits for.
+
+    `serve` runs it with or without Celery, so that no download waits for a build or for training.
+    """
+
+
+WORKER_QUEUES = (Queue.GPU.value, Queue.CPU.value)
+"""The queues that Celery's workers take."""
 
 
 class Job(models.Model):

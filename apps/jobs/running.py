@@ -55,11 +55,16 @@ def _with_notes(error: Exception, message: str) -> str:
     return " ".join([*getattr(error, "__notes__", []), message])
 
 
-def jobs_sweep() -> None:
-    """Requeue jobs with expired leases, resume suspended jobs, and send queued jobs to Celery."""
+def leases_expire() -> None:
+    """Count a failure for each running job whose lease has expired, which requeues it."""
     expired = Job.objects.filter(state=Job.State.RUNNING, leased_until__lt=Now())
     if expired.exists():
         record_failure(expired, "Its worker stopped answering; it may have run out of memory.")
+
+
+def jobs_sweep() -> None:
+    """Requeue jobs with expired leases, resume suspended jobs, and send queued jobs to Celery."""
+    leases_expire()
     for job in Job.objects.filter(state=Job.State.WAITING).defer("payload"):
         _resume_if_ready(job)
     if settings.REDIS_URL:
@@ -96,18 +101,20 @@ def failure_message(job: Job) -> str:
 
 
 def jobs_for_pages(queue: Queue) -> QuerySet[Job]:
-    """Return the queued jobs that `serve` should run when there is no Celery.
+    """Return the queued jobs that `serve` should run, if it runs this queue.
 
     This leaves out the gpu jobs that a command asked for, since that command runs them itself.
     """
     queued = Job.objects.filter(queue=queue, state=Job.State.QUEUED)
     awaited = Job.objects.filter(state=Job.State.WAITING).values("awaits")
-    return queued if queue == Queue.CPU else queued.filter(orders__owner__in=awaited)
+    return queued.filter(orders__owner__in=awaited) if queue == Queue.GPU else queued
 
 
 def jobs_run_queued(queue: Queue) -> None:
     """Run, in this process, the jobs that pages have put on a queue."""
-    jobs_sweep()
+    # A whole sweep may wait on Redis, which the export queue does not need.
+    sweep = leases_expire if queue == Queue.EXPORT else jobs_sweep
+    sweep()
     for job in jobs_for_pages(queue).defer("payload"):
         job_run(job.pk)
-        jobs_sweep()
+        sweep()

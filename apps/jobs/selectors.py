@@ -72,10 +72,10 @@ def job_progress(job: Job) -> JobProgress:
     for each in Job.objects.filter(orders__owner=job.awaits).defer("payload"):
         groups[each.title].append(each)
     steps = [_progress_step(title, jobs) for title, jobs in groups.items()]
-    if job.state != Job.State.WAITING:
-        steps.append(
-            ProgressStep(job.title, 0, 0, job.activity if job.state == Job.State.RUNNING else "")
-        )
+    if job.state == Job.State.RUNNING:
+        steps.append(ProgressStep(job.title, job.steps_done, job.steps, job.activity))
+    elif job.state == Job.State.QUEUED:
+        steps.append(ProgressStep(job.title, 0, 0, "waiting its turn"))
     recent = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
     recently_active = Job.objects.filter(Q(leased_until__gt=recent) | Q(created_at__gt=recent))
     return JobProgress("working", "", steps, not recently_active.exists())

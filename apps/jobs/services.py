@@ -1,6 +1,7 @@
 """Enqueueing and cancelling jobs."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
@@ -54,6 +55,13 @@ def job_enqueue(kind: str, *, title: str = "", owner: str = "", **payload: Any) 
     if owner:
         Order.objects.get_or_create(job=job, owner=owner)
     return job
+
+
+def jobs_forget(kind: str) -> None:
+    """Delete the jobs of this kind that have ended and are over a day old."""
+    old = Job.objects.filter(kind=kind, created_at__lt=timezone.now() - timedelta(days=1))
+    if ids := list(old.exclude(state__in=Job.UNFINISHED).values_list("pk", flat=True)[:200]):
+        old.filter(pk__in=ids).delete()
 
 
 def jobs_cancel(owner: str) -> int:

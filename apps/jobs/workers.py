@@ -18,11 +18,13 @@ from .running import job_run, jobs_sweep
 logger = logging.getLogger(__name__)
 
 
-def poll(action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True) -> None:
-    """Call `action` every second. A database error is logged, and the loop continues."""
+def poll(
+    action: Callable[[], None], keep_going: Callable[[], bool] = lambda: True, seconds: float = 1
+) -> None:
+    """Call `action` every `seconds`. A database error is logged, and the loop continues."""
     while keep_going():
         try_once(action)
-        time.sleep(1)
+        time.sleep(seconds)
 
 
 def try_once(action: Callable[[], None]) -> None:

@@ -15,6 +15,7 @@ from ml.results.language_models import reply_rows
 from ml.results.record import ItemRecord, Record, Setup
 from ml.results.sheet_sets import Sheets, mark_simulated
 
+from .bundle_parts import bundle_of
 from .people import study_comments, study_free_text
 from .records import Source, exchanges_of, record_of
 
@@ -23,7 +24,7 @@ def files_of(source: Source, record: Record | None = None) -> Files:
     """Return every export. All are made from the same answers, even while more arrive."""
     record = record or record_of(source)
     if isinstance(source, ImportedStudy):
-        return record_files(record) | {"bundle.zip": lambda: bytes(source.bundle)}
+        return record_files(record) | {"bundle.zip": lambda: bundle_of(source)}
     written: Sheets = {"comments": lambda: study_comments(source)}
     if any(extra.is_private for extra in source.design.extras):
         written["free_text"] = lambda: study_free_text(source)

@@ -1,16 +1,17 @@
 """Reading participants' data for the record. It holds pseudonyms, and no platform ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
 from sys import intern
 from typing import Any
 
-from django.db.models import Count, F
+from django.db.models import Count, F, Q, QuerySet
 
-from apps.annotate.models import Decision, Trial
+from apps.annotate.models import Annotator, Decision, Trial
 from apps.annotate.quality import exclusion_of
 from apps.annotate.seat_pages import cached_pages
-from apps.annotate.selectors import WrittenAnswer, annotators_of, written_answers
+from apps.annotate.selectors import WrittenAnswer, annotators_of, answered_items, written_answers
 from apps.studies.models import Study
 from ml.data.responses import Response
 from ml.pages.page import PageKind
@@ -26,12 +27,16 @@ _NO_RATINGS: Mapping[str, float] = {}
 _WITH_EXTRAS = (PageKind.START, PageKind.EXAMPLE, PageKind.MIDDLE, PageKind.CLOSING)
 
 
-def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
-    """Return the scored answers and the extra ones, from one query and so from one moment."""
+def study_answers(study: Study, only: Q | None = None) -> tuple[list[Response], list[ExtraAnswers]]:
+    """Return the scored answers and the extra ones, from one query and so from one moment.
+
+    `only` narrows the trials. A response's position counts those of its person that are left.
+    """
     extras = [extra for extra in study.design.extras if not extra.is_private]
     kinds = [PageKind.ITEM, *_WITH_EXTRAS] if extras else [PageKind.ITEM]
     rows: Any = (
         Trial.objects.filter(annotator__study=study, kind__in=kinds, answers__isnull=False)
+        .filter(only or Q())
         .order_by("annotator_id", "position")
         .values_list(
             *("annotator__pseudonym", "annotator__exclusion", "annotator__finished_at"),
@@ -90,6 +95,45 @@ def study_answers(study: Study) -> tuple[list[Response], list[ExtraAnswers]]:
     return _with_closing_ratings(responses, pages, extras), pages
 
 
+def responses_to_tally(study: Study, only: Q, *, by_item: bool) -> Iterator[Response]:
+    """Yield the responses of some trials, with no more than a tally by item or by annotator needs.
+
+    The database counts equal responses, so the rows that are read do not grow with the answers.
+    """
+    columns = (
+        "card__item__row" if by_item else "annotator__pseudonym",
+        *("annotator__seat__questionnaire__question", "phase", f"answers__{ANSWER}"),
+        *("card__condition", "card__model_output", "card__item__gold", "beside__condition"),
+    )
+    rows: Any = answered_items().filter(only).order_by().values_list(*columns).annotate(Count("pk"))
+    names: dict[int | None, str] = dict(enumerate(study.labels))
+    for key, question, phase, answer, shown, output, gold, beside, count in rows:
+        left, right = (shown, beside) if beside else ("", "")
+        named = _answer_name(
+            answer, (left, right) if beside else study.labels, study.design.abstain
+        )
+        response = Response(
+            annotator="" if by_item else key,
+            item=key if by_item else "",
+            question=question,
+            condition=shown,
+            answer=named,
+            model_output=names.get(output),
+            gold=names.get(gold),
+            phase=phase,
+            abstained=answer == ABSTAINED,
+            left=left,
+            right=right,
+        )
+        yield from repeat(response, count)
+
+
+def scored_people(study: Study) -> QuerySet[Annotator]:
+    """Return the annotators whose answers count, as `exclusion_of` has it."""
+    kept = study.annotators.filter(exclusion="")
+    return kept.exclude(finished_at=None) if "incomplete" in study.checks.exclude else kept
+
+
 def _answer_name(answer: int | str | None, names: Sequence[str], abstain: str | None) -> str:
     if isinstance(answer, int):
         return names[answer]
@@ -119,9 +163,10 @@ def _option_order(study: Study, seat_id: int, position: int) -> str:
     return "; ".join(study.labels[index] for index in question.classes) if question else ""
 
 
-def study_people(study: Study) -> list[Person]:
+def study_people(study: Study, annotators: Iterable[Any] | None = None) -> list[Person]:
+    """Return everyone, or the people of some rows of `annotators_of`."""
     people = []
-    for a in annotators_of(study):
+    for a in annotators_of(study) if annotators is None else annotators:
         why = exclusion_of(a.exclusion, a.finished_at, study.checks)
         if why and not a.exclusion and (a.withdrawn_at or a.screened_at):
             why = a.status

@@ -13,6 +13,7 @@ from ml.results.record import Record, Setup
 from ml.study.prompting import RowExchange
 
 from . import people
+from .bundle_parts import bundle_of
 from .setups import study_setup
 
 Source = Study | ImportedStudy
@@ -76,5 +77,5 @@ def is_running(study: Study) -> bool:
 
 @lru_cache(maxsize=2)
 def _imported(slug: str, digest: str) -> Record:
-    record = bundle_record(bytes(ImportedStudy.objects.get(slug=slug, digest=digest).bundle))
+    record = bundle_record(bundle_of(ImportedStudy.objects.get(slug=slug, digest=digest)))
     return replace(record, setup=replace(record.setup, slug=slug))

@@ -1,8 +1,9 @@
 """Queries for the progress and scoring state of studies."""
 
+from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from apps.accounts.access import projects_of
@@ -12,6 +13,7 @@ from apps.annotate.selectors import answered_items
 from apps.studies.models import Amendment, ImportedStudy, Seat, Study
 
 from .models import InterimLook
+from .people import scored_people
 
 
 def study_revision(study_id: int) -> int:
@@ -41,6 +43,18 @@ def scoring_notes(study: Study) -> list[str]:
             else f"The scores include {who}. Each person counts equally, however few their answers."
         )
     return notes
+
+
+def flag_counts(study: Study) -> tuple[Counter[str], int]:
+    """Return how many scored people have each set of flags, and how many are scored in all."""
+    people = scored_people(study).filter(Exists(answered_items().filter(annotator=OuterRef("pk"))))
+    groups = people.values_list("flags").annotate(Count("pk"), first=Min("pk")).order_by("first")
+    counts = Counter[str]()
+    for flags, count, _ in groups:
+        counts[" ".join(flags)] += count
+    scored = counts.total()
+    del counts[""]
+    return counts, scored
 
 
 def _people(count: int, one: str, several: str) -> str:

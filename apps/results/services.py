@@ -8,6 +8,7 @@ from dataclasses import asdict
 from django.db.models import Q
 from pydantic import TypeAdapter
 
+from apps.jobs.models import Job
 from apps.jobs.services import job_enqueue
 from apps.studies.models import Study
 from ml.results.record import Record, Setup
@@ -17,6 +18,8 @@ from .models import ScoreTable
 from .selectors import answer_count, study_revision
 
 _ANALYSIS = TypeAdapter(Analysis)
+MAX_ANSWERS_SCORED_UNASKED = 10_000
+"""Above this, scoring after every seat would keep a core busy, so only the results page asks."""
 
 
 def scores_are_current(study_id: int, revision: int, answers: int) -> bool:
@@ -33,7 +36,19 @@ def scores_request(study_id: int) -> bool:
     return True
 
 
+def scores_follow_a_seat(study_id: int) -> None:
+    """Queue a scoring job after someone has finished, unless the study is large."""
+    tables = ScoreTable.objects.filter(study=study_id)
+    if not tables.filter(answers__gt=MAX_ANSWERS_SCORED_UNASKED).exists():
+        scores_enqueue(study_id, study_revision(study_id))
+
+
 def scores_enqueue(study_id: int, revision: int, answers: int = 0) -> None:
+    """Queue a scoring job, unless one is queued already: that will score whatever it finds."""
+    if Job.objects.filter(
+        kind="score", state=Job.State.QUEUED, payload__study_id=study_id
+    ).exists():
+        return
     # The revision and count are in the payload, so that a job already running is not reused for
     # this one.
     job_enqueue("score", title="Scoring", study_id=study_id, revision=revision, answers=answers)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.db.models import QuerySet
+
 from apps.studies.models import Card, Item, Questionnaire, Study
 from apps.studies.seats import seats_each
 from apps.studies.transcripts import study_prompting
@@ -21,7 +23,8 @@ from ml.study.analysis_settings import AnalysisSettings
 from ml.study.documents import shareable_document
 
 
-def study_setup(study: Study) -> Setup:
+def study_setup(study: Study, *, with_items: bool = True) -> Setup:
+    """Return the study's setup. Without items it has no faithfulness, and is quick to read."""
     own_models = list(study.own_models.select_related("classifier").order_by("pk"))
     hashes = dict(sorted(study.provenance.get("hashes", {}).items()))
     hashes |= {"model": study.classifier.model_hash} if study.classifier else {}
@@ -36,10 +39,10 @@ def study_setup(study: Study) -> Setup:
         model_accuracy=study.model_accuracy,
         evaluated_rows=study.evaluated_rows,
         own_models={own.condition: own.accuracy for own in own_models},
-        items=_items(study),
+        items=item_records(study, study.items.all()) if with_items else [],
         questionnaires=[r for q in study.questionnaires.all() for r in _questionnaires(study, q)],
         seats_each=seats,
-        faithfulness=study_faithfulness(study),
+        faithfulness=study_faithfulness(study) if with_items else [],
         cautions=study.cautions,
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
@@ -98,10 +101,11 @@ def _item(item: Item, names: list[str]) -> ItemRecord:
     )
 
 
-def _items(study: Study) -> list[ItemRecord]:
+def item_records(study: Study, chosen: QuerySet[Item]) -> list[ItemRecord]:
+    """Return some of the study's items with their cards, in the order of their rows."""
     names = study.labels
-    items = {item.pk: _item(item, names) for item in study.items.order_by("row")}
-    cards = Card.objects.filter(item__study=study).order_by("pk")
+    items = {item.pk: _item(item, names) for item in chosen.order_by("row")}
+    cards = Card.objects.filter(item__in=chosen).order_by("pk")
     for pk, condition, output, content, confidence, unhidden in cards.values_list(
         "item", "condition", "model_output", "content", "confidence", "unhidden"
     ):

@@ -38,8 +38,12 @@ def run_queue(name: str) -> None:
         jobs_run_queued(queue)
         last_busy_at = time.monotonic() if had_work else last_busy_at
 
-    # The gpu runner exits when idle, which is the only way to free a model's memory.
-    poll(work, lambda: queue == Queue.CPU or time.monotonic() - last_busy_at < _IDLE_SECONDS)
+    # The others exit when idle, which is the only way to free a model's or a record's memory.
+    poll(
+        work,
+        lambda: queue == Queue.CPU or time.monotonic() - last_busy_at < _IDLE_SECONDS,
+        seconds=0.2 if queue == Queue.EXPORT else 1,
+    )
 
 
 def _exit_with_server() -> None:

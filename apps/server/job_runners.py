@@ -1,4 +1,4 @@
-"""Keeping the child processes of `serve` that run the pages' jobs when there is no Celery."""
+"""Keeping the child processes of `serve` that run the pages' jobs."""
 
 import subprocess
 import sys
@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.conf import settings
 
+from apps.jobs.in_requests import export_heartbeat_send
 from apps.jobs.models import Queue
 from apps.jobs.running import jobs_for_pages
 
@@ -17,12 +18,14 @@ _PROGRAM = (
 
 
 class JobRunners:
-    def __init__(self, *, is_needed: bool) -> None:
-        self._queues = list(Queue) if is_needed else []
+    def __init__(self, *, has_celery: bool) -> None:
+        self._queues = [Queue.EXPORT] if has_celery else list(Queue)
         self._processes: dict[Queue, subprocess.Popen[bytes]] = {}
 
     def check(self) -> None:
         """Keep a process running for the cpu queue, and one for another queue while it has jobs."""
+        if self._queues:
+            export_heartbeat_send()
         for queue in self._queues:
             is_alive = queue in self._processes and self._processes[queue].poll() is None
             if not is_alive and (queue == Queue.CPU or jobs_for_pages(queue).exists()):

@@ -44,7 +44,7 @@ def serve(
     if processes > 1 and not CAN_FORK:
         raise InputError("--processes: more than 1 works only on Linux.")
     listener, handler = listen(port, host), LaneHandler(annotators_only=annotators_only)
-    runners = JobRunners(is_needed=not settings.REDIS_URL)
+    runners = JobRunners(has_celery=bool(settings.REDIS_URL))
     _allow_many_connections()
     # An answer gives up the GIL at each query. By default a busy page would keep it 5 ms each time.
     sys.setswitchinterval(0.001)

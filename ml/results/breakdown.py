@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..conditions import PREFERENCE
+from ..conditions import PREFERENCE, cell_order
 from ..data.responses import Response
 from ..stats.cells import is_label
 from .values import NO_VALUE
@@ -49,6 +49,11 @@ def item_measure(question: str, *, has_gold: bool) -> tuple[str | None, str]:
         **({"accuracy": ("correct", "gave the gold label")} if has_gold else {}),
     }
     return measures.get(question, (None, "answered"))
+
+
+def reading_order(response: Response) -> tuple[object, ...]:
+    """Return a sort key for the answers to one item: by cell, then phase, then answer."""
+    return cell_order(response[2:4]), response.phase != "before", response.answer
 
 
 def tallies(responses: Iterable[Response], key: Callable[[Response], K]) -> dict[K, Tally]:

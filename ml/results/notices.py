@@ -18,14 +18,19 @@ def leak_notice(setup: Setup) -> Iterator[str]:
 
 
 def flag_notice(record: Record) -> Iterator[str]:
-    flagged = [person for person in record.people if person.annotator in record.flagged]
-    counts = Counter(flag for person in flagged for flag in person.flags.split())
+    flagged = (person.flags for person in record.people if person.annotator in record.flagged)
+    return flag_sentences(record.setup, Counter(flagged), len(record.scored_annotators))
+
+
+def flag_sentences(setup: Setup, flagged: Counter[str], scored: int) -> Iterator[str]:
+    """Yield the notice of flags. `flagged` counts the people who have each person's `flags`."""
+    counts = Counter(flag for flags in flagged.elements() for flag in flags.split())
     if not counts:
         return
-    phrases, scored = record.setup.file.checks.flag_phrases, len(record.scored_annotators)
+    phrases, people = setup.file.checks.flag_phrases, flagged.total()
     reasons = join_words([f"{n:,} for {phrases.get(flag, flag)}" for flag, n in counts.items()])
-    verb = "was" if len(flagged) == 1 else "were"
+    verb = "was" if people == 1 else "were"
     yield (
-        f"Of the {people_count(scored)} whose answers are scored, {len(flagged):,} {verb} flagged "
+        f"Of the {people_count(scored)} whose answers are scored, {people:,} {verb} flagged "
         f"and kept: {reasons}."
     )

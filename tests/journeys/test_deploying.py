@@ -110,6 +110,8 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
                 *("recruiting.linkbatch", "recruiting.spending"),
                 *("results.interimlook", "studies.importedstudy", "studies.ownmodel"),
+                *("results.bundleimport", "results.bundlepart", "results.storedbundle"),
+                "results.storedexport",
             ]
         }
         folder = study.classifier.folder

@@ -71,7 +71,10 @@ def downloaded(page, results, name):
     page.goto(results)
     with page.expect_download() as download:
         page.get_by_role("link", name=name, exact=True).click()
-    return read_csv(download.value.path())
+    rows = read_csv(download.value.path())
+    # A file that takes more than a moment leads to the page of its progress.
+    page.goto(results)
+    return rows
 
 
 def learn_test(page, link, results):

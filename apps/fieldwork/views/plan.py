@@ -1,11 +1,12 @@
 """The page of a study's analysis plan: what was frozen, the departures from it, and its files."""
 
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
+from apps.accounts.pages import bind_form, errors_on_form, page, read_only
 from apps.results.amendments import analysis_amend
+from apps.results.downloads import export_download, own_query, shows_progress
 from apps.results.forms import AimForm, AmendmentForm
 from apps.results.records import outline_of
 from apps.studies.access import study_or_404
@@ -14,7 +15,7 @@ from ml.results.forecast import Aim
 from ml.results.planned_tables import look_table
 from ml.results.preregistration import analysis_sentences, boundary_table
 
-from ..preregistration import EMBARGO, preregistration_files, zipped
+from ..preregistration import EMBARGO, preregistration_export
 
 
 @page
@@ -40,11 +41,12 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @read_only
-def preregistration(request: HttpRequest, slug: str) -> FileResponse | HttpResponse:
-    study, form = study_or_404(request, slug), AimForm(request.GET or None)
+@shows_progress
+def preregistration(request: HttpRequest, slug: str) -> HttpResponseBase:
+    study, form = study_or_404(request, slug), AimForm(own_query(request) or None)
     if form.is_bound and not form.is_valid():
         for field in (field for field in form if field.errors):
             messages.error(request, f"{field.label}: {field.errors[0]}")
         return redirect("fieldwork:plan", slug)
-    files = preregistration_files(study, form.aim() if form.is_bound else Aim())
-    return download(f"{slug}-preregistration.zip", zipped(files))
+    export = preregistration_export(study, form.aim() if form.is_bound else Aim())
+    return export_download(request, export, [study])

@@ -8,20 +8,24 @@ from apps.accounts.pages import read_only
 from ml.errors import InputError
 from ml.results.forecast import Aim
 
+from .. import makers
 from ..access import source_or_404
+from ..downloads import export_content, own_query, shows_progress
 from ..forms import PRESET_PREFIX, AuditForm
-from ..planning import dimensions_of, from_pilot, from_preset, review_design
-from ..records import record_of, setup_of, source_get
+from ..indexes import setup_for
+from ..planning import dimensions_of, from_preset, review_design
+from ..records import source_get
 
 
 @read_only
+@shows_progress
 def audit(request: HttpRequest, slug: str) -> HttpResponse:
     source, form = (
         source_or_404(request, slug),
-        AuditForm(request.GET or None, researcher_of(request)),
+        AuditForm(own_query(request) or None, researcher_of(request)),
     )
     aim, spread, notes = Aim(), None, list[str]()
-    setup = setup_of(source)
+    setup = setup_for(request, source)
     if form.is_valid():
         aim = form.aim()
         try:
@@ -29,7 +33,9 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
                 name = pilot.removeprefix(PRESET_PREFIX)
                 spread, notes = from_preset(name, dimensions_of(setup), aim)
             elif pilot:
-                spread, notes = from_pilot(record_of(source_get(pilot)).responses)
+                export = makers.pilot_variances(earlier := source_get(pilot))
+                content = export_content(request, export, [earlier])
+                spread, notes = makers.VARIANCES.validate_json(content)
         except InputError as error:
             form.add_error("pilot", str(error))
     review = review_design(setup, aim, spread)

@@ -1,43 +1,44 @@
 """The page that combines several studies in one table."""
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from apps.accounts.access import researcher_of
 from apps.accounts.pages import read_only
 from ml.errors import InputError
-from ml.results.combining import combined_files, combined_tables
-from ml.results.record import Record
+from ml.results.combining import combined_files
 
-from ..access import file_or_404, source_or_404
-from ..records import record_of
+from .. import makers
+from ..access import source_or_404
+from ..downloads import export_download, export_tables, shows_progress
+from ..records import Source
 from ..selectors import slugs_and_titles
 
 
 @read_only
+@shows_progress
 def combined(request: HttpRequest) -> HttpResponse:
-    records = _chosen(request)
     context: dict[str, object] = {
         "studies": slugs_and_titles(researcher_of(request)),
         "chosen": request.GET.getlist("study"),
+        "downloads": list(combined_files([])),
     }
     try:
-        context |= {"tables": combined_tables(records), "downloads": list(combined_files(records))}
+        if sources := _chosen(request):
+            context |= export_tables(request, makers.combined_page(sources), sources)
     except InputError as error:
         context["error"] = str(error)
     return render(request, "results/combined.html", context)
 
 
 @read_only
-def combined_download(request: HttpRequest, name: str) -> FileResponse:
-    try:
-        return file_or_404(combined_files(_chosen(request)), name)
-    except InputError:
-        raise Http404 from None
+@shows_progress
+def combined_download(request: HttpRequest, name: str) -> HttpResponseBase:
+    sources = _chosen(request)
+    if name not in combined_files([]):
+        raise Http404
+    return export_download(request, makers.combined_file(sources, name), sources)
 
 
-def _chosen(request: HttpRequest) -> list[Record]:
-    return [
-        record_of(source_or_404(request, slug))
-        for slug in dict.fromkeys(request.GET.getlist("study"))
-    ]
+def _chosen(request: HttpRequest) -> list[Source]:
+    return [source_or_404(request, slug) for slug in dict.fromkeys(request.GET.getlist("study"))]

@@ -1,85 +1,87 @@
 """The pages that break the scores down by item and by annotator."""
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.accounts.pages import read_only
-from ml.conditions import cell_order
-from ml.results.breakdown import item_measure, item_tallies, tallies
+from ml.results.breakdown import item_measure, tallies
 
 from ..access import source_or_404
+from ..breakdowns import breakdown_of
+from ..downloads import shows_progress
 from ..exports import named_options, wording_of
-from ..records import record_of
-
-_PAGE_SIZE = 100
+from ..paging import page_of
 
 
 @read_only
+@shows_progress
 def items(request: HttpRequest, slug: str) -> HttpResponse:
-    record = record_of(source := source_or_404(request, slug))
-    setup, counted = record.setup, item_tallies(record.responses)
+    breakdown = breakdown_of(request, source := source_or_404(request, slug))
+    setup, rows = breakdown.design, page_of(request, breakdown.scored_rows())
     questions = setup.file.design.asked
     question = asked if (asked := request.GET.get("question")) in questions else questions[0]
-    # The model's mistakes come first, since they are what tells conditions apart.
-    ordered = sorted(setup.scored_items, key=lambda item: not item.is_wrong)
-    hits, meaning = item_measure(question, has_gold=setup.has_gold)
-    rows = [
-        (i, [counted[i.row, question, c].text(hits) for c in setup.conditions]) for i in ordered
-    ]
+    hits, meaning = item_measure(question, has_gold=breakdown.has_gold())
+    found, counted = breakdown.items(list(rows)), breakdown.item_tallies(list(rows))
     context = {
         "study": source,
         "setup": setup,
         "question": question,
         "tally_meaning": meaning,
-        "rows": Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "rows": rows,
+        "shown": [
+            (found[row], [counted[row, question, name].text(hits) for name in setup.conditions])
+            for row in rows
+        ],
     }
     return render(request, "results/items.html", context)
 
 
 @read_only
+@shows_progress
 def item(request: HttpRequest, slug: str, row: int) -> HttpResponse:
-    record = record_of(source := source_or_404(request, slug))
-    if not (found := [item for item in record.setup.scored_items if item.row == row]):
+    breakdown = breakdown_of(request, source := source_or_404(request, slug))
+    found = breakdown.items([row]).get(row) if row < 2**31 else None
+    if found is None or found.is_practice or found.is_learning:
         raise Http404
-    answers = [response for response in record.responses if response.item == row]
-    answers.sort(
-        key=lambda answer: (cell_order(answer[2:4]), answer.phase != "before", answer.answer)
-    )
+    conditions = []
+    for name, card in found.cards.items():
+        page = page_of(request, breakdown.item_answer_ids(row, name), f"page_{name}")
+        conditions.append((name, card, page, breakdown.item_answers(row, list(page))))
     context = {
         "study": source,
-        "item": found[0],
-        "options": named_options(record.setup, found[0]),
-        "wording": wording_of(record.setup),
-        "conditions": [
-            (name, card, [a for a in answers if name in (a.condition, a.left, a.right)])
-            for name, card in found[0].cards.items()
-        ],
+        "item": found,
+        "options": named_options(breakdown.design, found),
+        "wording": wording_of(breakdown.design),
+        "conditions": conditions,
     }
     return render(request, "results/item.html", context)
 
 
 @read_only
+@shows_progress
 def annotators(request: HttpRequest, slug: str) -> HttpResponse:
-    record = record_of(source := source_or_404(request, slug))
-    counted = tallies(record.responses, lambda response: response.annotator)
-    rows = [(person, counted[person.annotator]) for person in record.people]
-    page = Paginator(rows, _PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "results/annotators.html", {"study": source, "rows": page})
+    breakdown = breakdown_of(request, source := source_or_404(request, slug))
+    rows = page_of(request, breakdown.pseudonyms())
+    counted = breakdown.person_tallies(list(rows))
+    shown = [(person, counted[person.annotator]) for person in breakdown.people(list(rows))]
+    context = {"study": source, "rows": rows, "shown": shown}
+    return render(request, "results/annotators.html", context)
 
 
 @read_only
+@shows_progress
 def annotator(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
-    record = record_of(source := source_or_404(request, slug))
-    if not (found := [person for person in record.people if person.annotator == pseudonym]):
+    breakdown = breakdown_of(request, source := source_or_404(request, slug))
+    if not (found := breakdown.people([pseudonym])):
         raise Http404
-    answers = [response for response in record.responses if response.annotator == pseudonym]
-    items = {item.row: item for item in record.setup.items}
+    rows = page_of(request, answers := breakdown.person_answers(pseudonym))
+    items = breakdown.items([int(answer.item) for answer in rows])
     context = {
         "study": source,
         "person": found[0],
         "conditions": len({answer.condition for answer in answers}),
         "tally": tallies(answers, lambda response: response.annotator)[pseudonym],
-        "rows": [(answer, items[int(answer.item)]) for answer in answers],
+        "rows": rows,
+        "shown": [(answer, items[int(answer.item)]) for answer in rows],
     }
     return render(request, "results/annotator.html", context)

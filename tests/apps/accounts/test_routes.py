@@ -13,6 +13,7 @@ from apps.accounts.projects import project_create, project_get
 from apps.annotate.tokens import token_for
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
+from apps.jobs.models import Job
 from apps.rehearsals.services import rehearsal_create
 from apps.studies.models import Draft
 from apps.studies.transcripts import PlannedTranscript, transcript_write
@@ -129,7 +130,10 @@ def walk(client, blanks, researcher=None):
 
 def stored():
     ours = [m for m in apps.get_models() if m.__module__.startswith("apps.")]
-    rows = {m: m.objects.order_by("pk") for m in ours if m.__name__ not in ("Researcher", "Token")}
+    ignored = ("Researcher", "Token", "StoredExport")
+    rows = {m: m.objects.order_by("pk") for m in ours if m.__name__ not in ignored}
+    # Reading a study may ask for an export.
+    rows[Job] = rows[Job].exclude(kind="export")
     return {model: list(each.values()) for model, each in rows.items()}
 
 

@@ -6,6 +6,8 @@ import re
 import pytest
 
 from apps.accounts.projects import project_get
+from apps.annotate.quality import annotator_exclude
+from apps.annotate.services import annotator_withdraw
 from apps.pilots.prompts import prompts_of
 from apps.pilots.services import pilot_get
 from apps.results.exports import files_of
@@ -14,6 +16,7 @@ from apps.results.records import record_of
 from apps.results.services import scores_store
 from apps.studies.seats import seats_raise
 from ml.errors import InputError
+from tests.support.breakdowns import check_breakdown
 from tests.support.commands import run
 from tests.support.designs import CONDITIONS, DESIGNS, changes_for
 
@@ -68,6 +71,10 @@ def test_a_design_can_be_read_exported_and_reproduced(
         response = researcher.get(f"/studies/{path}")
         assert response.status_code == 200, path
         assert "None" not in response.text, path
+
+    annotator_exclude(person, reason="A pilot", by="researcher")
+    annotator_withdraw(study.annotators.last())
+    check_breakdown(study)
 
 
 @pytest.mark.parametrize(

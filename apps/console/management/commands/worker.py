@@ -9,7 +9,7 @@ from django.conf import settings
 from apps.classifiers.storage import check_storage
 from apps.console import base
 from apps.console.options.numbers import int_between
-from apps.jobs.models import Queue
+from apps.jobs.models import WORKER_QUEUES, Queue
 from apps.jobs.workers import run_celery_worker
 from apps.server.database import prepare_database
 from apps.server.supervisor import supervise
@@ -23,7 +23,7 @@ class Command(base.ConsoleCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--queues",
-            default=",".join(Queue.values),
+            default=",".join(WORKER_QUEUES),
             help="gpu trains and explains, cpu scores (default: %(default)s)",
         )
         parser.add_argument(
@@ -79,6 +79,6 @@ class Command(base.ConsoleCommand):
 def _parse_queues(listed: str) -> list[str]:
     names = [name.strip() for name in listed.split(",")]
     for name in names:
-        if name not in Queue.values:
-            raise InputError(f"--queues: unknown queue {name!r}. {suggestion(name, Queue.values)}")
+        if name not in WORKER_QUEUES:
+            raise InputError(f"--queues: unknown queue {name!r}. {suggestion(name, WORKER_QUEUES)}")
     return names
