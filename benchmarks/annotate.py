@@ -9,6 +9,7 @@ An answer counts once the next item has loaded. The answers are simulated, and a
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -33,7 +34,6 @@ from tests.support.servers import Server
 
 PEOPLE = 20
 ITEMS = 50
-POTATO_RUNS = 2
 STORED = 100_000
 LABELS = ["negative", "positive"]
 
@@ -164,13 +164,16 @@ class Version:
         return int(query(self.database, "SELECT count(answered_at) FROM annotate_trial")[0][0])
 
 
-def time_versions(versions: dict[str, Version], runs: int) -> dict[str, tuple[float, str]]:
+def time_versions(
+    versions: dict[str, Version], runs: int, before_each_run: Callable[[], object]
+) -> dict[str, tuple[float, str]]:
     """Return each version's median rate and other figures. Their runs alternate, against drift."""
     before = {name: version.stored() for name, version in versions.items()}
     rates: dict[str, list[float]] = {name: [] for name in versions}
     with ExitStack() as stack:
         origins = {name: stack.enter_context(v.site.serving()) for name, v in versions.items()}
         for run in range(runs):
+            before_each_run()
             for name, version in sorted(versions.items(), reverse=run % 2 == 1):
                 port = int(origins[name].rpartition(":")[2])
                 rates[name].append(rate_of([ours(port, version.join_path) for _ in range(PEOPLE)]))
@@ -186,14 +189,16 @@ def time_versions(versions: dict[str, Version], runs: int) -> dict[str, tuple[fl
     return results
 
 
-def compare(title: str, versions: dict[str, Version], runs: int, potato: float) -> None:
-    """Print the rates in an empty study, and then in one with many answers."""
+def compare(title: str, versions: dict[str, Version], runs: int, peer: Callable[[], float]) -> None:
+    """Print the rates in an empty study, between Potato's runs, and then with many answers."""
+    peers_rates: list[float] = []
     for is_filled in (False, True):
         for version in versions.values() if is_filled else ():
             version.site.run("shell", "-c", STORE_ANSWERS, timeout=None).check_returncode()
-        results = time_versions(versions, runs)
+        time_peer = (lambda: None) if is_filled else (lambda: peers_rates.append(peer()))
+        results = time_versions(versions, runs, time_peer)
         for name, (rate, facts) in results.items():
-            ratios = f"{rate / potato:.1f} times Potato"
+            ratios = f"{rate / median(peers_rates):.1f} times Potato"
             if "release" in results:
                 ratios += f", {rate / results['release'][0]:.0%} of the release"
             print(f"{title}, {name}: {rate:.0f} a second, {ratios}; {facts}", flush=True)
@@ -232,14 +237,14 @@ def main() -> None:
     parser.add_argument("potato", type=Path)
     parser.add_argument("file", type=Path)
     parser.add_argument("--release", type=Path, help="a checkout to compare with")
-    parser.add_argument("--runs", type=int, default=3, help="each of our rates is their median")
+    parser.add_argument("--runs", type=int, default=3, help="each rate is their median")
     options = parser.parse_args()
     texts = [entry.texts[0] for entry in read_entries(options.file, notes=[])][:ITEMS]
     checkouts = {"release": options.release.absolute()} if options.release else {}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         program = options.potato.absolute()
-        potato = median(time_potato(program, folder / str(n), texts) for n in range(POTATO_RUNS))
+        folders = (folder / f"potato-{number}" for number in itertools.count())
         for title in ("SQLite", "Postgres"):
             versions = {}
             for name, checkout in (checkouts | {"this": ROOT}).items():
@@ -249,7 +254,9 @@ def main() -> None:
                 command = (sys.executable, checkout / "manage.py")
                 site = Installation(home, command, DATABASE_URL=url, PYTHONPATH=str(checkout))
                 versions[name] = Version(site, url or home / "home/db.sqlite3", build(site, texts))
-            compare(title, versions, options.runs, potato)
+            compare(
+                title, versions, options.runs, lambda: time_potato(program, next(folders), texts)
+            )
 
 
 if __name__ == "__main__":

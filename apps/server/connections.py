@@ -62,5 +62,8 @@ UVICORN_OPTIONS: dict[str, Any] = {
     # A client could forge the address that these headers give. The handler reads only the scheme.
     "proxy_headers": False,
     "timeout_keep_alive": KEEP_ALIVE_SECONDS,
+    # A busy connection is renewed each second. Otherwise the process that happened to accept most
+    # of a proxy's connections would go on doing most of the work.
+    "limit_connection_max_age": 1,
     "timeout_graceful_shutdown": STOPPING_SECONDS,
 }

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from django.conf import settings
 
+from .annotator_middleware import ANSWERS_PREFIX, ARRIVALS_PREFIX
+
 T = TypeVar("T")
 
 
@@ -53,9 +55,9 @@ class Lanes:
         self.downloads = Lane("downloads", threads=2, capacity=64)
 
     def for_path(self, path: str) -> Lane:
-        if path.startswith(("/take/", settings.STATIC_URL)):
+        if path.startswith((ANSWERS_PREFIX, settings.STATIC_URL)):
             return self.answers
-        if path.startswith("/join/"):
+        if path.startswith(ARRIVALS_PREFIX):
             return self.arrivals
         if path == "/health":
             return self.health
