@@ -104,7 +104,10 @@ def test_researchers_pages_take_no_more_queries_with_more_people(researcher, bui
                 assert researcher.get(f"/studies/tiny/{end}").status_code == 200
         return len(made)
 
-    finish(study := build_study(design={"annotators": 3}))
+    study = build_study(design={"annotators": 3})
+    # The first visit also runs the leak audit, which is then cached.
+    queries()
+    finish(study)
     few = queries()
     for _ in range(5):
         finish(study)

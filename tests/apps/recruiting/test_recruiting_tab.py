@@ -8,7 +8,7 @@ from django.test import Client
 
 from apps.accounts.models import Role
 from apps.annotate.selectors import progress_of
-from apps.fieldwork.services import seats_change
+from apps.fieldwork.seats import seats_change
 from apps.fieldwork.views import prolific as views
 from apps.recruiting.models import Spending
 from tests.support import tiny
