@@ -69,16 +69,18 @@ def vacancies(study: Study) -> dict[int, tuple[int, int]]:
     """Return, by questionnaire, the number of people who fill its seats and the number of seats.
 
     Someone who comes back after their lease fills one again, so the first may be the greater.
-    But where seats differ in their items or order, two people in one cannot make up for another.
+    But where seats differ in their items or order, two people in one cannot make up for another,
+    and nor can someone who came back to a seat that had been taken back.
     """
+    cells, each = list(study.questionnaires.values_list("pk", flat=True)), seats_each(study)
+    seats, are_alike = Seat.all_objects.filter(pk=OuterRef("seat")), study.protocol.seats_are_alike
+    if not are_alike:
+        seats = seats.filter(number__lte=each * len(cells))
     # With a join in place of this subquery, Postgres may choose to read every seat.
-    cell = Subquery(Seat.all_objects.filter(pk=OuterRef("seat")).order_by().values("questionnaire"))
-    people = Count("seat", distinct=not study.protocol.seats_are_alike)
+    cell = Subquery(seats.order_by().values("questionnaire"))
+    people = Count("seat", distinct=not are_alike)
     filled = dict(_seated(study).annotate(cell=cell).values_list("cell").annotate(people))
-    each = seats_each(study)
-    return {
-        pk: (filled.get(pk, 0), each) for pk in study.questionnaires.values_list("pk", flat=True)
-    }
+    return {pk: (filled.get(pk, 0), each) for pk in cells}
 
 
 def last_used_seat(study: Study) -> int:

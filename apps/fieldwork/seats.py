@@ -21,7 +21,6 @@ def seats_change(study: Study, each: int, *, may_queue: bool = False) -> str:
     now, cells = seats_each(study), study.questionnaires.count()
     if each > now or each < 1:
         seats_check_raise(study, each)
-    was_adding = orders_withdraw(_owner(study))
     total = f"to make {each:,} for each question and condition."
     if each < now:
         _seats_take_back(study, each)
@@ -29,12 +28,13 @@ def seats_change(study: Study, each: int, *, may_queue: bool = False) -> str:
         if Listing.objects.filter(study=study).exists():
             message += " Places that were bought on Prolific stay on offer there."
         return message
+    was_adding = orders_withdraw(study.seats_owner)
     if each == now and was_adding:
         return f"Stopped adding seats. There are {each:,} for each question and condition."
     added = (each - now) * cells
     if may_queue and added * item_pages_in_a_seat(study.protocol) > PAGES_WITHOUT_A_JOB:
         job_enqueue(
-            "seats", title="Adding seats", owner=_owner(study), study_id=study.pk, each=each
+            "seats", title="Adding seats", owner=study.seats_owner, study_id=study.pk, each=each
         )
         message = f"Adding {added:,} seats, {total} They all appear when the last is written."
     else:
@@ -46,7 +46,7 @@ def seats_change(study: Study, each: int, *, may_queue: bool = False) -> str:
 
 def seats_job(study: Study) -> Job | None:
     """Return the job that is adding seats to a study, or that has failed to."""
-    ordered = Job.objects.filter(orders__owner=_owner(study))
+    ordered = Job.objects.filter(orders__owner=study.seats_owner)
     return ordered.filter(state__in=[*Job.UNFINISHED, Job.State.FAILED]).first()
 
 
@@ -62,9 +62,6 @@ def _seats_take_back(study: Study, each: int) -> None:
         )
     if not study.opened_at:
         study.analysis.check_looks(each)
+    orders_withdraw(study.seats_owner)
     same.filter(last_seat__gt=each * cells).update(last_seat=each * cells)
     scores_invalidate(study.pk)
-
-
-def _owner(study: Study) -> str:
-    return f"seats/{study.pk}"

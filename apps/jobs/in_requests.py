@@ -8,9 +8,11 @@ from django.conf import settings
 
 from .models import Job
 from .running import job_run, leases_expire
+from .turns import sleep_out_of_turn
 
 _HEARTBEAT_SECONDS = 10
-_POLL_SECONDS = 0.2
+_FIRST_PAUSE = 0.2
+_LONGEST_PAUSE = 1.0
 
 
 def export_heartbeat_send() -> None:
@@ -36,13 +38,15 @@ def wait_for_runner(job: Job, deadline: float) -> None:
 
     This is the only place where a request waits for a job, and it does no heavy work.
     """
+    pause = _FIRST_PAUSE
     while True:
         leases_expire()
         job.refresh_from_db(fields=["state"])
         is_attended = job.state == Job.State.RUNNING or _has_runner()
         if job.state not in Job.UNFINISHED or not is_attended or time.monotonic() >= deadline:
             return job.refresh_from_db()
-        time.sleep(_POLL_SECONDS)
+        sleep_out_of_turn(pause)
+        pause = min(1.2 * pause, _LONGEST_PAUSE)
 
 
 def _has_runner() -> bool:

@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
-from django.db import close_old_connections
 from django.http import HttpRequest
 
 from apps.accounts.keys import token_authenticate
@@ -17,7 +16,6 @@ MAX_UPLOAD_BYTES = MAX_BUNDLE_BYTES + 2**20
 
 def is_from_a_researcher(request: HttpRequest) -> bool:
     """Return whether a request's headers carry a researcher's session or token."""
-    close_old_connections()
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return token_authenticate(token) is not None

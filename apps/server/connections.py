@@ -11,6 +11,7 @@ KEEP_ALIVE_SECONDS = 130
 """This is longer than Caddy keeps an idle connection, so that it never uses one as it closes."""
 STOPPING_SECONDS = 8
 """The time that requests get to end when the server stops. Docker waits for 10 seconds."""
+_IDLE_GRACE_SECONDS = 1
 
 
 class HeaderLimitingProtocol(HttpToolsProtocol):
@@ -36,6 +37,14 @@ class HeaderLimitingProtocol(HttpToolsProtocol):
                 self.send_400_response("The request's headers are too long.")
             elif self._header_timer is None:
                 self._header_timer = self.loop.call_later(HEADER_SECONDS, self.transport.close)
+
+    def shutdown(self) -> None:
+        """Give an idle connection a moment, since its client may be sending a request just now."""
+        self.retire(within=_IDLE_GRACE_SECONDS)
+        if self.cycle is None or self.cycle.response_complete:
+            self.loop.call_later(_IDLE_GRACE_SECONDS, super().shutdown)
+        else:
+            super().shutdown()
 
     def on_headers_complete(self) -> None:
         self._awaits_headers, self._header_bytes = False, 0

@@ -1,10 +1,12 @@
 """gunicorn, which keeps the web processes running: it replaces any that dies or hangs."""
 
 import os
+import signal
 import socket
+import sys
 from typing import Any
 
-from django.db import connections
+from django.db import connection, connections, transaction
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from uvicorn_worker import UvicornWorker
@@ -20,6 +22,11 @@ _SILENT_SECONDS = 30
 
 class WebWorker(UvicornWorker):
     CONFIG_KWARGS = UVICORN_OPTIONS | {"timeout_notify": 0}
+
+    def init_signals(self) -> None:
+        super().init_signals()
+        # uvicorn stops on Ctrl-C and then raises the signal again, which gunicorn would report.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     async def callback_notify(self) -> None:
         """Report each second that this process is alive, and end it if gunicorn was killed."""
@@ -44,31 +51,47 @@ class _Configuration(BaseApplication):
 class _RunnerKeepingArbiter(Arbiter):
     """Also keeps the job runners alive. A thread for that would make forking unsafe."""
 
-    runners: JobRunners
+    def __init__(self, configuration: _Configuration, runners: JobRunners) -> None:
+        super().__init__(configuration)
+        self._runners, self._had_a_terminal = runners, sys.stderr.isatty()
 
     def manage_workers(self) -> None:
         super().manage_workers()
-        try_once(self.runners.check)
+        try_once(self._check_runners)
+
+    def handle_int(self) -> None:
+        self.handle_term()
+
+    def handle_hup(self) -> None:
+        """Reload, unless the signal means that the server's terminal was closed."""
+        if self._had_a_terminal and not sys.stderr.isatty():
+            self.handle_term()
+        super().handle_hup()
+
+    def _check_runners(self) -> None:
+        if connection.vendor != "postgresql":
+            return self._runners.check()
+        # A slow query here would delay the replacing of a dead web process.
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL statement_timeout = 500")
+            return self._runners.check()
 
 
 def serve_forked(
     handler: LaneHandler, listener: socket.socket, processes: int, runners: JobRunners
 ) -> None:
-    arbiter = _RunnerKeepingArbiter(
-        _Configuration(
-            handler,
-            bind=f"fd://{listener.detach()}",
-            workers=processes,
-            worker_class=WebWorker,
-            timeout=_SILENT_SECONDS,
-            graceful_timeout=STOPPING_SECONDS + 1,
-            loglevel="warning",
-            control_socket_disable=True,
-            # The heartbeat file must be writable even when the disk is full.
-            worker_tmp_dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
-            pre_fork=lambda arbiter, worker: connections.close_all(),
-            on_exit=lambda arbiter: runners.stop(),
-        )
+    configuration = _Configuration(
+        handler,
+        bind=f"fd://{listener.detach()}",
+        workers=processes,
+        worker_class=WebWorker,
+        timeout=_SILENT_SECONDS,
+        graceful_timeout=STOPPING_SECONDS + 1,
+        loglevel="warning",
+        control_socket_disable=True,
+        # The heartbeat file must be writable even when the disk is full.
+        worker_tmp_dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None,
+        pre_fork=lambda arbiter, worker: connections.close_all(),
+        on_exit=lambda arbiter: runners.stop(),
     )
-    arbiter.runners = runners
-    arbiter.run()
+    _RunnerKeepingArbiter(configuration, runners).run()

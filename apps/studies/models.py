@@ -97,6 +97,11 @@ class Study(models.Model):
         return reverse("annotate:join", args=[self.join_code])
 
     @property
+    def seats_owner(self) -> str:
+        """The owner name under which a job that adds seats is ordered."""
+        return f"seats/{self.pk}"
+
+    @property
     def state(self) -> str:
         return self.admission if self.opened_at else "unopened"
 

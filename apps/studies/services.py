@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Project
 from apps.accounts.projects import project_get
+from apps.jobs.models import Job
 from ml.errors import InputError, suggestion
 from ml.study.schema import StudyFile
 
@@ -51,6 +52,11 @@ def study_open(study: Study) -> None:
         )
     same = Study.objects.filter(pk=study.pk)
     if same.filter(opened_at=None).exists():
+        if Job.objects.filter(orders__owner=study.seats_owner, state__in=Job.UNFINISHED).exists():
+            raise InputError(
+                f"Seats are being added to {study.slug!r}. Opening fixes its planned size, so wait "
+                "until they are there."
+            )
         same.filter(opened_at=None).update(**opening_fields(study))
     if not same.exists():
         raise InputError(f"The study {study.slug!r} has just been rebuilt or deleted. Try again.")

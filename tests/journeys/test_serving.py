@@ -66,7 +66,8 @@ def test_a_killed_process_is_replaced_and_a_reload_finishes_requests(site, build
         take_part(site, study)
     (process,) = web_processes(site.server.pid)
     form = "Content-Type: application/x-www-form-urlencoded"
-    with connect(site, announcing(study.join_path, 2, form, "Expect: 100-continue")) as client:
+    half_sent = announcing(study.join_path, 2, form, "Expect: 100-continue")
+    with connect(site, half_sent) as client:
         assert b"100 Continue" in client.recv(100)
         site.server.send_signal(signal.SIGHUP)
         wait_until(lambda: len(web_processes(site.server.pid)) == 2)

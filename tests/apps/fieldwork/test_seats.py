@@ -15,6 +15,7 @@ from apps.jobs.models import Job
 from apps.results.exports import files_of
 from apps.studies import seats
 from apps.studies.models import Seat
+from apps.studies.services import study_open
 from ml.errors import InputError
 from tests.support.commands import run
 from tests.support.working import do_jobs
@@ -77,6 +78,38 @@ def test_only_seats_that_no_one_holds_or_answered_in_are_taken_back(
     answer(reader, 0, 0, 0, 0)
     assert "completion-code" in client.get(reader).text
     assert (study.seats.count(), free(study)) == (2, [1])
+
+
+def test_someone_back_in_a_taken_back_seat_does_not_stand_for_other_items(
+    build_study, begin, answer
+):
+    study = build_study(design=ONE_QUESTION | {"items": 2, "pool": 4, "annotators": 4})
+    *_, last = [begin(study) for _ in range(4)]
+    study.annotators.update(lease_ends_at=timezone.now())
+    seats_change(study, 2)
+    answer(last, 0, 0)
+    assert [claim(study).seat.number for _ in range(2)] == [1, 2]
+
+
+def test_a_study_does_not_open_while_its_size_is_changing(researcher, build_study, monkeypatch):
+    monkeypatch.setattr("apps.fieldwork.seats.PAGES_WITHOUT_A_JOB", 10)
+    study = build_study(opened=False)
+    set_seats(researcher, 5)
+    with pytest.raises(InputError, match="Seats are being added"):
+        study_open(study)
+    do_jobs()
+    study_open(study)
+    assert study.planned_each == 5
+
+
+def test_a_refused_number_leaves_the_adding_of_seats_alone(researcher, build_study, monkeypatch):
+    monkeypatch.setattr("apps.fieldwork.seats.PAGES_WITHOUT_A_JOB", 10)
+    study = build_study(design=ONE_QUESTION | {"annotators": 2})
+    claim(study), claim(study)
+    set_seats(researcher, 9)
+    assert "cannot be taken back" in set_seats(researcher, 1)
+    do_jobs()
+    assert study.seats.count() == 9
 
 
 def test_seats_appear_together_once_all_are_written(build_study, monkeypatch):
