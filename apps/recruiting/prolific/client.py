@@ -16,6 +16,8 @@ from ml.errors import InputError
 PAGE_SECONDS = 10
 """The time that Prolific has for all of the calls behind one of a researcher's pages."""
 
+MAY_HAVE_ACTED = " It may have acted on the request all the same."
+
 _CALL_SECONDS = 30
 _PAGE_SIZE = 100
 _BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
@@ -106,7 +108,7 @@ class ProlificClient:
         too_slow = f"Prolific did not answer within {min(self._time_limit, _CALL_SECONDS):g} s."
         if (seconds := min(seconds, _CALL_SECONDS)) <= 0:
             raise ProlificError(too_slow)
-        doubt = "" if method == "GET" else " It may have acted on the request all the same."
+        doubt = "" if method == "GET" else MAY_HAVE_ACTED
         # The timeout of `requests` covers neither a name lookup nor a reply that trickles in, so
         # the call is made in a thread that can be left behind.
         pool = ThreadPoolExecutor(1)
@@ -130,7 +132,10 @@ class ProlificClient:
         if not 200 <= reply.status_code < 300:
             hint = " Check PROLIFIC_TOKEN." if reply.status_code in (401, 403) else ""
             message = f"Prolific answered {reply.status_code}: {_error_message(reply)}.{hint}"
-            raise ProlificError(message, reply.status_code)
+            refusal = ProlificError(message, reply.status_code)
+            raise (
+                refusal if refusal.had_no_effect else ProlificError(message + doubt, refusal.status)
+            )
         return reply
 
 

@@ -23,6 +23,7 @@ from .places import check_open, places_note, places_wanted
 from .proposals import SpendingProposal
 from .rules import attention_warnings, bonus_warnings, pay_check
 from .syncing import listing_of, listing_read, listing_refresh
+from .unclear_replies import refresh_if_unclear
 
 
 def draft_make(
@@ -118,8 +119,12 @@ def propose_publishing(study: Study, client: ProlificClient | None = None) -> Sp
         )
 
     def publish() -> str:
-        listing_transition(listing, client, "PUBLISH")
-        Listing.objects.filter(pk=listing.pk).update(synced_at=timezone.now())
+        try:
+            with refresh_if_unclear(study, listing):
+                listing_transition(listing, client, "PUBLISH")
+        finally:
+            if not listing.is_draft:
+                Listing.objects.filter(pk=listing.pk).update(synced_at=timezone.now())
         return f"Published. It is {describe_status(listing)}. {admission_recheck(study)}".strip()
 
     cost = describe_cost(listing, cost_refresh(listing, client))

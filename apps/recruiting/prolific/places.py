@@ -19,6 +19,7 @@ from .syncing import (
     listing_store,
     submissions_sync,
 )
+from .unclear_replies import refresh_if_unclear
 
 
 def places_wanted(study: Study, listing: Listing) -> int:
@@ -80,7 +81,8 @@ def propose_more_places(study: Study, client: ProlificClient | None = None) -> S
 
     def buy() -> str:
         path = f"/studies/{listing.remote_id}/"
-        listing_store(listing, client.patch(path, total_available_places=total))
+        with refresh_if_unclear(study, listing):
+            listing_store(listing, client.patch(path, total_available_places=total))
         bought = f"It has {listing.places} places, and is {describe_status(listing)}."
         return f"{bought} {admission_recheck(study)}".strip()
 

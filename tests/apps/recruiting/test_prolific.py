@@ -14,6 +14,8 @@ from apps.jobs.models import Job, Queue
 from apps.jobs.running import jobs_run_queued
 from apps.recruiting.models import Listing
 from apps.recruiting.prolific import syncing
+from apps.recruiting.prolific.places import propose_more_places
+from apps.studies.seats import seats_raise
 from ml.errors import InputError
 from tests.support.commands import run
 from tests.support.prolific import DOLLARS_PROJECT
@@ -79,6 +81,34 @@ def test_publishing_whose_reply_is_lost_is_not_repeated(prolific, study, command
         command("publish", "--yes")
     assert not command("publish", "--yes")["spent"]
     assert sum("transition" in call for call in prolific.calls) == 1
+
+
+def test_an_unclear_reply_to_a_purchase_says_how_the_listing_stands(prolific, study, command):
+    command("draft", "--reward", "2")
+    prolific.fail("/transition/", 400)
+    with pytest.raises(CommandError, match=r"answered 400: [^.]*\.$"):
+        command("publish", "--yes")
+    prolific.fail("/transition/", 500)
+    with pytest.raises(CommandError, match=r"may have acted.* it is a draft"):
+        command("publish", "--yes")
+    prolific.fail("/transition/", 500, after_acting=True)
+    with pytest.raises(CommandError, match=r"answered 500.*may have acted.* it is active"):
+        command("publish", "--yes")
+    assert Listing.objects.exclude(synced_at=None).get().status == "ACTIVE"
+
+    seats_raise(study, 3)
+    proposal = propose_more_places(study)
+    prolific.fail("/studies/", 200, "<html>", after_acting=True)
+    with pytest.raises(InputError, match=r"may have acted.* with 6 places"):
+        proposal.execute()
+    assert Listing.objects.get().places == 6
+
+    seats_raise(study, 4)
+    proposal = propose_more_places(study)
+    for _ in range(2):
+        prolific.fail("/studies/", 502)
+    with pytest.raises(InputError, match=r"may have acted.*look at it on Prolific's website"):
+        proposal.execute()
 
 
 def test_a_participant_is_sent_back_with_the_code(prolific, published, client, begin, answer):
