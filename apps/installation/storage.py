@@ -4,12 +4,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage
 
-from .disk import check_room, write_error
+from .disk import check_room, check_room_within_reserve, write_error
 
 # A file of one disk block is exempt, so that the probes at start-up work on a nearly full disk.
 _EXEMPT_BYTES = 4096
+
+
+class EssentialFile(ContentFile):
+    """A file that may use part of the reserve, so that researchers can get their data out."""
 
 
 class ReserveKeepingStorage(FileSystemStorage):
@@ -17,7 +22,8 @@ class ReserveKeepingStorage(FileSystemStorage):
 
     def _save(self, name: str, content: File) -> str:
         if content.size > _EXEMPT_BYTES:
-            check_room(Path(self.path(name)).parent, content.size)
+            check = check_room_within_reserve if isinstance(content, EssentialFile) else check_room
+            check(Path(self.path(name)).parent, content.size)
         try:
             return super()._save(name, content)  # type: ignore[misc]
         except BaseException as error:

@@ -1,7 +1,8 @@
 """Giving a request its export: a program waits for the job, and a browser is shown its progress.
 
 The progress page's address names the job. That entitles it to the job's file even if answers have
-arrived since, so that a download ends while a study is busy.
+arrived since, so that a download ends while a study is busy. A researcher's change, such as an
+exclusion, ends that entitlement.
 """
 
 import re
@@ -29,10 +30,20 @@ from apps.jobs.pages import render_with_progress
 from apps.jobs.running import failure_message
 from ml.errors import InputError
 
-from .fingerprints import fingerprint_of
+from .failures import ExportNotStored, NoSuchExport
+from .fingerprints import edits_digest, fingerprint_of
 from .makers import TABLES
 from .records import Source, source_get
-from .stored_exports import Export, OpenExport, export_enqueue, export_job, export_open
+from .stored_exports import (
+    MAX_AGE,
+    Export,
+    OpenExport,
+    export_enqueue,
+    export_failure_dismiss,
+    export_job,
+    export_open,
+    exports_delete_older,
+)
 
 BROWSER_WAIT_SECONDS = 1.5
 PROGRAM_WAIT_SECONDS = 1800
@@ -46,15 +57,32 @@ class ExportNotReady(Exception):
 
     def __init__(self, export: Export, job: Job) -> None:
         self.export, self.job = export, job
-        self.has_failed = job.state not in (*Job.UNFINISHED, Job.State.DONE)
-        self.status = 500 if self.has_failed else 503
-        waiting = f"The server is still making {export.name}. Ask again."
-        super().__init__(failure_message(job) if self.has_failed else waiting)
+        if job.state in Job.UNFINISHED:
+            self.status, message = 503, f"The server is still making {export.name}. Ask again."
+        elif job.error.startswith(ExportNotStored.OPENING):
+            self.status, message = 507, job.error
+        else:
+            self.status, message = 500, failure_message(job)
+        super().__init__(message)
+
+
+class ExportRefused(InputError):
+    """An export cannot be made from these studies, such as because they cannot be combined."""
+
+    status = 400
+
+    def __init__(self, export: Export, job: Job) -> None:
+        self.export, self.job = export, job
+        super().__init__(job.error)
 
 
 def export_get(request: HttpRequest, export: Export, sources: list[Source]) -> OpenExport:
     """Open the export, as new as the request that first asked for it. Raise its job's bad input."""
-    job = export_job(export, job_ids(request))
+    exports_delete_older(MAX_AGE)
+    edits = edits_digest(sources)
+    job = export_job(export, job_ids(request), edits)
+    if job and job.state == Job.State.FAILED and not is_browser(request):
+        job = None
     is_watching = job is not None and is_browser(request)
     deadline = time.monotonic() + (0 if is_watching else wait_seconds(request))
     while True:
@@ -62,16 +90,25 @@ def export_get(request: HttpRequest, export: Export, sources: list[Source]) -> O
             fingerprint = fingerprint_of(sources, follows_answers=export.follows_answers)
             if current := export_open(export, fingerprint):
                 return current
-            job = export_enqueue(export, fingerprint)
+            job = export_enqueue(export, fingerprint, edits)
         job_complete(job, deadline - time.monotonic())
-        if job.is_bad_input:
-            raise InputError(job.error)
+        if job.state == Job.State.CANCELLED and job.error:
+            # Another reader has just been shown this failure.
+            job.state = Job.State.FAILED
         if job.state != Job.State.DONE:
-            raise ExportNotReady(export, job)
+            raise _error_of(export, job)
         if made := export_open(export):
             return made
-        # A withdrawal has erased the file since.
+        # A withdrawal, or a lack of room, has erased the file since.
         job = None
+
+
+def _error_of(export: Export, job: Job) -> Exception:
+    if not job.is_bad_input or job.error.startswith(ExportNotStored.OPENING):
+        return ExportNotReady(export, job)
+    if job.error.startswith(NoSuchExport.OPENING):
+        return NoSuchExport(export.name)
+    return ExportRefused(export, job)
 
 
 def export_content(request: HttpRequest, export: Export, sources: list[Source]) -> bytes:
@@ -95,7 +132,7 @@ def export_download(
         raise Http404
     try:
         made = export_get(request, export, sources)
-    except InputError:
+    except NoSuchExport:
         raise Http404 from None
     if not (is_browser(request) and job_ids(request)) or "ready" in request.GET:
         return FileResponse(made.file, as_attachment=True, filename=export.name)
@@ -113,7 +150,7 @@ def shows_progress(view: V) -> V:
     def wrapped(request: HttpRequest, **blanks: Any) -> HttpResponseBase:
         try:
             response = cast(Callable[..., HttpResponseBase], view)(request, **blanks)
-        except ExportNotReady as pending:
+        except (ExportNotReady, ExportRefused) as pending:
             return _not_ready(request, pending)
         if request.headers.get("HX-Trigger") != "work":
             return response
@@ -146,11 +183,13 @@ def own_query(request: HttpRequest) -> QueryDict:
     return query
 
 
-def _not_ready(request: HttpRequest, pending: ExportNotReady) -> HttpResponse:
+def _not_ready(request: HttpRequest, pending: ExportNotReady | ExportRefused) -> HttpResponse:
     if not is_browser(request):
         return HttpResponse(f"{pending}\n", "text/plain; charset=utf-8", pending.status)
     if pending.job.pk.hex not in job_ids(request):
         return redirect(_address(request, job=[*job_ids(request), pending.job.pk.hex]))
+    if pending.job.state == Job.State.FAILED and request.headers.get("HX-Trigger") != "work":
+        export_failure_dismiss(pending.job)
     return _interim_page(request, pending.export, pending.job)
 
 

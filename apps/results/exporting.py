@@ -1,18 +1,30 @@
 """The job that makes an export and stores it."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
+from apps.installation.disk import DiskError
+from apps.installation.storage import EssentialFile
 from apps.jobs.leases import Lease
 from ml.progress import Progress
 
+from .failures import ExportNotStored
 from .fingerprints import fingerprint_of
 from .models import StoredExport
 from .records import source_get
 from .snapshots import Snapshot, snapshot_for
-from .stored_exports import Export, exports_delete_superseded, files_delete_unlisted, path_of
+from .stored_exports import (
+    COLLECTION_TIME,
+    Export,
+    exports_delete_older,
+    exports_delete_superseded,
+    files_delete_unlisted,
+    path_of,
+)
 
 Maker = Callable[[Snapshot, Export, Progress], bytes]
 
@@ -46,7 +58,7 @@ def export_make(lease: Lease, export: Export) -> None:
             lease.finish(own.delete)
             return
         content = MAKERS[export.kind](snapshot, export, lease.progress)
-        default_storage.save(path_of(stored), ContentFile(content))
+        _save(path_of(stored), content)
         sources = list(map(source_get, export.slugs))
         fingerprint = fingerprint_of(sources, follows_answers=export.follows_answers)
         if fingerprint != snapshot.fingerprint:
@@ -62,6 +74,23 @@ def export_make(lease: Lease, export: Export) -> None:
         files_delete_unlisted()
         raise
     exports_delete_superseded(export, fingerprint)
+
+
+def _save(path: str, content: bytes) -> None:
+    """Save an export. If room is short, delete other exports and use part of the disk's reserve."""
+    with suppress(DiskError):
+        default_storage.save(path, ContentFile(content))
+        return
+    # Someone may be about to collect a recent file, so those are the last to go.
+    exports_delete_older(COLLECTION_TIME)
+    with suppress(DiskError):
+        default_storage.save(path, EssentialFile(content))
+        return
+    exports_delete_older(timedelta())
+    try:
+        default_storage.save(path, EssentialFile(content))
+    except DiskError as error:
+        raise ExportNotStored(error) from None
 
 
 def _is_stored(export: Export, snapshot: Snapshot) -> bool:

@@ -15,6 +15,7 @@ from django.utils import timezone
 from apps.annotate.models import Annotator, Decision, Trial
 from apps.studies.models import ImportedStudy, Study
 from apps.studies.seats import seats_each
+from ml.study.fieldwork import RULES
 from ml.versions import versions
 
 from .records import Source
@@ -28,6 +29,14 @@ def fingerprint_of(sources: Sequence[Source], *, follows_answers: bool) -> str:
             state += [source.slug, source.digest, source.created_at]
         else:
             state += [*_design(source), *(_fieldwork(source) if follows_answers else ())]
+    return hashlib.sha256(repr(state).encode()).hexdigest()
+
+
+def edits_digest(sources: Sequence[Source]) -> str:
+    """Return a digest that changes with what researchers do, but not with annotators' activity."""
+    studies = [source for source in sources if isinstance(source, Study)]
+    decisions = Decision.objects.filter(annotator__study__in=studies).exclude(by=RULES)
+    state = [fingerprint_of(sources, follows_answers=False), *decisions.values_list("pk", "reason")]
     return hashlib.sha256(repr(state).encode()).hexdigest()
 
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from apps.studies.models import Study
-from ml.errors import InputError
 from ml.progress import Progress, silent
 from ml.results.columns import analysis_values
 from ml.results.combining import combined_files, combined_tables
@@ -23,6 +22,7 @@ from ml.stats.power import StandardDeviations
 from .bundle_parts import bundle_of
 from .exporting import maker
 from .exports import files_of
+from .failures import NoSuchExport
 from .planning import from_pilot
 from .records import Source, setup_of
 from .snapshots import Snapshot
@@ -115,6 +115,6 @@ def zipped(files: Files, progress: Progress = silent) -> bytes:
 
 def _made(files: Files, name: str, progress: Progress) -> bytes:
     if name not in files:
-        raise InputError(f"There is no export {name!r}.")
+        raise NoSuchExport(name)
     progress("writing the file", 1, 2)
     return files[name]()

@@ -20,6 +20,7 @@ from .records import source_find
 FOLDER = "exports"
 COLLECTION_TIME = timedelta(minutes=5)
 """How long after its job a file still goes to those who waited for it, though answers arrive."""
+MAX_AGE = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -68,19 +69,30 @@ def export_open(export: Export, fingerprint: str | None = None) -> OpenExport | 
     return None
 
 
-def export_enqueue(export: Export, fingerprint: str) -> Job:
+def export_enqueue(export: Export, fingerprint: str, edits: str) -> Job:
     """Queue a job for the export. Everyone who asks while the studies are unchanged shares it."""
     title = f"Making {export.name}"[:80]
-    job = job_enqueue("export", title=title, wanted=asdict(export), fingerprint=fingerprint)
+    job = job_enqueue(
+        "export", title=title, wanted=asdict(export), fingerprint=fingerprint, edits=edits
+    )
     job.refresh_from_db()
     return job
 
 
-def export_job(export: Export, ids: list[Any]) -> Job | None:
-    """Return the latest of these jobs that makes the export, unless it was done too long ago."""
+def export_job(export: Export, ids: list[Any], edits: str) -> Job | None:
+    """Return the latest of these jobs that makes the export.
+
+    A job does not count if it was done too long ago, or asked for before a researcher's change.
+    """
     jobs = Job.objects.filter(pk__in=ids, kind="export").order_by("-created_at")
     recent = jobs.exclude(state=Job.State.DONE, finished_at__lt=timezone.now() - COLLECTION_TIME)
-    return next((job for job in recent if job.payload["wanted"] == asdict(export)), None)
+    current = recent.filter(payload__edits=edits).exclude(state=Job.State.CANCELLED)
+    return next((job for job in current if job.payload["wanted"] == asdict(export)), None)
+
+
+def export_failure_dismiss(job: Job) -> None:
+    """Record that a job's failure has been shown, so that a reload of its page tries again."""
+    Job.objects.filter(pk=job.pk, state=Job.State.FAILED).update(state=Job.State.CANCELLED)
 
 
 def exports_erase(slug: str, *, only_answers: bool = False) -> None:
@@ -103,6 +115,15 @@ def exports_erase_orphans() -> None:
     for slug in {slug for slugs in lists for slug in slugs.split()}:
         if source_find(slug) is None:
             exports_erase(slug)
+
+
+def exports_delete_older(age: timedelta) -> None:
+    """Delete every study's whole exports that were made longer ago than `age`."""
+    old = StoredExport.objects.exclude(read_at=None).filter(created_at__lt=timezone.now() - age)
+    # Reading first spares most calls the write lock.
+    if old.exists():
+        old.delete()
+        files_delete_unlisted()
 
 
 def exports_delete_superseded(export: Export, fingerprint: str) -> None:

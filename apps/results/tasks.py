@@ -19,8 +19,8 @@ from .stored_exports import Export, exports_erase, exports_erase_orphans
 
 
 @task("export", Queue.EXPORT)
-def export(lease: Lease, *, wanted: dict[str, Any], fingerprint: str) -> None:
-    """Make an export. The fingerprint only keeps a later state from sharing this job."""
+def export(lease: Lease, *, wanted: dict[str, Any], fingerprint: str, edits: str) -> None:
+    """Make an export. The two digests only keep a later state from sharing this job."""
     jobs_forget("export")
     export_make(lease, Export(**wanted))
 

@@ -11,6 +11,7 @@ from apps.accounts.keys import token_create
 from apps.accounts.models import Researcher
 from apps.corpora.models import Upload
 from apps.installation.disk import MEGABYTE, free_bytes
+from apps.installation.storage import EssentialFile
 from ml.errors import InputError
 from tests.support.commands import run
 from tests.support.working import sent
@@ -44,6 +45,17 @@ def test_a_file_is_refused_exactly_when_it_would_take_from_the_reserve(storage, 
     with pytest.raises(InputError, match=r"500 MB are kept free .* Free 1 MB"):
         default_storage.save("too-large", ContentFile(bytes(MEGABYTE + 1)))
     assert files_in(storage) == [storage / "fits"]
+
+
+def test_essential_files_together_take_half_of_the_free_space(storage, monkeypatch):
+    monkeypatch.setattr("apps.installation.disk._FLOOR_BYTES", 0)
+    monkeypatch.setattr(
+        "apps.installation.disk.free_bytes", lambda folder: (4 - len(files_in(storage))) * MEGABYTE
+    )
+    for name in "ab":
+        default_storage.save(name, EssentialFile(bytes(MEGABYTE)))
+    with pytest.raises(InputError, match="needs 1 MB, 2 MB are free, and 2 MB of room are kept"):
+        default_storage.save("c", EssentialFile(bytes(5000)))
 
 
 def test_a_write_that_fails_leaves_no_part_of_its_file(storage):

@@ -14,6 +14,7 @@ from apps.accounts.keys import token_create
 from apps.accounts.models import Researcher
 from apps.annotate.quality import annotator_exclude, exclusion_reword
 from apps.annotate.services import annotator_withdraw, comment_record
+from apps.installation import disk
 from apps.jobs import in_requests
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import jobs_run_queued
@@ -26,6 +27,8 @@ from apps.results.records import source_get
 from apps.studies.models import ImportedStudy
 from apps.studies.seats import seats_raise
 from apps.studies.services import study_set_admission
+from ml.errors import InputError
+from ml.study.fieldwork import RULES
 
 pytestmark = pytest.mark.django_db
 
@@ -209,6 +212,70 @@ def test_a_failure_shows_its_cause_and_can_be_tried_again(researcher, study, mon
     assert f'href="{RESPONSES}">Try again' in page
     assert not StoredExport.objects.exists()
     assert answers_in(researcher.get(RESPONSES, headers=BROWSER)) == 4
+
+
+def test_only_a_missing_export_is_a_missing_page(researcher, study, monkeypatch):
+    def refuse(*given):
+        raise InputError("These cannot be scored.")
+
+    monkeypatch.setitem(exporting.MAKERS, "file", refuse)
+    refused = researcher.get(RESPONSES)
+    assert (refused.status_code, refused.text) == (400, "These cannot be scored.\n")
+    page = researcher.get(RESPONSES, headers=BROWSER, follow=True).text
+    assert all(words in page for words in ("could not be made", "These cannot be scored."))
+
+
+def test_exports_make_room_and_then_use_the_reserve(researcher, study, monkeypatch):
+    def leave_free(megabytes):
+        free = megabytes * disk.MEGABYTE
+        monkeypatch.setattr(disk, "free_bytes", lambda folder: free - sum(map(len, stored())))
+
+    def download(name):
+        assert len(researcher.get(f"/studies/tiny/{name}").getvalue()) == disk.MEGABYTE
+        return len(stored())
+
+    monkeypatch.setitem(exporting.MAKERS, "file", lambda *given: bytes(disk.MEGABYTE))
+    leave_free(499)
+    assert [download("a.csv"), download("b.csv")] == [1, 2]
+    StoredExport.objects.update(created_at=timezone.now() - timedelta(minutes=6))
+    assert download("c.csv") == 1
+    leave_free(51)
+    assert download("d.csv") == 1
+
+    leave_free(50)
+    headers = {"Authorization": f"Bearer {token_create(Researcher.objects.get(), 't')}"}
+    for path in (RESPONSES, "/api/v1/studies/tiny/exports/responses.csv"):
+        refused = researcher.get(path, headers=headers)
+        assert (refused.status_code, "not enough room" in refused.text) == (507, True)
+    failed = researcher.get(RESPONSES, headers=BROWSER).url
+    assert researcher.get(failed, headers=POLLING)["HX-Refresh"]
+    assert "not enough room" in researcher.get(failed, headers=BROWSER).text
+    leave_free(499)
+    assert "Your file is ready" in researcher.get(failed, headers=BROWSER).text
+
+
+def test_a_researchers_change_ends_a_pages_claim_to_its_file(researcher, study, runner, finish):
+    first, second = study.annotators.get(), finish(study)
+    ready = researcher.get(RESPONSES, headers=BROWSER).url + "&ready=1"
+    runner()
+    before = researcher.get(ready, headers=BROWSER).getvalue()
+    annotator_exclude(second, reason="speeding", by=RULES)
+    assert researcher.get(ready, headers=BROWSER).getvalue() == before
+
+    annotator_exclude(first, reason="A pilot", by="researcher")
+    waiting = researcher.get(ready, headers=BROWSER).url
+    runner()
+    after = researcher.get(waiting + "&ready=1", headers=BROWSER).getvalue()
+    assert before != after == files_of(source_get("tiny"))["responses.csv"]()
+
+
+def test_files_are_deleted_after_a_week(researcher, study):
+    researcher.get(RESPONSES)
+    old = StoredExport.objects.filter(pk=StoredExport.objects.get().pk)
+    for days, left in [(6, 2), (8, 1)]:
+        old.update(created_at=timezone.now() - timedelta(days=days))
+        researcher.get("/studies/tiny/study.toml")
+        assert len(stored()) == StoredExport.objects.count() == left
 
 
 def test_heavy_pages_leave_their_work_to_the_runner(researcher, study, runner, readings):
