@@ -153,7 +153,7 @@ def _backup(study: Study) -> ChecklistEntry:
     entry = functools.partial(ChecklistEntry, "Backup")
     remedy, command = "On the server, run:", "secondguess backup FILE"
     if (backed_up_at := InstallationState.load().backed_up_at) is None:
-        return entry("not ready", f"None has been made. {remedy}", command)
+        return entry("not ready", f"No backup has been made. {remedy}", command)
     latest = f"The latest is from {backed_up_at:%Y-%m-%d %H:%M} UTC"
     if backed_up_at < study.created_at:
         return entry("not ready", f"{latest}, before this study was built. {remedy}", command)

@@ -1,8 +1,8 @@
 """Large writes in short steps. On SQLite, annotators' answers wait while any other write runs."""
 
-import time
 from collections.abc import Callable, Iterable
 from itertools import islice
+from time import perf_counter, sleep
 from typing import Any, TypeVar
 
 from django.db import connection, models
@@ -22,13 +22,13 @@ def write_in_steps(rows: Iterable[T], write: Callable[[list[T]], object]) -> Non
     """
     rows, size = iter(rows), min(_FIRST_STEP, LARGEST_STEP)
     while batch := list(islice(rows, size)):
-        started = time.perf_counter()
+        started = perf_counter()
         write(batch)
-        seconds = time.perf_counter() - started
+        seconds = perf_counter() - started
         size = max(1, min(int(size * STEP_SECONDS / max(seconds, 1e-6)), 4 * size, LARGEST_STEP))
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             # SQLite has no queue for its lock: writers poll, so they need it to be often free.
-            time.sleep(seconds)
+            sleep(seconds)
 
 
 def create_in_steps(model: type[M], rows: Iterable[M]) -> list[M]:

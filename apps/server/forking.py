@@ -4,7 +4,8 @@ import os
 import signal
 import socket
 import sys
-from typing import Any
+import threading
+from typing import Any, ClassVar
 
 from django.db import connection, connections, transaction
 from gunicorn.app.base import BaseApplication
@@ -15,6 +16,7 @@ from apps.jobs.workers import try_once
 
 from .connections import STOPPING_SECONDS, UVICORN_OPTIONS
 from .handler import LaneHandler
+from .job_runner import exit_when_closed
 from .job_runners import JobRunners
 
 _SILENT_SECONDS = 30
@@ -22,17 +24,19 @@ _SILENT_SECONDS = 30
 
 class WebWorker(UvicornWorker):
     CONFIG_KWARGS = UVICORN_OPTIONS | {"timeout_notify": 0}
+    lifeline: ClassVar[tuple[int, int]]
+    """A pipe that only gunicorn keeps open for writing, so that it closes if gunicorn is killed."""
 
     def init_signals(self) -> None:
         super().init_signals()
         # uvicorn stops on Ctrl-C and then raises the signal again, which gunicorn would report.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    async def callback_notify(self) -> None:
-        """Report each second that this process is alive, and end it if gunicorn was killed."""
-        if os.getppid() != self.ppid:
-            os._exit(0)
-        self.notify()
+    def run(self) -> None:
+        reader, writer = self.lifeline
+        os.close(writer)
+        threading.Thread(target=exit_when_closed, args=[reader], daemon=True).start()
+        super().run()
 
 
 class _Configuration(BaseApplication):
@@ -80,6 +84,7 @@ class _RunnerKeepingArbiter(Arbiter):
 def serve_forked(
     handler: LaneHandler, listener: socket.socket, processes: int, runners: JobRunners
 ) -> None:
+    WebWorker.lifeline = os.pipe()
     configuration = _Configuration(
         handler,
         bind=f"fd://{listener.detach()}",

@@ -12,7 +12,7 @@ _IDLE_SECONDS = 60
 
 
 def run_queue(name: str) -> None:
-    threading.Thread(target=_exit_with_server, daemon=True).start()
+    threading.Thread(target=exit_when_closed, args=[sys.stdin.fileno()], daemon=True).start()
     # Ctrl-C is for the server, which then stops this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # SystemExit requeues a running job without counting a failure.
@@ -46,7 +46,7 @@ def run_queue(name: str) -> None:
     )
 
 
-def _exit_with_server() -> None:
-    """Exit when standard input ends, which it does even if the server is killed."""
-    os.read(sys.stdin.fileno(), 1)
+def exit_when_closed(pipe: int) -> None:
+    """Exit when the server's end of a pipe closes, which it does even if the server is killed."""
+    os.read(pipe, 1)
     os._exit(0)

@@ -87,7 +87,7 @@ def test_files_are_stale_from_a_change_until_the_next_build(tmp_path):
 
 def test_a_backup_is_recent_for_a_day_or_until_someone_answers(build_study, finish):
     study, now = build_study(), timezone.now()
-    assert entry("Backup").text.startswith("None has been made.")
+    assert entry("Backup").text.startswith("No backup has been made.")
     InstallationState.store(backed_up_at=now - timedelta(days=2))
     assert "before this study was built" in entry("Backup").text
     Study.objects.update(created_at=now - timedelta(days=3))
@@ -113,7 +113,7 @@ def test_it_is_shown_to_editors_while_people_may_come(
     (viewer := Client()).force_login(member("viewer", Role.VIEWER))
     assert "Launch checklist" not in viewer.get("/studies/tiny/").text
     call_command("study", "status", "tiny", stdout=(out := io.StringIO()))
-    assert "\nNot ready: Backup. None has been made." in out.getvalue()
+    assert "\nNot ready: Backup. No backup has been made." in out.getvalue()
 
     study_open(study)
     study_set_admission(study, "closed")
