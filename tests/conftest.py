@@ -48,6 +48,21 @@ def _forget_pages():
     cached_pages.cache_clear()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _empty_tables_quickly():
+    """After a test that commits, truncating and remaking unused permissions would take 0.4 s."""
+    from django.db.backends.postgresql.operations import DatabaseOperations
+    from django.db.models.signals import post_migrate
+
+    def deletions(self, style, tables, **options):
+        return [f"DELETE FROM {self.quote_name(table)}" for table in tables]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "sql_flush", deletions)
+        patch.setattr(post_migrate, "receivers", [])
+        yield
+
+
 def _service(variable):
     return os.environ.get(variable) or pytest.skip(f"{variable} is unset: see .ci/with-services")
 

@@ -78,6 +78,7 @@ def test_a_file_of_explanations(tmp_path, data):
         assert list(read_explanation_file(path, [item], tiny.LABELS, []).places) == [1]
 
 
+@pytest.mark.journey
 @pytest.mark.parametrize("slug", ["paper", "learn_test", "counterfactual"])
 @promptly
 @given(st.data())

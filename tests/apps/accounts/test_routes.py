@@ -165,6 +165,7 @@ def test_an_outsider_reaches_nothing(lab, who):
             assert secret not in text, (method, route)
 
 
+@pytest.mark.journey
 def test_a_viewer_reads_but_changes_nothing_and_sees_no_key(lab):
     blanks, secrets = lab
     seen = set()
@@ -177,6 +178,7 @@ def test_a_viewer_reads_but_changes_nothing_and_sees_no_key(lab):
     assert seen == NOT_FOR_VIEWERS
 
 
+@pytest.mark.journey
 def test_the_walk_names_real_things(lab):
     """Or a 404 above could mean only that its address was wrong."""
     owner = member("owner")

@@ -49,6 +49,7 @@ def test_lsat_questions_have_their_own_options_and_reasons(shared, pages_of, exp
     assert {row["answer"] for row in exported("responses.csv", "lsat")} == {"choices.A.text"}
 
 
+@pytest.mark.journey
 def test_beer_reviews_keep_the_experts_highlights_in_their_classes(shared, pages_of):
     def highlights(pattern, source):
         return [

@@ -81,6 +81,7 @@ def test_the_design_of_feldhus_et_al_can_be_expressed(shared, library):
     assert outline(ours) == expected == (10, 80, 4, 160, 4, 5)
 
 
+@pytest.mark.journey
 @pytest.mark.django_db
 def test_the_papers_study_is_built_and_opened(library, backbone, settings, tmp_path, take_part):
     settings.LIBRARY = library

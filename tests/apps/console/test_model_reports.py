@@ -22,6 +22,7 @@ def refuse(*arguments):
     raise AssertionError("It was trained again.")
 
 
+@pytest.mark.journey
 def test_a_proto_lm_report_needs_only_the_models_folder(tmp_path, backbone):
     names = {"0": "<b>$Cold_{$", "1": "=熱い"}
     study = tiny.write_study(tmp_path / "study", backbone, labels=names)

@@ -106,6 +106,7 @@ def test_people_complete_return_and_are_screened_out(
     assert (prolific.rewards_paid, free_seats(), page.count(" UTC, by ann. ")) == (300, 0, 5)
 
 
+@pytest.mark.journey
 @pytest.mark.django_db(transaction=True)
 def test_double_clicks_and_a_second_owner_spend_once(prolific, study, ann, finish):
     bob = Tab("bob")

@@ -13,6 +13,7 @@ from tests.support.old_schema import FIRST, schema_at, write_first_study
 from tests.support.people import member
 
 
+@pytest.mark.journey
 @pytest.mark.django_db(transaction=True)
 def test_a_study_in_the_first_schema_goes_on_and_is_scored_again(client, answer):
     with schema_at(FIRST) as create:
@@ -36,6 +37,7 @@ def test_a_study_in_the_first_schema_goes_on_and_is_scored_again(client, answer)
     assert Trial.objects.filter(answers__isnull=False).count() == 4
 
 
+@pytest.mark.journey
 @pytest.mark.django_db(transaction=True)
 def test_explanations_from_before_they_had_keys_are_kept_with_their_texts():
     with schema_at([("classifiers", "0001_initial"), ("corpora", "0001_initial")]) as create:

@@ -51,6 +51,7 @@ def saving_every_step(monkeypatch):
     monkeypatch.setattr(loop, "_SHARE_SPENT_SAVING", float("inf"))
 
 
+@pytest.mark.journey
 @pytest.mark.usefixtures("saving_every_step")
 def test_a_run_stopped_within_an_epoch_resumes_to_the_same_weights(kind, tmp_path):
     whole, steps = kind.build(tiny.LABELS, TRAIN, 0, silent), []

@@ -235,6 +235,7 @@ def test_too_few_mistakes_to_learn_from_and_to_test_on_are_refused():
         protocol.draw(Candidates(rows, tiny.LABELS, outputs))
 
 
+@pytest.mark.journey
 @pytest.mark.parametrize("case", CASES)
 def test_simulated_annotators_give_back_a_planted_effect_and_no_other(case):
     """benchmarks/protocols.py does this at length. These limits allow for 40 studies' noise."""

@@ -62,6 +62,7 @@ def test_a_model_from_a_later_format_is_refused(tmp_path):
         load_model(tmp_path)
 
 
+@pytest.mark.journey
 @pytest.mark.parametrize("family", tiny.BACKBONES)
 def test_fine_tuning_learns_three_classes_of_pairs_from_a_random_backbone(family, tmp_path):
     kind = ProtoLM(
