@@ -2,8 +2,8 @@
 
     .venv/bin/python -m benchmarks.limits
 
-Every process is capped at 1.2 GB of data, and every try at 20 seconds. With `--largest`, the study
-with the most pages that the limits allow is also built, under the same cap on memory.
+Every process is capped at 1.2 GB of data, and every try of a size at 20 seconds. With `--largest`,
+the study with the most pages that the limits allow is also built, under the same cap on memory.
 """
 
 import argparse
@@ -65,6 +65,13 @@ def send(origin: str, head: str) -> str:
     return line if " 4" in line else ""
 
 
+def stall(origin: str, sent: str, limit: int) -> str:
+    """Send part of a request and fall silent. Return what ends the wait, if it ends in time."""
+    with socket.create_connection(("127.0.0.1", urlsplit(origin).port), limit + 5) as client:
+        client.sendall(sent.encode())
+        return client.recv(200).decode().partition("\r")[0] or "The connection was closed."
+
+
 def is_refused(name: str, attempt: Callable[[], str]) -> bool:
     started = time.perf_counter()
     refusal = attempt()
@@ -108,6 +115,11 @@ def main() -> None:
         }
         with site.serving() as origin:
             refused += [is_refused(name, partial(send, origin, h)) for name, h in heads.items()]
+            stalls = {
+                "Slow headers": ("GET / HTT", 30),
+                "A slow body": (post("/join/code/", 9, ""), 60),
+            }
+            refused += [is_refused(name, partial(stall, origin, *s)) for name, s in stalls.items()]
         if options.largest:
             started = time.perf_counter()
             assert not build(site, "largest", items=2_000, annotators=most)

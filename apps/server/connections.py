@@ -8,7 +8,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 HEADER_SECONDS = 30
 MAX_HEADER_BYTES = 2**16
 KEEP_ALIVE_SECONDS = 130
-"""This is longer than Caddy keeps an idle connection, so that it never uses one as it closes."""
+"""This is longer than most proxies keep an idle connection, so none uses one as it closes."""
 STOPPING_SECONDS = 8
 """The time that requests get to end when the server stops. Docker waits for 10 seconds."""
 _IDLE_GRACE_SECONDS = 1
