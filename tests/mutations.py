@@ -34,7 +34,7 @@ FAULTS = {
         ("seats: no lock", "apps/annotate/seating.py", ".select_for_update(no_key=True)", ""),
         ("seats: a taken one is given", "apps/annotate/seating.py",
          'seats.exclude(pk__in=_seated(study).values("seat"))', "seats"),
-        ("seats: the fullest cell first", "apps/annotate/seating.py", "== min(with", "== max(with"),
+        ("seats: the fullest cell first", "apps/annotate/seating.py", "= min(with", "= max(with"),
         ("seats: a resent form takes two", "apps/annotate/seating.py",
          "if known := annotator_known(study, visitor, ticket):", "if known := None:"),
         ("seats: a lease never ends", "apps/annotate/models.py",
