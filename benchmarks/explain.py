@@ -30,6 +30,7 @@ from lime.lime_text import LimeTextExplainer
 from ml.api import explain, explain_all, load_model
 from ml.data.entries import read_entries
 from ml.data.writing import csv_bytes
+from ml.models.hardware import device
 from tests.support.installation import ROOT
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -79,32 +80,34 @@ class Peers:
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - started
+    # On one thread, processor time is the same as elapsed time, but other work cannot add to it.
+    is_one_core = torch.get_num_threads() == 1 and device().type == "cpu"
+    clock = time.process_time if is_one_core else time.perf_counter
+    started = clock()
+    return function(*arguments, **options), clock() - started
 
 
 def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> None:
     """Print the speed and accuracy of our LIME beside the library's.
 
-    The library's second seed comes from our `fp32`, which its first seed shows to be the same.
+    The library's second seed comes from our `fp32`, which the tests show to be the same.
     Distances are in units of the distance between the two seeds.
     """
-    print("words  library s  fp32 times  greatest gap  auto times  runs  same seed  other seed")
+    print("words  library s  fp32 times  auto times  runs  same seed  other seed")
     rows = []
     for text in texts:
         ours = partial(explain, model, text, "lime", samples=samples)
-        exact, exact_seconds = timed(ours, precision="fp32")
-        first, library_seconds = timed(peers.lime, text, exact["target"], samples)
-        second, again_seconds = timed(ours, precision="fp32", seed=1)
+        second, exact_seconds = timed(ours, precision="fp32", seed=1)
+        first, library_seconds = timed(peers.lime, text, second["target"], samples)
         seeds = np.array([first, second["scores"]])
         autos, seconds = zip(*(timed(ours, seed=seed) for seed in AUTO_SEEDS), strict=True)
         distances = np.array([np.linalg.norm(seeds - auto["scores"], axis=1) for auto in autos])
         distances /= np.linalg.norm(seeds[0] - seeds[1])
-        row = [library_seconds, fmean([exact_seconds, again_seconds]), fmean(seconds)]
+        row = [library_seconds, exact_seconds, fmean(seconds)]
         rows.append([*row, distances.diagonal().mean(), distances[::-1].diagonal().mean()])
         print(
             f"{len(first):5}  {row[0]:9.0f}  {row[0] / row[1]:10.2f}  "
-            f"{np.abs(first - exact['scores']).max():12.0e}  {row[0] / row[2]:10.1f}  "
+            f"{row[0] / row[2]:10.1f}  "
             f"{fmean(auto['settings']['model_runs'] for auto in autos):4.0f}  "
             f"{rows[-1][3]:9.2f}  {rows[-1][4]:10.2f}",
             flush=True,
@@ -162,7 +165,7 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=5000)
     parser.add_argument("--model", default=MODEL)
     options = parser.parse_args()
-    defaults = {"lime": "3,1", "ig": "30,3", "memory": "100,1600"}
+    defaults = {"lime": "10,1", "ig": "30,3", "memory": "100,1600"}
     counts = [int(count) for count in (options.rows or defaults[options.part]).split(",")]
 
     def texts_of(path: Path) -> list[str]:
