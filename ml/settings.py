@@ -1,7 +1,7 @@
 """The base class of everything users configure, and readable validation errors."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,6 +15,22 @@ class Settings(BaseModel):
     """A table of settings. Unknown keys and values of the wrong type are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    format1_values: ClassVar[Mapping[str, Any]] = {}
+    """For each key of a model or method that format 1 lacked, the value that behaves as it did."""
+
+    def significant_values(self) -> dict[str, Any]:
+        """Return the values that identify stored work: the same as format 1's for the same work."""
+        unchanged = {k for k, value in self.format1_values.items() if getattr(self, k) == value}
+        return self.model_dump(exclude=unchanged)
+
+    def as_in_format1(self) -> Self:
+        """Return these settings as format 1 read them, whatever the defaults are today.
+
+        Later formats store every key, so this is also the way to read any stored settings.
+        """
+        unset = {k: v for k, v in self.format1_values.items() if k not in self.model_fields_set}
+        return self.model_copy(update=unset)
 
 
 S = TypeVar("S", bound=Settings)

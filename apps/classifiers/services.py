@@ -184,7 +184,7 @@ def explanations_ask(
     `outputs` gives the class to explain, by row.
     """
     title, settings = f"Explaining with {method.name}", method.model_dump()
-    work = (classifier.model_hash, method.name, settings)
+    work = (classifier.model_hash, method.name, method.significant_values())
     keys = {item.row: digest(*work, item.texts, outputs[item.row]) for item in items}
     stored = Explanation.objects.only("key").in_bulk(keys.values(), field_name="key")
     # Jobs are cut from all the items, so that a resumed build asks for the same jobs as before.

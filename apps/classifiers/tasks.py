@@ -42,7 +42,7 @@ def train(
     corpus_id: int | None,
     seed: int,
 ) -> None:
-    kind = parse_model(settings)
+    kind = parse_model(settings).as_in_format1()
     examples = corpus_examples(corpus_id) if corpus_id else []
     checkpoints = checkpoint_folder(key)
     model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
@@ -83,7 +83,7 @@ def substitute(lease: Lease, *, key: str, source: str, corpus_id: int, **setting
 
 @task("evaluate", Queue.GPU)
 def evaluate(lease: Lease, *, classifier_id: int, train_id: int | None, corpus_id: int) -> None:
-    kind = parse_model(StoredModel.objects.get(pk=classifier_id).settings)
+    kind = parse_model(StoredModel.objects.get(pk=classifier_id).settings).as_in_format1()
     train, items = corpus_examples(train_id) if train_id else [], corpus_examples(corpus_id)
     content = json.dumps(asdict(kind.evaluate(_model(classifier_id), train, items, lease.progress)))
     lease.finish(
@@ -104,7 +104,7 @@ def explain(
 ) -> None:
     stored = Explanation.objects.in_bulk([item["key"] for item in items], field_name="key")
     missing = [item for item in items if item["key"] not in stored]
-    model, explainer = _model(classifier_id), parse_method(method, settings)
+    model, explainer = _model(classifier_id), parse_method(method, settings).as_in_format1()
     if explainer.model_dump().get("source") != settings.get("source"):
         raise InputError(
             f"The worker has another version of the method {method!r} than the build has. Install "

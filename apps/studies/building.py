@@ -66,7 +66,7 @@ def _build(steps: LanguageModelSteps, asked: Project | None) -> Study:
     with errors_about(loaded.path):
         project = project_for(loaded.file.slug, asked)
         if existing := Study.objects.filter(slug=loaded.file.slug).first():
-            if existing.is_built_from(fingerprint):
+            if existing.is_built_to(plan):
                 return existing
             study_check_replaceable(existing)
         study_check_not_imported(loaded.file.slug)

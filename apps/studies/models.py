@@ -1,6 +1,6 @@
 import secrets
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.urls import reverse
@@ -19,6 +19,9 @@ from ml.study.fieldwork import Checks, PageSettings, Recruiting
 from ml.study.protocols.base import Protocol
 from ml.study.schema import StudyFile
 from ml.study.workload import ShownItem, Workload, built_workload
+
+if TYPE_CHECKING:
+    from ml.study.plan import Plan
 
 # The alphabet has no vowels, so codes spell no words, and no characters that are easily misread.
 _CODE_ALPHABET = "BCDFGHJKMNPQRTVWX346789"
@@ -126,6 +129,12 @@ class Study(models.Model):
         """Return whether building again would change nothing that can still be changed."""
         is_current = self.opened_at is not None or self.page_format == PAGE_FORMAT
         return self.fingerprint == fingerprint and is_current
+
+    def is_built_to(self, plan: "Plan") -> bool:
+        """Return whether this is the plan's study. One that format 1 opened keeps its defaults."""
+        if self.is_built_from(plan.fingerprint()):
+            return True
+        return self.page_format == 1 and self.is_built_from(plan.format1_fingerprint())
 
     @cached_property
     def design(self) -> Design:

@@ -146,7 +146,7 @@ class ModelKind(Settings):
 
     def identity(self) -> dict[str, object]:
         """Return the settings that determine the model, apart from its data and seed."""
-        return self.model_dump()
+        return self.significant_values()
 
     def build(
         self,

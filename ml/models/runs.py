@@ -192,7 +192,8 @@ def _read(folder: Path) -> Run:
         if record.pop("digest", None) not in (None, digest(record)):
             raise ValueError("it has changed since it was written")
         train, items = ([_example(**row) for row in record[part]] for part in ("train", "items"))
-        kind, labels = parse_model(record["model"]), Labels.from_pairs(record["labels"])
+        kind = parse_model(record["model"]).as_in_format1()
+        labels = Labels.from_pairs(record["labels"])
         task = Task(record["name"], kind, labels, train, items, record["seed"])
         return Run(
             folder, record["key"], task, record["history"], Evaluation(**record["evaluation"])

@@ -63,6 +63,6 @@ def _read_manifest(path: Path) -> tuple[ModelKind, Labels]:
         manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["format"] > FORMAT:
             raise InputError(f"{path}: saved by a newer secondguess. Upgrade to open it.")
-        return parse_model(manifest["model"]), Labels.from_pairs(manifest["labels"])
+        return parse_model(manifest["model"]).as_in_format1(), Labels.from_pairs(manifest["labels"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: the manifest is damaged ({error!r}).") from None

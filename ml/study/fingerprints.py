@@ -35,7 +35,7 @@ def study_fingerprint(study: LoadedStudy, methods: Sequence[Method]) -> str:
         | file.model_dump(include=_TABLES_ABOUT_PEOPLE, exclude_defaults=True),
         study.model.identity(),
         {name: kind.identity() for name, kind in study.own_models.items()},
-        [(method.name, method.model_dump()) for method in methods],
+        [(method.name, method.significant_values()) for method in methods],
         study.labels.pairs(),
         rows,
         *(

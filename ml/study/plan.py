@@ -1,7 +1,7 @@
 """A study's plan: its conditions, its protocol and its methods, checked before any model runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..conditions import CONDITIONS
@@ -68,6 +68,16 @@ class Plan:
 
     def fingerprint(self) -> str:
         return study_fingerprint(self.study, self.methods(self.provisional))
+
+    def format1_fingerprint(self) -> str:
+        """Return the fingerprint that format 1, with its own defaults, gave this study's file."""
+        study = replace(
+            self.study,
+            model=self.study.model.as_in_format1(),
+            own_models={n: kind.as_in_format1() for n, kind in self.study.own_models.items()},
+            methods={n: method.as_in_format1() for n, method in self.study.methods.items()},
+        )
+        return replace(self, study=study).fingerprint()
 
     def rows_to_edit(self) -> Sequence[StudyItem]:
         """Return the rows for a model to edit: enough to balance if a tenth can change."""

@@ -39,7 +39,7 @@ def outline(pages):
 
 def test_its_study_files_have_the_same_fingerprints(folder, tmp_path):
     paths = unpacked(folder / "studies.zip", tmp_path).glob("*/study.toml")
-    found = {path.parent.name: make_plan(load_study(path)).fingerprint() for path in paths}
+    found = {p.parent.name: make_plan(load_study(p)).format1_fingerprint() for p in paths}
     assert found == pinned_in(folder)["fingerprints"]
 
 

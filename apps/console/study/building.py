@@ -46,7 +46,7 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
         command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
     if calls := build_calls(plan):
         built = Study.objects.filter(slug=plan.study.file.slug).first()
-        if not (built and built.is_built_from(plan.fingerprint())):
+        if not (built and built.is_built_to(plan)):
             announce(command, calls)
     notes = list(plan.study.notes)
 
