@@ -41,12 +41,23 @@ def text_key(texts: Sequence[str]) -> str:
     return "".join(filter(str.isalnum, joined)) or joined
 
 
-def mask_words(texts: Texts, words: Sequence[Word], hidden: Collection[int], mask: str) -> Texts:
-    """Return the texts with `mask` in place of the words at the given positions."""
+def mask_words(
+    texts: Texts,
+    words: Sequence[Word],
+    hidden: Collection[int],
+    mask: str,
+    *,
+    with_space: bool = False,
+) -> Texts:
+    """Return the texts with `mask` in place of the words at the given positions.
+
+    With `with_space`, the mask also replaces the space before each word.
+    """
     pieces: list[list[str]] = [[] for _ in texts]
     ends = [0] * len(texts)
     for word in (words[index] for index in sorted(hidden)):
-        pieces[word.segment] += [texts[word.segment][ends[word.segment] : word.start], mask]
+        before = texts[word.segment][ends[word.segment] : word.start]
+        pieces[word.segment] += [before.rstrip() if with_space else before, mask]
         ends[word.segment] = word.end
     return tuple(
         "".join(done) + text[end:] for done, text, end in zip(pieces, texts, ends, strict=True)

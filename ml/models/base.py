@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 
 from ..data.examples import Example, accuracy
 from ..data.labels import Labels
-from ..data.words import Texts
+from ..data.words import Texts, Word, mask_words
 from ..errors import InputError
 from ..hashing import folder_digest
 from ..progress import Progress, silent
@@ -69,6 +69,15 @@ class Classifier(ABC):
     @abstractmethod
     def words_read(self, texts: Texts) -> np.ndarray:
         """Return whether each of `split_words(texts)` is within the model's length limit."""
+
+    def with_unknown_words(
+        self, texts: Texts, words: Sequence[Word], hidden: Collection[int]
+    ) -> Texts:
+        """Return the texts with one unknown token in place of each word at the given positions.
+
+        A model that has no such token reads a blank, which is one token in common vocabularies.
+        """
+        return mask_words(texts, words, hidden, "_")
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -63,6 +63,9 @@ class Tokenizer:
         )
         self.pad_id: int = model.config.pad_token_id
         self._end_id = getattr(model.config, "eos_token_id", None)
+        # GPT-2's unknown token is its end token, which means something else.
+        is_distinct = tokenizer.unk_token_id not in (self.pad_id, tokenizer.eos_token_id)
+        self.unknown_token: str | None = tokenizer.unk_token if is_distinct else None
         limit = min(tokenizer.model_max_length, _positions(model))
         self.max_length: int = min(limit, max_length or limit)
         if self.max_length < (least := tokenizer.num_special_tokens_to_add(pair=True) + 2):

@@ -1,7 +1,7 @@
 """The base class of all classifiers on a Hugging Face backbone."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from ..data.labels import Labels
-from ..data.words import Texts
+from ..data.words import Texts, Word, mask_words
 from ..hashing import digest
 from ..progress import Progress, silent
 from . import hardware
@@ -77,6 +77,14 @@ class TransformerClassifier(Classifier):
 
     def words_read(self, texts: Texts) -> np.ndarray:
         return self.tokenizer.align(texts).read
+
+    def with_unknown_words(
+        self, texts: Texts, words: Sequence[Word], hidden: Collection[int]
+    ) -> Texts:
+        if (token := self.tokenizer.unknown_token) is None:
+            return super().with_unknown_words(texts, words, hidden)
+        # RoBERTa would read the space before a special token as a token of its own.
+        return mask_words(texts, words, hidden, token, with_space=True)
 
     @cached_property
     def optimized_network(self) -> Any:

@@ -7,16 +7,16 @@ import numpy as np
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
-from ...data.words import Texts, mask_words, split_words
+from ...data.words import Texts, split_words
 from ...models.base import Ability, Classifier
 from ...progress import Progress
 from ..base import Method
 from ..faithfulness import MEASURES, PERCENTAGES
 from ..shapes import WordScores
 from .estimation import MIN_RUNS, estimate
+from .masks import HIDDEN_WORD_COST, Mask, Masker
 from .samples import draw, fit
 
-_MASK = "UNKWORDZ"
 _PRECISION_CHECK_SAMPLES = 16
 _MAX_HALF_PRECISION_ERROR = 0.04
 """The largest error allowed in half precision, as a share of the outputs' standard deviation."""
@@ -26,8 +26,10 @@ class Lime(Method):
     samples: Annotated[int, Field(ge=2, le=100_000)] = 5000
     precision: Literal["auto", "fp32"] = "auto"
     """`fp32` runs the model on every distinct sample; `auto` on as many as fidelity needs."""
+    mask: Mask = "library"
 
     name: ClassVar = "lime"
+    format1_values: ClassVar = {"mask": "library"}
     needs: ClassVar = Ability.PREDICTIONS
     items_per_batch: ClassVar = 4
     items_per_job: ClassVar = 1
@@ -62,6 +64,7 @@ class _Item:
         self.method, self.model, self.progress = method, model, progress
         self.texts, self.target = texts, target
         self.words, self.read = split_words(texts), np.flatnonzero(model.words_read(texts))
+        self.masker = Masker(method.mask, model, texts, self.read)
         self.kept = draw(len(self.read), method.samples, method.seed)
         self.distinct, self.which = np.unique(self.kept, axis=0, return_inverse=True)
         min_runs = max(1.5 * MIN_RUNS, 4 * len(self.read))
@@ -70,7 +73,7 @@ class _Item:
         self.half_precision_dtype: str | None = None
 
     def masked(self, kept: np.ndarray) -> list[Texts]:
-        return [mask_words(self.texts, self.words, self.read[~row], _MASK) for row in kept]
+        return [self.masker.keeping(row) for row in kept]
 
     def fitted(self, outputs: np.ndarray) -> WordScores:
         self.runs = len(outputs)
@@ -78,9 +81,12 @@ class _Item:
 
     def estimated(self) -> WordScores:
         self.half_precision_dtype = self.model.half_precision_dtype
-        return self._scores(
-            estimate(self.distinct, self.method.samples, self._outputs, self.method.seed)
+        samples, seed, cost = (
+            self.method.samples,
+            self.method.seed,
+            HIDDEN_WORD_COST[self.method.mask],
         )
+        return self._scores(estimate(self.distinct, samples, self._outputs, seed, cost))
 
     def _outputs(self, kept: np.ndarray) -> np.ndarray:
         """Return the model's outputs on these samples, in half precision while that is accurate.

@@ -39,10 +39,11 @@ Run = Callable[[np.ndarray], np.ndarray]
 """A function that returns the target's probability for each row of kept words."""
 
 
-def estimate(kept: np.ndarray, samples: int, run: Run, seed: int) -> np.ndarray:
+def estimate(kept: np.ndarray, samples: int, run: Run, seed: int, hidden_cost: float) -> np.ndarray:
     """Estimate LIME's weight for each word.
 
-    `kept` has the distinct samples among the library's `samples` draws.
+    `kept` has the distinct samples among the library's `samples` draws. `hidden_cost` is the
+    cost of running the model on a hidden word, as a multiple of that on a kept one.
     """
     rng, words = np.random.default_rng(seed), kept.shape[1]
     presence, copies = _draw_probabilities(kept, samples)
@@ -51,8 +52,7 @@ def estimate(kept: np.ndarray, samples: int, run: Run, seed: int) -> np.ndarray:
     # LIME's weights are `ridge @ outputs`.
     ridge = np.linalg.solve((centred.T * mass) @ centred + np.eye(words), centred.T * mass)
     leverage = (ridge**2).sum(0)
-    # The mask is several tokens long, so a sample costs more the more it hides.
-    priority = np.sqrt(leverage / (3 - 2 * kept.mean(1))) + 1e-12
+    priority = np.sqrt(leverage / (hidden_cost - (hidden_cost - 1) * kept.mean(1))) + 1e-12
 
     draws, outputs = rng.random(len(kept)), np.full(len(kept), np.nan)
     inclusion, uncertainty = np.zeros(len(kept)), np.ones(len(kept))
