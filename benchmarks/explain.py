@@ -1,6 +1,7 @@
 """Our LIME and IG against the `lime` library and Captum, on real texts, in one run.
 
-    .venv/bin/python -m benchmarks.explain lime SENTENCES.tsv REVIEWS.tsv [--rows 3,1] [--longest N]
+    .venv/bin/python -m benchmarks.explain lime SENTENCES.tsv REVIEWS.tsv [--rows 10,1] [--mask M]
+    .venv/bin/python -m benchmarks.explain encoder SENTENCES.tsv [--rows 6] [--model FOLDER]
     .venv/bin/python -m benchmarks.explain ig SENTENCES.tsv REVIEWS.tsv [--rows 30,3]
     .venv/bin/python -m benchmarks.explain memory SENTENCES.tsv [--rows 100,1600]
 
@@ -55,8 +56,11 @@ class Peers:
         batches = (self.encode(texts[i : i + BATCH]) for i in range(0, len(texts), BATCH))
         return torch.cat([self.model(**b).logits.softmax(-1) for b in batches]).cpu().numpy()
 
-    def lime(self, text: str, target: int, samples: int) -> np.ndarray:
-        explainer = LimeTextExplainer(bow=False, split_expression=str.split, random_state=0)
+    def lime(self, text: str, target: int, samples: int, mask: str) -> np.ndarray:
+        word = self.tokenizer.unk_token if mask == "token" else None
+        explainer = LimeTextExplainer(
+            bow=False, split_expression=str.split, mask_string=word, random_state=0
+        )
         explanation = explainer.explain_instance(
             text, self.predict, [target], num_features=len(text.split()), num_samples=samples
         )
@@ -87,7 +91,7 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
     return function(*arguments, **options), clock() - started
 
 
-def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> None:
+def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int, mask: str) -> None:
     """Print the speed and accuracy of our LIME beside the library's.
 
     The library's second seed comes from our `fp32`, which the tests show to be the same.
@@ -96,9 +100,9 @@ def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> No
     print("words  library s  fp32 times  auto times  runs  same seed  other seed")
     rows = []
     for text in texts:
-        ours = partial(explain, model, text, "lime", samples=samples)
+        ours = partial(explain, model, text, "lime", samples=samples, mask=mask)
         second, exact_seconds = timed(ours, precision="fp32", seed=1)
-        first, library_seconds = timed(peers.lime, text, second["target"], samples)
+        first, library_seconds = timed(peers.lime, text, second["target"], samples, mask)
         seeds = np.array([first, second["scores"]])
         autos, seconds = zip(*(timed(ours, seed=seed) for seed in AUTO_SEEDS), strict=True)
         distances = np.array([np.linalg.norm(seeds - auto["scores"], axis=1) for auto in autos])
@@ -117,6 +121,17 @@ def compare_lime(model: Any, peers: Peers, texts: list[str], samples: int) -> No
         f"In all: fp32 {library / fp32:.2f} times faster; auto {library / auto:.1f} times, at "
         f"{same:.2f} from the same seed and {other:.2f} from the other"
     )
+
+
+def compare_encoders(source: str, texts: list[str], mask: str) -> None:
+    """Print what the lean encoder gains over the backbone's own, on LIME's samples and on IG."""
+    lean, plain = load_model(source), load_model(source)
+    plain.optimized_network = plain.network
+    for method, settings in {"lime": {"samples": 100, "mask": mask}, "ig": {}}.items():
+        runs = [partial(explain, model, method=method, **settings) for model in (lean, plain)]
+        seconds = [[timed(run, text=text)[1] for run in runs] for text in ["A first text.", *texts]]
+        with_it, without = np.sum(seconds[1:], 0)
+        print(f"{method}: {without / with_it:.2f} times faster with the lean encoder", flush=True)
 
 
 def compare_ig(model: Any, peers: Peers, texts: list[str]) -> None:
@@ -158,14 +173,15 @@ def measure_memory(source: str, texts: list[str], counts: list[int]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["lime", "ig", "memory"])
+    parser.add_argument("part", choices=["lime", "encoder", "ig", "memory"])
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--rows", help="how many texts of each file, between commas")
     parser.add_argument("--longest", type=int, default=400, help="leave out texts of more words")
     parser.add_argument("--samples", type=int, default=5000)
+    parser.add_argument("--mask", choices=["library", "token"], default="token")
     parser.add_argument("--model", default=MODEL)
     options = parser.parse_args()
-    defaults = {"lime": "10,1", "ig": "30,3", "memory": "100,1600"}
+    defaults = {"lime": "10,1", "encoder": "6", "ig": "30,3", "memory": "100,1600"}
     counts = [int(count) for count in (options.rows or defaults[options.part]).split(",")]
 
     def texts_of(path: Path) -> list[str]:
@@ -177,15 +193,18 @@ def main() -> None:
         measure_memory(options.model, texts_of(options.files[0]), counts)
         return
     model = load_model(options.model)
+    if options.part == "encoder":
+        compare_encoders(options.model, texts_of(options.files[0])[: counts[0]], options.mask)
+        return
     peers = Peers(options.model, model.device)
     # Both sides run once first, so that neither is timed while it warms up.
-    explain(model, "A first text.", "lime")
+    explain(model, "A first text.", "lime", samples=20)
     peers.ig_error("A first text.", 0, 8)
     for path, count in zip(options.files, counts, strict=False):
         texts = texts_of(path)[:count]
         print(f"{path.name}: {count} texts of {fmean(len(t.split()) for t in texts):.0f} words")
         if options.part == "lime":
-            compare_lime(model, peers, texts, options.samples)
+            compare_lime(model, peers, texts, options.samples, options.mask)
         else:
             compare_ig(model, peers, texts)
 

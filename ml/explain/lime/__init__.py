@@ -13,8 +13,8 @@ from ...progress import Progress
 from ..base import Method
 from ..faithfulness import MEASURES, PERCENTAGES
 from ..shapes import WordScores
-from .estimation import MIN_RUNS, estimate
-from .masks import HIDDEN_WORD_COST, Mask, Masker
+from .estimation import estimate
+from .masks import EFFORTS, Mask, Masker
 from .samples import draw, fit
 
 _PRECISION_CHECK_SAMPLES = 16
@@ -67,7 +67,8 @@ class _Item:
         self.masker = Masker(method.mask, model, texts, self.read)
         self.kept = draw(len(self.read), method.samples, method.seed)
         self.distinct, self.which = np.unique(self.kept, axis=0, return_inverse=True)
-        min_runs = max(1.5 * MIN_RUNS, 4 * len(self.read))
+        self.effort = EFFORTS[method.mask]
+        min_runs = max(1.5 * self.effort.min_runs, 4 * len(self.read))
         self.runs_every_sample = method.precision == "fp32" or len(self.distinct) <= min_runs
         self.runs = 0
         self.half_precision_dtype: str | None = None
@@ -81,12 +82,8 @@ class _Item:
 
     def estimated(self) -> WordScores:
         self.half_precision_dtype = self.model.half_precision_dtype
-        samples, seed, cost = (
-            self.method.samples,
-            self.method.seed,
-            HIDDEN_WORD_COST[self.method.mask],
-        )
-        return self._scores(estimate(self.distinct, samples, self._outputs, seed, cost))
+        samples, seed = self.method.samples, self.method.seed
+        return self._scores(estimate(self.distinct, samples, self._outputs, seed, self.effort))
 
     def _outputs(self, kept: np.ndarray) -> np.ndarray:
         """Return the model's outputs on these samples, in half precision while that is accurate.

@@ -1,29 +1,23 @@
 """Estimating LIME's weights from a fraction of its model runs.
 
 Two seeds give LIME different weights, which scatter about their limit for infinitely many samples.
-We estimate that limit, about as closely as the library does. A surrogate stands in for the model on
-many more samples than the library draws. The model runs on a random subset of the library's
-samples, favouring those with high leverage on the weights and high surrogate uncertainty. The
-surrogate's errors there, divided by the probability of inclusion, correct the result (the
-difference estimator of survey sampling). They also estimate its variance, and the subset grows
-until that is near the library's own.
+We estimate that limit. A surrogate stands in for the model on many more samples than the library
+draws. The model runs on a random subset of the library's samples, favouring those with high
+leverage on the weights and high surrogate uncertainty. The surrogate's errors there, divided by the
+probability of inclusion, correct the result (the difference estimator of survey sampling). They
+also estimate its variance, and the subset grows until that is within a multiple of the library's.
 """
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from .samples import kernel_weight
 from .surrogate import Surrogate
 
-MIN_RUNS = 200
 _FIRST_RUNS = 100
-_TOLERANCE = 1.25
-"""The variance allowed, as a multiple of the library's.
-
-At 1.42, our distance from one of its seeds would be 1.1 times the distance between two of them.
-"""
 _SHRINKAGE = 0.6
 """The share of the correction that is applied.
 
@@ -39,13 +33,23 @@ Run = Callable[[np.ndarray], np.ndarray]
 """A function that returns the target's probability for each row of kept words."""
 
 
-def estimate(kept: np.ndarray, samples: int, run: Run, seed: int, hidden_cost: float) -> np.ndarray:
+class Effort(NamedTuple):
+    """How closely the weights are estimated, and what samples cost."""
+
+    tolerance: float
+    """The variance allowed, as a multiple of the library's."""
+    min_runs: int
+    hidden_cost: float
+    """The cost of running the model on a hidden word, as a multiple of that on a kept one."""
+
+
+def estimate(kept: np.ndarray, samples: int, run: Run, seed: int, effort: Effort) -> np.ndarray:
     """Estimate LIME's weight for each word.
 
-    `kept` has the distinct samples among the library's `samples` draws. `hidden_cost` is the
-    cost of running the model on a hidden word, as a multiple of that on a kept one.
+    `kept` has the distinct samples among the library's `samples` draws.
     """
     rng, words = np.random.default_rng(seed), kept.shape[1]
+    tolerance, min_runs, hidden_cost = effort
     presence, copies = _draw_probabilities(kept, samples)
     mass = kernel_weight(kept.mean(1)) * copies
     centred = kept - np.average(kept, 0, mass)
@@ -80,14 +84,14 @@ def estimate(kept: np.ndarray, samples: int, run: Run, seed: int, hidden_cost: f
         )
         library_variance = max((leverage / copies) @ squared_residuals, _NEGLIGIBLE**2)
         variance = (leverage * (1 - presence * inclusion)) @ corrections**2 / library_variance
-        if chosen.all() or (variance <= _TOLERANCE and budget >= MIN_RUNS):
+        if chosen.all() or (variance <= tolerance and budget >= min_runs):
             # The surrogate's sum already includes each fitted sample's own output.
             corrections += presence * (predictions - informed)
             return (
                 _surrogate_weights(surrogate, words, samples, rng)
                 + _SHRINKAGE * ridge @ corrections
             )
-        budget *= min(1.6, max(1.12, math.sqrt(variance / _TOLERANCE), MIN_RUNS / budget))
+        budget *= min(1.6, max(1.12, math.sqrt(variance / tolerance), min_runs / budget))
 
 
 def _draw_probabilities(kept: np.ndarray, samples: int) -> tuple[np.ndarray, np.ndarray]:

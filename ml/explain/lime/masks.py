@@ -6,11 +6,17 @@ import numpy as np
 
 from ...data.words import Texts, delete_words, mask_words, split_words
 from ...models.base import Classifier
+from .estimation import Effort
 
 Mask = Literal["library", "token", "delete"]
 
-HIDDEN_WORD_COST: dict[Mask, float] = {"library": 3, "token": 0.8, "delete": 0.15}
-"""About what a hidden word costs to run, as a multiple of a kept one, with special tokens."""
+EFFORTS: dict[Mask, Effort] = {
+    # The library's mask stands in for the library, so it is about as precise.
+    "library": Effort(tolerance=1.25, min_runs=200, hidden_cost=3),
+    # More runs than these did not make the weights more faithful.
+    "token": Effort(tolerance=3, min_runs=120, hidden_cost=0.8),
+    "delete": Effort(tolerance=3, min_runs=120, hidden_cost=0.15),
+}
 _LIBRARY_MASK = "UNKWORDZ"
 
 
