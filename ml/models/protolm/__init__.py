@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
@@ -48,8 +48,15 @@ class ProtoLM(TrainedKind):
     """The number of steps in the second stage. With 0, prototypes stay as the first left them."""
     classes: list[str] | None = None
     """The labels in the order of the backbone's own outputs, if the baseline cannot infer it."""
+    attention_layer: Literal["middle", "last"] | None = None
+    """The layer that attention reads. The default is `middle`, or `last` when fine-tuning."""
 
     title: ClassVar = "Proto-lm"
+    format1_values: ClassVar = {**TrainedKind.format1_values, "attention_layer": "last"}
+
+    @property
+    def reads_middle(self) -> bool:
+        return self.attention_layer == "middle" or not (self.attention_layer or self.finetune)
 
     @property
     def abilities(self) -> frozenset[Ability]:

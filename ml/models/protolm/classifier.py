@@ -45,8 +45,16 @@ class ProtoLMClassifier(TransformerClassifier):
 
     def attention(self, texts: Texts) -> tuple[float | None, ...]:
         """Return each word's share of attention, or None for a word beyond the length limit."""
-        alpha = self._run(lambda batch: self.network.read(batch).attention, [texts], silent)[0]
-        return tuple(self.tokenizer.align(texts).word_scores(alpha))
+        return self.attentions([texts])[0]
+
+    def attentions(
+        self, inputs: Sequence[Texts], progress: Progress = silent
+    ) -> list[tuple[float | None, ...]]:
+        rows = self.in_batches(lambda _, b: self.network.read(b).attention, inputs, progress)
+        return [
+            tuple(self.tokenizer.align(texts).word_scores(alpha.tolist()))
+            for texts, alpha in zip(inputs, rows, strict=True)
+        ]
 
     def identity(self) -> object:
         return [asdict(prototype) for prototype in self.prototypes]
@@ -63,7 +71,9 @@ def load_protolm(folder: Path, labels: Labels, max_length: int | None) -> ProtoL
     try:
         weights = load_file(folder / _HEAD)
         count, width = weights["prototypes"].shape
-        head = PrototypeHead(width, len(labels), count // len(labels))
+        head = PrototypeHead(
+            width, len(labels), count // len(labels), reads_middle="middle_centre" in weights
+        )
         # A model saved without a stretch uses the plain distance, which a zero stretch gives.
         head.load_state_dict({"stretch": head.stretch} | weights)
         prototypes = _LISTING.validate_json((folder / _PROTOTYPES).read_bytes())

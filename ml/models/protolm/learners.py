@@ -8,13 +8,14 @@ from torch.nn import functional
 
 from ..hardware import Precision
 from ..training.loop import Learner
-from .network import PrototypeHead
+from .network import PrototypeHead, weighted_sum
 from .states import LiveStates, States
 
 if TYPE_CHECKING:
     from . import ProtoLM
 
 _ATTENTION_RATE = 0.05
+_PROBE_WEIGHT = 1.0
 # A batch's gradient is shared among the prototypes, so their learning rate grows with their number.
 _RATE_FOR_EACH_PROTOTYPE = 0.0125
 # The stretch magnifies both a prototype's gradient and its step.
@@ -36,10 +37,11 @@ class _HeadLearner(Learner):
             prototype_rate *= _RATE_UNDER_A_STRETCH
         self.optimisers = [self._adam, torch.optim.SGD([head.prototypes], prototype_rate)]
 
-    def _learn(self, logits: torch.Tensor, squared: torch.Tensor, positions: list[int]) -> None:
+    def _loss(
+        self, logits: torch.Tensor, squared: torch.Tensor, positions: list[int]
+    ) -> torch.Tensor:
         k, lambdas = self._settings.k, self._settings.lambdas
-        loss = self._head.loss(logits, squared, self._labels[positions], k, lambdas)
-        self.descend(loss, *self.optimisers)
+        return self._head.loss(logits, squared, self._labels[positions], k, lambdas)
 
     def _figures(self, logits: torch.Tensor, positions: list[int]) -> dict[str, float]:
         labels = self._labels[positions]
@@ -67,22 +69,51 @@ class EncodingLearner(_HeadLearner):
         self._adam.add_param_group({"params": attention, "lr": rate})
         if settings.stretch:
             self._adam.add_param_group({"params": [head.stretch]})
+        parts: dict[str, nn.Module] = {}
+        if head.reads_middle:
+            self._probe = nn.Linear(head.width, head.w_h.shape[1]).to(head.centre.device)
+            self._adam.add_param_group({"params": list(self._probe.parameters())})
+            parts["probe"] = self._probe
         if isinstance(states, LiveStates):
-            self.module = nn.ModuleDict({"head": head, "backbone": states.backbone})
+            parts["backbone"] = states.backbone
             self.rates = "model.backbone_learning_rate or model.learning_rate"
             backbone = list(states.backbone.parameters())
             self._adam.add_param_group({"params": backbone, "lr": settings.backbone_learning_rate})
+        if parts:
+            self.module = nn.ModuleDict({"head": head} | parts)
 
     def step(self, positions: list[int]) -> None:
-        head = self._head
-        encodings = head.encode(*self._states[positions])
+        head, (states, mask) = self._head, self._states[positions]
+        alpha = head.attention(states, mask)
+        encodings = head.encodings(states, alpha)
         logits = head.logits(head.squared_distances(encodings))
         # Cohesion is lowest when every text has the same encoding, and attention or a backbone
         # would soon collapse to that. So cohesion and separation update only the prototypes.
-        self._learn(logits, head.squared_distances(encodings.detach(), detached=True), positions)
+        squared = head.squared_distances(encodings.detach(), detached=True)
+        loss = self._loss(logits, squared, positions)
+        if head.reads_middle:
+            loss = loss + _PROBE_WEIGHT * self._probe_loss(states, alpha, positions)
+        self.descend(loss, *self.optimisers)
 
     def validate(self, positions: list[int]) -> dict[str, float]:
-        return self._figures(self._head(*self._states[positions]).logits, positions)
+        states, mask = self._states[positions]
+        output = self._head(states, mask)
+        figures = self._figures(output.logits, positions)
+        if self._head.reads_middle:
+            figures["loss"] += self._probe_loss(states, output.attention, positions).item()
+        return figures
+
+    def _probe_loss(
+        self, states: torch.Tensor, alpha: torch.Tensor, positions: list[int]
+    ) -> torch.Tensor:
+        """Return the cross-entropy of a linear probe on the attended states of the middle layer.
+
+        Every last state carries the whole text's class, so the main loss gives attention little
+        reason to choose. In a middle layer, the class is still mostly at the words that tell it.
+        """
+        pooled = weighted_sum(self._head.attended_states(states), alpha)
+        logits = self._probe(functional.normalize(pooled, dim=-1))
+        return functional.cross_entropy(logits, self._labels[positions])
 
 
 class PrototypeLearner(_HeadLearner):
@@ -101,7 +132,7 @@ class PrototypeLearner(_HeadLearner):
 
     def step(self, positions: list[int]) -> None:
         squared = self._head.squared_distances(self._encodings[positions])
-        self._learn(self._head.logits(squared), squared, positions)
+        self.descend(self._loss(self._head.logits(squared), squared, positions), *self.optimisers)
 
     def validate(self, positions: list[int]) -> dict[str, float]:
         squared = self._head.squared_distances(self._encodings[positions])

@@ -11,6 +11,7 @@ from ..tokens import Batch
 
 EPSILON = 0.1
 _ATTENTION_WIDTH = 128
+_MIDDLE_DEPTH = 2 / 3
 
 
 class HeadOutput(NamedTuple):
@@ -24,12 +25,17 @@ class HeadOutput(NamedTuple):
 
 
 class PrototypeHead(nn.Module):
+    """The layers above the backbone. Its methods take states as `token_states` returns them."""
+
     centre: torch.Tensor
+    middle_centre: torch.Tensor | None
     prototype_labels: torch.Tensor
 
-    def __init__(self, width: int, classes: int, per_class: int) -> None:
+    def __init__(
+        self, width: int, classes: int, per_class: int, *, reads_middle: bool = False
+    ) -> None:
         super().__init__()
-        self.per_class = per_class
+        self.width, self.per_class, self.reads_middle = width, per_class, reads_middle
         self.psi = nn.Linear(width, _ATTENTION_WIDTH)
         # Attention starts uniform, so the first encodings are the means that prototypes start from.
         self.w_nu = nn.Parameter(torch.zeros(_ATTENTION_WIDTH))
@@ -37,6 +43,7 @@ class PrototypeHead(nn.Module):
         self.stretch = nn.Parameter(torch.zeros(width, classes))
         self.w_h = nn.Parameter(torch.empty(classes * per_class, classes))
         self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("middle_centre", torch.zeros(width) if reads_middle else None)
         self.register_buffer("prototype_labels", torch.arange(classes).repeat_interleave(per_class))
         self.start_from(torch.randn(classes * per_class, width))
 
@@ -46,14 +53,26 @@ class PrototypeHead(nn.Module):
         self.prototypes.copy_(prototypes)
         self.w_h.copy_(torch.where(functional.one_hot(self.prototype_labels).bool(), 1.0, -0.5))
 
+    @torch.no_grad()
+    def centre_on(self, mean: torch.Tensor) -> None:
+        self.centre.copy_(mean[: self.width])
+        if self.middle_centre is not None:
+            self.middle_centre.copy_(mean[self.width :])
+
+    def attended_states(self, states: torch.Tensor) -> torch.Tensor:
+        """Return the centred states of the layer that attention reads."""
+        centre = self.centre if self.middle_centre is None else self.middle_centre
+        return states[..., -self.width :] - centre
+
     def attention(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Return the attention weights α of equations 1 and 2."""
-        nu = torch.tanh(self.psi(states - self.centre)) @ self.w_nu
+        nu = torch.tanh(self.psi(self.attended_states(states))) @ self.w_nu
         return nu.masked_fill(~mask, -torch.inf).softmax(-1)
 
     def encodings(self, states: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
         """Return S of equation 2, centred and scaled to unit length, which bounds equation 5."""
-        return functional.normalize((alpha.unsqueeze(1) @ states).squeeze(1) - self.centre, dim=-1)
+        pooled = weighted_sum(states[..., : self.width], alpha)
+        return functional.normalize(pooled - self.centre, dim=-1)
 
     def encode(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return self.encodings(states, self.attention(states, mask))
@@ -104,13 +123,31 @@ def similarities(squared_distances: torch.Tensor) -> torch.Tensor:
     return 1 / (squared_distances.sqrt() + EPSILON)
 
 
-def token_states(backbone: Any, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-    """Return the hidden state h of each token, and a mask of the tokens that may be attended."""
+def weighted_sum(states: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
+    return (alpha.unsqueeze(1) @ states).squeeze(1)
+
+
+def token_states(
+    backbone: Any, batch: Batch, with_middle: bool = False
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the hidden state h of each token, and a mask of the tokens that may be attended.
+
+    With `with_middle`, each state is followed by the token's state in a middle layer.
+    """
     encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
     # A text of which the tokenizer keeps nothing has only its special tokens to attend.
     is_blank = ~batch.text_mask.any(1, keepdim=True)
     mask = batch.text_mask | (is_blank & batch.inputs["attention_mask"].bool())
-    return encoder(**batch.inputs).last_hidden_state.float(), mask
+    output = encoder(**batch.inputs, output_hidden_states=with_middle)
+    last = output.last_hidden_state.float()
+    if not with_middle:
+        return last, mask
+    # BigBird pads its inner layers, and Funnel's are shorter than the text.
+    layers = [states[:, : last.shape[1]] for states in output.hidden_states]
+    layers = [states for states in layers if states.shape == last.shape] or [last]
+    middle = layers[round(_MIDDLE_DEPTH * (len(layers) - 1))].float()
+    # GPT-2 and T5 normalise only their last layer, and the others' states can be huge.
+    return torch.cat([last, functional.layer_norm(middle, middle.shape[-1:])], dim=-1), mask
 
 
 class ProtoNetwork(nn.Module):
@@ -120,7 +157,7 @@ class ProtoNetwork(nn.Module):
         self.head = head
 
     def read(self, batch: Batch) -> HeadOutput:
-        return self.head(*token_states(self.backbone, batch))
+        return self.head(*token_states(self.backbone, batch, self.head.reads_middle))
 
     def forward(self, batch: Batch) -> torch.Tensor:
         return self.read(batch).logits

@@ -30,6 +30,7 @@ class CachedStates:
         progress: Progress,
         checkpoints: Checkpoints,
         precision: Precision,
+        with_middle: bool,
     ) -> None:
         self._device = backbone.device
         inputs = [example.texts for example in examples]
@@ -42,7 +43,7 @@ class CachedStates:
                 continue
             for places, batch in tokenizer.batches([inputs[p] for p in part], self._device):
                 with precision.autocast():
-                    encoded = token_states(backbone, batch)
+                    encoded = token_states(backbone, batch, with_middle)
                 for place, states, mask in zip(places, *encoded, strict=True):
                     self._rows[part[place]] = require_finite(states[mask].half()).cpu()
                 progress("encoding", len(self._rows), len(inputs))
@@ -59,8 +60,14 @@ class LiveStates:
     """Token states encoded on each request, with gradients, for fine-tuning."""
 
     def __init__(
-        self, backbone: Any, tokenizer: Tokenizer, examples: Sequence[Example], precision: Precision
+        self,
+        backbone: Any,
+        tokenizer: Tokenizer,
+        examples: Sequence[Example],
+        precision: Precision,
+        with_middle: bool = False,
     ) -> None:
+        self._with_middle = with_middle
         self.backbone, self._tokenizer, self._precision = backbone, tokenizer, precision
         self._inputs = [example.texts for example in examples]
         self.lengths = tokenizer.lengths(self._inputs)
@@ -68,7 +75,7 @@ class LiveStates:
     def __getitem__(self, positions: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
         batch = self._tokenizer.batch([self._inputs[p] for p in positions], self.backbone.device)
         with self._precision.autocast():
-            return token_states(self.backbone, batch)
+            return token_states(self.backbone, batch, self._with_middle)
 
 
 States = CachedStates | LiveStates

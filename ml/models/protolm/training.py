@@ -69,10 +69,13 @@ def train_protolm(
     trained = train_head(settings, labels, examples, states, seed, progress, checkpoints)
     model = ProtoLMClassifier(ProtoNetwork(backbone, trained.head), tokenizer, labels)
     model.history, model.starting_means = trained.history, trained.starting_means
-    for position in trained.named_by:
-        e = examples[position]
-        model.prototypes.append(Prototype(e.label, e.row, e.texts, model.attention(e.texts)))
-        progress("naming prototypes", len(model.prototypes), len(trained.named_by))
+    names = [examples[position] for position in trained.named_by]
+    attentions = model.attentions(
+        [e.texts for e in names], lambda _, done, total: progress("naming prototypes", done, total)
+    )
+    model.prototypes = [
+        Prototype(e.label, e.row, e.texts, its) for e, its in zip(names, attentions, strict=True)
+    ]
     return model
 
 
@@ -91,8 +94,10 @@ def states_of(
 ) -> States:
     precision = Precision(backbone.device, mixed=settings.mixed_precision)
     if settings.finetune:
-        return LiveStates(backbone, tokenizer, examples, precision)
-    return CachedStates(backbone, tokenizer, examples, progress, checkpoints, precision)
+        return LiveStates(backbone, tokenizer, examples, precision, settings.reads_middle)
+    return CachedStates(
+        backbone, tokenizer, examples, progress, checkpoints, precision, settings.reads_middle
+    )
 
 
 def train_head(
@@ -111,8 +116,10 @@ def train_head(
 
     torch.manual_seed(seed)
     means = require_finite(pooled(states, mean_state, settings.batch_size, progress))
-    head = PrototypeHead(means.shape[1], len(labels), per_class)
-    head.centre.copy_(means[fitting].mean(0))
+    width = means.shape[1] // (2 if settings.reads_middle else 1)
+    head = PrototypeHead(width, len(labels), per_class, reads_middle=settings.reads_middle)
+    head.centre_on(means[fitting].mean(0))
+    means = means[:, :width]
     encodings = functional.normalize(means - head.centre, dim=-1)
     by_class = distinct_by_class(examples, fitting)
     initialise_prototypes(head, encodings, by_class, seed)
