@@ -145,7 +145,9 @@ def token_states(
     # BigBird pads its inner layers, and Funnel's are shorter than the text.
     layers = [states[:, : last.shape[1]] for states in output.hidden_states]
     layers = [states for states in layers if states.shape == last.shape] or [last]
-    middle = layers[round(_MIDDLE_DEPTH * (len(layers) - 1))].float()
+    # The top two layers have spread the class over all tokens, even in a shallow backbone.
+    depth = len(layers) - 1
+    middle = layers[max(0, min(round(_MIDDLE_DEPTH * depth), depth - 2))].float()
     # GPT-2 and T5 normalise only their last layer, and the others' states can be huge.
     return torch.cat([last, functional.layer_norm(middle, middle.shape[-1:])], dim=-1), mask
 
@@ -155,6 +157,7 @@ class ProtoNetwork(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.head = head
+        self.reads_inner_layers = head.reads_middle
 
     def read(self, batch: Batch) -> HeadOutput:
         return self.head(*token_states(self.backbone, batch, self.head.reads_middle))

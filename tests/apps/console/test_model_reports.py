@@ -120,7 +120,7 @@ def test_a_sweep_encodes_once_and_agrees_with_training(tmp_path, backbone, monke
     study = tiny.write_study(tmp_path, backbone, model={"epochs": 1, "settling_steps": 5})
     trained, rows, encode = model("train", study, "--out", tmp_path / "m"), [], states.token_states
     monkeypatch.setattr(
-        states, "token_states", lambda net, b: rows.append(len(b.text_mask)) or encode(net, b)
+        states, "token_states", lambda *args: rows.append(len(args[1].text_mask)) or encode(*args)
     )
     results = model("sweep", study, "--out", tmp_path / "sweep")["results"]
 

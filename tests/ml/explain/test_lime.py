@@ -3,6 +3,7 @@ import pytest
 from lime.lime_text import LimeTextExplainer
 
 from ml.explain.lime import Lime
+from ml.explain.lime.masks import Masker
 from ml.models.base import Ability, Classifier
 from ml.models.saving import load_model
 
@@ -25,7 +26,9 @@ class Formula(Classifier):
         return self.predict(inputs) * (1 - self.rough_error)
 
     def predict(self, inputs, progress=None):
-        kept = np.array([[word != "UNKWORDZ" for word in text.split()] for (text,) in inputs])
+        kept = np.array(
+            [[word not in ("UNKWORDZ", "_") for word in text.split()] for (text,) in inputs]
+        )
         first = self.function(kept.reshape(-1, 20).astype(int))
         return np.column_stack([first, 1 - first])
 
@@ -49,11 +52,16 @@ def noise(kept):
     return NOISE[kept @ 2 ** np.arange(20)]
 
 
-@pytest.mark.parametrize("keyword", ["snow", "fire"])
-def test_fp32_equals_the_library_at_the_reference_settings(backbone, keyword):
+@pytest.mark.parametrize(
+    ("keyword", "mask", "word"),
+    [("snow", {}, None), ("fire", {"mask": "token"}, "[UNK]"), ("fire", {"mask": "delete"}, " ")],
+)
+def test_fp32_equals_the_library_at_the_reference_settings(backbone, keyword, mask, word):
     model, text = load_model(backbone), f"the film, the cast was {keyword} and very long."
-    ours = Lime(samples=400, seed=3, precision="fp32").explain(model, (text,))
-    library = LimeTextExplainer(bow=False, split_expression=str.split, random_state=3)
+    ours = Lime(samples=400, seed=3, precision="fp32", **mask).explain(model, (text,))
+    library = LimeTextExplainer(
+        bow=False, split_expression=str.split, mask_string=word, random_state=3
+    )
     theirs = library.explain_instance(
         text,
         lambda samples: model.predict([(sample,) for sample in samples]),
@@ -84,6 +92,39 @@ def test_auto_runs_the_model_as_often_as_it_takes_to_be_as_close_as_another_seed
     distances = np.linalg.norm(library[:, None] - np.array(ours), axis=-1)
     assert np.sqrt((distances**2).mean()) < 1.1 * between_seeds
     assert all(runs[0] <= settings["model_runs"] <= runs[1] for settings in reached)
+
+
+def test_with_the_token_mask_auto_runs_less_and_stays_near_the_library():
+    model = Formula(with_interactions)
+    first, second = (weights(model, precision="fp32", seed=seed)[0] for seed in (0, 1))
+    (_, library), (ours, token) = weights(model), weights(model, mask="token")
+    assert token["model_runs"] < 0.8 * library["model_runs"]
+    assert np.linalg.norm(ours - first) < 1.5 * np.linalg.norm(second - first)
+
+
+@pytest.mark.parametrize(
+    ("mask", "expected"),
+    [
+        ("library", ("UNKWORDZ  film UNKWORDZ", "好UNKWORDZ fire")),
+        ("token", ("[UNK]  film[UNK]", "好[UNK] fire")),
+        ("delete", ("film", "好 fire")),
+    ],
+)
+def test_each_mask_hides_the_words_of_a_pair(backbone, mask, expected):
+    masker = Masker(mask, load_model(backbone), ("the  film was", "好看 fire"), np.arange(6))
+    assert masker.keeping(np.array([0, 1, 0, 1, 0, 1], dtype=bool)) == expected
+
+
+@pytest.mark.parametrize("mask", ["token", "delete"])
+def test_a_shorter_sample_does_not_bring_unread_words_within_the_limit(backbone, mask):
+    model, read = load_model(backbone), "the,film was long " * 30
+    lime = Lime(samples=40, mask=mask)
+    fire, snow = (lime.explain(model, (read + word,), 0)["scores"] for word in ("fire", "snow"))
+    assert fire == snow
+    assert fire[0] is not None
+    assert fire[-1] is None
+    masker = Masker(mask, model, ("the film was fire",), np.arange(2))
+    assert masker.keeping(np.array([True, True])) == ("the film",)
 
 
 @pytest.mark.parametrize(

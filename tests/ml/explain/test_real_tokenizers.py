@@ -4,7 +4,7 @@ import huggingface_hub as hub
 import pytest
 from tokenizers import Tokenizer
 
-from ml.data.words import split_words
+from ml.data.words import mask_words, split_words
 from ml.explain.regrouping import word_scores_from_pieces
 
 NAMES = [
@@ -77,3 +77,11 @@ def test_pieces_may_be_decoded_or_cut_from_the_text_as_shap_does(tokenizer):
             assert word_scores_from_pieces(pieces, scores, (text,)) == pytest.approx(expected), (
                 pieces
             )
+
+
+def test_the_token_mask_is_one_token_for_each_hidden_word(tokenizer):
+    unknown = "[UNK]" if tokenizer.token_to_id("[UNK]") else "<unk>"
+    words = split_words(texts := ("It was naïve,  unbelievably so 😍 and 好看",))
+    (masked,) = mask_words(texts, words, {0, 2, 3, 5, 7, 8}, unknown, with_space=True)
+    encoding = tokenizer.encode(masked, add_special_tokens=False)
+    assert (sum(encoding.attention_mask), encoding.tokens.count(unknown)) == (len(words), 6)

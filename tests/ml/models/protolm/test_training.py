@@ -25,6 +25,28 @@ def test_it_learns_the_planted_word(protolm):
     assert protolm.predict(INPUTS).argmax(1).tolist() == [0, 1] * 10
 
 
+def test_attention_reads_a_middle_layer_and_finds_the_planted_word(protolm):
+    assert protolm.network.head.reads_middle
+    for texts, attention in zip(INPUTS, protolm.attentions(INPUTS), strict=True):
+        assert texts[0].split()[np.argmax(attention)] in ("snow", "fire")
+
+
+@pytest.mark.parametrize(
+    ("settings", "reads_middle"),
+    [
+        ({"attention_layer": "last"}, False),
+        ({"finetune": True}, False),
+        ({"finetune": True, "attention_layer": "middle"}, True),
+    ],
+)
+def test_the_layer_that_attention_reads_is_saved(backbone, tmp_path, settings, reads_middle):
+    kind = ProtoLM(backbone=backbone, epochs=1, settling_steps=0, **settings)
+    model = kind.build(tiny.LABELS, tiny.examples(8), 0, silent)
+    save_model(model, kind, tmp_path)
+    assert load_model(tmp_path).network.head.reads_middle == reads_middle
+    assert load_model(tmp_path).attentions(INPUTS) == model.attentions(INPUTS)
+
+
 def test_each_prototype_is_named_by_the_nearest_text_of_its_class(protolm):
     train = tiny.examples(80)
     distances = protolm.distances([example.texts for example in train])
@@ -87,7 +109,7 @@ def test_a_frozen_backbone_is_run_once_and_never_changed(family, tmp_path, monke
         states.token_states,
     )
     monkeypatch.setattr(
-        states, "token_states", lambda net, b: rows.append(len(b.text_mask)) or encode(net, b)
+        states, "token_states", lambda *args: rows.append(len(args[1].text_mask)) or encode(*args)
     )
     model = kind.build(tiny.LABELS, tiny.examples(40), 0, silent)
     assert sum(rows) == 40
