@@ -4,6 +4,7 @@ from django.conf import settings
 
 from ml.data import hub
 from ml.errors import InputError
+from ml.models.sources import REVISION
 
 
 def library_models() -> list[str]:
@@ -11,15 +12,19 @@ def library_models() -> list[str]:
     return sorted(path.parent.relative_to(settings.LIBRARY).as_posix() for path in configs)
 
 
-def resolve_model_source(name: str, example: str) -> str:
-    """Return the model's folder if the library has it, or else its Hub name."""
+def resolve_model_source(source: str, example: str) -> str:
+    """Return the model's folder if the library has it, or else its Hub name and any revision."""
+    name, at, revision = source.partition("@")
     is_valid_name = hub.NAME.fullmatch(name)
-    if is_valid_name and (settings.LIBRARY / name).is_dir():
+    # The library does not say which revision its copy is.
+    if is_valid_name and not at and (settings.LIBRARY / name).is_dir():
         return str((settings.LIBRARY / name).resolve())
     # Workers run in ROOT, so they would load a folder of that name there instead of the Hub's.
     if not is_valid_name or (settings.ROOT / name).exists():
         raise InputError(
             f"should be a Hub name such as {example}, or one from this server's library (it is "
-            f"{name[:100]!r})."
+            f"{source[:100]!r})."
         )
-    return name
+    if at and not REVISION.fullmatch(revision):
+        raise InputError(f"should have a branch, tag or commit after @ (it is {source[:200]!r}).")
+    return source

@@ -1,6 +1,5 @@
 """Saved models, through Django's storage: a folder that the machines share, or a bucket."""
 
-import functools
 import json
 import shutil
 import tempfile
@@ -21,6 +20,7 @@ from apps.installation.disk import check_room
 from ml.errors import InputError, first_line
 from ml.hashing import folder_digest
 from ml.models.base import Classifier, ModelKind
+from ml.models.resident import resident_model
 from ml.models.saving import MANIFEST, load_model, save_model
 
 
@@ -66,9 +66,12 @@ def model_stored(model: Classifier, kind: ModelKind) -> Iterator[tuple[str, str]
         raise
 
 
-@functools.lru_cache(maxsize=1)
 def model_open(folder: str, files_digest: str) -> Classifier:
     """Load a stored model. The latest stays in memory for the jobs that follow."""
+    return resident_model((folder, files_digest), lambda: _load(folder, files_digest))
+
+
+def _load(folder: str, files_digest: str) -> Classifier:
     if isinstance(default_storage, FileSystemStorage):
         path = Path(default_storage.path(folder))
         _check_digest(path, folder, files_digest)

@@ -20,6 +20,7 @@ from ml.models.llm.access import EndpointError
 from ml.models.llm.classifier import PromptedClassifier
 from ml.models.llm.follow_ups import FollowUpRequest
 from ml.models.registry import parse_model
+from ml.models.resident import release_resident_model
 
 from .models import (
     Explanation,
@@ -45,6 +46,7 @@ def train(
     kind = parse_model(settings).as_in_format1()
     examples = corpus_examples(corpus_id) if corpus_id else []
     checkpoints = checkpoint_folder(key)
+    release_resident_model()
     model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
     history = [list(epoch.items()) for epoch in model.history]
     # A language model is stored bare, and each prompt's hash is derived from that of its weights.
@@ -76,6 +78,7 @@ def substitute(lease: Lease, *, key: str, source: str, corpus_id: int, **setting
     from ml.models.substitution import substitutions
 
     examples = corpus_examples(corpus_id)
+    release_resident_model()
     made = substitutions(source, [e.texts for e in examples], progress=lease.progress, **settings)
     edits = [[e.row, texts] for e, its in zip(examples, made, strict=True) for texts in its]
     lease.finish(lambda: Substitutions.objects.get_or_create(key=key, defaults={"edits": edits}))

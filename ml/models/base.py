@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from ..data.examples import Example, accuracy
 from ..data.labels import Labels
@@ -17,6 +18,7 @@ from ..errors import InputError
 from ..hashing import folder_digest
 from ..progress import Progress, silent
 from ..settings import Count, Settings
+from .sources import check_revision, fold_revision, split_revision
 
 if TYPE_CHECKING:
     from .reports.elements import ReportSection
@@ -199,8 +201,15 @@ class BackboneKind(ModelKind):
     """A kind of model that starts from a Hugging Face model."""
 
     backbone: str
+    revision: str | None = Field(default=None, exclude=True)
+    """A branch, tag or commit on the Hub. Validation moves it into `backbone`, as NAME@REVISION."""
     finetune: bool = False
     max_length: Count | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _revision_joins_backbone(cls, values: Any) -> Any:
+        return fold_revision(values, cls.model_fields["backbone"].default)
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -210,8 +219,12 @@ class BackboneKind(ModelKind):
         local = folder / os.path.expanduser(self.backbone)
         if self.backbone and local.is_dir():
             return self.model_copy(update={"backbone": str(local.resolve())})
+        name, revision = split_revision(self.backbone)
+        if revision is not None and (folder / os.path.expanduser(name)).is_dir():
+            raise InputError(f"model.revision: {name!r} is a folder, which has no revisions.")
         if not self.backbone or self.backbone.startswith((".", "/", "~")):
             raise InputError(f"model.backbone: there is no folder {str(local)!r}.")
+        check_revision(name, revision)
         return self
 
     def identity(self) -> dict[str, object]:

@@ -1,25 +1,74 @@
-"""The choice of device and precision, and the error message for running out of memory."""
+"""The choice of device and precision, and what to do when a device fails or runs out of memory."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from threadpoolctl import threadpool_limits
+from torch.backends import python_native
 
 from ..errors import InputError, first_line
 
 _HINT = "or set SECONDGUESS_DEVICE to cpu or to a GPU with more free memory"
+
+_used: set[torch.device] = set()
+"""The devices that have worked in this process."""
 
 
 def device() -> torch.device:
     """Return the device named in SECONDGUESS_DEVICE, else a GPU if there is one, else the CPU."""
     name = os.environ.get("SECONDGUESS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
-        torch.zeros(1, device=name)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"The device {name!r} cannot be used: {first_line(error)}") from None
-    return torch.device(name)
+        _run_a_kernel(chosen := torch.device(name))
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = _unsupported_card(name) if "no kernel image" in str(error) else first_line(error)
+        raise InputError(f"The device {name!r} cannot be used: {cause}") from None
+    if chosen not in _used:
+        # torch would compile some operators as it runs, with Triton and a C compiler. Each also has
+        # a built-in kernel. TORCH_DISABLE_NATIVE_JIT does the same, but only before torch's import.
+        for language in python_native.all_dsls:
+            getattr(python_native, language).disable()
+        _used.add(chosen)
+    return chosen
+
+
+def device_fault() -> str | None:
+    """Return the error of a device that has worked in this process, and now does not.
+
+    After a fatal CUDA error, every later call in the process fails, and only a new process helps.
+    """
+    for used in _used:
+        try:
+            _run_a_kernel(used)
+        except torch.OutOfMemoryError:
+            continue
+        except RuntimeError as error:
+            return f"The device {str(used)!r} has stopped working: {first_line(error)}"
+    return None
+
+
+def free_device_memory() -> None:
+    """Give back the accelerator's memory of models that are no longer used."""
+    if any(used.type != "cpu" for used in _used):
+        # A model that is part of a reference cycle keeps its tensors until it is collected.
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
+def _run_a_kernel(on: torch.device) -> None:
+    # Reading the result waits for the device, whose errors otherwise surface in a later call.
+    torch.ones(1, device=on).add(1).item()
+
+
+def _unsupported_card(name: str) -> str:
+    major, minor = torch.cuda.get_device_capability(name)
+    return (
+        f"{torch.cuda.get_device_name(name)} has compute capability {major}.{minor}, and this "
+        f"build of PyTorch is only for {', '.join(torch.cuda.get_arch_list())}. For a card below "
+        "7.5, install PyTorch's build for CUDA 12.6. Or set SECONDGUESS_DEVICE to cpu."
+    )
 
 
 def device_names(listed: str | None) -> list[str]:
@@ -27,6 +76,12 @@ def device_names(listed: str | None) -> list[str]:
     if listed := listed or os.environ.get("SECONDGUESS_DEVICE"):
         return [name.strip() for name in listed.split(",")]
     return [f"cuda:{index}" for index in range(torch.cuda.device_count())] or ["cpu"]
+
+
+def device_title(name: str) -> str:
+    """Return a device's name, followed by its product name if it is a CUDA card."""
+    is_card = torch.device(name).type == "cuda"
+    return f"{name} ({torch.cuda.get_device_name(name)})" if is_card else name
 
 
 def threads() -> int:

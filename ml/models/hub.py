@@ -1,16 +1,20 @@
-"""Fetching Hugging Face models and tokenizers."""
+"""Fetching Hugging Face models and tokenizers. A source is a folder, NAME or NAME@REVISION."""
 
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 import transformers
+from transformers.integrations import hub_kernels
 
-from ..errors import InputError, first_line, quoted
+from ..errors import InputError, quoted
+from .hardware import free_device_memory
+from .hub_errors import loading_failure
+from .sources import check_revision, split_revision
 from .tokens import Tokenizer
 
 
@@ -45,8 +49,7 @@ def load_masked_model(source: str) -> tuple[Any, Any]:
 
 def load_generative_model(source: str, dtype: torch.dtype | str) -> tuple[Any, Any]:
     """Load a generative language model and its tokenizer. The dtype "auto" is the checkpoint's."""
-    with _fetching(source):
-        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    config = _from_pretrained(transformers.AutoConfig, source)
     kind = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
     model, missing = _load(getattr(transformers, kind), source, dtype)
     # Encoders such as BERT load as causal models, but were trained only to fill in masked words.
@@ -69,8 +72,10 @@ def hub_revision(source: str) -> str | None:
     """Return the commit at which a model was fetched, or None for a folder."""
     if Path(source).is_dir():
         return None
-    with _fetching(source):
-        config = transformers.utils.cached_file(source, "config.json", local_files_only=True)
+    with _fetching(source) as (name, revision):
+        config = transformers.utils.cached_file(
+            name, "config.json", revision=revision, local_files_only=True
+        )
     return transformers.utils.extract_commit_hash(config, None)
 
 
@@ -79,8 +84,7 @@ def load_tokenizer(source: str, model: Any, max_length: int | None) -> Tokenizer
 
 
 def _tokenizer(source: str) -> Any:
-    with _fetching(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    tokenizer = _from_pretrained(transformers.AutoTokenizer, source)
     # Without its files, transformers makes a tokenizer that reads every word as unknown.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"The model {source!r} has no usable tokenizer (tokenizer.json).")
@@ -90,35 +94,51 @@ def _tokenizer(source: str) -> Any:
 def _load(
     auto_class: Any, source: str, dtype: torch.dtype | str = torch.float32
 ) -> tuple[Any, list[str]]:
-    with _fetching(source):
-        model, report = auto_class.from_pretrained(
-            source,
-            dtype=dtype,
-            # Any other format is a pickle, which can run code.
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
+    free_device_memory()
+    model, report = _from_pretrained(
+        auto_class,
+        source,
+        dtype=dtype,
+        # Any other format is a pickle, which can run code.
+        use_safetensors=True,
+        use_kernels=False,
+        # A model's configuration could otherwise name a kernel, or attention that needs Triton.
+        attn_implementation=None,
+        experts_implementation=None,
+        output_loading_info=True,
+    )
     return model.eval(), list(report["missing_keys"])
 
 
+def _from_pretrained(auto_class: Any, source: str, **options: Any) -> Any:
+    with _fetching(source) as (name, revision):
+        return auto_class.from_pretrained(
+            name, revision=revision, trust_remote_code=False, **options
+        )
+
+
 @contextmanager
-def _fetching(source: str) -> Iterator[None]:
+def _fetching(source: str) -> Iterator[tuple[str, str | None]]:
+    """Yield a source's name and revision, and turn any failure to load it into advice."""
+    name, revision = split_revision(source)
+    check_revision(name, revision)
     # Otherwise transformers asks a public service to convert a pickle, and loads the unmerged pull
     # request.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    # A kernel is code from the Hub. Most layers that want one obey this variable, and use torch
+    # instead. RWKV, YOSO, MRA and some quantisers ignore it, so their way to the Hub is closed too.
+    os.environ["USE_HUB_KERNELS"] = "NO"
+    hub_kernels.get_kernel_hub = _refuse_kernel
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield
+        yield name, revision
     # The network, the files and the configuration each fail with their own library's errors.
     except Exception as error:
-        advice = (
-            "The folder should hold a tokenizer and safetensors, as save_pretrained writes them."
-            if Path(source).is_dir()
-            else "Check the name and the network, and that the model has weights as safetensors."
-        )
-        raise InputError(
-            f"The model {source!r} could not be loaded: {first_line(error)} {advice}"
-        ) from None
+        cause = loading_failure(name, revision, error)
+        raise InputError(f"The model {source!r} could not be loaded: {cause}") from None
+
+
+def _refuse_kernel(name: str, **options: Any) -> NoReturn:
+    raise InputError(f"It needs the kernel {name!r}, and code from the Hub is never run.")

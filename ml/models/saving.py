@@ -9,6 +9,7 @@ from ..folders import check_writable
 from .base import Classifier, ModelKind
 from .huggingface import HuggingFace
 from .registry import parse_model
+from .sources import with_revision
 
 FORMAT = 1
 MANIFEST = "secondguess.json"
@@ -39,8 +40,12 @@ def save_model(model: Classifier, kind: ModelKind, folder: Path) -> None:
     (folder / _UNFINISHED).unlink()
 
 
-def load_model(source: str | Path) -> Classifier:
-    """Open a folder written by `model train`, or any Hugging Face classifier by folder or name."""
+def load_model(source: str | Path, revision: str | None = None) -> Classifier:
+    """Open a folder written by `model train`, or any Hugging Face classifier by folder or name.
+
+    `revision` is a branch, tag or commit of a model on the Hub.
+    """
+    source = with_revision(str(source), revision)
     path = Path(source) / MANIFEST
     if (Path(source) / SEEDS).is_file():
         raise InputError(f"{source}: has a model for each seed. Name one of its seed-N folders.")

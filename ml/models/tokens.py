@@ -62,6 +62,8 @@ class Tokenizer:
             and "token_type_ids" in inspect.signature(model.forward).parameters
         )
         self.pad_id: int = model.config.pad_token_id
+        starts = tokenizer.bos_token_id, tokenizer.eos_token_id, self.pad_id
+        self._empty_text_id = next(token for token in starts if token is not None)
         self._end_id = getattr(model.config, "eos_token_id", None)
         # GPT-2's unknown token is its end token, which means something else.
         is_distinct = tokenizer.unk_token_id not in (self.pad_id, tokenizer.eos_token_id)
@@ -132,7 +134,11 @@ class Tokenizer:
 
     def _encode(self, inputs: Sequence[Texts]) -> list[Any]:
         texts = [each[0] if len(each) == 1 else each for each in inputs]
-        return self._tokenizer(texts, truncation=True, max_length=self.max_length).encodings
+        encodings = self._tokenizer(texts, truncation=True, max_length=self.max_length).encodings
+        for encoding in encodings:
+            # GPT-2's tokenizer adds no special tokens, and no model can run on none at all.
+            encoding.pad(1, pad_id=self._empty_text_id)
+        return encodings
 
     def _pad(self, encodings: Sequence[Any], device: torch.device) -> Batch:
         def stack(rows: list[list[int]], fill: int = 0) -> torch.Tensor:
@@ -141,7 +147,7 @@ class Tokenizer:
 
         inputs = {
             "input_ids": stack([e.ids for e in encodings], self.pad_id),
-            "attention_mask": stack([e.attention_mask for e in encodings]),
+            "attention_mask": stack([[1] * len(e) for e in encodings]),
         }
         if self._has_segments:
             inputs["token_type_ids"] = stack([e.type_ids for e in encodings])

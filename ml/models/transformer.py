@@ -62,7 +62,7 @@ class TransformerClassifier(Classifier):
 
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
         return self._run(
-            lambda batch: self.optimized_network(batch).double().softmax(-1), inputs, progress
+            lambda batch: _probabilities(self.optimized_network(batch)), inputs, progress
         )
 
     @property
@@ -73,7 +73,7 @@ class TransformerClassifier(Classifier):
         self, inputs: Sequence[Texts], progress: Progress = silent
     ) -> np.ndarray:
         network = self._half_precision_network or self.optimized_network
-        return self._run(lambda batch: network(batch).double().softmax(-1), inputs, progress)
+        return self._run(lambda batch: _probabilities(network(batch)), inputs, progress)
 
     def words_read(self, texts: Texts) -> np.ndarray:
         return self.tokenizer.align(texts).read
@@ -177,3 +177,8 @@ class TransformerClassifier(Classifier):
         self, function: Callable[[Batch], torch.Tensor], inputs: Sequence[Texts], progress: Progress
     ) -> np.ndarray:
         return np.array(self.in_batches(lambda _, batch: function(batch), inputs, progress))
+
+
+def _probabilities(logits: torch.Tensor) -> torch.Tensor:
+    """Return the softmax in float64, on the CPU, since Apple's GPUs have no float64."""
+    return logits.cpu().double().softmax(-1)

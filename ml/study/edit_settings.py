@@ -8,6 +8,7 @@ from ..models.base import BackboneKind
 from ..models.llm import LLM, PromptText
 from ..models.llm.follow_ups import EXPLANATION
 from ..models.llm.prompts import placeholders
+from ..models.sources import fold_revision
 from ..settings import Settings
 from ..validators import LIST, ColumnName, one_of
 
@@ -21,6 +22,8 @@ class EditSettings(Settings):
     kind: Annotated[str, one_of(("masked", "llm"))] | None = None
     pair: ColumnName | None = None
     backbone: str | None = None
+    revision: str | None = Field(default=None, exclude=True)
+    """A branch, tag or commit on the Hub. Validation moves it into `backbone`, as NAME@REVISION."""
     words: Annotated[int, Field(ge=1, le=10)] = 2
     tries: Annotated[int, Field(ge=1, le=500)] = 20
     balance: bool = True
@@ -78,6 +81,11 @@ class EditSettings(Settings):
     def _follow_ups_are_related_texts(cls, values: Any) -> Any:
         is_written = isinstance(values, dict) and values.get("kind") == "llm"
         return {"balance": False, "mark": False} | values if is_written else values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _revision_joins_backbone(cls, values: Any) -> Any:
+        return fold_revision(values, None)
 
     @model_validator(mode="after")
     def _have_one_source(self) -> Self:

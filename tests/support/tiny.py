@@ -52,6 +52,7 @@ _FAMILIES |= {
     | {"max_position_embeddings": None},
 }
 FAMILIES = list(_FAMILIES)
+_FAMILIES["qwen3"] = _BERT | {"num_key_value_heads": 2, "head_dim": 16}
 MRD = {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
 """Settings with which a GRU learns to classify the planted words in a second."""
 
@@ -68,13 +69,18 @@ def examples(count, seed=0, classes=2, pairs=False):
     return [Example(row, texts, label) for row, (texts, label) in enumerate(made.items(), 1)]
 
 
-def save_model(folder, family="bert", *, steps=0, head=True, **config):
-    """Save a random model, or with `steps` one trained on the planted words."""
+def save_model(folder, family="bert", *, steps=0, head=True, special_tokens=True, **config):
+    """Save a random model, or with `steps` one trained on the planted words.
+
+    Without `special_tokens`, its tokenizer adds none to a text, as GPT-2's and Qwen's do not.
+    """
     torch.manual_seed(0)
     config = {k: v for k, v in (_SIZES | _FAMILIES[family] | config).items() if v is not None}
     settings = transformers.AutoConfig.for_model(family, **config)
     auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
     model, tokenizer = auto.from_config(settings), _tokenizer(segments=family == "bert")
+    if not special_tokens:
+        tokenizer.backend_tokenizer.post_processor = processors.ByteLevel()
     optimiser = torch.optim.Adam(model.parameters(), 3e-3)
     for step in range(steps):
         batch = examples(32, seed=1000 + step)
@@ -87,10 +93,10 @@ def save_model(folder, family="bert", *, steps=0, head=True, **config):
     return str(folder)
 
 
-def save_language_model(folder, auto, family):
+def save_language_model(folder, auto, family, **config):
     """A random one, of the class that `transformers.AutoModelFor…` gives."""
     torch.manual_seed(0)
-    sizes = {"vocab_size": len(_VOCABULARY) + 1, "max_position_embeddings": 400}
+    sizes = {"vocab_size": len(_VOCABULARY) + 1, "max_position_embeddings": 400} | config
     config = transformers.AutoConfig.for_model(family, **_SIZES | _FAMILIES[family] | sizes)
     getattr(transformers, f"AutoModelFor{auto}").from_config(config).save_pretrained(folder)
     tokenizer = _tokenizer(segments=False)

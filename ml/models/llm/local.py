@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ...hashing import digest
 from ...progress import Progress
 from .. import hardware
 from ..hub import hub_revision, load_generative_model
+from ..resident import resident_model
 from .backend import LanguageModel
 from .chat import ChatFormat
 from .choices import ChoicePrompt, OfferedChoices, PromptedAnswer
@@ -78,6 +79,8 @@ class LocalModel(LanguageModel):
             eos_token_id=ends or None,
             pad_token_id=next(e for e in [tokenizer.pad_token_id, *ends, 0] if e is not None),
             decoder_start_token_id=own.decoder_start_token_id,
+            # On a GPU, some models would be compiled, which needs Triton and a C compiler.
+            disable_compile=True,
         )
         return network, ChatFormat(tokenizer, is_seq2seq=network.config.is_encoder_decoder)
 
@@ -240,7 +243,6 @@ class LocalModel(LanguageModel):
         return LanguageReply("too long", "", "", detail, decoding, self._origin["revision"])
 
 
-@lru_cache(maxsize=1)
 def local_model(source: str) -> LocalModel:
     """Return a local model. Each worker keeps the most recent one in memory."""
-    return LocalModel(source)
+    return resident_model(source, lambda: LocalModel(source))

@@ -1,4 +1,5 @@
 import shutil
+import weakref
 
 import pytest
 
@@ -7,6 +8,9 @@ from apps.installation.models import InstallationState
 from apps.server.storage_marker import storage_problem, storage_remember
 from config import environment
 from ml.errors import InputError
+from ml.models import hub
+from ml.models.llm.local import local_model
+from ml.models.resident import release_resident_model
 from tests.support.servers import s3_server
 
 pytestmark = pytest.mark.django_db
@@ -35,7 +39,7 @@ def bucket(tmp_path, monkeypatch):
 
 
 def reopen(classifier):
-    model_open.cache_clear()
+    release_resident_model()
     return model_open(classifier.folder, classifier.files_digest)
 
 
@@ -82,6 +86,28 @@ def test_a_model_whose_files_have_changed_is_not_run(build_study, backbone, use_
     (tmp_path / "shared" / classifier.folder / "prototypes.json").write_text("[]")
     with pytest.raises(InputError, match="have changed since they were stored"):
         reopen(classifier)
+
+
+def test_an_earlier_model_is_freed_before_the_next_is_loaded_or_trained(
+    build_study, backbone, masked_model, monkeypatch
+):
+    networks, alive, load = [], [], hub._load
+
+    def watched_load(*arguments):
+        alive.append(sum(network() is not None for network in networks))
+        network, missing = load(*arguments)
+        networks.append(weakref.ref(network))
+        return network, missing
+
+    monkeypatch.setattr(hub, "_load", watched_load)
+    edits = {"backbone": masked_model, "balance": False, "tries": 2}
+    design = {"conditions": ["ne"], "protocol": "counterfactual"}
+    build_study(backbone, opened=False, model={"kind": "huggingface"}, design=design, edits=edits)
+    stored = build_study(backbone, model={"epochs": 1}, design={"conditions": ["ne"]}).classifier
+    local_model(masked_model)
+    assert not any(network() for network in networks)
+    assert reopen(stored).hash == stored.model_hash
+    assert alive == [0] * 7
 
 
 @pytest.mark.parametrize("place", ["s3://", "ftp://lab"])

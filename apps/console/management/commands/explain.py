@@ -32,6 +32,7 @@ class Command(base.ConsoleCommand):
             metavar="DIR_OR_NAME",
             help="a folder from `model train`, or a Hugging Face classifier",
         )
+        parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
         parser.add_argument("--method", required=True, metavar="M", help=", ".join(method_names()))
         base.add_text_option(parser)
         base.add_encoding_option(parser)
@@ -68,7 +69,7 @@ class Command(base.ConsoleCommand):
             )
         columns: dict[str, Any] = {"fields" if shape.texts > 2 or shape.options else "text": text}
         entries = read_entries(source, **columns, encoding=encoding, notes=notes)
-        model = load_model(options["model"])
+        model = load_model(options["model"], options["revision"])
         self.log_notes(notes)
         inputs, calls = [entry.texts for entry in entries], None
         if isinstance(model, PromptedClassifier) and model.kind.endpoint:
