@@ -18,7 +18,6 @@ from ml.models import base
 from ml.models.base import ModelKind
 from ml.models.huggingface import HuggingFace
 from ml.models.huggingface.classes import output_names
-from ml.models.huggingface.evidence import check_guessed_order
 from ml.models.llm import LLM
 from ml.models.registry import parse_model
 from ml.models.saving import MANIFEST
@@ -79,15 +78,15 @@ def _saved(
 def classifier_check_classes(
     *, classifier: StoredModel, outputs: Sequence[int | None], gold: Sequence[int | None]
 ) -> None:
-    """Raise InputError if the order of the model's classes was guessed, and looks wrong.
+    """Raise InputError if the gold labels show that the model's outputs were misread.
 
     This is not part of a job, so that it also checks results that were stored earlier.
     """
     kind = parse_model(classifier.settings)
-    if isinstance(kind, HuggingFace) and kind.classes is None:
+    if isinstance(kind, HuggingFace):
         head = output_names(model_json(classifier.folder, "config.json").get("id2label"))
         labels = Labels.from_pairs(model_json(classifier.folder, MANIFEST)["labels"])
-        check_guessed_order(head, labels, outputs, gold)
+        kind.check_head(head, labels, outputs, gold)
 
 
 def predictions_obtain(

@@ -10,7 +10,8 @@ from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
 from ..base import BackboneKind, Classifier
-from .evidence import check_guessed_order
+from .classes import match_classes
+from .evidence import check_guessed_order, check_single_logit
 
 
 class HuggingFace(BackboneKind):
@@ -49,8 +50,23 @@ class HuggingFace(BackboneKind):
     ) -> None:
         from .classifier import HuggingFaceClassifier
 
-        if self.classes is None and isinstance(model, HuggingFaceClassifier):
-            check_guessed_order(model.head, model.labels, outputs, [item.label for item in items])
+        if isinstance(model, HuggingFaceClassifier):
+            self.check_head(model.head, model.labels, outputs, [item.label for item in items])
+
+    def check_head(
+        self,
+        head: Sequence[str],
+        labels: Labels,
+        outputs: Sequence[int | None],
+        gold: Sequence[int | None],
+    ) -> None:
+        """Raise InputError if the gold labels show that the model's outputs were misread."""
+        if len(head) == 1:
+            check_single_logit(labels, match_classes(head, labels, self.classes), outputs, gold)
+        if self.classes is None:
+            check_guessed_order(head, labels, outputs, gold)
 
     def load(self, folder: Path, labels: Labels) -> Classifier:
-        return self.model_copy(update={"backbone": str(folder)}).open(labels)
+        from .classifier import open_classifier
+
+        return open_classifier(str(folder), labels, self.classes, self.max_length, is_saved=True)

@@ -53,7 +53,9 @@ def open_classifier(
     max_length: int | None,
     *,
     by_order: bool = True,
+    is_saved: bool = False,
 ) -> HuggingFaceClassifier:
+    """Load a classifier. One that `is_saved` was accepted once, and a study may depend on it."""
     if (model := load_classifier(source)) is None:
         raise InputError(
             f"The model {source!r} has no trained classification head, so its outputs would be "
@@ -64,6 +66,12 @@ def open_classifier(
         raise InputError(
             f"The model {source!r} is for {problem}, so it does not choose one class for a text. "
             "Name one that does, or bring your own predictions with kind = 'external'."
+        )
+    if problem == "regression" and not is_saved:
+        raise InputError(
+            f"The model {source!r} is for regression: its one output is a score, and not the "
+            "log-odds of a class. Name a classifier, or turn its scores into classes yourself and "
+            "bring them with kind = 'external'."
         )
     head = output_names(model.config.id2label)
     if labels is None:

@@ -1,4 +1,4 @@
-"""Testing a guessed order of a classifier's outputs against the gold labels."""
+"""Testing how a classifier's outputs were read against the gold labels."""
 
 import json
 from collections.abc import Sequence
@@ -13,6 +13,29 @@ _SIGNIFICANCE = 0.03
 _PERMUTATIONS = 5000
 _LEAST_RATIO = 1.5
 """How many times as often another order must be right, on the rows where the two orders differ."""
+_LEAST_ROWS_OF_A_CLASS = 10
+_SHARE_ABOVE_ZERO = 0.95
+
+
+def check_single_logit(
+    labels: Labels, order: Sequence[int], outputs: Sequence[int | None], gold: Sequence[int | None]
+) -> None:
+    """Raise InputError if a single output is above 0 whatever the label, as a rating would be.
+
+    Many regression models do not say in their configuration that they are.
+    """
+    above = order.index(1)
+    groups = [[o for o, g in zip(outputs, gold, strict=True) if g == c] for c in (1 - above, above)]
+    if len(groups[0]) >= _LEAST_ROWS_OF_A_CLASS and all(
+        group.count(above) >= _SHARE_ABOVE_ZERO * len(group) for group in groups
+    ):
+        raise InputError(
+            f"The model's one output is above 0, which is read as {labels.values[above]!r}, for "
+            f"{groups[0].count(above):,} of the {len(groups[0]):,} rows that are labelled "
+            f"{labels.values[1 - above]!r}. So it looks like a regression score, and not the "
+            "log-odds of a class. Name a classifier, or turn its scores into classes yourself and "
+            "bring them with kind = 'external'."
+        )
 
 
 def check_guessed_order(

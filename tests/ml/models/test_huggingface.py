@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
 
+from ml.api import explain
 from ml.data.labels import Labels
 from ml.errors import InputError
 from ml.models.hub import load_classifier
@@ -111,3 +113,37 @@ def test_a_model_that_could_run_code_is_refused(backbone, tmp_path, fault):
 def test_a_head_whose_outputs_do_not_compete_is_refused(tmp_path, problem):
     with pytest.raises(InputError, match="does not choose one class"):
         load_model(tiny.save_model(tmp_path, num_labels=3, problem_type=problem))
+
+
+def test_a_regression_head_of_one_output_is_refused_unless_it_was_saved_before(tmp_path):
+    folder = tiny.save_model(tmp_path, num_labels=1, problem_type="regression")
+    with pytest.raises(InputError, match="is for regression: its one output is a score"):
+        load_model(folder)
+    manifest = {"format": 1, "model": {"kind": "huggingface", "backbone": "lab/ratings"}}
+    manifest["labels"] = tiny.LABELS.pairs()
+    (tmp_path / "secondguess.json").write_text(json.dumps(manifest))
+    assert load_model(folder).predict([("fire",)]).shape == (1, 2)
+
+
+@pytest.mark.parametrize("classes", [None, ["0", "1"], ["1", "0"]])
+def test_one_output_that_is_above_zero_whatever_the_label_is_refused(classes):
+    kind, gold = HuggingFace(backbone="lab/ratings", classes=classes), [0, 1] * 10
+    kind.check_head(["LABEL_0"], tiny.LABELS, gold, gold)
+    with pytest.raises(InputError, match=r"for 10 of the 10 rows .+ a regression score"):
+        kind.check_head(["LABEL_0"], tiny.LABELS, [int((classes or "01")[1])] * 20, gold)
+
+
+@pytest.mark.parametrize(
+    ("family", "special_tokens"),
+    [*((f, False) for f in ("gpt2", "qwen3", "bert")), ("roberta", True), ("bart", True)],
+)
+def test_empty_texts_are_read_alike_alone_and_among_others(tmp_path, family, special_tokens):
+    config = {"special_tokens": special_tokens, "initializer_range": 0.2, "init_std": 0.2}
+    model = load_model(tiny.save_model(tmp_path, family, **config))
+    inputs = [("",), (" ",), ("", ""), ("fire", ""), ("", "fire"), ("the film was fire",)]
+    alone = np.concatenate([model.predict([texts]) for texts in inputs])
+    assert model.predict(inputs) == pytest.approx(alone, abs=1e-5)
+    # Padding changes nothing, even where the model chooses to go without it.
+    padded = model.network(model.tokenizer.batch(inputs[::5], "cpu")).softmax(1)
+    assert padded.numpy() == pytest.approx(alone[::5], abs=1e-5)
+    assert explain(model, "", "ig")["scores"] == []
