@@ -11,6 +11,7 @@ import torch
 
 from ...data.words import Texts, split_words
 from ...progress import Progress
+from ..blank_embeddings import choose_blank
 from ..tokens import Alignment
 from .classifier import OneItemClassifier
 from .local import LocalModel
@@ -22,7 +23,7 @@ _MEMORY_OF_GRADIENTS = 3
 
 
 class PromptPath:
-    def __init__(self, model: OneItemClassifier, texts: Texts, target: int) -> None:
+    def __init__(self, model: OneItemClassifier, texts: Texts, target: int, baseline: str) -> None:
         prompted, whole = model.prompted, texts + model.options
         self._local = local = cast(LocalModel, prompted.model)
         prompt = prompted.prompt(whole)
@@ -31,10 +32,19 @@ class PromptPath:
         self._is_target = torch.tensor([prompt.choices.classes[at] == target for at in positions])
         self.alignment = _alignment(model, texts, local)
         moving = {token for _, token, _ in self.alignment.shares}
-        blank = local.chat.ids_of(_BLANK)[-1]
-        start = [blank if at in moving else token for at, token in enumerate(tokenized.prompt)]
-        self._baseline = local.scorer.embed(start)
-        self._span = local.scorer.embed(tokenized.prompt) - self._baseline
+        embeddings = local.scorer.embed(tokenized.prompt)
+        stays = torch.tensor([[at not in moving] for at in range(self.tokens)]).to(
+            embeddings.device
+        )
+
+        def run(blank: torch.Tensor) -> None:
+            local.scorer.log_probabilities([embeddings.where(stays, blank)], [self._replies])
+
+        table, token = local.network.get_input_embeddings(), local.chat.ids_of(_BLANK)[-1]
+        with local.memory_errors():
+            self.baseline_used, blank = choose_blank(baseline, table, token, local.network, run)
+        self._baseline = embeddings.where(stays, blank)
+        self._span = embeddings - self._baseline
 
     def rows(self, places: Sequence[float], progress: Progress) -> list[np.ndarray]:
         """Return for each place the target's log-odds, then each token's part of the slope."""

@@ -7,6 +7,7 @@ from torch import nn
 
 from ml.errors import InputError
 from ml.explain.guided_backprop import guided_rule
+from ml.explain.integrated_gradients import convergence_advice
 from ml.explain.registry import parse_method
 from ml.models.saving import load_model
 from tests.support import tiny
@@ -67,6 +68,25 @@ def test_ig_adds_steps_until_it_is_complete_and_says_when_it_is_not(tmp_path):
     free = explain("ig", jagged, "the film was fire")["settings"]
     assert capped["steps"] <= 16 < free["steps"]
     assert capped["completeness_error"] > 0.01 > free["completeness_error"]
+    assert "Raise explain.ig.max_steps" in convergence_advice(capped)
+
+
+def test_ig_converges_where_padding_is_zero_and_feeds_a_norm(tmp_path):
+    qwen = load_model(tiny.save_model(tmp_path, "qwen3", special_tokens=False, num_hidden_layers=6))
+    reached = explain("ig", qwen, "a snow")["settings"]
+    assert (reached["baseline_used"], reached["completeness_error"] < 0.01) == ("mean", True)
+
+    stuck = parse_method("ig", {}).as_in_format1().explain(qwen, ("a snow",))["settings"]
+    assert (stuck["baseline_used"], stuck["completeness_error"] > 1) == ("token", True)
+    assert 'Set explain.ig.baseline = "mean"' in convergence_advice(stuck)
+
+
+def test_ig_keeps_padding_that_is_zero_where_a_position_is_added_to_it(bert):
+    assert not bert.embed(torch.tensor(bert.tokenizer.pad_id)).any()
+    auto, token, mean = (
+        explain("ig", bert, "a fire", baseline=b) for b in ("auto", "token", "mean")
+    )
+    assert auto["scores"] == token["scores"] != mean["scores"]
 
 
 @pytest.mark.filterwarnings("ignore:Setting backward hooks")

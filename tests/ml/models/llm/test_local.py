@@ -118,6 +118,25 @@ def test_integrated_gradients_add_up_to_the_change_from_blanks(tmp_path, auto, f
     assert sum(result["scores"]) == pytest.approx(change, rel=0.1)
 
 
+def test_integrated_gradients_converge_where_the_blank_is_zero_and_feeds_a_norm(tmp_path):
+    # This tokenizer reads the blank as its unknown token, whose id is 3.
+    config = {"pad_token_id": 3, "num_hidden_layers": 6}
+    folder = tiny.save_language_model(tmp_path, "CausalLM", "qwen3", **config)
+    transformers.AutoTokenizer.from_pretrained(
+        folder, chat_template="{{ messages[0].content }}"
+    ).save_pretrained(folder)
+    model = prompted(folder, prompt="{text} {options}")
+    auto, token = (
+        explain(model, "a snow", "ig", baseline=baseline, max_steps=64)["settings"]
+        for baseline in ("auto", "token")
+    )
+    assert auto["completeness_error"] < 0.01 < token["completeness_error"]
+
+
+def test_writing_is_never_compiled(chat_model):
+    assert prompted(chat_model).model.network.generation_config.disable_compile
+
+
 def test_a_saved_model_is_evaluated_reported_and_explained(tmp_path, chat_model):
     model = {"kind": "llm", "examples": 2, "max_tokens": 4, "prompt": "this {text}"}
     path = tiny.write_study(tmp_path, chat_model, model=model, labels={"0": "snow", "1": "fire"})
