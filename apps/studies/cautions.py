@@ -7,6 +7,7 @@ import numpy as np
 
 from ml.conditions import RATINGS
 from ml.data.examples import TextRow
+from ml.explain.integrated_gradients import convergence_advice
 from ml.models.mrd import MRD
 from ml.models.mrd.selections import collapse_warnings
 from ml.pages.phrases import Phrases
@@ -137,7 +138,7 @@ def explanation_cautions(explanations: Iterable[Mapping[str, Any]]) -> list[str]
             )
         if settings.get("completeness_error", 0) > settings.get("tolerance", 0):
             cautions.append(
-                "Integrated Gradients did not reach its tolerance on every item. Raise "
-                "explain.ig.max_steps."
+                "Integrated Gradients did not reach its tolerance on every item. "
+                + convergence_advice(settings)
             )
     return list(dict.fromkeys(cautions))
