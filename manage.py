@@ -21,7 +21,7 @@ def main() -> None:
     from django.core.management import execute_from_command_line, load_command_class
 
     from apps.console.overview import overview, version
-    from ml.errors import InputError
+    from ml.errors import DeviceLost, InputError
 
     try:
         if sys.argv[1:] == ["--version"]:
@@ -37,6 +37,9 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except DeviceLost as error:
+        print(f"Error: {error} Run the command again to resume.", file=sys.stderr)
+        sys.exit(1)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)

@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see, and helpers for its messages."""
+"""The exceptions that users are meant to see, and helpers for their messages."""
 
 import difflib
 import re
@@ -16,6 +16,10 @@ _Result = TypeVar("_Result")
 
 class InputError(Exception):
     """Something the user supplied cannot be used. The message says what, where and why."""
+
+
+class DeviceLost(Exception):
+    """This process can no longer use its device, so it must end before it takes more work."""
 
 
 def bad_rows_error(messages: Sequence[str], count: int | None = None) -> InputError:

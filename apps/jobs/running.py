@@ -1,6 +1,7 @@
 """Running jobs, and requeueing those whose worker has died."""
 
 import logging
+import sys
 from contextvars import ContextVar
 from uuid import UUID
 
@@ -9,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from ml.errors import InputError, first_line
+from ml.errors import DeviceLost, InputError, first_line
 from ml.progress import Progress, silent
 
 from .leases import DependenciesPending, Lease, LeaseLost, record_failure
@@ -24,7 +25,10 @@ is_within_a_job = ContextVar("is_within_a_job", default=False)
 
 
 def job_run(job_id: UUID | str, on_progress: Progress = silent) -> None:
-    """Run a job, unless it has ended or another worker has claimed it."""
+    """Run a job, unless it has ended or another worker has claimed it.
+
+    If the job leaves the device unusable, it counts as a failure and DeviceLost is raised.
+    """
     if (lease := retry_on_disconnect(lambda: Lease.claim(job_id, on_progress))) is None:
         return
     token = is_within_a_job.set(True)
@@ -38,8 +42,11 @@ def job_run(job_id: UUID | str, on_progress: Progress = silent) -> None:
     except LeaseLost:
         logger.warning("Dropped %s, which was cancelled or passed to another worker.", lease.job)
     except InputError as error:
+        # A broken device can look like bad input, which would not be tried again.
+        _check_device(lease, error)
         lease.reject(_with_notes(error, str(error)))
     except Exception as error:
+        _check_device(lease, error)
         # The traceback goes to a worker's log, but not to a command's output.
         logger.log(logging.ERROR if settings.REDIS_URL else logging.INFO, lease.job, exc_info=True)
         lease.fail(_with_notes(error, f"{type(error).__name__}: {first_line(error)}"))
@@ -48,6 +55,18 @@ def job_run(job_id: UUID | str, on_progress: Progress = silent) -> None:
         raise
     finally:
         is_within_a_job.reset(token)
+
+
+def _check_device(lease: Lease, error: Exception) -> None:
+    # A process that has not imported torch has used no device.
+    if lease.job.queue != Queue.GPU or "torch" not in sys.modules:
+        return
+    from ml.models.hardware import device_fault
+
+    if fault := device_fault():
+        # This counts as a try, or a job that always breaks the device would never end.
+        lease.fail(fault)
+        raise DeviceLost(fault) from error
 
 
 def _with_notes(error: Exception, message: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import Error, connection
 
-from ml.errors import InputError
+from ml.errors import DeviceLost, InputError
 
 from .running import job_run, jobs_sweep
 
@@ -36,6 +36,18 @@ def try_once(action: Callable[[], None]) -> None:
         connection.close()
 
 
+def run_or_exit(job_id: str, heartbeat: Path | None) -> None:
+    """Run a job. If it breaks the device, end this process, so that its supervisor replaces it."""
+    try:
+        job_run(job_id)
+    except DeviceLost as error:
+        logger.exception("%s Worker %s ends, to be replaced.", error, os.getpid())
+        if heartbeat:
+            heartbeat.unlink(missing_ok=True)
+        # Celery would catch SystemExit, and an orderly exit can hang on a broken device.
+        os._exit(1)
+
+
 def run_celery_worker(queues: Sequence[str], heartbeat: Path | None = None) -> None:
     from config.celery import app
 
@@ -48,9 +60,12 @@ def run_celery_worker(queues: Sequence[str], heartbeat: Path | None = None) -> N
                 check_reachable()
                 heartbeat.touch()
 
+    def run(job_id: str) -> None:
+        run_or_exit(job_id, heartbeat)
+
     # Celery imports from the working folder, which must not be a researcher's own project.
     os.chdir(settings.ROOT)
-    app.task(name=TASK_NAME)(job_run)
+    app.task(name=TASK_NAME)(run)
     threading.Thread(target=poll, args=[sweep], daemon=True).start()
     # The solo pool never forks, so CUDA is safe and the model stays loaded between jobs.
     app.worker_main(

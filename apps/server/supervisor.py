@@ -1,6 +1,7 @@
 """A supervisor that runs one worker process for each device, and restarts any that dies."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -12,6 +13,12 @@ from django.conf import settings
 logger = logging.getLogger(__name__)
 
 _BAD_INPUT_STATUS = 2
+_MARK = "SUPERVISED_SECONDGUESS_WORKER"
+
+
+def is_supervised() -> bool:
+    """Return whether this process is a worker that `supervise` started."""
+    return _MARK in os.environ
 
 
 def supervise(workers: Sequence[Sequence[str]]) -> int:
@@ -39,4 +46,5 @@ def supervise(workers: Sequence[Sequence[str]]) -> int:
 
 
 def _start(arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([sys.executable, settings.ROOT / "manage.py", "worker", *arguments])
+    command = [sys.executable, str(settings.ROOT / "manage.py"), "worker", *arguments]
+    return subprocess.Popen(command, env=os.environ | {_MARK: "1"})

@@ -1,10 +1,14 @@
+import os
+import sys
 import time
 from datetime import timedelta
 
 import pytest
 import redis
+import torch
 from django.utils import timezone
 
+from apps.console.management.commands import worker
 from apps.corpora.models import Corpus
 from apps.jobs.leases import Lease, LeaseLost
 from apps.jobs.models import Job, Queue
@@ -12,7 +16,10 @@ from apps.jobs.running import job_run, jobs_sweep
 from apps.jobs.selectors import job_group_statuses
 from apps.jobs.services import job_enqueue, jobs_cancel, task
 from apps.jobs.waiting import JobCancelled, JobFailed, jobs_wait
-from ml.errors import InputError
+from apps.jobs.workers import run_or_exit
+from ml.errors import DeviceLost, InputError
+from ml.models import hardware
+from tests.support.commands import run
 
 pytestmark = pytest.mark.django_db
 
@@ -32,6 +39,21 @@ def write_a_row(lease, *, error=None, seconds=0):
             raise ERRORS[error]("the cause")
 
     lease.finish(store)
+
+
+@task("test on a device", Queue.GPU)
+def use_the_device(lease, *, error):
+    # This reports a broken device as bad input.
+    hardware.device() if error == "input" else torch.ones(1)
+    write_a_row(lease)
+
+
+def break_the_device(patch, error=torch.AcceleratorError):
+    def fail(*arguments, **options):
+        raise error("CUDA error: an illegal memory access was encountered")
+
+    hardware.device()
+    patch.setattr(torch, "ones", fail)
 
 
 def written():
@@ -85,6 +107,44 @@ def test_an_interrupted_job_is_handed_back_without_blame():
     with pytest.raises(KeyboardInterrupt):
         jobs_wait([job_enqueue("test", error="interrupt")])
     assert Job.objects.values_list("state", "failures").get() == (Job.State.QUEUED, 0)
+
+
+@pytest.mark.parametrize("error", ["input", "bug"])
+def test_a_worker_whose_device_breaks_ends_unhealthy_and_another_does_its_job(error, tmp_path):
+    job, heartbeat = job_enqueue("test on a device", error=error), tmp_path / "heartbeat"
+    heartbeat.touch()
+    with pytest.MonkeyPatch.context() as patch:
+        break_the_device(patch)
+        patch.setattr(os, "_exit", sys.exit)
+        with pytest.raises(SystemExit, match="1"):
+            run_or_exit(job.pk, heartbeat)
+    assert not heartbeat.exists()
+    assert "'cpu' has stopped working: CUDA error: an illegal" in Job.objects.get().error
+    run_or_exit(job.pk, heartbeat)
+    assert written() == ["attempt 2"]
+
+
+def test_a_job_that_always_breaks_the_device_stops_after_three_tries(monkeypatch):
+    job = job_enqueue("test on a device", error="bug")
+    break_the_device(monkeypatch)
+    for _ in range(3):
+        with pytest.raises(DeviceLost):
+            jobs_wait([job])
+    with pytest.raises(JobFailed, match=r"3 times.+has stopped working"):
+        jobs_wait([job])
+
+
+def test_a_device_that_is_only_full_does_not_end_its_worker(monkeypatch):
+    break_the_device(monkeypatch, torch.OutOfMemoryError)
+    with pytest.raises(JobFailed, match="OutOfMemoryError"):
+        jobs_wait([job_enqueue("test on a device", error="bug")])
+
+
+def test_even_one_gpu_has_a_supervisor_to_replace_its_worker(settings, monkeypatch):
+    settings.REDIS_URL = "redis://127.0.0.1:9"
+    monkeypatch.setattr(worker, "supervise", lambda workers: f"Supervising {workers}")
+    with pytest.raises(SystemExit, match=r"Supervising \[\[[^[]*'--device=cuda:0'\]\]"):
+        run("worker", "--device", "cuda:0")
 
 
 def test_finishing_again_after_an_unacknowledged_commit_changes_nothing():

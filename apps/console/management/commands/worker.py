@@ -12,7 +12,7 @@ from apps.console.options.numbers import int_between
 from apps.jobs.models import WORKER_QUEUES, Queue
 from apps.jobs.workers import run_celery_worker
 from apps.server.database import prepare_database
-from apps.server.supervisor import supervise
+from apps.server.supervisor import is_supervised, supervise
 from ml.errors import InputError, suggestion
 from ml.folders import check_writable
 
@@ -62,7 +62,8 @@ class Command(base.ConsoleCommand):
 
             check_storage()
             devices = hardware.device_names(options["device"])
-            if len(devices) > 1:
+            # Only a new process recovers from a GPU's fatal error, so even one GPU is supervised.
+            if devices != ["cpu"] and not is_supervised():
                 threads = threads or max(1, hardware.threads() // len(devices))
                 shared = [f"--queues={queues}", f"--threads={threads}"]
                 shared += [f"--heartbeat={heartbeat}"] if heartbeat else []
