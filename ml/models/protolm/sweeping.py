@@ -84,6 +84,9 @@ class _VariantEvaluator:
         self._task, self._checkpoints = task, checkpoints
 
     def encode(self, settings: ProtoLM, progress: Progress) -> None:
+        if hasattr(self, "_train"):
+            # These hold the last variant's backbone, which must go before the next is loaded.
+            del self._train, self._items
         backbone, tokenizer = open_backbone(settings)
         self._train, self._items = (
             states_of(
