@@ -9,7 +9,7 @@ from ml.versions import versions
 
 GROUPS = {
     "Studies": ["demo", "study", "power", "prolific"],
-    "Without a database": ["data", "model", "explain", "score"],
+    "Without a database": ["data", "model", "explain", "score", "check"],
     "The server": ["serve", "worker", "jobs", "createsuperuser", "account"],
     "Moving it": ["backup", "restore", "accept"],
 }
