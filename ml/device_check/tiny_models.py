@@ -48,14 +48,15 @@ def model_kinds(folder: Path) -> dict[str, ModelKind]:
     writer = _save(folder / "writer", transformers.AutoModelForCausalLM, "llama", 32, layers=1)
     # With these, training ends near the same result whatever random numbers a device draws.
     training: dict[str, Any] = {"epochs": 2, "batch_size": 11, "validation": 0.2}
-    protolm = training | {"backbone": encoder, "prototypes": 8, "settling_steps": 2}
-    mrd = training | {"sparsity": 0.3}
+    protolm: dict[str, Any] = {"backbone": encoder, "prototypes": 8, "settling_steps": 2}
     fine_tuned: dict[str, Any] = {"finetune": True, "backbone_learning_rate": 1e-3}
     return {
-        "Proto-lm, frozen": ProtoLM(**protolm),
-        "Proto-lm, fine-tuned": ProtoLM(**protolm, **fine_tuned),
-        "MRD, GRU": MRD(**mrd, learning_rate=0.06, hidden_size=8),
-        "MRD, Transformer": MRD(**mrd, **fine_tuned, learning_rate=0.1, backbone=encoder),
+        "Proto-lm, frozen": ProtoLM(**training, **protolm),
+        "Proto-lm, fine-tuned": ProtoLM(**training, **protolm, **fine_tuned),
+        "MRD, GRU": MRD(**training, sparsity=0.3, learning_rate=0.06, hidden_size=8),
+        "MRD, Transformer": MRD(
+            **training, **fine_tuned, sparsity=0.3, learning_rate=0.1, backbone=encoder
+        ),
         "Hugging Face classifier": HuggingFace(backbone=classifier),
         "Language model": LLM(backbone=writer, prompt="{text} {options}", max_tokens=2),
     }

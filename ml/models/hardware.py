@@ -28,7 +28,7 @@ def device() -> torch.device:
     if chosen not in _used:
         # torch would compile some operators as it runs, with Triton and a C compiler. Each also has
         # a built-in kernel. TORCH_DISABLE_NATIVE_JIT does the same, but only before torch's import.
-        for language in python_native.all_dsls:
+        for language in ("triton", "cutedsl"):
             getattr(python_native, language).disable()
         _used.add(chosen)
     return chosen

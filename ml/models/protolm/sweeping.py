@@ -21,6 +21,7 @@ from ..training.checkpoints import Checkpoints
 from . import ProtoLM, measures
 from .network import similarities
 from .placing import pooled
+from .states import States
 from .sweep import EXPERIMENTS, Result, Variant
 from .training import MEMORY_ADVICE, open_backbone, states_of, train_head
 
@@ -79,6 +80,9 @@ def _write(path: Path, key: str, results: Sequence[Result]) -> None:
 
 class _VariantEvaluator:
     """An evaluator of variants. With a frozen backbone, it encodes the rows and items only once."""
+
+    _train: States
+    _items: States
 
     def __init__(self, task: Task, checkpoints: Path) -> None:
         self._task, self._checkpoints = task, checkpoints

@@ -27,8 +27,8 @@ class Command(base.ConsoleCommand, check.Command):
         )
         base.add_json_option(parser)
 
-    def handle(self, *args: Any, device: str | None, **options: Any) -> None:
-        if device is None:
+    def handle(self, *args: Any, **options: Any) -> None:
+        if (device := options["device"]) is None:
             if options["json"]:
                 raise InputError("--json: is only for --device.")
             check.Command.handle(self, *args, **options)
