@@ -24,7 +24,7 @@ nav:
   - Recruiting: [planning.md, analysis-plan.md, rehearsal.md, pilot.md, recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
   - Bringing your own: [data.md, your-own.md, python.md]
-  - Deploying: [A server: deploying.md, serving.md, workers.md, containers.md]
+  - Deploying: [A server: deploying.md, serving.md, workers.md, devices.md, containers.md]
   - Reference: [reference.md, commands.md, study-file.md, api.md]
   - Methods: [methods.md, language-models.md, proto-lm.md, mrd.md, training.md, benchmarks.md]
   - architecture.md
