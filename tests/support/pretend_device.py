@@ -11,7 +11,6 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 
 import torch
-from torch.utils._python_dispatch import return_and_correct_aliasing
 from torch.utils.backend_registration import (
     _DummyBackendModule,
     _setup_privateuseone_for_python_backend,
@@ -61,10 +60,7 @@ class PretendTensor(torch.Tensor):
         # In inference mode, `to` arrives whole, with its device in any position.
         if operator.overloadpacket is _aten.to:
             return operator.decompose(*args, **kwargs)
-        result = _run(operator, *args, **kwargs)
-        if torch.Tag.inplace_view in operator.tags:
-            return return_and_correct_aliasing(operator, args, kwargs, result)
-        return result
+        return _run(operator, *args, **kwargs)
 
     # With these two, `Module.to` swaps a parameter in place, which keeps tied weights tied.
     def __tensor_flatten__(self):
@@ -109,10 +105,13 @@ def _run(operator, *args, **kwargs):
         is_on_device, plain_kwargs["device"] = kwargs["device"].type == NAME, "cpu"
 
     def wrap(result):
-        # An in-place operator returns the tensor that it was given.
-        if id(result) in given and operator._schema.is_mutable:
-            return given[id(result)]
-        return PretendTensor(result) if is_on_device else result
+        if id(result) not in given or not operator._schema.is_mutable:
+            return PretendTensor(result) if is_on_device else result
+        # An in-place operator returns the tensor that it was given, whose layout it may change.
+        tensor = given[id(result)]
+        if (tensor.shape, tensor.stride()) != (result.shape, result.stride()):
+            tensor.data = PretendTensor(result)
+        return tensor
 
     return _map_tensors(wrap, operator(*plain_args, **plain_kwargs))
 

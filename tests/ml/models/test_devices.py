@@ -34,8 +34,8 @@ def test_every_model_and_method_gives_the_cpus_results_on_another_device():
     assert [each for each in result["checks"] if each["failure"]] == []
     assert (result["device"], result["passed"], is_success) == (NAME, True, True)
     assert {each["step"] for each in result["checks"]} == {"training", "predictions", *METHODS}
-    # This device rounds as the CPU does, and draws the same random numbers.
-    assert max(each["difference"] or 0 for each in result["checks"]) < 1e-3
+    # This device rounds as the CPU does, so it is held to far less than the tolerance.
+    assert max(c["difference"] for c in result["checks"] if c["step"] == "predictions") < 1e-5
 
 
 def edits_by(masked_model):
