@@ -68,6 +68,18 @@ class Explanation(models.Model):
         return f"{self.content['method']} {self.key[:12]}"
 
 
+class StoredFaithfulness(models.Model):
+    """The faithfulness of one item's uploaded word scores, or of its selected words."""
+
+    key = models.CharField(max_length=64, unique=True)
+    """A digest of the model's hash, the texts, the class, the scores and the seed."""
+    measures = models.JSONField(null=True)
+    """The result of `faithfulness_of_given`, which is None if the model read no word."""
+
+    def __str__(self) -> str:
+        return self.key[:12]
+
+
 class Substitutions(models.Model):
     """A masked language model's edits of a corpus."""
 

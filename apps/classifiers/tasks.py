@@ -13,6 +13,7 @@ from apps.jobs.models import Queue
 from apps.jobs.services import task
 from ml.data.labels import Labels
 from ml.errors import InputError
+from ml.explain.faithfulness import faithfulness_of_given
 from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.llm import LLM
@@ -27,6 +28,7 @@ from .models import (
     Predictions,
     PromptResult,
     StoredEvaluation,
+    StoredFaithfulness,
     StoredModel,
     Substitutions,
 )
@@ -143,6 +145,21 @@ def explain(
         if errors:
             raise errors[0] from None
     lease.finish(partial(store, made))
+
+
+@task("measure_faithfulness", Queue.GPU)
+def measure_faithfulness(
+    lease: Lease, *, classifier_id: int, seed: int, items: list[dict[str, Any]]
+) -> None:
+    stored = StoredFaithfulness.objects.in_bulk([item["key"] for item in items], field_name="key")
+    model, rows = _model(classifier_id), []
+    for item in (item for item in items if item["key"] not in stored):
+        given = tuple(item["texts"]), item["target"], item["scores"]
+        measures = faithfulness_of_given(
+            model, *given, seed, lease.progress, is_selection=item["is_selection"]
+        )
+        rows.append(StoredFaithfulness(key=item["key"], measures=measures))
+    lease.finish(lambda: StoredFaithfulness.objects.bulk_create(rows, ignore_conflicts=True))
 
 
 @task("answer", Queue.GPU)

@@ -20,6 +20,7 @@ from apps.studies.models import ImportedStudy, Study
 from ml.conditions import condition_title
 from ml.errors import quoted
 from ml.results.audits import leaking_conditions
+from ml.results.word_audits import FaithfulnessAudit, faithfulness_audits
 from ml.study.documents import restored_document
 from ml.study.schema import StudyFile
 
@@ -42,7 +43,8 @@ def launch_checklist(study: Study | ImportedStudy) -> list[ChecklistEntry]:
     """Return a study's checklist, which is empty if no person will come to it."""
     if isinstance(study, ImportedStudy) or study.is_simulated or study.state == "closed":
         return []
-    return [_address(), _contact(study), _files(study), _leaks(study), _backup(study)]
+    audited = [_leaks(study), *_faithfulness(study)]
+    return [_address(), _contact(study), _files(study), *audited, _backup(study)]
 
 
 def checklist_text(study: Study) -> str:
@@ -131,7 +133,7 @@ def _stale_files(study: Study, built_at: datetime) -> list[str]:
 
 def _leaks(study: Study) -> ChecklistEntry:
     entry = functools.partial(ChecklistEntry, "Leaks")
-    if not (leaking := _leaking_conditions(study.pk, study.created_at)):
+    if not (leaking := _audits(study.pk, study.created_at)[0]):
         return entry("ready", "The audit flags no condition.")
     remedy = "report it with the results" if study.opened_at else "change the design"
     return entry(
@@ -143,10 +145,36 @@ def _leaks(study: Study) -> ChecklistEntry:
     )
 
 
+def _faithfulness(study: Study) -> list[ChecklistEntry]:
+    """Return the entry for faithfulness, unless no condition but a placebo was measured."""
+    audits = [a for a in _audits(study.pk, study.created_at)[1] if a.verdict != "placebo"]
+    if not audits:
+        return []
+    entry = functools.partial(ChecklistEntry, "Faithfulness")
+    path = reverse("results:audit", args=[study.slug]) + "#faithfulness"
+    link = {"link_text": "See the audit", "path": path}
+
+    def titles(*verdicts: str) -> str:
+        return ", ".join(condition_title(a.condition) for a in audits if a.verdict in verdicts)
+
+    if poor := titles("no_better", "mixed"):
+        remedy = "report it with the results" if study.opened_at else "change the design"
+        text = f"In {poor}, the marked words do not beat random words."
+        return [entry("not ready", f"{text} Unless you mean that, {remedy}.", **link)]
+    if undecided := titles("undecided"):
+        text = f"There are too few items to tell whether {undecided} can beat random words."
+        return [entry("unknown", text, **link)]
+    return [entry("ready", f"In {titles('better')}, the marked words beat random words.")]
+
+
 @functools.lru_cache(maxsize=256)
-def _leaking_conditions(study_id: int, created_at: datetime) -> list[str]:
-    """Run the leak audit once for each build. It reads every card, and cards never change."""
-    return leaking_conditions(study_setup(Study.objects.get(pk=study_id)))
+def _audits(study_id: int, created_at: datetime) -> tuple[list[str], list[FaithfulnessAudit]]:
+    """Return the leaking conditions and the faithfulness audits, once for each build.
+
+    Finding them reads every card, and cards never change.
+    """
+    setup = study_setup(Study.objects.get(pk=study_id))
+    return leaking_conditions(setup), faithfulness_audits(setup)
 
 
 def _backup(study: Study) -> ChecklistEntry:

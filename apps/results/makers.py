@@ -32,7 +32,14 @@ EVERYTHING = "everything.zip"
 TABLES = TypeAdapter(list[ResultTable])
 VARIANCES = TypeAdapter(tuple[StandardDeviations, list[str]])
 
-_OF_THE_DESIGN = {"study.toml", "analysis.R", "audits.csv", "faithfulness.csv", f"{REPLIES}.csv"}
+_OF_THE_DESIGN = {
+    "study.toml",
+    "analysis.R",
+    "audits.csv",
+    "faithfulness.csv",
+    "rationale_agreement.csv",
+    f"{REPLIES}.csv",
+}
 """The files that do not depend on the answers."""
 _WITHOUT_RECORD = {*_OF_THE_DESIGN, "comments.csv", "free_text.csv"}
 

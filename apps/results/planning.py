@@ -1,4 +1,4 @@
-"""A review of power, cost and leakage, for a researcher to read before paying anyone."""
+"""A review of power, cost, leakage and faithfulness, to read before paying anyone."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -9,6 +9,7 @@ from ml.results.audits import Audit, Finding, audits_of, design_findings
 from ml.results.cheapest import DesignSpace
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
+from ml.results.word_audits import agreement_findings, faithfulness_findings
 from ml.stats.power import StandardDeviations, pilot_standard_deviations
 from ml.stats.presets import PRESETS, preset_notes
 
@@ -24,17 +25,21 @@ class DesignReview:
     audits: list[Audit]
     ceiling: Finding
     leakage: list[Finding]
+    faithfulness: list[Finding]
+    agreement: list[Finding]
 
     def findings(self) -> list[Finding]:
         warning = self.forecast.warning
         power = "\n".join(filter(None, [warning, *self.forecast.sentences()]))
-        return [Finding(bool(warning), power), self.ceiling, *self.leakage]
+        of_words = [*self.faithfulness, *self.agreement]
+        return [Finding(bool(warning), power), self.ceiling, *self.leakage, *of_words]
 
 
 def review_design(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> DesignReview:
     audits = audits_of(setup)
     outlook = forecast(dimensions_of(setup), aim, spread)
-    return DesignReview(outlook, audits, *design_findings(setup, audits))
+    of_words = faithfulness_findings(setup), agreement_findings(setup)
+    return DesignReview(outlook, audits, *design_findings(setup, audits), *of_words)
 
 
 def space_of(setup: Setup) -> DesignSpace:

@@ -1,6 +1,7 @@
 """A study's design and items, as plain data."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -18,7 +19,8 @@ from ml.results.record import (
     QuestionnaireRecord,
     Setup,
 )
-from ml.stats.faithfulness import Faithfulness, summarise
+from ml.stats.faithfulness import summarise
+from ml.stats.rationale_agreement import summarise_agreement
 from ml.study.analysis_settings import AnalysisSettings
 from ml.study.documents import shareable_document
 
@@ -30,7 +32,7 @@ def study_setup(study: Study, *, with_items: bool = True) -> Setup:
     hashes |= {"model": study.classifier.model_hash} if study.classifier else {}
     hashes |= {f"{o.condition}_model": o.classifier.model_hash for o in own_models if o.classifier}
     hashes |= {"study": study.frozen_hash} if study.frozen_hash else {}
-    seats = seats_each(study)
+    seats, measures = seats_each(study), _card_measures(study) if with_items else []
     return Setup(
         slug=study.slug,
         title=study.title,
@@ -42,7 +44,9 @@ def study_setup(study: Study, *, with_items: bool = True) -> Setup:
         items=item_records(study, study.items.all()) if with_items else [],
         questionnaires=[r for q in study.questionnaires.all() for r in _questionnaires(study, q)],
         seats_each=seats,
-        faithfulness=study_faithfulness(study) if with_items else [],
+        faithfulness=summarise((name, its["faithfulness"]) for name, its in measures),
+        rationale_agreement=summarise_agreement((n, its.get("agreement")) for n, its in measures),
+        placebos=list(dict.fromkeys(name for name, its in measures if its.get("is_placebo"))),
         cautions=study.cautions,
         versions=dict(sorted(study.provenance.get("versions", {}).items())),
         hashes=hashes,
@@ -59,13 +63,11 @@ def study_setup(study: Study, *, with_items: bool = True) -> Setup:
     )
 
 
-def study_faithfulness(study: Study) -> list[Faithfulness]:
-    cards = Card.objects.filter(
-        item__study=study, item__is_practice=False, explanation__content__shape="words"
-    )
-    return summarise(
-        cards.order_by("pk").values_list("condition", "explanation__content__faithfulness")
-    )
+def _card_measures(study: Study) -> list[tuple[str, dict[str, Any]]]:
+    """Return the condition and the measures of each card that is not for practice."""
+    cards = Card.objects.filter(item__study=study, item__is_practice=False).order_by("pk")
+    rows = cards.values_list("condition", "measures", "explanation__content__faithfulness")
+    return [(name, measures or {"faithfulness": format1}) for name, measures, format1 in rows]
 
 
 def _questionnaires(study: Study, stored: Questionnaire) -> Iterator[QuestionnaireRecord]:

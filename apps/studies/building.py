@@ -1,4 +1,4 @@
-"""From a plan to a study: predict, draw the items, explain, lay out and write.
+"""From a plan to a study: predict, draw the items, explain, measure, lay out and write.
 
 The model, its predictions and its explanations are each stored when their job ends, and found
 again by their inputs, so an interrupted build resumes. The study is written last, and is hidden
@@ -31,11 +31,13 @@ from ml.study.drawing import draw_items
 from ml.study.edits import Edit, by_original
 from ml.study.endpoint_calls import build_calls
 from ml.study.loading import LoadedStudy
+from ml.study.marked_words import explained_items
 from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
 from ml.study.replacing import Replacer
 
 from .language_models import LanguageModelSteps
+from .measuring import conditions_measure
 from .models import Study
 from .services import (
     project_for,
@@ -84,6 +86,7 @@ def _build(steps: LanguageModelSteps, asked: Project | None) -> Study:
         shared = [n for n in plan.conditions if n not in loaded.own_models and n not in reasoned]
         work = _explain(plan, drawn, _with_edits(work, drawn.edits.values()), shared, stage)
         own = _own_models_work(steps, drawn) | reasoned
+        measures = conditions_measure(plan, drawn, work, own, stage)
         with stage("Writing the questionnaires"):
             return study_write(
                 project=project,
@@ -93,6 +96,7 @@ def _build(steps: LanguageModelSteps, asked: Project | None) -> Study:
                 work=work,
                 own=own,
                 transcript=steps.transcript(drawn, edits or (), work),
+                measures=measures,
             )
 
 
@@ -192,7 +196,7 @@ def _explain(
 ) -> ModelWork:
     if work.classifier is None:
         return work
-    items = drawn.shown if plan.protocol.explains_items else drawn.learning
+    items = explained_items(plan, drawn)
     # Every method is asked for before any is waited for, so that no worker idles between them.
     asked = {
         method.name: explanations_ask(

@@ -323,6 +323,11 @@ class Card(models.Model):
     """The card's `blocks` as JSON. `ml.study.cards` keeps them blinded."""
     unhidden = models.JSONField(null=True)
     """The blocks before the classes' names were hidden in them. Only the audit reads these."""
+    measures = models.JSONField(null=True)
+    """The `faithfulness`, `agreement` and `is_placebo` of the card's marked words, if it has any.
+
+    Format 1 stored only a method's faithfulness, in the explanation.
+    """
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "condition"], name="one_card_each")]

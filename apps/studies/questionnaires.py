@@ -12,6 +12,7 @@ from ml.study.plan import Plan
 from ml.study.pointing import word_position
 from ml.study.protocols.base import DrawnItems
 
+from .measuring import CardMeasures
 from .models import Card, Item, Page, Questionnaire, Study
 from .work import ModelWork
 
@@ -43,7 +44,11 @@ def items_write(study: Study, plan: Plan, drawn: DrawnItems, work: ModelWork) ->
 
 
 def cards_write(
-    plan: Plan, items: Mapping[int, Item], cards: Sequence[PlannedCard], work: ModelWork
+    plan: Plan,
+    items: Mapping[int, Item],
+    cards: Sequence[PlannedCard],
+    work: ModelWork,
+    measures: CardMeasures,
 ) -> list[Card]:
     """Write one condition's cards. `work` holds the results of the model that it explains."""
     methods = plan.conditions[cards[0].condition].settings.methods
@@ -62,6 +67,7 @@ def cards_write(
             confidence=card.confidence,
             content=list(map(dump_block, card.blocks)),
             unhidden=card.unhidden and list(map(dump_block, card.unhidden)),
+            measures=measures.get(card.item.row),
         )
         for card in cards
     )

@@ -1,6 +1,7 @@
 """Writing a whole study from its plan, its items and its models' work."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -21,6 +22,7 @@ from ml.study.workload import ShownItem, built_workload
 from ml.versions import versions
 
 from .cautions import study_cautions
+from .measuring import CardMeasures
 from .models import OwnModel, Study, new_code
 from .questionnaires import cards_write, items_write, questionnaires_write
 from .seats import seats_write
@@ -39,10 +41,12 @@ def study_write(
     work: ModelWork,
     own: Mapping[str, ModelWork],
     transcript: PlannedTranscript | None,
+    measures: Mapping[str, CardMeasures] = MappingProxyType({}),
 ) -> Study:
     """Lay out a study and write it whole, in place of an unopened one with its slug.
 
-    `own` has the work of each condition that explains a model of its own.
+    `own` has the work of each condition that explains a model of its own, and `measures` the
+    figures of each that marks words.
     """
     loaded, file, say = plan.study, plan.study.file, study_phrases(plan.study.file)
     shared, own_results = work.results(), {name: each.results() for name, each in own.items()}
@@ -92,7 +96,8 @@ def study_write(
             transcript_write(study, transcript)
         items = items_write(study, plan, drawn, work)
         stored = [
-            cards_write(plan, items, each, own.get(name, work)) for name, each in cards.items()
+            cards_write(plan, items, each, own.get(name, work), measures.get(name, {}))
+            for name, each in cards.items()
         ]
         questionnaires_write(study, questionnaires, (card for each in stored for card in each))
         seats_write(study, plan.seats)

@@ -10,7 +10,6 @@ import json
 import math
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -21,6 +20,7 @@ from ..data.words import split_words
 from ..errors import InputError, quoted
 from ..pages.questions.base import MOMENTS
 from ..stats.looks import DECISIONS
+from ..stats.rationale_agreement import AGREEMENT_MEASURES
 from ..study.fieldwork import RULES
 from ..versions import versions
 from .files import record_files
@@ -218,7 +218,18 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
             for item in setup.items
         ),
         "lacks a measure of faithfulness": any(
-            count != 2 for count in Counter(row.condition for row in setup.faithfulness).values()
+            sorted(row.measure for row in setup.faithfulness if row.condition == name)
+            != ["comprehensiveness", "sufficiency"]
+            for name in conditions
+            if any(row.condition == name for row in setup.faithfulness)
+        ),
+        "has figures of a condition that it lacks": any(
+            row.condition not in conditions
+            for rows in (setup.faithfulness, setup.rationale_agreement)
+            for row in rows
+        ),
+        "has an unknown measure of agreement": any(
+            row.measure not in AGREEMENT_MEASURES for row in setup.rationale_agreement
         ),
         "has looks that are out of order": setup.planned < 1
         or [look.number for look in record.looks] != [*range(1, len(record.looks) + 1)]

@@ -106,7 +106,8 @@ def study_tables(record: Record, analysis: Analysis) -> list[ResultTable]:
     """Return a study's tables, with the notices that must go wherever they do."""
     notices = [Caution("simulatability", text) for text in leak_notice(record.setup)]
     notices += [Caution("", text) for text in (*flag_notice(record), *stated_departures(record))]
-    return tables_of(analysis, record.setup.faithfulness, record.looks, notices)
+    faithfulness, agreement = record.setup.faithfulness, record.setup.rationale_agreement
+    return tables_of(analysis, faithfulness, record.looks, notices, agreement)
 
 
 def write_files(files: Mapping[str, Callable[[], bytes]], folder: Path) -> list[Path]:

@@ -24,6 +24,7 @@ from ..stats.faithfulness import Faithfulness
 from ..stats.looks import Look
 from ..stats.plan import AnalysisPlan
 from ..stats.ratings import QuestionSummary, RatedAnswer
+from ..stats.rationale_agreement import RationaleAgreement
 from ..study.analysis_settings import AnalysisSettings
 from ..study.prompting import Prompting, RowExchange
 from ..study.protocols.base import Protocol
@@ -133,6 +134,9 @@ class Setup:
     planned_each: int | None = None
     """The seats in each questionnaire on opening. Format 1 did not record that."""
     amendments: list[AmendmentRecord] = field(default_factory=list)
+    rationale_agreement: list[RationaleAgreement] = field(default_factory=list)
+    placebos: list[str] = field(default_factory=list)
+    """The conditions whose words are marked at random on purpose."""
 
     @cached_property
     def file(self) -> StudyFile:

@@ -16,6 +16,7 @@ from ..stats.faithfulness import Faithfulness
 from ..stats.preferences import Preference
 from ..stats.primary import EXPLORATORY
 from ..stats.ratings import QuestionSummary, Rating
+from ..stats.rationale_agreement import RationaleAgreement
 from ..stats.reliance import Reliance
 from ..stats.scores import Score
 from ..stats.subgroups import SubgroupDifference, SubgroupMean
@@ -83,6 +84,8 @@ def record_sheets(record: Record, analysis: Callable[[], Analysis]) -> Sheets:
         "checks": lambda: (Check._fields, record.checks),
         "exclusions": lambda: (DecisionRecord._fields, record.decisions),
     }
+    if agreement := setup.rationale_agreement:
+        sheets["rationale_agreement"] = lambda: rows_of(RationaleAgreement, agreement)
     if extras:
         sheets["question_summaries"] = lambda: rows_of(QuestionSummary, analysis().summaries)
     if setup.shared_extras("learning"):

@@ -13,6 +13,7 @@ from ..stats.faithfulness import Faithfulness
 from ..stats.intervals import Estimate
 from ..stats.looks import Look
 from ..stats.primary import PRIMARY
+from ..stats.rationale_agreement import RationaleAgreement
 from ..stats.scores import Score
 from .differences import change_table, comparison_table, verdict_value
 from .groups import effect_tables, subgroup_tables, unflagged_tables
@@ -48,6 +49,7 @@ def tables_of(
     faithfulness: Sequence[Faithfulness] = (),
     looks: Sequence[Look] = (),
     notices: Sequence[Caution] = (),
+    agreement: Sequence[RationaleAgreement] = (),
 ) -> list[ResultTable]:
     """Return every table. `notices` go under the scores: with no question, under all of them."""
     analysis = in_order_of_scores(replace(analysis, cautions=[*analysis.cautions, *notices]))
@@ -66,6 +68,8 @@ def tables_of(
     tables += [*look_table(looks), *summary_tables(analysis.summaries)]
     if faithfulness:
         tables.append(_faithfulness(analysis.scores, faithfulness))
+    if agreement:
+        tables.append(rationale_agreement_table(agreement))
     if analysis.excluded:
         tables.append(_excluded(analysis.excluded))
     return [replace(table, is_simulated=analysis.simulated) for table in tables]
@@ -274,14 +278,22 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
         for condition, its in by_condition.items()
         if its
     ]
-    chance = [estimated(row.random, None, None, "z.3f") for row in faithfulness[-2:]]
+    # Spans, and conditions with a model of their own, each have their own chance level.
+    sharing: dict[tuple[Value, ...], list[str]] = {}
+    for condition, its in by_condition.items():
+        if chance := tuple(estimated(row.random, None, None, "z.3f") for row in its):
+            sharing.setdefault(chance, []).append(condition_title(condition))
+    rows += [
+        [Value("Chance" + f" for {', '.join(names)}" * (len(sharing) > 1)), Value(NO_VALUE), *its]
+        for its, names in sharing.items()
+    ]
     return ResultTable(
         "faithfulness",
         "",
         "People's scores beside faithfulness",
         ["Condition", "Replication", "Comprehensiveness", "Sufficiency"],
         "llll",
-        [*rows, [Value("Chance"), Value(NO_VALUE), *chance]],
+        rows,
         [
             "Replication is people's, in the simulatability questionnaire. The other two are how "
             "far the probability of the model's decision falls, as a mean over items with its 95% "
@@ -289,6 +301,28 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
             "keeps only them, so lower is better. Chance takes words at random."
         ],
     )
+
+
+def rationale_agreement_table(agreement: Sequence[RationaleAgreement]) -> ResultTable:
+    titles = {"average_precision": "Average precision", "f1": "F1"}
+    rows = [
+        [
+            Value(condition_title(row.condition)),
+            Value(titles[row.measure]),
+            estimated(row.score, row.score_low, row.score_high, "z.3f"),
+            Value(number(row.chance, ".3f")),
+            counted(row.items),
+        ]
+        for row in agreement
+    ]
+    note = (
+        "Each figure compares the marked words with the item's rationale, as a mean over items "
+        "with its 95% interval. Chance takes words at random. Items that the model gets wrong are "
+        "left out, as are rationales of no word or of every word. Agreeing with people does not "
+        "make an explanation faithful to the model."
+    )
+    header = ["Condition", "Measure", "Agreement", "Chance", "Items"]
+    return ResultTable("rationales", "", "Agreement with rationales", header, "lllrr", rows, [note])
 
 
 def _excluded(excluded: Iterable[Exclusion]) -> ResultTable:

@@ -3,9 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.special import stdtrit
+
+FaithfulnessVerdict = Literal["better", "no_better", "mixed", "undecided", "placebo"]
+
+NEGLIGIBLE_GAIN = 0.05
+"""The gain over random words, in probability, that must be ruled out to say that there is none."""
+_FEWEST_TO_RULE_OUT = 10
+"""A confident model often ignores what is deleted, so fewer items can show a deceptive spread."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +43,31 @@ def summarise(explained: Iterable[tuple[str, Mapping[str, float] | None]]) -> li
     for condition, items in measured.items():
         for measure in ("comprehensiveness", "sufficiency"):
             own, random = (np.array([i[k] for i in items]) for k in (measure, f"random_{measure}"))
-            figures = (*_mean(own), float(random.mean()), *_mean(own - random))
-            rows.append(Faithfulness(condition, measure, len(items), *figures))
+            figures = (*mean_with_interval(own), float(random.mean()))
+            difference = mean_with_interval(own - random)
+            rows.append(Faithfulness(condition, measure, len(items), *figures, *difference))
     return rows
 
 
-def _mean(values: np.ndarray) -> tuple[float, float | None, float | None]:
+def faithfulness_verdict(
+    comprehensiveness: Faithfulness, sufficiency: Faithfulness
+) -> FaithfulnessVerdict:
+    """Compare a method with random words, by the intervals of its two paired differences."""
+    gains = []
+    for row, sign in ((comprehensiveness, 1), (sufficiency, -1)):
+        if row.difference_low is None or row.difference_high is None:
+            return "undecided"
+        gains.append(sorted([sign * row.difference_low, sign * row.difference_high]))
+    is_worse = any(high < 0 for _, high in gains)
+    if any(low > 0 for low, _ in gains):
+        return "mixed" if is_worse else "better"
+    has_evidence = is_worse or comprehensiveness.items >= _FEWEST_TO_RULE_OUT
+    is_ruled_out = has_evidence and all(high < NEGLIGIBLE_GAIN for _, high in gains)
+    return "no_better" if is_ruled_out else "undecided"
+
+
+def mean_with_interval(values: np.ndarray) -> tuple[float, float | None, float | None]:
+    """Return the mean and its 95% t interval, which a single value lacks."""
     mean, count = float(values.mean()), len(values)
     if count < 2:
         return mean, None, None

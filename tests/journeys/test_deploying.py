@@ -106,6 +106,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
             for name in [
                 *("accounts.invitation", "annotate.decision", "jobs.order"),
                 *("classifiers.storedevaluation", "classifiers.substitutions"),
+                "classifiers.storedfaithfulness",
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
                 *("recruiting.linkbatch", "recruiting.spending"),

@@ -40,6 +40,7 @@ from ml.results.language_models import reply_rows
 from ml.results.sheets import LEARNING_COLUMNS, look_rows
 from ml.settings import Settings
 from ml.stats.effects import FactorEffect
+from ml.stats.rationale_agreement import RationaleAgreement
 from ml.stats.subgroups import SubgroupDifference, SubgroupMean
 from ml.study.conditions import nameable_blocks
 from ml.study.extras import DEMOGRAPHICS, READY_MADE
@@ -196,6 +197,7 @@ def _exports(release):
     yield "links.csv", list(LINK_COLUMNS)
     yield "payments.csv", list(PAYMENT_COLUMNS)
     for name, kind in [
+        ("rationale_agreement.csv", RationaleAgreement),
         ("effects.csv", FactorEffect),
         ("subgroups.csv", SubgroupMean),
         ("subgroup_comparisons.csv", SubgroupDifference),

@@ -17,6 +17,7 @@ from apps.studies.models import Study
 from ml.errors import InputError, errors_about
 from ml.results.combining import combined_files
 from ml.results.files import write_files
+from ml.results.word_audits import faithfulness_audits
 
 from .. import base
 from ..base import CommandResult
@@ -27,7 +28,7 @@ ACTIONS = ("audit", "export", "bundle", "import", "combine")
 
 def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None:
     add_aim_options(
-        add("audit", "show its power and cost, and check it for a ceiling and for leakage")
+        add("audit", "show its power and cost, and check its ceiling, leakage and faithfulness")
     )
     exporting = add("export", "write the answers, the tables and the figures")
     add("bundle", "write one file for reviewers").add_argument(
@@ -64,11 +65,18 @@ def run_action(command: base.ConsoleCommand, action: str, options: dict[str, Any
 
 
 def audit(slug: str, options: dict[str, Any]) -> CommandResult:
-    review = review_design(setup_of(source_get(slug)), aim_from_options(options))
+    setup = setup_of(source_get(slug))
+    review = review_design(setup, aim_from_options(options))
     findings = review.findings()
     message = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
     warnings = [each.words for each in findings if each.is_warning]
-    return message, {"slug": slug, "audits": list(map(asdict, review.audits)), "warnings": warnings}
+    return message, {
+        "slug": slug,
+        "audits": list(map(asdict, review.audits)),
+        "warnings": warnings,
+        "faithfulness": list(map(asdict, faithfulness_audits(setup))),
+        "rationale_agreement": list(map(asdict, setup.rationale_agreement)),
+    }
 
 
 def _import(path: Path, slug: str | None, project: Project) -> CommandResult:

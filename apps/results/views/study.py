@@ -50,7 +50,8 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
     setup, analysis, names = overview.design, overview.analysis, overview.files
     is_unflagged = request.GET.get("flagged") == "without" and analysis.unflagged is not None
     analysis = (is_unflagged and analysis.unflagged) or analysis
-    tables = tables_of(analysis, setup.faithfulness, () if is_unflagged else overview.looks)
+    looks = () if is_unflagged else overview.looks
+    tables = tables_of(analysis, setup.faithfulness, looks, agreement=setup.rationale_agreement)
     for place, table in enumerate(tables):
         if table.kind == "excluded":
             context["excluded"] = page_of(request, table.rows)

@@ -199,7 +199,7 @@ def test_every_condition_works_in_every_protocol(
     scores = exported("scores.csv")
     assert [row["answers"] for row in scores] == ["2"] * 8
     assert {row["accuracy"] == "" for row in scores} == {protocol == "counterfactual"}
-    assert {row["condition"] for row in exported("faithfulness.csv")} == {"lime", "ig", "gb"}
+    assert {r["condition"] for r in exported("faithfulness.csv")} == {"lime", "ig", "gb", "mrd"}
     assert any("look the same" in caution for caution in study.cautions) == (protocol != "within")
     for path in ["audit/", "items/", "bundle.zip"]:
         assert researcher.get(f"/studies/tiny/{path}").status_code == 200

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ml.api import explain_all, load_model
 from ml.data.words import delete_words, split_words
-from ml.explain.faithfulness import faithfulness_of
+from ml.explain.faithfulness import faithfulness_of, faithfulness_of_given
 from ml.stats.faithfulness import summarise
 from tests.support import tiny
 
@@ -16,6 +16,9 @@ class Counting:
     def predict(self, inputs, progress=None):
         hot = np.array([0.1 + 0.3 * " ".join(texts).count("fire") for texts in inputs])
         return np.column_stack([1 - hot, hot])
+
+    def words_read(self, texts):
+        return np.arange(len(split_words(texts))) < 4
 
 
 def measure(text, scores, seed=0):
@@ -40,6 +43,25 @@ def test_random_words_are_the_same_for_every_ranking_and_hit_by_chance():
 def test_unread_words_never_come_into_view():
     assert set(measure("a b fire", [2, 1, None]).values()) == {0}
     assert measure("", []) is None
+
+
+def test_given_scores_are_measured_on_the_words_that_the_model_reads():
+    text = "fire a b c fire"
+    given = faithfulness_of_given(
+        Counting(), (text,), 1, [None, -1, 2, 3, 9], 0, is_selection=False
+    )
+    assert given == measure(text, [-2, -1, 2, 3, None])
+
+
+def test_a_selection_is_deleted_whole_and_compared_with_as_many_random_words():
+    measured = faithfulness_of_given(
+        Counting(), ("fire fire fire a",), 1, [1, 1, 1, 0], 0, is_selection=True
+    )
+    assert (measured["comprehensiveness"], measured["sufficiency"]) == pytest.approx((0.9, 0))
+    assert 0.6 <= measured["random_comprehensiveness"] < 0.9
+    assert measured["random_comprehensiveness"] + measured["random_sufficiency"] == pytest.approx(
+        0.9
+    )
 
 
 def test_lime_is_more_faithful_than_chance_on_planted_words(backbone):
