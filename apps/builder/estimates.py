@@ -1,18 +1,36 @@
-"""What a build or a model's report will ask of the endpoint, to be shown before it starts."""
+"""A build's time, and what it or a model's report will ask of the endpoint, before it starts."""
 
 from pathlib import Path
 
 from apps.classifiers.ledger import estimate_describe
+from apps.studies.build_time import build_estimate
 from apps.studies.models import Draft
 from ml.errors import InputError
+from ml.study.build_time import BuildEstimate
 from ml.study.documents import parse_document
 from ml.study.endpoint_calls import CallEstimate, build_calls, evaluation_calls
 from ml.study.loading import load_text
 from ml.study.plan import make_plan
 
+from .documents import validate_study_text
 from .drafts import draft_build
 from .models import ProjectModel
 from .resolver import UploadResolver
+
+_MOST_ROWS_TO_READ = 200_000
+"""The most rows that a request reads for an estimate of time, which takes a few seconds."""
+
+
+def time_estimate(text: str, project_id: int) -> BuildEstimate:
+    """Estimate the time of building this study file, or raise InputError to say why not."""
+    file, resolver = validate_study_text(text, project_id), UploadResolver(project_id)
+    uploads = filter(None, map(resolver.upload, set(file.file_names())))
+    if sum((upload.summary or {}).get("rows", 0) for upload in uploads) > _MOST_ROWS_TO_READ:
+        raise InputError(
+            f"Its files have over {_MOST_ROWS_TO_READ:,} rows, which is too many to read now. Each "
+            "step shows its time left once it has begun."
+        )
+    return build_estimate(make_plan(load_text(text, Path("study.toml"), resolver, [])))
 
 
 def uses_endpoint(text: str) -> bool:

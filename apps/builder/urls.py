@@ -19,6 +19,7 @@ _STUDY_PATTERNS = [
     path("edit/source/", studies.source, name="source"),
     path("edit/study.toml", studies.study_file, name="study_file"),
     path("build/", studies.build, name="build"),
+    path("build/time/", studies.build_time, name="build_time"),
     path("follow-ups/", follow_ups.follow_ups, name="follow_ups"),
     path("copy/", studies.copy, name="copy"),
 ]

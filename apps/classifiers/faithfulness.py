@@ -10,7 +10,7 @@ from ml.study.marked_words import MarkedWords
 
 from .models import StoredFaithfulness, StoredModel
 
-_ITEMS_PER_JOB = 16
+FAITHFULNESS_ITEMS_PER_JOB = 16
 
 
 def faithfulness_key(classifier: StoredModel, marked: MarkedWords, target: int, seed: int) -> str:
@@ -42,7 +42,10 @@ def faithfulness_obtain(
     keys = [item["key"] for item in items]
     stored = StoredFaithfulness.objects.in_bulk(keys, field_name="key")
     # Jobs are cut from all the items, so that a resumed build asks for the same jobs as before.
-    parts = (items[at : at + _ITEMS_PER_JOB] for at in range(0, len(items), _ITEMS_PER_JOB))
+    parts = (
+        items[at : at + FAITHFULNESS_ITEMS_PER_JOB]
+        for at in range(0, len(items), FAITHFULNESS_ITEMS_PER_JOB)
+    )
     job = {"title": title, "owner": owner, "classifier_id": classifier.pk, "seed": seed}
     jobs = [
         job_enqueue("measure_faithfulness", items=part, **job)

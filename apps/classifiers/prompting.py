@@ -17,7 +17,7 @@ from ml.progress import Progress
 
 from .models import Explanation, PromptResult, StoredModel
 
-_ANSWERS_PER_JOB = 128
+ANSWERS_PER_JOB = 128
 _FOLLOW_UPS_PER_JOB = 16
 _ANSWER, _FOLLOW_UPS = TypeAdapter(PromptedAnswer), TypeAdapter(FollowUps)
 
@@ -50,14 +50,25 @@ def answers_obtain(
     progress: Progress,
     failures: Failures,
 ) -> list[PromptedAnswer]:
-    keyed = [
-        (digest("answer", classifier.model_hash, texts, is_reversed), texts) for texts in inputs
-    ]
+    keyed = [(_answer_key(classifier, texts, is_reversed), texts) for texts in inputs]
     title = "Asking with the choices reversed" if is_reversed else "Asking the model"
     job = {"kind": "answer", "classifier_id": classifier.pk, "is_reversed": is_reversed}
-    results = _obtain(keyed, _ANSWERS_PER_JOB, job | {"title": title}, owner, progress)
+    results = _obtain(keyed, ANSWERS_PER_JOB, job | {"title": title}, owner, progress)
     failures.note_results(keyed, results)
     return list(map(_ANSWER.validate_python, results))
+
+
+def answers_find(classifier: StoredModel, inputs: Sequence[Texts]) -> list[PromptedAnswer] | None:
+    """Return the stored answers, or None unless every input has one."""
+    keys = [_answer_key(classifier, texts, False) for texts in inputs]
+    stored = PromptResult.objects.in_bulk(keys, field_name="key")
+    if any(key not in stored for key in keys):
+        return None
+    return [_ANSWER.validate_python(stored[key].content) for key in keys]
+
+
+def _answer_key(classifier: StoredModel, texts: Texts, is_reversed: bool) -> str:
+    return digest("answer", classifier.model_hash, texts, is_reversed)
 
 
 def follow_ups_obtain(

@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.core.cache import cache
+
 from apps.corpora.models import Corpus
-from apps.corpora.services import corpus_examples, corpus_store
+from apps.corpora.services import corpus_digest, corpus_examples, corpus_store
 from apps.jobs.models import Job
 from apps.jobs.services import job_enqueue
 from apps.jobs.waiting import jobs_wait
 from ml.data.examples import Example
 from ml.data.labels import Labels
+from ml.data.words import Texts
 from ml.explain.base import Method
 from ml.hashing import digest
 from ml.models import base
@@ -28,6 +31,7 @@ from .models import Explanation, Predictions, StoredEvaluation, StoredModel, Sub
 from .storage import model_json
 
 _ANY_LABELS = Labels(("0", "1"), ("0", "1"))
+_IDENTITY_CACHE_SECONDS = 120
 
 
 def classifier_obtain(
@@ -44,6 +48,36 @@ def classifier_obtain(
         return _saved(kind, labels, corpus, seed, owner, progress)
     # Researchers try many prompts, so those share one copy of the weights.
     bare = _saved(kind.bare, _ANY_LABELS, None, 0, owner, progress)
+    key, fields = _prompted(bare, kind, labels, train, seed)
+    return StoredModel.objects.get_or_create(key=key, defaults=fields)[0]
+
+
+def classifier_find(
+    *, kind: ModelKind, labels: Labels, train: Sequence[Example], seed: int
+) -> StoredModel | None:
+    """Return the model that `classifier_obtain` would find stored, for the sake of an estimate."""
+
+    def find(of: ModelKind, its_labels: Labels) -> StoredModel | None:
+        # A folder's identity is a hash of its weights, and a page asks again after each change.
+        identity = cache.get_or_set(digest(of.model_dump()), of.identity, _IDENTITY_CACHE_SECONDS)
+        corpus = corpus_digest(train, labels) if of.trains else None
+        return StoredModel.objects.filter(key=_key(identity, its_labels, corpus, seed)).first()
+
+    if not isinstance(kind, LLM):
+        return find(kind, labels)
+    if (bare := find(kind.bare, _ANY_LABELS)) is None:
+        return None
+    return StoredModel.objects.filter(key=_prompted(bare, kind, labels, train, seed)[0]).first()
+
+
+def _key(identity: object, labels: Labels, corpus: str | None, seed: int) -> str:
+    return digest(identity, labels.pairs(), (corpus, seed) if corpus else None)
+
+
+def _prompted(
+    bare: StoredModel, kind: LLM, labels: Labels, train: Sequence[Example], seed: int
+) -> tuple[str, dict[str, Any]]:
+    """Return the key and the fields of a language model with its prompt."""
     examples = kind.worked_examples(train, seed)
     fields = {
         "settings": kind.model_dump(),
@@ -52,14 +86,13 @@ def classifier_obtain(
         "model_hash": kind.prompted_hash(bare.model_hash, labels, examples),
         "prompt": {"labels": labels.pairs(), "examples": examples},
     }
-    key = digest("prompted", bare.key, fields)
-    return StoredModel.objects.get_or_create(key=key, defaults=fields)[0]
+    return digest("prompted", bare.key, fields), fields
 
 
 def _saved(
     kind: ModelKind, labels: Labels, train: Corpus | None, seed: int, owner: str, progress: Progress
 ) -> StoredModel:
-    key = digest(kind.identity(), labels.pairs(), (train.digest, seed) if train else None)
+    key = _key(kind.identity(), labels, train.digest if train else None, seed)
     if not StoredModel.objects.filter(key=key).exists():
         job = job_enqueue(
             "train",
@@ -170,6 +203,10 @@ class PendingExplanations:
         return {row: found[key] for row, key in self.keys.items()}
 
 
+def explanation_key(classifier: StoredModel, method: Method, texts: Texts, target: int) -> str:
+    return digest(classifier.model_hash, method.name, method.significant_values(), texts, target)
+
+
 def explanations_ask(
     *,
     classifier: StoredModel,
@@ -183,8 +220,7 @@ def explanations_ask(
     `outputs` gives the class to explain, by row.
     """
     title, settings = f"Explaining with {method.name}", method.model_dump()
-    work = (classifier.model_hash, method.name, method.significant_values())
-    keys = {item.row: digest(*work, item.texts, outputs[item.row]) for item in items}
+    keys = {i.row: explanation_key(classifier, method, i.texts, outputs[i.row]) for i in items}
     stored = Explanation.objects.only("key").in_bulk(keys.values(), field_name="key")
     # Jobs are cut from all the items, so that a resumed build asks for the same jobs as before.
     size = method.items_per_job

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -32,6 +33,7 @@ from .models import (
     StoredModel,
     Substitutions,
 )
+from .speeds import speed_record
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -63,7 +65,10 @@ def train(
 @task("predict", Queue.GPU)
 def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
     inputs = [example.texts for example in corpus_examples(corpus_id)]
-    probabilities = _model(classifier_id).predict(inputs, lease.progress)
+    model = _model(classifier_id)
+    started = time.perf_counter()
+    probabilities = model.predict(inputs, lease.progress)
+    seconds = time.perf_counter() - started
     results = {
         "outputs": probabilities.argmax(1).tolist(),
         "confidences": probabilities.max(1).tolist(),
@@ -73,6 +78,7 @@ def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
             classifier_id=classifier_id, corpus_id=corpus_id, defaults=results
         )
     )
+    speed_record(classifier_id=classifier_id, inputs=inputs, seconds=seconds)
 
 
 @task("substitute", Queue.GPU)

@@ -10,10 +10,10 @@ from ml.study.endpoint_calls import CallEstimate
 from .base import CommandResult, ConsoleCommand
 
 
-def add_estimate_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--estimate", action="store_true", help="only count the calls to the endpoint"
-    )
+def add_estimate_option(
+    parser: ArgumentParser, help: str = "only count the calls to the endpoint"
+) -> None:
+    parser.add_argument("--estimate", action="store_true", help=help)
 
 
 def announce(command: ConsoleCommand, estimate: CallEstimate | None) -> None:

@@ -9,10 +9,14 @@ from ml.hashing import digest
 from .models import Corpus, CorpusRow
 
 
+def corpus_digest(examples: Sequence[Example], labels: Labels) -> str:
+    return digest(labels.pairs(), [(e.row, e.texts, e.label) for e in examples])
+
+
 def corpus_store(*, examples: Sequence[Example], labels: Labels) -> Corpus:
     """Store examples, or find or finish the corpus that holds exactly these."""
     corpus, _ = Corpus.objects.get_or_create(
-        digest=digest(labels.pairs(), [(e.row, e.texts, e.label) for e in examples]),
+        digest=corpus_digest(examples, labels),
         defaults={"labels": labels.pairs()},
     )
     if corpus.examples.count() < len(examples):

@@ -14,6 +14,8 @@ class InstallationState(models.Model):
     """The moment that the latest successful backup holds."""
     probed_at = models.DateTimeField(null=True)
     """When the health check last tried a write."""
+    model_speed = models.JSONField(null=True)
+    """The `device` and the `flops_per_second` of the latest predictions that were worth timing."""
 
     def __str__(self) -> str:
         return "the installation's state"

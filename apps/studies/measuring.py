@@ -6,7 +6,7 @@ from typing import Any
 from apps.classifiers.faithfulness import faithfulness_obtain
 from ml.explain.plugins import Plugin
 from ml.progress import Stage
-from ml.study.marked_words import explained_items, marked_words
+from ml.study.marked_words import marked_words, measured_items
 from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
 
@@ -30,9 +30,8 @@ def conditions_measure(
 def _measure(
     plan: Plan, drawn: DrawnItems, condition: str, work: ModelWork, stage: Stage
 ) -> CardMeasures:
-    practice, file = {item.row for item in drawn.practice}, plan.study.file
-    items = [item for item in explained_items(plan, drawn) if item.row not in practice]
-    marked = marked_words(plan, items, condition, work.results())
+    file = plan.study.file
+    marked = marked_words(plan, measured_items(plan, drawn), condition, work.results())
     # A method's word scores were measured in the job that made them.
     faithfulness = {
         row: work.explanations[each.method][row].content.get("faithfulness")

@@ -42,6 +42,12 @@ def explained_items(plan: Plan, drawn: DrawnItems) -> Sequence[StudyItem]:
     return drawn.shown if plan.protocol.explains_items else drawn.learning
 
 
+def measured_items(plan: Plan, drawn: DrawnItems) -> list[StudyItem]:
+    """Return the explained items that are not for practice."""
+    practice = {item.row for item in drawn.practice}
+    return [item for item in explained_items(plan, drawn) if item.row not in practice]
+
+
 def marked_words(
     plan: Plan, items: Sequence[StudyItem], condition: str, model: ModelResults
 ) -> dict[int, MarkedWords]:

@@ -114,6 +114,24 @@ def build(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_POST
+def build_time(request: HttpRequest, slug: str) -> HttpResponse:
+    """Estimate the build of what the sending page has: the form's design, its text or the draft."""
+    draft = draft_or_404(request, slug, Role.EDITOR)
+    text = request.POST.get("text", draft.text)
+    try:
+        if "protocol" in request.POST:
+            resolver = UploadResolver(draft.project_id)
+            form = DesignForm(parse_document(draft.text), resolver, data=request.POST)
+            if not form.is_valid():
+                raise InputError("The form has a mistake to correct first.")
+            text = document_text(form.document())
+        context: dict[str, Any] = {"estimate": estimates.time_estimate(text, draft.project_id)}
+    except InputError as error:
+        context = {"obstacle": error}
+    return render(request, "builder/_build_time.html", context)
+
+
+@require_POST
 def copy(request: HttpRequest, slug: str) -> HttpResponse:
     study = any_study_or_404(request, slug)
     try:

@@ -14,13 +14,15 @@ from apps.classifiers.storage import check_storage
 from apps.jobs.services import orders_withdraw
 from apps.jobs.waiting import JobCancelled, JobFailed
 from apps.server.database import prepare_database
+from apps.studies.build_time import build_estimate
 from apps.studies.building import study_build
 from apps.studies.models import Study
-from ml.errors import InputError, first_line
+from ml.errors import InputError, errors_about, first_line
 from ml.progress import Progress
+from ml.study.build_time import BuildEstimate
 from ml.study.endpoint_calls import build_calls
 from ml.study.loading import load_study
-from ml.study.plan import make_plan
+from ml.study.plan import Plan, make_plan
 
 from ..base import CommandResult, ConsoleCommand
 from ..endpoint import announce, estimate_result
@@ -30,7 +32,24 @@ from ..stages import stage
 def estimate(path: Path) -> CommandResult:
     plan = make_plan(load_study(path, settings.LIBRARY))
     prepare_database()
-    return estimate_result(build_calls(plan))
+    with errors_about(path):
+        time = BuildEstimate() if _is_built(plan) else build_estimate(plan, is_command=True)
+    calls, data = estimate_result(build_calls(plan))
+    return f"{time.text()}\n{calls}", data | time.values()
+
+
+def _is_built(plan: Plan) -> bool:
+    built = Study.objects.filter(slug=plan.study.file.slug).first()
+    return bool(built and built.is_built_to(plan))
+
+
+def _announce_time(command: ConsoleCommand, plan: Plan) -> None:
+    """Log the build's time, unless the build will end at once or its model will not load."""
+    is_open = Study.objects.filter(slug=plan.study.file.slug).exclude(opened_at=None).exists()
+    with errors_about(plan.study.path):
+        time = BuildEstimate() if is_open else build_estimate(plan, is_command=True)
+    if time.steps and not time.unsized and not _is_built(plan):
+        command.log(time.text())
 
 
 def build(command: ConsoleCommand, path: Path, project: str | None = None) -> Study:
@@ -44,10 +63,9 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
 
         check_reachable()
         command.log("REDIS_URL is set, so the work goes to `secondguess worker`.")
-    if calls := build_calls(plan):
-        built = Study.objects.filter(slug=plan.study.file.slug).first()
-        if not (built and built.is_built_to(plan)):
-            announce(command, calls)
+    if (calls := build_calls(plan)) and not _is_built(plan):
+        announce(command, calls)
+    _announce_time(command, plan)
     notes = list(plan.study.notes)
 
     @contextmanager

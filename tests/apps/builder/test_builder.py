@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tomllib
 
 import pytest
@@ -473,3 +474,20 @@ def test_a_language_model_at_the_endpoint_waits_for_consent_to_each_cost(
         do_jobs()
         assert states()[struck] == state
     assert states() == before
+
+
+def test_the_time_of_a_build_follows_the_unsaved_form(researcher, texts, design, library):
+    edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
+    address = edit.replace("/edit/", "/build/time/")
+    assert address in researcher.get(edit).text
+    form = DESIGN | {"protocol": "forward", "conditions": ["ne", "ig"], "items": 4}
+    panel = researcher.post(address, form).text
+    assert re.findall("<dt>(.*?)</dt>", panel) == [
+        "Loading the model",
+        "Predicting 8 rows",
+        "Explaining with ig",
+    ]
+    assert "a mistake to correct" in researcher.post(address, form | {"items": "x"}).text
+    assert "time is not known" in researcher.post(address, {"text": "slug ="}).text
+    assert "The build should take about" in researcher.post(address).text
+    assert not Job.objects.filter(kind="build").exists()

@@ -33,7 +33,7 @@ class Command(base.ConsoleCommand):
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
-        add_estimate_option(building)
+        add_estimate_option(building, "only check the file, and estimate the time and the calls")
         base.add_project_option(building)
         add_aim_options(building)
         base.add_json_option(building)
