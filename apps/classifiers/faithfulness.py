@@ -6,14 +6,14 @@ from apps.jobs.services import job_enqueue
 from apps.jobs.waiting import jobs_wait
 from ml.hashing import digest
 from ml.progress import Progress
-from ml.study.marked_words import MarkedWords
+from ml.study.marked_words import ItemScores
 
 from .models import StoredFaithfulness, StoredModel
 
 FAITHFULNESS_ITEMS_PER_JOB = 16
 
 
-def faithfulness_key(classifier: StoredModel, marked: MarkedWords, target: int, seed: int) -> str:
+def faithfulness_key(classifier: StoredModel, marked: ItemScores, target: int, seed: int) -> str:
     texts = marked.item.example().texts
     return digest(classifier.model_hash, texts, target, marked.scores, marked.is_selection, seed)
 
@@ -21,7 +21,7 @@ def faithfulness_key(classifier: StoredModel, marked: MarkedWords, target: int, 
 def faithfulness_obtain(
     *,
     classifier: StoredModel,
-    marked: Sequence[MarkedWords],
+    marked: Sequence[ItemScores],
     outputs: Mapping[int, int],
     seed: int,
     title: str,

@@ -9,7 +9,12 @@ from ml.results.audits import Audit, Finding, audits_of, design_findings
 from ml.results.cheapest import DesignSpace
 from ml.results.forecast import Aim, Dimensions, Forecast, forecast
 from ml.results.record import Setup
-from ml.results.word_audits import agreement_findings, faithfulness_findings
+from ml.results.word_audits import (
+    FaithfulnessAudit,
+    agreement_findings,
+    faithfulness_audits,
+    faithfulness_findings,
+)
 from ml.stats.power import StandardDeviations, pilot_standard_deviations
 from ml.stats.presets import PRESETS, preset_notes
 
@@ -25,20 +30,22 @@ class DesignReview:
     audits: list[Audit]
     ceiling: Finding
     leakage: list[Finding]
+    faithfulness_audits: list[FaithfulnessAudit]
     faithfulness: list[Finding]
     agreement: list[Finding]
 
     def findings(self) -> list[Finding]:
         warning = self.forecast.warning
         power = "\n".join(filter(None, [warning, *self.forecast.sentences()]))
-        of_words = [*self.faithfulness, *self.agreement]
+        figures = "\n".join(audit.sentence() for audit in self.faithfulness_audits)
+        of_words = [*self.faithfulness, *[Finding(False, figures)] * bool(figures), *self.agreement]
         return [Finding(bool(warning), power), self.ceiling, *self.leakage, *of_words]
 
 
 def review_design(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> DesignReview:
     audits = audits_of(setup)
     outlook = forecast(dimensions_of(setup), aim, spread)
-    of_words = faithfulness_findings(setup), agreement_findings(setup)
+    of_words = faithfulness_audits(setup), faithfulness_findings(setup), agreement_findings(setup)
     return DesignReview(outlook, audits, *design_findings(setup, audits), *of_words)
 
 

@@ -36,7 +36,7 @@ def _measure(
     faithfulness = {
         row: work.explanations[each.method][row].content.get("faithfulness")
         for row, each in marked.items()
-        if each.method and not each.is_selection
+        if each.method in work.explanations and not each.is_selection
     }
     unmeasured = [each for row, each in marked.items() if row not in faithfulness]
     # Calls to an endpoint are paid for, and nobody asked for these.

@@ -24,14 +24,14 @@ _VERDICTS: dict[FaithfulnessVerdict, str] = {
     "undecided": "Too few items to tell",
     "placebo": "A placebo",
 }
-_WARNINGS: dict[FaithfulnessVerdict, str] = {
-    "no_better": "{name} is no more faithful than random words. {figures} A poor score for it "
-    "would say little of explanations that do reflect the model. Check its settings or its file, "
-    "or report it as a control.",
-    "mixed": "{name} is more faithful than random words by one measure, and less by the other. "
-    "{figures}",
-    "undecided": "There are too few items to tell whether {name} is more faithful than random "
-    "words. {figures} More items would settle it.",
+_SENTENCES: dict[FaithfulnessVerdict, str] = {
+    "no_better": "{names} {verb} no more faithful than random words. If people gain nothing there, "
+    "that says little of explanations that do reflect the model. Check the method's settings or "
+    "the file, or report the condition as a control.",
+    "mixed": "{names} {verb} more faithful than random words by one measure, and less by the other.",
+    "undecided": "There are too few items to tell whether {names} {verb} more faithful than "
+    "random words.",
+    "better": "{names} {verb} more faithful than random words.",
 }
 _MEASURE_NAMES = {"average_precision": "mean average precision", "f1": "mean F1"}
 
@@ -45,9 +45,17 @@ class FaithfulnessAudit:
     comprehensiveness: Faithfulness
     sufficiency: Faithfulness
 
-    @property
-    def is_warning(self) -> bool:
-        return self.verdict in _WARNINGS
+    def sentence(self) -> str:
+        """Return the figures behind the verdict."""
+        deleted, kept = (
+            _with_interval(row.difference, row.difference_low, row.difference_high, "+z.3f")
+            for row in (self.comprehensiveness, self.sufficiency)
+        )
+        return (
+            f"{condition_title(self.condition)} less random words, on "
+            f"{count_of(self.comprehensiveness.items, 'item')}: comprehensiveness {deleted}, where "
+            f"higher is better, and sufficiency {kept}, where lower is."
+        )
 
 
 def faithfulness_audits(setup: Setup) -> list[FaithfulnessAudit]:
@@ -63,13 +71,12 @@ def faithfulness_audits(setup: Setup) -> list[FaithfulnessAudit]:
 
 
 def faithfulness_findings(setup: Setup) -> list[Finding]:
-    audits = faithfulness_audits(setup)
-    findings = [Finding(True, _warning(audit)) for audit in audits if audit.is_warning]
-    if better := [condition_title(a.condition) for a in audits if a.verdict == "better"]:
-        verb = "is" if len(better) == 1 else "are"
-        findings.append(
-            Finding(False, f"{join_words(better)} {verb} more faithful than random words.")
-        )
+    """Return a finding for each verdict but a placebo's, and one for what was not measured."""
+    audits, findings = faithfulness_audits(setup), []
+    for verdict, sentence in _SENTENCES.items():
+        if names := [condition_title(a.condition) for a in audits if a.verdict == verdict]:
+            words = sentence.format(names=join_words(names), verb="are" if names[1:] else "is")
+            findings.append(Finding(verdict != "better", words))
     measured = {audit.condition for audit in audits}
     unmeasured = [name for name in _marking_conditions(setup) if name not in measured]
     if unmeasured and setup.file.has_model:
@@ -137,19 +144,6 @@ def _marking_conditions(setup: Setup) -> list[str]:
             for block in item.cards[name].blocks
         )
     ]
-
-
-def _warning(audit: FaithfulnessAudit) -> str:
-    deleted, kept = (
-        _with_interval(row.difference, row.difference_low, row.difference_high, "+z.3f")
-        for row in (audit.comprehensiveness, audit.sufficiency)
-    )
-    figures = (
-        f"On {count_of(audit.comprehensiveness.items, 'item')}, its comprehensiveness differs "
-        f"from theirs by {deleted}, where higher is better, and its sufficiency by {kept}, where "
-        "lower is better."
-    )
-    return _WARNINGS[audit.verdict].format(name=condition_title(audit.condition), figures=figures)
 
 
 def _with_interval(mean: float, low: float | None, high: float | None, style: str) -> str:

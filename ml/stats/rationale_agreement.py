@@ -87,7 +87,8 @@ def summarise_agreement(
     rows = []
     for key, items in pairs.items():
         own, chance = np.transpose(items)
-        figures = (*mean_with_interval(own), float(chance.mean()))
+        score, low, high = mean_with_interval(own)
+        figures = score, low and max(low, 0.0), high and min(high, 1.0), float(chance.mean())
         rows.append(
             RationaleAgreement(*key, len(items), *figures, *mean_with_interval(own - chance))
         )

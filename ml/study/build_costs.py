@@ -10,6 +10,7 @@ from statistics import fmean
 
 from ..data.words import Texts, split_words
 from ..explain.base import Method
+from ..explain.faithfulness import MEASURES, PERCENTAGES
 from ..explain.lime import Lime
 from ..explain.plugins import Plugin
 from ..models.base import Ability, BackboneKind
@@ -18,7 +19,7 @@ from ..models.mrd import MRD
 from ..models.network_size import NetworkSize
 from ..models.protolm import ProtoLM
 
-GRU_SIZE = NetworkSize(1, 256, 0, 10_000)
+GRU_SIZE = NetworkSize(1, 192, 0, 10_000)
 """A Transformer that takes about as long as MRD's GRU, whose time is not mostly arithmetic."""
 
 _SAMPLED_TEXTS = 200
@@ -31,8 +32,13 @@ _TRAINING_PASS = 3.5
 _MRD_TRAINING_PASS = 14
 FAITHFULNESS_PASSES = 11
 """Faithfulness runs 21 texts, of which each two add up to a whole one."""
+_LARGE_BATCH_PASS = 0.7
+"""A pass among hundreds over variants of one text, which batch better than distinct texts do."""
+_FAITHFULNESS_RUNS = 1 + len(PERCENTAGES) * len(MEASURES)
 
-_IG_STEPS = 28
+_IG_FEWEST_STEPS = 10
+_IG_STEPS_PER_TOKEN = 0.5
+_IG_MOST_STEPS = 64
 _LIME_FEWEST_RUNS = 200
 _LIME_RUNS_AT_19_WORDS = 300
 _LIME_GROWTH = 1.9
@@ -88,10 +94,12 @@ class CostModel:
         if isinstance(method, Lime):
             runs = _lime_runs(method, min(len(split_words(texts)), int(tokens)))
             length = _LIME_SAMPLE_LENGTHS.get(getattr(method, "mask", "library"), 1)
-            return runs * self._flops(length * tokens)
+            return runs * _LARGE_BATCH_PASS * self._flops(length * tokens)
         if method.needs in (Ability.GRADIENTS, Ability.RECTIFIERS):
-            return (_IG_STEPS if method.name == "ig" else 1) * _GRADIENT_PASS * self._flops(tokens)
-        return (method.most_runs(texts) or 1) * self._flops(tokens)
+            steps = min(_IG_FEWEST_STEPS + _IG_STEPS_PER_TOKEN * tokens, _IG_MOST_STEPS)
+            return (steps if method.name == "ig" else 1) * _GRADIENT_PASS * self._flops(tokens)
+        runs = max(1, (method.most_runs(texts) or 0) - _FAITHFULNESS_RUNS)
+        return runs * _LARGE_BATCH_PASS * self._flops(tokens)
 
     def _tokens(self, texts: Texts) -> float:
         tokens = max(len(split_words(texts)), len(" ".join(texts).encode()) / _BYTES_PER_TOKEN)

@@ -20,7 +20,7 @@ from .supplied import ColumnValues, SuppliedCondition
 
 
 @dataclass(frozen=True)
-class MarkedWords:
+class ItemScores:
     """An item's word scores, or a 1 for each selected word."""
 
     item: StudyItem
@@ -50,7 +50,7 @@ def measured_items(plan: Plan, drawn: DrawnItems) -> list[StudyItem]:
 
 def marked_words(
     plan: Plan, items: Sequence[StudyItem], condition: str, model: ModelResults
-) -> dict[int, MarkedWords]:
+) -> dict[int, ItemScores]:
     """Return the condition's marked words by row. `model` is the one that it explains.
 
     Where `show` has several such entries, word scores come before spans, and then methods before
@@ -70,7 +70,7 @@ def marked_words(
     by_row = {}
     for item in items:
         found = [
-            MarkedWords(item, its.scores, isinstance(its, Spans), entry.method)
+            ItemScores(item, its.scores, isinstance(its, Spans), entry.method)
             for position, entry in enumerate(plan.conditions[condition].settings.entries)
             if isinstance(its := result(position, entry, item), WordScores | Spans)
         ]

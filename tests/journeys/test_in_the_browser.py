@@ -116,6 +116,8 @@ def test_training_proto_lm_on_a_workbook(site, page):
     press(page, "Choose its conditions")
     expect(page.locator("#seats")).to_have_text("20")
     power = page.locator("#power").inner_text()
+    page.get_by_text("The build should take about").click(timeout=LONG)
+    expect(page.locator("#build-time")).to_contain_text("Explaining with pe")
     page.get_by_label("PE+Output").check()
     page.get_by_label("Items for each person").fill("4")
     page.get_by_label("People in each group").fill("1")

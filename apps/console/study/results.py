@@ -17,7 +17,6 @@ from apps.studies.models import Study
 from ml.errors import InputError, errors_about
 from ml.results.combining import combined_files
 from ml.results.files import write_files
-from ml.results.word_audits import faithfulness_audits
 
 from .. import base
 from ..base import CommandResult
@@ -74,7 +73,7 @@ def audit(slug: str, options: dict[str, Any]) -> CommandResult:
         "slug": slug,
         "audits": list(map(asdict, review.audits)),
         "warnings": warnings,
-        "faithfulness": list(map(asdict, faithfulness_audits(setup))),
+        "faithfulness": list(map(asdict, review.faithfulness_audits)),
         "rationale_agreement": list(map(asdict, setup.rationale_agreement)),
     }
 

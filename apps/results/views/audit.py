@@ -8,7 +8,7 @@ from apps.accounts.pages import read_only
 from ml.errors import InputError
 from ml.results.forecast import Aim
 from ml.results.tables import rationale_agreement_table
-from ml.results.word_audits import faithfulness_audit_table, faithfulness_audits
+from ml.results.word_audits import faithfulness_audit_table
 
 from .. import makers
 from ..access import source_or_404
@@ -42,7 +42,7 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
             form.add_error("pilot", str(error))
     review = review_design(setup, aim, spread)
     context = {"study": source, "form": form, "review": review, "notes": notes, "piloted": spread}
-    if audits := faithfulness_audits(setup):
+    if audits := review.faithfulness_audits:
         context["against_random"] = faithfulness_audit_table(audits)
     if setup.rationale_agreement:
         context["agreement"] = rationale_agreement_table(setup.rationale_agreement)

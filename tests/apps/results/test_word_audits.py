@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from django.utils.html import escape
 
 from apps.classifiers.models import StoredFaithfulness
 from apps.fieldwork.checklist import launch_checklist
@@ -62,7 +63,7 @@ def test_uploaded_words_get_both_measures_and_unfaithful_ones_a_warning(
         "bad": "no_better"
     }
     (warning,) = (each for each in audit["warnings"] if "random words" in each)
-    assert warning.startswith("bad is no more faithful than random words. On 12 items")
+    assert warning.startswith("bad is no more faithful than random words.")
     chance = {
         row["condition"]: row["random"]
         for row in exported("faithfulness.csv")
@@ -80,7 +81,7 @@ def test_uploaded_words_get_both_measures_and_unfaithful_ones_a_warning(
     assert agreement["bad", "average_precision"]["difference_high"] < 0
 
     page = researcher.get("/studies/tiny/audit/").text
-    assert warning in page
+    assert escape(warning) in page
     assert "The faithfulness of other was not measured." in page
     results = researcher.get("/studies/tiny/").text
     assert "Agreement with rationales" in results

@@ -38,6 +38,7 @@ def test_a_rationale_of_no_word_or_of_every_word_is_left_out():
         ("own", item_agreement([2, 1], each, is_selection=False)) for each in rationales
     )
     assert (row.items, row.score, row.chance, row.difference) == (2, 0.75, 0.75, 0)
+    assert (row.score_low, row.score_high) == (0, 1)
 
 
 @pytest.mark.parametrize(
