@@ -1,11 +1,14 @@
 """The size of a Transformer, read from its configuration without importing torch."""
 
 import json
+import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+_CONFIG = "config.json"
 _USUAL_MAX_TOKENS = 512
 
 
@@ -50,16 +53,23 @@ def backbone_size(source: str, *, may_download: bool = False) -> NetworkSize | N
 
     Unless `may_download` is set, a model on the Hub is looked for only in this machine's cache.
     """
-    from huggingface_hub import hf_hub_download
-
-    name, _, revision = source.partition("@")
-    try:
-        if (path := Path(source) / "config.json").is_absolute():
-            return NetworkSize.from_config(json.loads(path.read_bytes()))
-        cached = hf_hub_download(
-            name, "config.json", revision=revision or None, local_files_only=not may_download
-        )
-        return NetworkSize.from_config(json.loads(Path(cached).read_bytes()))
     # The network and the files each fail with their own errors, which loading the model reports.
-    except Exception:
-        return None
+    with suppress(Exception):
+        return NetworkSize.from_config(json.loads(_config_path(source, may_download).read_bytes()))
+    return None
+
+
+def _config_path(source: str, may_download: bool) -> Path:
+    if Path(source).is_absolute():
+        return Path(source) / _CONFIG
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.utils import disable_progress_bars
+
+    name, revision = source.partition("@")[0], source.partition("@")[2] or None
+    if isinstance(cached := try_to_load_from_cache(name, _CONFIG, revision=revision), str):
+        return Path(cached)
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    disable_progress_bars()
+    return Path(
+        hf_hub_download(name, _CONFIG, revision=revision, local_files_only=not may_download)
+    )

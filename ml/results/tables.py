@@ -283,9 +283,12 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
     for condition, its in by_condition.items():
         if chance := tuple(estimated(row.random, None, None, "z.3f") for row in its):
             sharing.setdefault(chance, []).append(condition_title(condition))
+    commonest, *others = sorted(sharing, key=lambda chance: -len(sharing[chance]))
+    rows.append([Value("Chance"), Value(NO_VALUE), *commonest])
     rows += [
-        [Value("Chance" + f" for {', '.join(names)}" * (len(sharing) > 1)), Value(NO_VALUE), *its]
-        for its, names in sharing.items()
+        [Value(f"Chance for {name}"), Value(NO_VALUE), *chance]
+        for chance in others
+        for name in sharing[chance]
     ]
     return ResultTable(
         "faithfulness",
@@ -299,6 +302,8 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
             "far the probability of the model's decision falls, as a mean over items with its 95% "
             "interval. Comprehensiveness deletes the top words, so higher is better. Sufficiency "
             "keeps only them, so lower is better. Chance takes words at random."
+            + " A condition has its own level of chance if it marks spans, which are taken whole, "
+            "or explains a model of its own." * bool(others)
         ],
     )
 

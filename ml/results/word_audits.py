@@ -28,7 +28,8 @@ _SENTENCES: dict[FaithfulnessVerdict, str] = {
     "no_better": "{names} {verb} no more faithful than random words. If people gain nothing there, "
     "that says little of explanations that do reflect the model. Check the method's settings or "
     "the file, or report the condition as a control.",
-    "mixed": "{names} {verb} more faithful than random words by one measure, and less by the other.",
+    "mixed": "{names} {verb} more faithful than random words by one measure, and less by the "
+    "other.",
     "undecided": "There are too few items to tell whether {names} {verb} more faithful than "
     "random words.",
     "better": "{names} {verb} more faithful than random words.",

@@ -48,7 +48,9 @@ def _announce_time(command: ConsoleCommand, plan: Plan) -> None:
     is_open = Study.objects.filter(slug=plan.study.file.slug).exclude(opened_at=None).exists()
     with errors_about(plan.study.path):
         time = BuildEstimate() if is_open else build_estimate(plan, is_command=True)
-    if time.steps and not time.unsized and not _is_built(plan):
+    # A worker may reach a model that this machine does not.
+    is_loadable = settings.REDIS_URL or not time.unsized
+    if time.steps and is_loadable and not _is_built(plan):
         command.log(time.text())
 
 

@@ -1,6 +1,7 @@
 """The faithfulness of marked words, and their agreement with rationales, from build to bundle."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -85,7 +86,7 @@ def test_uploaded_words_get_both_measures_and_unfaithful_ones_a_warning(
     assert "The faithfulness of other was not measured." in page
     results = researcher.get("/studies/tiny/").text
     assert "Agreement with rationales" in results
-    assert "Chance for flags, tags" in results
+    assert re.findall(">(Chance for .*?)<", results) == ["Chance for flags", "Chance for tags"]
     (entry,) = (each for each in launch_checklist(study) if each.title == "Faithfulness")
     assert (entry.state, entry.text[:7]) == ("not ready", "In bad,")
 
