@@ -46,9 +46,9 @@ def faithfulness_obtain(
         items[at : at + FAITHFULNESS_ITEMS_PER_JOB]
         for at in range(0, len(items), FAITHFULNESS_ITEMS_PER_JOB)
     )
-    job = {"title": title, "owner": owner, "classifier_id": classifier.pk, "seed": seed}
+    work = {"classifier_id": classifier.pk, "seed": seed}
     jobs = [
-        job_enqueue("measure_faithfulness", items=part, **job)
+        job_enqueue("measure_faithfulness", title=title, owner=owner, items=part, **work)
         for part in parts
         if any(item["key"] not in stored for item in part)
     ]

@@ -45,8 +45,9 @@ class DesignReview:
 def review_design(setup: Setup, aim: Aim, spread: StandardDeviations | None = None) -> DesignReview:
     audits = audits_of(setup)
     outlook = forecast(dimensions_of(setup), aim, spread)
+    ceiling, leakage = design_findings(setup, audits)
     of_words = faithfulness_audits(setup), faithfulness_findings(setup), agreement_findings(setup)
-    return DesignReview(outlook, audits, *design_findings(setup, audits), *of_words)
+    return DesignReview(outlook, audits, ceiling, leakage, *of_words)
 
 
 def space_of(setup: Setup) -> DesignSpace:

@@ -87,7 +87,7 @@ class _RemainingWork:
         outputs: Sequence[int | None] | None
         if isinstance(self.kind, LLM):
             answers = answers_find(self.stored, [example.texts for example in examples])
-            outputs = answers and [answer.output for answer in answers]
+            outputs = [answer.output for answer in answers] if answers else None
         else:
             corpus = corpus_digest(examples, study.labels)
             found = Predictions.objects.filter(classifier=self.stored, corpus__digest=corpus)

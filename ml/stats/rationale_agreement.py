@@ -85,11 +85,10 @@ def summarise_agreement(
             if its and measure in its:
                 pairs[condition, measure].append((its[measure], its[f"chance_{measure}"]))
     rows = []
-    for key, items in pairs.items():
+    for (condition, measure), items in pairs.items():
         own, chance = np.transpose(items)
         score, low, high = mean_with_interval(own)
         figures = score, low and max(low, 0.0), high and min(high, 1.0), float(chance.mean())
-        rows.append(
-            RationaleAgreement(*key, len(items), *figures, *mean_with_interval(own - chance))
-        )
+        difference = mean_with_interval(own - chance)
+        rows.append(RationaleAgreement(condition, measure, len(items), *figures, *difference))
     return rows

@@ -42,8 +42,10 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
             form.add_error("pilot", str(error))
     review = review_design(setup, aim, spread)
     context = {"study": source, "form": form, "review": review, "notes": notes, "piloted": spread}
-    if audits := review.faithfulness_audits:
-        context["against_random"] = faithfulness_audit_table(audits)
-    if setup.rationale_agreement:
-        context["agreement"] = rationale_agreement_table(setup.rationale_agreement)
-    return render(request, "results/audit.html", context | {"asked": setup.file.design.asked})
+    audits, agreement = review.faithfulness_audits, setup.rationale_agreement
+    shown = {
+        "asked": setup.file.design.asked,
+        "against_random": audits and faithfulness_audit_table(audits),
+        "agreement": agreement and rationale_agreement_table(agreement),
+    }
+    return render(request, "results/audit.html", context | shown)
