@@ -58,7 +58,7 @@ def item_agreement(
 def average_precision(scores: Sequence[float], relevant: Sequence[bool]) -> float:
     """Return average precision, as its mean over all orders of the tied scores.
 
-    The closed form is that of McSherry and Najork (2008). Equal scores throughout give chance.
+    Equal scores throughout therefore give the chance level.
     """
     total, ranked_above, found_above = 0.0, 0, 0
     ranked = sorted(zip(scores, relevant, strict=True), reverse=True)
