@@ -119,7 +119,8 @@ class _RemainingWork:
         if self.outputs is None:
             yield self._predicting()
         for method in self.plan.methods(drawn, self.conditions):
-            if inputs := self._unexplained(method, drawn):
+            inputs = self._unexplained(method, drawn)
+            if inputs and not (self.is_at_endpoint and method.most_runs(inputs[0]) == 0):
                 yield self._explaining(method, inputs)
         if not self.is_at_endpoint and (inputs := self._unmeasured(drawn)):
             flops = FAITHFULNESS_PASSES * self.costs.predicting(inputs)
