@@ -57,10 +57,13 @@ class BuildEstimate:
     @property
     def rows(self) -> list[tuple[str, str]]:
         """Each step's title, and its time or the reason that it has none."""
-        return [
-            (step.title, f"unknown, {step.why_unknown}" if seconds is None else duration(seconds))
-            for step, seconds in ((step, self.seconds_of(step)) for step in self.steps)
-        ]
+
+        def time(step: BuildStep) -> str:
+            if (seconds := self.seconds_of(step)) is None:
+                return f"unknown, {step.why_unknown}"
+            return "under 1 s" if seconds < 1 else duration(seconds)
+
+        return [(step.title, time(step)) for step in self.steps]
 
     @property
     def basis(self) -> str:
