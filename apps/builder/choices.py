@@ -78,7 +78,10 @@ def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
         "items": min([file.design.items, max_rows(file, resolver) or 1, *rows]),
         "annotators": 10,
     }
-    return {"design": design} | ({"conditions": own} if own else {})
+    tables = {"design": design} | ({"conditions": own} if own else {})
+    # A file that names no mask gets the library's, which is slower and no more faithful.
+    has_lime = "lime" in offered and "lime" not in uploads and "lime" not in file.explain
+    return tables | ({"explain": file.explain | {"lime": {"mask": "token"}}} if has_lime else {})
 
 
 def max_rows(file: StudyFile, resolver: UploadResolver) -> int | None:

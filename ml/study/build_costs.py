@@ -43,7 +43,8 @@ _LIME_FEWEST_RUNS = 200
 _LIME_RUNS_AT_19_WORDS = 300
 _LIME_GROWTH = 1.9
 """The power of the number of words by which the runs of `auto` grow."""
-_LIME_SAMPLE_LENGTHS = {"library": 2.5, "token": 0.9, "delete": 0.55}
+_LIME_SAMPLE_LENGTHS = {"library": 2.5, "token": 1.3, "delete": 0.9}
+_LIME_SHARE_OF_RUNS = {"library": 1, "token": 0.6, "delete": 0.6}
 _PROTOTYPE_STEP_FLOPS_PER_WIDTH = 1e6
 _FEWEST_STEPS = 500
 
@@ -93,7 +94,7 @@ class CostModel:
         tokens = self._tokens(texts)
         if isinstance(method, Lime):
             runs = _lime_runs(method, min(len(split_words(texts)), int(tokens)))
-            length = _LIME_SAMPLE_LENGTHS.get(getattr(method, "mask", "library"), 1)
+            length = _LIME_SAMPLE_LENGTHS[method.mask]
             return runs * _LARGE_BATCH_PASS * self._flops(length * tokens)
         if method.needs in (Ability.GRADIENTS, Ability.RECTIFIERS):
             steps = min(_IG_FEWEST_STEPS + _IG_STEPS_PER_TOKEN * tokens, _IG_MOST_STEPS)
@@ -124,4 +125,4 @@ def _lime_runs(method: Lime, words: int) -> float:
     if method.precision == "fp32":
         return distinct
     typical = _LIME_RUNS_AT_19_WORDS * (words / 19) ** _LIME_GROWTH
-    return min(distinct, max(_LIME_FEWEST_RUNS, typical))
+    return min(distinct, _LIME_SHARE_OF_RUNS[method.mask] * max(_LIME_FEWEST_RUNS, typical))
