@@ -33,15 +33,21 @@ CONDITIONS = {
     "mrd": BuiltInCondition("MRD", "the words that an MRD model selects", ("mrd",)),
 }
 _ORDER = list(CONDITIONS)
-# Researchers' own conditions may already have these names, so they keep their titles and order.
-CONDITIONS |= {
-    name: BuiltInCondition(name, description, (name,))
-    for name, description in {
-        "self_explain": "the explanation that the model wrote after answering",
-        "reasoning": "the reasoning that the model wrote before answering",
-        "self_highlight": "the words that the model named as mattering",
-    }.items()
+BASELINES = {
+    "shap": "words shaded by SHAP",
+    "occlusion": "words shaded by occlusion",
+    "random_words": "words shaded at random as a placebo",
+    "nearest": "the nearest training examples",
 }
+"""The descriptions of the conditions that a study has only if it names them."""
+LATER_CONDITIONS = {
+    "self_explain": "the explanation that the model wrote after answering",
+    "reasoning": "the reasoning that the model wrote before answering",
+    "self_highlight": "the words that the model named as mattering",
+} | BASELINES
+"""The descriptions of the conditions whose names a plug-in or a study file may have had first."""
+# Their titles are their names, and they have no place in the order, as with researchers' own.
+CONDITIONS |= {name: BuiltInCondition(name, its, (name,)) for name, its in LATER_CONDITIONS.items()}
 _ABBREVIATIONS = {
     "NE": "no explanation",
     "PE": "prototypical explanations",

@@ -4,7 +4,7 @@ import platform
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 
-_PACKAGES = ("secondguess", "numpy", "scipy", "torch", "transformers", "captum", "lime")
+_PACKAGES = ("secondguess", "numpy", "scipy", "torch", "transformers", "captum", "lime", "shap")
 
 
 def versions() -> dict[str, str]:

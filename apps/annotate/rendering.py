@@ -92,6 +92,9 @@ def marked_text(pieces: MarkedText, say: Phrases, class_names: Sequence[str] = (
     def span(text: str, mark: str) -> str:
         style, _, index = mark.partition(":")
         colour = f' data-class="{int(index) % CLASS_STYLES}"' if index else ""
+        if style.startswith("mattered-"):
+            # Every shaded word has the class `for-N` or `against-N`, which scripts may look for.
+            style, colour = style.replace("mattered", "for"), " data-unsigned"
         said = escape(spoken_mark(mark, say, class_names))
         # The side keeps format 1's signs beside their word in a text of mixed directions.
         return (

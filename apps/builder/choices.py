@@ -6,9 +6,11 @@ from typing import Any
 from django.utils.text import capfirst
 
 from apps.corpora.models import Upload
-from ml.conditions import CONDITIONS
+from ml.conditions import BASELINES
 from ml.data.table import name_key
+from ml.explain.registry import built_in_methods
 from ml.models.registry import parse_model
+from ml.study.conditions import Condition, built_in_conditions
 from ml.study.plan import missing_ability
 from ml.study.schema import StudyFile
 
@@ -37,11 +39,12 @@ class ConditionOption:
 
 def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, ConditionOption]:
     """Return the conditions that the design form can offer, by name."""
-    model = parse_model(file.model)
+    model, named = parse_model(file.model), {*(file.design.conditions or ()), *file.conditions}
     found = {
         name: ConditionOption(condition.title, capfirst(condition.description) or "")
         for name, condition in file.known_conditions().items()
-        if not missing_ability(condition, model) or (name == "mrd" and file.train)
+        if (not missing_ability(condition, model) or (name == "mrd" and file.train))
+        and (name in named or not _lacks_training_rows(condition, file))
     }
     items = resolver.upload(file.items.file)
     for upload in items.companions.exclude(summary=None) if items else []:
@@ -51,14 +54,22 @@ def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, Co
     return found
 
 
+def _lacks_training_rows(condition: Condition, file: StudyFile) -> bool:
+    methods = filter(None, map(built_in_methods().get, condition.settings.methods))
+    return file.train is None and any(method.reads_training_rows for method in methods)
+
+
 def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
     """Return the conditions that a build uses if the design names none."""
     offered = condition_options(file, resolver)
     if file.mrd is None and file.model["kind"] != "mrd":
         offered.pop("mrd", None)
-    slow = parse_model(file.model).slow_methods
-    built_in = {name for name, each in offered.items() if name in CONDITIONS and not each.upload}
-    return [name for name in offered if name in built_in - slow or name in file.conditions]
+    usual = built_in_conditions().keys() - {*BASELINES, *parse_model(file.model).slow_methods}
+    return [
+        name
+        for name, each in offered.items()
+        if (name in usual and not each.upload) or name in file.conditions
+    ]
 
 
 def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:

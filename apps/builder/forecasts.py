@@ -8,7 +8,7 @@ from apps.corpora.models import Upload
 from apps.results.planning import from_preset
 from ml.data.table import Column, name_key
 from ml.errors import InputError
-from ml.explain.registry import METHODS
+from ml.explain.registry import built_in_methods
 from ml.results.cheapest import DesignSpace, cheapest_designs, no_design_reason
 from ml.results.forecast import Aim, Forecast, forecast
 from ml.study.documents import validate_document
@@ -86,7 +86,7 @@ def design_space(file: StudyFile, resolver: UploadResolver) -> DesignSpace:
     def added_words(name: str) -> float:
         """Estimate the words that a condition adds, taking a prototype to be as long as an item."""
         settings, words = known[name].settings, 0.0
-        for method in (METHODS[m] for m in settings.methods if m in METHODS):
+        for method in filter(None, map(built_in_methods().get, settings.methods)):
             words += method.typical_words
             if field := method.model_fields.get("count"):
                 count = file.explain.get(method.name, {}).get("count")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
+from statistics import median
 
 from .words import split_words
 
@@ -35,6 +36,17 @@ def shading_marks(scores: Sequence[float | None]) -> list[str]:
         return f"{'for' if score > 0 else 'against'}-{level}"
 
     return [mark(score) for score in scores]
+
+
+def importance_marks(scores: Sequence[float | None]) -> list[str]:
+    """Return each word's mark, by how far its unsigned score exceeds the item's median.
+
+    A gradient's norm is far from zero even for idle words, so shading from zero would mark all.
+    """
+    read = [score for score in scores if score is not None] or [0.0]
+    floor = middle if (middle := median(read)) < max(read) else 0.0
+    excesses = [None if score is None else max(score - floor, 0.0) for score in scores]
+    return [mark.replace("for-", "mattered-") for mark in shading_marks(excesses)]
 
 
 def attended(texts: Sequence[str], attention: Sequence[float | None]) -> list[Pieces]:

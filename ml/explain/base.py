@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any, ClassVar, Self
 
+from ..data.examples import Example
 from ..data.words import Texts
 from ..errors import InputError
 from ..models.base import Ability, Classifier
@@ -21,7 +22,8 @@ class Method(Settings):
     seed: Seed = 0
 
     name: ClassVar[str]
-    needs: ClassVar[Ability]
+    needs: ClassVar[Ability | None]
+    """What the model must have, or None for a method that can do without running it."""
     items_per_batch: ClassVar[int] = 64
     """The number of inputs explained together. It bounds memory use for any number of inputs."""
     items_per_job: ClassVar[int] = 16
@@ -33,9 +35,20 @@ class Method(Settings):
     """The length of a written explanation, for the estimate of time before a study is built."""
     has_own_outputs: ClassVar[bool] = False
     """Whether the method decides the class itself, and so ignores the target."""
+    reads_training_rows: ClassVar[bool] = False
+    """Whether the method must be given them, by `with_training_rows`, before it runs."""
+
+    @property
+    def is_unsigned(self) -> bool:
+        """Whether its scores say only how much each word mattered, and nothing of any class."""
+        return False
 
     def withholding(self, inputs: Sequence[Texts]) -> Self:
         """Return a copy of this method that never shows these training texts."""
+        return self
+
+    def with_training_rows(self, rows: Sequence[Example]) -> Self:
+        """Return a copy of this method that has these rows, if it reads any."""
         return self
 
     def most_runs(self, texts: Texts) -> int | None:
@@ -46,6 +59,12 @@ class Method(Settings):
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
     ) -> Sequence[Result]:
         """Explain each input's target. Pass `progress` to every long call of the model."""
+        raise NotImplementedError
+
+    def run_without_model(
+        self, inputs: Sequence[Texts], targets: Sequence[int]
+    ) -> Sequence[Result]:
+        """Explain a model that ran elsewhere. Only a method that needs no ability can."""
         raise NotImplementedError
 
     def explain(
@@ -72,7 +91,7 @@ class Method(Settings):
 
         The default target is the predicted class.
         """
-        if self.needs not in model.abilities:
+        if self.needs and self.needs not in model.abilities:
             raise InputError(f"The method {self.name!r} needs {self.needs.value}.")
         inputs, targets = iter(inputs), None if targets is None else iter(targets)
         while part := list(islice(inputs, self.items_per_batch)):

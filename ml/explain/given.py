@@ -13,7 +13,7 @@ from ..data.labels import Labels
 from ..errors import InputError, bad_rows_error, map_rows, quoted
 from .lines import Line
 from .pieces import is_special
-from .shapes import Result
+from .shapes import Result, UnsignedScores
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class ExplanationFile:
     @property
     def rows(self) -> Collection[int]:
         return self.places.keys()
+
+    @property
+    def is_unsigned(self) -> bool:
+        return any(isinstance(each, UnsignedScores) for each in self.explanations.values())
 
     def plain_explanations(self) -> dict[int, dict[str, Any]]:
         """Return the explanations as JSON values, without the class that they explain."""
@@ -160,6 +164,8 @@ def _check_alike(line: Line, first: Line) -> None:
         raise InputError(f"its shape is {shape or 'none'}, but the first's is {usual or 'none'}.")
     if (line.row is None) != (first.row is None):
         raise InputError('give "row" on every line, or on none.')
+    if shape == "words" and (line.signed is False) != (first.signed is False):
+        raise InputError('give "signed": false on every line, or on none.')
     if has_output(line) != has_output(first):
         raise InputError('give "output" or "target" on every line, or on none.')
     if (

@@ -1,7 +1,8 @@
 """Guided Backprop (Springenberg et al. 2015), on Captum.
 
 Captum's own class hooks only `nn.ReLU`, so on a GELU model it is the plain gradient. We apply
-the guided rule at every rectifier that the model runs, and let Captum take gradient × input.
+the guided rule at every rectifier that the model runs, and let Captum take the gradient. On
+Transformers the signs of gradient × input are noise, so by default a score is the gradient's norm.
 """
 
 import threading
@@ -15,18 +16,26 @@ from ..errors import InputError
 from ..models.base import Ability, Classifier
 from ..progress import Progress
 from .base import Method
-from .shapes import WordScores
+from .shapes import UnsignedScores, WordScores
 
 if TYPE_CHECKING:
-    from ..models.tokens import Batch
+    from ..models.tokens import Alignment, Batch
     from ..models.transformer import TransformerClassifier
 
 _RECTIFIERS = ("relu", "gelu", "silu", "mish")
 
 
 class GuidedBackprop(Method):
+    signed: bool = False
+    """Whether a score is the guided gradient × input, instead of the guided gradient's norm."""
+
     name: ClassVar = "gb"
     needs: ClassVar = Ability.RECTIFIERS
+    format1_values: ClassVar = {"signed": True}
+
+    @property
+    def is_unsigned(self) -> bool:
+        return not self.signed
 
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
@@ -40,9 +49,12 @@ class GuidedBackprop(Method):
             nonlocal activations
             classes = [targets[position] for position in positions]
             embeddings = transformer.embed(batch.inputs["input_ids"]).requires_grad_()
-            captum = attr.InputXGradient(lambda at: transformer.log_odds(at, batch, classes))
+            log_odds = partial(transformer.log_odds, batch=batch, targets=classes)
             with guided_rule() as guided:
-                scores = captum.attribute(embeddings).sum(-1)
+                if self.signed:
+                    scores = attr.InputXGradient(log_odds).attribute(embeddings).sum(-1)
+                else:
+                    scores = attr.Saliency(log_odds).attribute(embeddings).norm(dim=-1)
             if not (activations := len(guided)):
                 raise InputError(
                     "Guided Backprop needs a model with ReLU, GELU, SiLU or Mish activations, and "
@@ -51,11 +63,21 @@ class GuidedBackprop(Method):
             return scores
 
         rows = transformer.in_batches(by_token, inputs, progress, gradients=True)
-        scores = [
-            transformer.tokenizer.align(texts).word_scores(row.tolist())
-            for texts, row in zip(inputs, rows, strict=True)
-        ]
-        return list(map(partial(WordScores.of, activations=activations), inputs, targets, scores))
+        results = []
+        for texts, target, row in zip(inputs, targets, rows, strict=True):
+            alignment, tokens = transformer.tokenizer.align(texts), row.tolist()
+            scores = alignment.word_scores(tokens) if self.signed else _largest(alignment, tokens)
+            kind = WordScores if self.signed else UnsignedScores
+            results.append(kind.of(texts, target, scores, activations=activations))
+        return results
+
+
+def _largest(alignment: "Alignment", norms: Sequence[float]) -> list[float | None]:
+    """Return the largest norm among each word's tokens. A sum would favour words of many tokens."""
+    largest = [0.0] * len(alignment.read)
+    for word, token, _ in alignment.shares:
+        largest[word] = max(largest[word], norms[token])
+    return [norm if read else None for norm, read in zip(largest, alignment.read, strict=True)]
 
 
 @contextmanager

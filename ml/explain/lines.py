@@ -18,7 +18,7 @@ from ..errors import InputError, quoted
 from ..settings import Settings, parse_settings
 from .folding import normalised_letters
 from .regrouping import word_scores_from_pieces
-from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
+from .shapes import Examples, FreeText, Result, ShownExample, Spans, UnsignedScores, WordScores
 
 _MAX_EXAMPLES = 50
 _KEYS_OF_ANY_LINE = {
@@ -26,7 +26,7 @@ _KEYS_OF_ANY_LINE = {
     "confidence",
 }
 _KEYS_BY_SHAPE = {
-    "words": {"words", "tokens", "scores"},
+    "words": {"words", "tokens", "scores", "signed"},
     "spans": {"words", "tokens", "scores", "spans"},
     "examples": {"examples"},
     "text": {"explanation", "rationale"},
@@ -70,6 +70,8 @@ class Line(_Lenient):
     shape: Literal["words", "spans", "examples", "text"] | None = None
     words: list[str] | None = Field(None, validation_alias=AliasChoices("words", "tokens"))
     scores: list[_Score] | None = None
+    signed: bool | None = None
+    """False if the scores say only how much each word mattered."""
     spans: list[tuple[int, int]] | None = None
     examples: Annotated[list[_Example], Field(min_length=1, max_length=_MAX_EXAMPLES)] | None = None
     explanation: _Text | None = Field(
@@ -135,6 +137,10 @@ class Line(_Lenient):
                 f"its text is {quoted(self.texts)}, but the item's is {quoted(texts)}."
             )
         match self.found_shape():
+            case "words" if self.signed is False:
+                if (lowest := min(filter(None, self.scores or []), default=0)) < 0:
+                    raise InputError(f'scores: {lowest:g} is below 0, but "signed" is false.')
+                return UnsignedScores.of(texts, target, self._by_word(texts, self.scores or []))
             case "words":
                 return WordScores.of(texts, target, self._by_word(texts, self.scores or []))
             case "spans":

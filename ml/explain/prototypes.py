@@ -2,28 +2,19 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Self, cast
+from typing import ClassVar, cast
 
 from ..data.words import Texts, split_words, text_key
 from ..errors import InputError
 from ..hashing import digest
 from ..models.base import Ability, Classifier, HasPrototypes, Prototype
 from ..progress import Progress
-from ..settings import Count
-from .base import Method
+from .example_method import ExampleMethod
 from .shapes import Examples, ShownExample
 
 
-class _Prototypes(Method):
-    count: Count = 5
-    withheld: list[str] = []
-    """Texts that are never shown."""
-
+class _Prototypes(ExampleMethod):
     needs: ClassVar = Ability.PROTOTYPES
-
-    def withholding(self, inputs: Sequence[Texts]) -> Self:
-        texts = [" ".join(texts) for texts in inputs]
-        return self.model_copy(update={"withheld": [*self.withheld, *texts]})
 
     def ranked(self, model: HasPrototypes, inputs: Sequence[Texts]) -> list[list[Prototype]]:
         raise NotImplementedError
@@ -35,8 +26,7 @@ class _Prototypes(Method):
         return list(map(self._first, inputs, targets, rankings))
 
     def _first(self, texts: Texts, target: int, ranked: list[Prototype]) -> Examples:
-        # An item that is also a prototype would be shown beside its own gold label.
-        hidden = {text_key(texts), *(text_key([text]) for text in self.withheld)}
+        hidden = self.hidden_keys(texts)
         if not (others := [p for p in _distinct(ranked) if text_key(p.texts) not in hidden]):
             raise InputError(
                 "Every prototype is one of the items, and would give its label away. Train on "

@@ -27,6 +27,13 @@ class WordScores:
 
 
 @dataclass(frozen=True)
+class UnsignedScores(WordScores):
+    """How much each word mattered, from 0 up. A score says nothing of for or against."""
+
+    signed: bool = False
+
+
+@dataclass(frozen=True)
 class Spans:
     """Runs of selected words, which count neither for the class nor against it."""
 

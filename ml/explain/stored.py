@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..data.words import split_words
-from .shapes import Examples, FreeText, Result, ShownExample, Spans, WordScores
+from .shapes import Examples, FreeText, Result, ShownExample, Spans, UnsignedScores, WordScores
 
 
 def parse_explanation(content: Mapping[str, Any]) -> Result:
@@ -12,7 +12,8 @@ def parse_explanation(content: Mapping[str, Any]) -> Result:
     target = content.get("target", 0)
     match content["shape"]:
         case "words":
-            return WordScores(target, content["words"], content["scores"])
+            kind = WordScores if content.get("signed", True) else UnsignedScores
+            return kind(target, content["words"], content["scores"])
         case "spans":
             return Spans(target, content["words"], content["scores"], content["spans"])
         case "examples":

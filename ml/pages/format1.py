@@ -67,7 +67,7 @@ def card_of_blocks(blocks: Sequence[Block]) -> dict[str, Any]:
         match block:
             case {"kind": "item", "texts": texts}:
                 card["texts"] = texts
-            case {"kind": "words" | "classes" | "spans" as kind, "texts": texts}:
+            case {"kind": "words" | "importance" | "classes" | "spans" as kind, "texts": texts}:
                 is_cut = any(mark == "unread" for pieces in texts for _, mark in pieces)
                 card |= {"texts": texts, "spans" if kind == "spans" else "shaded": True}
                 card["cut"] = is_cut

@@ -78,6 +78,12 @@ PHRASES = {
     "reading_signs": "A blue word with a solid line pushed the model towards its decision, "
     "whichever category that was. An orange word with a dashed line pushed it away from that "
     "decision. A thicker line means a stronger push, and an unmarked word mattered little.",
+    "reading_importance": "Some words are marked to show how much they mattered to the model. You "
+    "are not told what it decided.",
+    "reading_importance_told": "Some words are marked to show how much they mattered to the model.",
+    "reading_importance_lines": "A thicker line and a darker shade mean that the word mattered "
+    "more, and an unmarked word mattered less. The marks do not say which category a word points "
+    "to.",
     "reading_classes": "Some words are marked to show which category they point to. Each category "
     "has its own colour and its own kind of line, as in the key under the text. A thicker line "
     "means that the word counts for more.",
@@ -134,6 +140,10 @@ PHRASES = {
     "probably decided on wet.",
     "sample_words_shown": "In this made-up case, a model sorts weather reports into wet and dry. "
     "“Showers” pushed it strongly towards its decision, and “sunshine” pushed it away.",
+    "sample_importance": "In this made-up case, a model sorts weather reports into wet and dry. "
+    "“Showers” mattered much more to it than “sunshine”, so it probably decided on wet.",
+    "sample_importance_shown": "In this made-up case, a model sorts weather reports into wet and "
+    "dry. “Showers” mattered much more to it than “sunshine”.",
     "sample_classes": "In this made-up case, a model sorts weather reports into wet and dry. "
     "“Showers” points strongly to wet and “sunshine” less strongly to dry, so it probably decided "
     "on wet.",
@@ -202,6 +212,7 @@ PHRASES = {
     "key": "Key",
     "key_for": "[towards] the model’s decision",
     "key_against": "[away from] it",
+    "key_mattered": "[mattered] to the model",
     "key_class_for": "points to [{label}]",
     "key_class_against": "points away from [{label}]",
     "key_chosen": "[picked out] by the model",
@@ -241,6 +252,9 @@ PHRASES = {
     "against_1": "slightly away from",
     "against_2": "away from",
     "against_3": "strongly away from",
+    "mattered_1": "mattered a little",
+    "mattered_2": "mattered",
+    "mattered_3": "mattered a lot",
     "chosen": "highlighted",
     "attended": "highlighted",
     "unread": "not read",

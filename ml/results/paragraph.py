@@ -14,6 +14,7 @@ from ..study.fieldwork import RULES
 from ..study.signals import SIGNAL_PHRASES
 from .departures import amendment_sentences, departures, put_back, seats_verb
 from .language_models import explanation_sentences, follow_up_sentences, model_sentences
+from .method_sentences import method_sentences
 from .notices import flag_notice, leak_notice
 from .record import Record, Setup
 from .statistics_paragraph import statistics
@@ -140,6 +141,7 @@ def _design(setup: Setup) -> Iterator[str]:
     if any({"pe", "random"} & {*condition.settings.methods} for condition in conditions):
         labelled = "with" if file.design.show_labels else "without"
         yield f"Prototypes were shown {labelled} their classes."
+    yield from method_sentences(setup)
     for name, accuracy in setup.own_models.items():
         right = "" if accuracy is None else f", right on {accuracy:.1%} of the examples,"
         if setup.shows_reasoning(name):

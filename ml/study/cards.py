@@ -162,8 +162,8 @@ def _shown_blocks(
             )
     if source.colours_by_class and not any(isinstance(block, ClassShading) for block in blocks):
         raise InputError(
-            f"conditions.{condition}.colour: the condition has no word scores or spans from a "
-            "method or an explanation file to colour. Leave the key out."
+            f"conditions.{condition}.colour: the condition has no signed word scores or spans "
+            "from a method or an explanation file to colour. Leave the key out."
         )
     return blocks
 

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
-from ..conditions import BuiltInCondition, condition_title
+from ..conditions import CONDITIONS, LATER_CONDITIONS, BuiltInCondition, condition_title
 from ..data.limits import MAX_FIELDS
 from ..data.table import Column
 from ..errors import suggestion
+from ..explain.plugins import installed
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block
 from ..settings import Settings
@@ -193,6 +194,12 @@ class Condition:
     def named(cls, name: str, settings: ConditionSettings) -> Self:
         shown = " and ".join(map(describe_entry, settings.entries)) or "no explanation"
         return cls(condition_title(name), settings.description or shown, settings)
+
+
+def built_in_conditions() -> dict[str, BuiltInCondition]:
+    """Return the built-in conditions, without the later ones whose names a plug-in has."""
+    taken = LATER_CONDITIONS.keys() & installed().keys()
+    return {name: each for name, each in CONDITIONS.items() if name not in taken}
 
 
 def describe_entry(entry: ShowEntry) -> str:

@@ -10,7 +10,7 @@ from ..data.examples import Example, R, make_examples, seen_in, stratified_sampl
 from ..data.labels import Labels, as_number, label_key
 from ..errors import InputError, errors_about, errors_in_table, quoted, suggestion
 from ..explain.base import Method
-from ..explain.registry import METHODS, method_names, parse_method
+from ..explain.registry import built_in_methods, method_names, parse_method
 from ..models.base import ModelKind
 from ..models.external import External, NoModel
 from ..models.llm import LLM
@@ -109,10 +109,13 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
         trained = [kind for kind in (model, *own_models.values()) if kind.reads_training_rows]
         for kind in trained:
             _check_training_table(file, kind)
+        readers = [name for name in _used_methods(file) if methods[name].reads_training_rows]
+        for name in readers:
+            _check_has_rows_to_show(file, name)
 
     with errors_about(path):
         labels = stated_labels(file)
-    source, train_entries = file.train if trained else None, []
+    source, train_entries = file.train if trained or readers else None, []
     if source:
         train_entries = read_training_entries(file, resolver, labels, notes)
         with errors_about(path):
@@ -151,6 +154,7 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
             train = [example for example in train if example.row not in among_items]
         for kind in trained:
             kind.check(labels, train)
+        methods |= {name: methods[name].with_training_rows(train) for name in readers}
         _check_abstaining(file, labels, items)
         _check_graded_choices(file, labels)
     study = LoadedStudy(
@@ -177,8 +181,8 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
     file, labels = study.file, study.labels
     if file.mrd is not None and not study.own_models:
         yield "[mrd] is not used, since design.conditions leaves out 'mrd'."
-    if isinstance(model := study.model, LLM):
-        if file.train and not (model.examples or study.own_models):
+    if isinstance(study.model, LLM):
+        if file.train and not study.train:
             yield "[train] is not used. For examples in the prompt, set model.examples to a number."
         if not file.items.options and all(as_number(name) is not None for name in labels.names):
             yield "the model is to answer with the classes' names, which are numbers. See [labels]."
@@ -249,21 +253,24 @@ def _masked_model(file: StudyFile, resolver: FileResolver) -> ModelKind | None:
 
 def _methods(file: StudyFile) -> dict[str, Method]:
     """Return our methods, and only the plug-ins that the file uses, since loading imports one."""
-    known = file.known_conditions()
     for name, own in file.conditions.items():
         for method in own.methods:
             if method not in method_names():
                 key, blocks = ("method", []) if own.method else ("show", nameable_blocks())
                 hint = suggestion(method, [*blocks, *method_names()])
                 raise InputError(f"conditions.{name}.{key}: {method!r} is not installed. {hint}")
-    asked = file.design.conditions or file.conditions
-    used = [method for name in asked for method in known[name].settings.methods]
     return {
         name: parse_method(
             name, {"seed": file.seed} | file.explain.get(name, {}), prefix=f"explain.{name}"
         )
-        for name in [*METHODS, *file.explain, *used]
+        for name in [*built_in_methods(), *file.explain, *_used_methods(file)]
     }
+
+
+def _used_methods(file: StudyFile) -> list[str]:
+    """Return the methods of the conditions that the file names."""
+    known, asked = file.known_conditions(), file.design.conditions or file.conditions
+    return list(dict.fromkeys(method for name in asked for method in known[name].settings.methods))
 
 
 def _own_models(file: StudyFile, model: ModelKind, resolver: FileResolver) -> dict[str, ModelKind]:
@@ -294,7 +301,25 @@ def _check_training_table(file: StudyFile, model: ModelKind) -> None:
         raise InputError(f"{what} needs a [train] table.")
     if file.train.text is None and model.trains:
         raise InputError("the key 'train.text' is missing.")
-    if file.train.text and len(file.train.text) != len(file.items.text_columns):
+    _check_training_texts(file)
+
+
+def _check_has_rows_to_show(file: StudyFile, method: str) -> None:
+    if file.train is None:
+        raise InputError(
+            f"the method {method!r} shows training examples, so it needs a [train] table with "
+            "their file, text and label."
+        )
+    if file.items.options:
+        raise InputError(
+            f"the method {method!r} shows examples with their classes, but items with options of "
+            "their own have no classes in common."
+        )
+    _check_training_texts(file)
+
+
+def _check_training_texts(file: StudyFile) -> None:
+    if file.train and file.train.text and len(file.train.text) != len(file.items.text_columns):
         raise InputError("train.text and items.text must both name one column, or both two.")
 
 

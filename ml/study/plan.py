@@ -4,15 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..conditions import CONDITIONS
+from ..conditions import BASELINES
 from ..data.examples import Example, seen_in
 from ..errors import InputError, errors_about, quoted
 from ..explain.base import Method
-from ..explain.plugins import Plugin, installed
-from ..explain.registry import METHODS
+from ..explain.given import ExplanationFile
+from ..explain.plugins import Plugin
+from ..explain.registry import built_in_methods
 from ..models.base import Ability, ModelKind
 from ..models.external import External
-from .conditions import Condition
+from .conditions import Condition, built_in_conditions
 from .drawing import draw_items
 from .fingerprints import study_fingerprint
 from .items import StudyItem
@@ -20,6 +21,7 @@ from .loading import LoadedStudy
 from .protocols.base import DrawnItems, PlannedSeat, Protocol
 from .sampling import random_sample
 from .sizes import check_size
+from .supplied import SuppliedCondition
 from .usable_rows import usable_rows
 
 
@@ -114,6 +116,7 @@ def make_plan(study: LoadedStudy) -> Plan:
                 raise InputError(f"{table}.middle: with one item, there is no halfway point.")
         for name, condition in conditions.items():
             _check_has_one_output(study, name, condition)
+            _check_has_signs(study, name, condition)
             if condition.settings.shows_confidence:
                 _check_has_confidence(study, name, condition)
     return Plan(study, protocol, conditions, draw_items(study, protocol))
@@ -121,17 +124,17 @@ def make_plan(study: LoadedStudy) -> Plan:
 
 def missing_ability(condition: Condition, model: ModelKind) -> Ability | None:
     """Return what the model would need in order to supply this condition, if anything."""
-    needs = (METHODS.get(method, Plugin).needs for method in condition.settings.methods)
-    return next((ability for ability in needs if ability not in model.abilities), None)
+    needs = (built_in_methods().get(method, Plugin).needs for method in condition.settings.methods)
+    return next((each for each in needs if each and each not in model.abilities), None)
 
 
 def _conditions(study: LoadedStudy) -> dict[str, Condition]:
     """Return the conditions asked for, or else the file's own and every usable built-in one."""
     file, known = study.file, study.file.known_conditions()
     lacks = {n: missing_ability(c, study.own_models.get(n, study.model)) for n, c in known.items()}
-    possible = [name for name in CONDITIONS if not lacks[name]]
+    possible = [name for name in built_in_conditions() if not lacks[name]]
     own = {name.lower() for name in file.conditions}
-    unasked = own | study.model.slow_methods | (installed().keys() - METHODS.keys())
+    unasked = {*own, *BASELINES, *study.model.slow_methods}
     usual = [name for name in possible if name not in unasked]
     asked = file.design.conditions or [*usual, *file.conditions]
     for name in asked:
@@ -156,6 +159,22 @@ def _check_has_one_output(study: LoadedStudy, name: str, condition: Condition) -
             "and other explanations are about the answer that the model gives at once. Show them "
             "in another condition."
         )
+
+
+def _check_has_signs(study: LoadedStudy, name: str, condition: Condition) -> None:
+    """Refuse to divide unsigned scores by class, before any explanation is made."""
+    settings, supplied = condition.settings, study.supplied.get(name, SuppliedCondition())
+    for position, entry in enumerate(settings.entries):
+        source = study.methods[entry.method] if entry.method else supplied.sources.get(position)
+        is_unsigned = isinstance(source, Method | ExplanationFile) and source.is_unsigned
+        if is_unsigned and (entry.only_output or settings.colour == "class"):
+            key = "only_output" if entry.only_output else "colour"
+            other = f", or set explain.{entry.method}.signed = true" * bool(entry.method)
+            raise InputError(
+                f"conditions.{name}: {key} needs scores for or against a class, but those of "
+                f"{entry.method or entry.file!r} say only how much a word mattered. Leave the key "
+                f"out{other}."
+            )
 
 
 def _check_has_confidence(study: LoadedStudy, name: str, condition: Condition) -> None:

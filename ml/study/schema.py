@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from ..conditions import CONDITIONS, PREFERENCE
+from ..conditions import CONDITIONS, LATER_CONDITIONS, PREFERENCE
 from ..data.labels import label_key
 from ..data.limits import MAX_CONDITIONS, MAX_FIELDS
 from ..data.table import Column, name_key
@@ -17,7 +17,7 @@ from ..settings import Count, Seed, Settings
 from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, EncodingName, LabelValues, distinct
 from .analysis_settings import AnalysisSettings
 from .combinations import check_combination
-from .conditions import Condition, ConditionSettings, check_condition_name
+from .conditions import Condition, ConditionSettings, built_in_conditions, check_condition_name
 from .design import Design
 from .edit_settings import EditSettings
 from .factors import Cells, check_cells, factorial_cells
@@ -152,9 +152,14 @@ class StudyFile(Settings):
 
     def known_conditions(self) -> dict[str, Condition]:
         """Return the built-in conditions, one for each installed plug-in, and the file's own."""
-        plugins = [name for name in sorted(installed()) if name not in CONDITIONS]
+        ours = built_in_conditions()
+        plugins = [name for name in sorted(installed()) if name not in ours]
         own = {name: ConditionSettings(method=name) for name in plugins} | self.conditions
-        built_in = {name: Condition.built_in(each) for name, each in CONDITIONS.items()}
+        built_in = {
+            name: Condition.built_in(each)
+            for name, each in ours.items()
+            if not (name in own and name in LATER_CONDITIONS)
+        }
         return built_in | {name: Condition.named(name, each) for name, each in own.items()}
 
     def own_conditions_in_use(self) -> dict[str, ConditionSettings]:

@@ -1,7 +1,7 @@
 """What annotators are told before they begin. It is stored when the study is built.
 
 The wording follows from a card's blocks, and never from the method that made them. So Random reads
-exactly as PE does, and LIME, IG and GB as each other.
+exactly as PE does, and LIME, IG and random words as each other.
 """
 
 import re

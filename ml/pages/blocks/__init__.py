@@ -9,6 +9,7 @@ from .feedback import Feedback
 from .first_answer import FirstAnswer
 from .free_text import TextExplanation
 from .gold_label import GoldLabel
+from .importance import ImportanceShading
 from .instructions import Heading, LabelList, MarkdownText, Notice, Paragraph, WorkedExample
 from .item_texts import ItemTexts
 from .option_reasons import OptionReasons
@@ -28,6 +29,7 @@ BLOCKS: dict[str, type[Block]] = {
         TextExplanation,
         OptionReasons,
         WordShading,
+        ImportanceShading,
         ClassShading,
         HighlightedSpans,
         Confidence,

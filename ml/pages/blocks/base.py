@@ -86,6 +86,8 @@ class Block(BaseModel):
     kind: ClassVar[str]
     description: ClassVar[str] = ""
     """What people saw, as a phrase for the methods paragraph."""
+    clarification: ClassVar[str] = ""
+    """What the methods paragraph adds of any condition with this block, after "In NAME, "."""
     reads: ClassVar[Literal["item", "column", "option_columns"] | None] = None
     """What the block is made from when `show` names it, or None if `show` cannot."""
     reads_flags: ClassVar[bool] = False

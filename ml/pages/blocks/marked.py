@@ -13,7 +13,11 @@ from ..phrases import Phrases, bracketed
 from .base import AuditedCards, Block, LeakRule
 
 Mark = Annotated[
-    str, Field(pattern=r"^((for|against)-[123](:\d{1,4})?|attended|chosen|unread|added|removed|)$")
+    str,
+    Field(
+        pattern=r"^((for|against)-[123](:\d{1,4})?|mattered-[123]"
+        r"|attended|chosen|unread|added|removed|)$"
+    ),
 ]
 """A class in the stylesheet, or empty. In `for-2:1`, the last number is a class of the model."""
 MarkedText = Sequence[tuple[str, Mark]]

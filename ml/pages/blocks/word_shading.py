@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from ...data.marking import marked, shading_marks
-from ...explain.shapes import WordScores
+from ...explain.shapes import UnsignedScores, WordScores
 from ..phrases import Phrases, bracketed
 from .base import AuditedCards, BlockSource, Guide, LeakRule
 from .class_shading import ClassShading
+from .importance import ImportanceShading
 from .marked import ItemPanel, MarkedText, mark_share_rules
 
 
@@ -22,6 +23,8 @@ class WordShading(ItemPanel):
 
     @classmethod
     def from_source(cls, source: BlockSource) -> ItemPanel:
+        if isinstance(source.explanation, UnsignedScores):
+            return ImportanceShading.from_source(source)
         if source.colours_by_class:
             return ClassShading.from_source(source)
         assert isinstance(source.explanation, WordScores)

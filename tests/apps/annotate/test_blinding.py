@@ -117,7 +117,7 @@ def test_no_page_names_its_condition(twins):
         assert not re.search(rf"\b({names})\b", " ".join(pages), re.IGNORECASE)
 
 
-@pytest.mark.parametrize(("one", "other"), [("pe", "random"), ("lime", "ig"), ("lime", "gb")])
+@pytest.mark.parametrize(("one", "other"), [("pe", "random"), ("lime", "ig")])
 def test_conditions_of_one_shape_share_their_wording_and_layout(twins, one, other):
     def skeletons(pages):
         emptied = r'(<p class="text".*?>).*?</p>|(<span class="tag".*?>).*?</span>'

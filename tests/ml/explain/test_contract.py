@@ -1,6 +1,7 @@
 """Every method on every family of model."""
 
 import json
+from functools import lru_cache
 
 import pytest
 
@@ -11,17 +12,23 @@ from ml.progress import silent
 from tests.support import tiny
 
 INPUTS = [("the fires  the 雪雪.",), ("a film", "was snowing."), ("fire",), ("the fire " * 300,)]
-SETTINGS = {"lime": {"samples": 30}}
+SETTINGS = {"lime": {"samples": 30}, "shap": {"samples": 30}}
+TRAIN = [(example.texts, example.label) for example in tiny.examples(8)]
 OURS = ["protolm", "mrd", "mrd gru"]
-
-
-@pytest.fixture(scope="module", params=[*tiny.FAMILIES, "single logit", *OURS])
-def family(request):
-    return request.param
+ONLY_TRIED_ON = {
+    # These only call `predict` and `words_read`, which LIME tries on every family.
+    **{name: ["gpt2"] for name in ("shap", "occlusion", "random_words")},
+    # Each of these has another kind of last layer.
+    "nearest": ["gpt2", "t5", "xlnet", "single logit", *OURS],
+}
 
 
 @pytest.fixture(scope="module")
-def model(family, request, tmp_path_factory):
+def model_of(request, tmp_path_factory):
+    return lru_cache(1)(lambda family: made(family, request, tmp_path_factory))
+
+
+def made(family, request, tmp_path_factory):
     if family == "protolm":
         return request.getfixturevalue("protolm")
     if family.startswith("mrd"):
@@ -40,21 +47,33 @@ def is_possible(name, family):
     return family in only.get(name, [family]) and (name, family) != ("gb", "mrd gru")
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_a_method_explains_each_input_alike_alone_and_among_others_or_refuses(model, family, name):
+@pytest.mark.parametrize(
+    ("family", "name"),
+    [
+        (family, name)
+        for family in [*tiny.FAMILIES, "single logit", *OURS]
+        for name in METHODS
+        if family in ONLY_TRIED_ON.get(name, [family])
+    ],
+)
+def test_a_method_explains_each_input_alike_alone_and_among_others_or_refuses(
+    model_of, family, name
+):
+    model = model_of(family)
     settings = SETTINGS.get(name, {}) | {"seed": 5}
     if not is_possible(name, family):
         with pytest.raises(InputError, match=r"needs a (language )?model"):
             explain(model, "fire", name)
         return
-    together = list(explain_all(model, INPUTS, name, faithfulness=True, **settings))
+    given = settings | {"train": TRAIN} if name == "nearest" else settings
+    together = list(explain_all(model, INPUTS, name, faithfulness=True, **given))
     for texts, result in zip(INPUTS, together, strict=True):
         assert json.loads(json.dumps(result, allow_nan=False)) == result
         assert (result["method"], result["model_hash"]) == (name, model.hash)
         assert result["settings"].items() >= settings.items()
         assert result["target"] == model.predict([texts])[0].argmax()
         if result["shape"] == "examples":
-            alone = explain(model, texts, name, **settings)["examples"]
+            alone = explain(model, texts, name, **given)["examples"]
             assert [e["label"] for e in result["examples"]] == [e["label"] for e in alone]
             continue
         assert result["words"] == " ".join(texts).replace("雪", "雪 ").split()

@@ -116,6 +116,16 @@ def test_what_explain_writes_reads_back(protolm, name):
         assert back == {key: line[key] for key in back}
 
 
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [({"scores": [-1], "signed": False}, "-1 is below 0"), ({"scores": [1]}, "on every line")],
+)
+def test_unsigned_scores_are_never_negative_or_mixed_with_signed_ones(second, message):
+    items = [Example(row, ("fire",), 0) for row in (1, 2)]
+    with pytest.raises(InputError, match=message):
+        read({"scores": [1], "signed": False}, second, items=items, labels=tiny.LABELS)
+
+
 def test_predictions_that_disagree_are_refused_by_row(tmp_path):
     conditions = {"Mine": {"file": "mine.jsonl"}}
     path = tiny.write_study(tmp_path, conditions=conditions)

@@ -5,13 +5,14 @@ from captum.attr import GuidedBackprop as CaptumGuidedBackprop
 from captum.attr import InputXGradient, LayerIntegratedGradients
 from torch import nn
 
+from ml.data.marking import importance_marks
 from ml.errors import InputError
 from ml.explain.guided_backprop import guided_rule
 from ml.explain.registry import parse_method
 from ml.models.saving import load_model
 from tests.support import tiny
 
-METHODS = {"lime": {"samples": 100}, "ig": {}, "gb": {}}
+METHODS = {"lime": {"samples": 100}, "ig": {}, "gb": {}, "shap": {}, "occlusion": {}}
 
 
 def explain(name, model, *texts, **settings):
@@ -39,8 +40,9 @@ def test_the_planted_word_speaks_most_for_the_decision(bert, name):
     assert result["words"][np.argmax(result["scores"])] == keyword
 
 
-def test_gb_weighs_the_planted_word_most(bert):
-    results = [explain("gb", bert, *example.texts) for example in tiny.examples(20, seed=3)]
+@pytest.mark.parametrize("signed", [False, True])
+def test_gb_weighs_the_planted_word_most(bert, signed):
+    results = [explain("gb", bert, *e.texts, signed=signed) for e in tiny.examples(20, seed=3)]
     heaviest = [result["words"][np.abs(result["scores"]).argmax()] for result in results]
     assert sum(word in tiny.KEYWORDS for word in heaviest) >= 15
 
@@ -81,11 +83,33 @@ def test_the_guided_rule_is_captums_on_relu():
 
 def test_gb_differs_from_the_plain_gradient_on_a_gelu_model(tmp_path):
     model = load_model(tiny.save_model(tmp_path, initializer_range=0.3))
-    result = explain("gb", model, "the film was fire")
+    result = explain("gb", model, "the film was fire", signed=True)
     batch = model.tokenizer.batch([("the film was fire",)], "cpu")
     plain = InputXGradient(lambda points: model.log_odds(points, batch, [result["target"]]))
     scores = plain.attribute(model.embed(batch.inputs["input_ids"]).requires_grad_()).sum(-1)
     assert result["scores"] != pytest.approx(scores[0, 1:-1].tolist(), rel=0.1)
+
+
+def test_gb_is_a_words_largest_guided_gradient_norm_or_if_signed_its_sum_times_the_input(bert):
+    batch = bert.tokenizer.batch([("the fires",)], "cpu")
+    embeddings = bert.embed(batch.inputs["input_ids"]).requires_grad_()
+    unsigned, signed = (explain("gb", bert, "the fires", signed=each) for each in (False, True))
+    with guided_rule():
+        log_odds = bert.log_odds(embeddings, batch, [signed["target"]])
+        (gradient,) = torch.autograd.grad(log_odds.sum(), embeddings)
+    norms, products = gradient[0].norm(dim=1).tolist(), (gradient * embeddings)[0].sum(1).tolist()
+    assert unsigned["scores"] == pytest.approx([norms[1], max(norms[2:4])])
+    assert signed["scores"] == pytest.approx([products[1], sum(products[2:4])])
+    assert (unsigned["signed"], "signed" in signed) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("scores", "levels"),
+    [([4, 5, 4.5, 8, 6, None], "00031-"), ([2], "3"), ([1, 1, 0], "330"), ([0, None], "0-")],
+)
+def test_unsigned_scores_are_shaded_by_their_excess_over_the_median(scores, levels):
+    names = {"0": "", "-": "unread"}
+    assert importance_marks(scores) == [names.get(each, f"mattered-{each}") for each in levels]
 
 
 def test_gb_reaches_the_relu_that_distilbert_makes_as_it_runs(tmp_path):

@@ -11,9 +11,12 @@ from apps.console.endpoint import add_estimate_option, announce, estimate_result
 from apps.console.stages import stage
 from apps.server.database import prepare_database
 from ml.data.decoding import Encoding
-from ml.data.entries import read_entries
+from ml.data.entries import Entry, read_entries
+from ml.data.examples import Example, make_examples
 from ml.data.files import with_library
+from ml.data.words import text_key
 from ml.errors import InputError
+from ml.explain.base import Method
 from ml.explain.registry import method_names, parse_method
 from ml.models.llm import LLM, PromptInputs
 from ml.models.llm.classifier import PromptedClassifier
@@ -36,6 +39,13 @@ class Command(base.ConsoleCommand):
         base.add_text_option(parser)
         base.add_encoding_option(parser)
         parser.add_argument(
+            "--train",
+            type=Path,
+            metavar="FILE",
+            help="the labelled examples for the method `nearest`, with the same text columns",
+        )
+        parser.add_argument("--label", metavar="COL", help="the label column of --train")
+        parser.add_argument(
             "--set",
             action="append",
             default=[],
@@ -53,6 +63,7 @@ class Command(base.ConsoleCommand):
 
     def handle(self, *args: Any, file: Path, text: list[str], **options: Any) -> None:
         method = parse_method(options["method"], dict(options["set"]))
+        _check_training_options(method, options["train"], options["label"])
         notes: list[str] = []
         source = with_library(file, settings.LIBRARY)
         encoding = Encoding(options["encoding"], "--encoding")
@@ -69,6 +80,19 @@ class Command(base.ConsoleCommand):
         columns: dict[str, Any] = {"fields" if shape.texts > 2 or shape.options else "text": text}
         entries = read_entries(source, **columns, encoding=encoding, notes=notes)
         model = load_model(options["model"])
+        if options["train"]:
+            train = read_entries(
+                with_library(options["train"], settings.LIBRARY),
+                **columns,
+                label=options["label"],
+                find_label=True,
+                labels=model.labels,
+                encoding=encoding,
+                notes=notes,
+            )
+            method = method.with_training_rows(
+                _without_items(make_examples(train, model.labels), entries, notes)
+            )
         self.log_notes(notes)
         inputs, calls = [entry.texts for entry in entries], None
         if isinstance(model, PromptedClassifier) and model.kind.endpoint:
@@ -94,6 +118,23 @@ class Command(base.ConsoleCommand):
                 [f"Some rows have no explanation: {', '.join(failed)}. See `status`."]
             )
         return None
+
+
+def _check_training_options(method: Method, train: Path | None, label: str | None) -> None:
+    if method.reads_training_rows and not train:
+        raise InputError(f"--train: the method {method.name!r} needs a file of labelled examples.")
+    if (train or label) and not method.reads_training_rows:
+        raise InputError(f"--train and --label are not for the method {method.name!r}.")
+
+
+def _without_items(train: list[Example], items: list[Entry], notes: list[str]) -> list[Example]:
+    """Leave out the rows that are explained, whose gold labels a study would otherwise show."""
+    keys = {text_key(item.texts) for item in items}
+    if not (others := [example for example in train if text_key(example.texts) not in keys]):
+        raise InputError("--train: every row is also among those to explain. Name other rows.")
+    if shared := len(train) - len(others):
+        notes.append(f"--train: {shared:,} row(s) are among those to explain, and are never shown.")
+    return others
 
 
 def _setting(argument: str) -> tuple[str, Any]:
