@@ -178,10 +178,11 @@ def explanations_ask(
     outputs: Mapping[int, int],
     method: Method,
     owner: str,
+    train: Corpus | None = None,
 ) -> PendingExplanations:
     """Queue jobs for the explanations that are not stored.
 
-    `outputs` gives the class to explain, by row.
+    `outputs` gives the class to explain, by row. `train` is for a method that reads those rows.
     """
     title, settings = f"Explaining with {method.name}", method.model_dump()
     work = (classifier.model_hash, method.name, method.significant_values())
@@ -202,6 +203,7 @@ def explanations_ask(
                 {"key": keys[i.row], "row": i.row, "texts": i.texts, "target": outputs[i.row]}
                 for i in part
             ],
+            **({"train_id": train.pk} if train else {}),
         )
         for part in parts
         if any(keys[item.row] not in stored for item in part)

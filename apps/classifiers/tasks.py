@@ -101,6 +101,7 @@ def explain(
     method: str,
     settings: dict[str, Any],
     items: list[dict[str, Any]],
+    train_id: int | None = None,
 ) -> None:
     stored = Explanation.objects.in_bulk([item["key"] for item in items], field_name="key")
     missing = [item for item in items if item["key"] not in stored]
@@ -110,6 +111,8 @@ def explain(
             f"The worker has another version of the method {method!r} than the build has. Install "
             "the same one for both, and restart the worker."
         )
+    if train_id:
+        explainer = explainer.with_training_rows(corpus_examples(train_id))
     store = partial(Explanation.objects.bulk_create, ignore_conflicts=True)
 
     def make(part: list[dict[str, Any]]) -> list[Explanation]:

@@ -34,6 +34,7 @@ from ml.study.loading import LoadedStudy
 from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
 from ml.study.replacing import Replacer
+from ml.study.without_model import explanations_without_model
 
 from .language_models import LanguageModelSteps
 from .models import Study
@@ -191,7 +192,8 @@ def _explain(
     plan: Plan, drawn: DrawnItems, work: ModelWork, conditions: list[str], stage: Stage
 ) -> ModelWork:
     if work.classifier is None:
-        return work
+        made = explanations_without_model(plan, drawn, conditions, work.outputs)
+        return replace(work, made_without_model=made)
     items = drawn.shown if plan.protocol.explains_items else drawn.learning
     # Every method is asked for before any is waited for, so that no worker idles between them.
     asked = {
@@ -200,6 +202,9 @@ def _explain(
             items=[item.example() for item in items],
             outputs=work.outputs,
             method=method,
+            train=corpus_store(examples=plan.study.train, labels=plan.study.labels)
+            if method.reads_training_rows
+            else None,
             owner=plan.study.file.slug,
         )
         for method in plan.methods(drawn, conditions)

@@ -50,7 +50,7 @@ def cards_write(
 
     def explanation(row: int) -> Explanation | None:
         """Return the row's explanation, preferring word scores since they have faithfulness."""
-        found = [work.explanations[m][row] for m in methods if row in work.explanations[m]]
+        found = [work.explanations[m][row] for m in methods if row in work.explanations.get(m, {})]
         return min(found, key=lambda each: each.content["shape"] != "words", default=None)
 
     stored = (

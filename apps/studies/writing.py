@@ -6,11 +6,11 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from apps.accounts.models import Project
-from ml.conditions import CONDITIONS
 from ml.hashing import digest
 from ml.models.base import BackboneKind
 from ml.pages.phrases import Phrases
 from ml.study.cards import make_cards
+from ml.study.conditions import built_in_conditions
 from ml.study.documents import storable_document
 from ml.study.layout import lay_out
 from ml.study.plan import Plan
@@ -150,6 +150,6 @@ def _document(plan: Plan, drawn: DrawnItems, say: Phrases) -> dict[str, Any]:
         "design": document["design"] | settled,
         # Plug-in methods are written as conditions, so that the file can be read where they are not
         # installed.
-        "conditions": {n: {"method": n} for n in plan.conditions if n not in CONDITIONS}
+        "conditions": {n: {"method": n} for n in plan.conditions if n not in built_in_conditions()}
         | document["conditions"],
     }
