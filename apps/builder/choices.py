@@ -10,7 +10,7 @@ from ml.conditions import BASELINES
 from ml.data.table import name_key
 from ml.explain.registry import built_in_methods
 from ml.models.registry import parse_model
-from ml.study.conditions import Condition, built_in_conditions
+from ml.study.conditions import built_in_conditions
 from ml.study.plan import missing_ability
 from ml.study.schema import StudyFile
 
@@ -39,12 +39,11 @@ class ConditionOption:
 
 def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, ConditionOption]:
     """Return the conditions that the design form can offer, by name."""
-    model, named = parse_model(file.model), {*(file.design.conditions or ()), *file.conditions}
+    model = parse_model(file.model)
     found = {
         name: ConditionOption(condition.title, capfirst(condition.description) or "")
         for name, condition in file.known_conditions().items()
-        if (not missing_ability(condition, model) or (name == "mrd" and file.train))
-        and (name in named or not _lacks_training_rows(condition, file))
+        if not missing_ability(condition, model) or (name == "mrd" and file.train)
     }
     items = resolver.upload(file.items.file)
     for upload in items.companions.exclude(summary=None) if items else []:
@@ -54,9 +53,18 @@ def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, Co
     return found
 
 
-def _lacks_training_rows(condition: Condition, file: StudyFile) -> bool:
-    methods = filter(None, map(built_in_methods().get, condition.settings.methods))
-    return file.train is None and any(method.reads_training_rows for method in methods)
+def needing_examples(file: StudyFile) -> list[str]:
+    """Return the conditions that show training rows, unless a model has settled those already."""
+    if parse_model(file.model).reads_training_rows or file.mrd is not None:
+        return []
+    readers = {name for name, method in built_in_methods().items() if method.reads_training_rows}
+    return [n for n, each in file.known_conditions().items() if readers & {*each.settings.methods}]
+
+
+def labelled_tables(resolver: UploadResolver) -> dict[str, Upload]:
+    """Return the project's data files whose columns of texts and labels are known, by name."""
+    uploads = Upload.objects.filter(project=resolver.project_id).exclude(summary=None)
+    return {each.name: each for each in uploads.order_by("name") if "label" in (each.columns or {})}
 
 
 def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:

@@ -219,7 +219,8 @@ def _notes_on(study: LoadedStudy) -> Iterator[str]:
         counts = Counter(row.output if row.label is None else row.label for row in rows)
         found = ", ".join(f"{value!r} ({counts[i]})" for i, value in enumerate(labels.values[:20]))
         yield f"has no [labels], so the {len(labels)} classes are {found}."
-    if shared := len(seen_in(study.train, study.items)):
+    is_trained = study.model.reads_training_rows or study.own_models
+    if is_trained and (shared := len(seen_in(study.train, study.items))):
         yield f"[items] shares {shared} row(s) with [train], which flatters the model."
 
 

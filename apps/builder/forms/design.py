@@ -12,8 +12,15 @@ from ml.study.documents import MAX_DOCUMENT_BYTES, validate_document
 from ml.study.protocols import PROTOCOLS
 from ml.study.schema import StudyFile
 
-from ..choices import condition_options, default_conditions, unused_columns
+from ..choices import (
+    condition_options,
+    default_conditions,
+    labelled_tables,
+    needing_examples,
+    unused_columns,
+)
 from ..resolver import UploadResolver
+from .model import source_table
 from .parts import choice_label, file_field, set_choices
 from .protocol import ProtocolForm
 
@@ -84,6 +91,11 @@ class DesignForm(AimForm, ProtocolForm):
 
     title = forms.CharField(label="Title that annotators see", max_length=300)
     conditions = _choice("Which explanations are compared?", {}, several=True)
+    examples = forms.ChoiceField(
+        label="Training examples, for “nearest”",
+        help_text="None of the study’s own items is ever shown as an example.",
+        required=False,
+    )
     questions = _choice(
         "What are they asked?",
         {
@@ -134,6 +146,7 @@ class DesignForm(AimForm, ProtocolForm):
         initial |= {"title": file.title, "practice": file.practice.items}
         initial |= {key: "\n".join(getattr(file.analysis, key)) for key in _PLAN_KEYS}
         initial["conditions"] = file.design.conditions or default_conditions(file, resolver)
+        initial["examples"] = file.train.file if file.train else ""
         super().__init__(initial=initial | options.pop("initial", {}), **options)
         self.start_from(file, unused_columns(file, resolver))
         self.fields["questions"].required = False
@@ -143,6 +156,10 @@ class DesignForm(AimForm, ProtocolForm):
             "conditions",
             ((n, choice_label(o.title, o.shows)) for n, o in self._offers.items()),
         )
+        self._needing_examples, self._tables = needing_examples(file), labelled_tables(resolver)
+        set_choices(self, "examples", [("", "Choose a file"), *((n, n) for n in self._tables)])
+        if not self._needing_examples:
+            del self.fields["examples"]
         if isinstance(file.practice.items, list):
             # The file names the rows, which a number would overwrite.
             del self.fields["practice"]
@@ -154,6 +171,11 @@ class DesignForm(AimForm, ProtocolForm):
         protocol = PROTOCOLS[given.get("protocol") or self.initial["protocol"]]
         if given.get("questions") == [] and not (protocol.own_question or given.get("extras")):
             self.add_error("questions", "Choose at least one, or an extra question.")
+        if self._shows_examples() and not (given.get("examples") or self.initial["examples"]):
+            self.add_error("examples", "Choose the file of examples, or untick “nearest”.")
+
+    def _shows_examples(self) -> bool:
+        return any(n in self._needing_examples for n in self.cleaned_data.get("conditions", ()))
 
     def _leave_counts_to_the_roles(self, file: StudyFile) -> None:
         """Offer no default count, which would draw a sample of items that are used as given."""
@@ -176,6 +198,8 @@ class DesignForm(AimForm, ProtocolForm):
         for name in given["conditions"]:
             if upload := self._offers[name].upload:
                 document.setdefault("conditions", {})[name] = {"file": upload.name}
+        if self._shows_examples() and given["examples"] not in ("", self.initial["examples"]):
+            document["train"] = source_table(self._tables[given["examples"]])
         self.write_protocol(document)
         self._write_plan(document)
         return document

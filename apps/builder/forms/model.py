@@ -155,7 +155,7 @@ class ModelForm(forms.Form):
         kind, chosen = given["kind"], self._uploads[given[_NEEDED[given["kind"]][0]]]
         items = (chosen.about or chosen) if kind == "external" else self._uploads[given["items"]]
         model: dict[str, Any] = {"kind": kind}
-        tables = {"labels": _labels(items, chosen), "items": _table(items), "model": model}
+        tables = {"labels": _labels(items, chosen), "items": source_table(items), "model": model}
         if kind == "external" and chosen.about:
             model["predictions"] = chosen.name
         elif kind == "external":
@@ -174,7 +174,7 @@ class ModelForm(forms.Form):
             model["classes"] = given["classes"]
         if kind in _DEFAULT_BACKBONES:
             model |= self._given("finetune", "epochs")
-            tables["train"] = _table(chosen) | self._given("rows")
+            tables["train"] = source_table(chosen) | self._given("rows")
             if chosen == items:
                 tables["train"]["without_items"] = True
                 tables["items"]["rows"] = max(1, round(_HELD_OUT * _rows(items)))
@@ -188,7 +188,7 @@ def _rows(upload: Upload) -> int:
     return (upload.summary or {})["rows"]
 
 
-def _table(upload: Upload) -> dict[str, Any]:
+def source_table(upload: Upload) -> dict[str, Any]:
     known = {"file": upload.name, "encoding": upload.encoding, **(upload.columns or {})}
     keys = ("file", "encoding", "text", "label", "skip_labels")
     return {key: known[key] for key in keys if known.get(key)}

@@ -170,6 +170,16 @@ def test_explanations_that_do_not_match_name_their_row(researcher, texts, upload
     assert "mine.jsonl, line 3, for row 3 of the items: its text is" in page
 
 
+def test_the_baselines_are_offered_unticked_and_nearest_asks_for_its_examples(researcher, edit):
+    boxes = researcher.get(edit).context["form"]["conditions"]
+    ticked = {box.data["value"]: box.data["selected"] for box in boxes}
+    assert ticked == {"ne": True, "Mine": True, "random_words": False, "nearest": False}
+    form = DESIGN | {"conditions": ["ne", "nearest"], "action": "save"}
+    assert "Choose the file of examples" in researcher.post(edit, form).text
+    researcher.post(edit, form | {"examples": "items.csv"})
+    assert tomllib.loads(Draft.objects.get().text)["train"]["file"] == "items.csv"
+
+
 def test_uploaded_explanations_reach_annotators_the_tables_and_a_bundle(
     researcher, edit, finish, exported
 ):
