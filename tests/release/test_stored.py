@@ -8,6 +8,7 @@ import requests
 from apps.results.exports import files_of
 from apps.results.records import source_get
 from ml.api import explain, load_model
+from ml.explain.registry import parse_method
 from ml.models.reports.overview import model_report
 from ml.models.runs import read_runs
 from tests.release.stored import PASSWORD, RELEASES, assert_holds, expected_of, unpacked
@@ -71,7 +72,8 @@ def test_its_models_predict_explain_and_report_as_they_did(release, tmp_path):
         model, explained = load_model(folder / name), then["explanation"]
         probabilities = model.predict([(text,) for text in expected["texts"]])
         assert probabilities.tolist() == [pytest.approx(p, abs=1e-5) for p in then["probabilities"]]
-        now = explain(model, expected["texts"][0], explained["method"])
+        method = parse_method(explained["method"], {}).as_in_format1()
+        now = explain(model, expected["texts"][0], method.name, **method.model_dump())
         assert now.keys() >= explained.keys()
         assert now.get("examples") == explained.get("examples")
         assert now.get("scores", []) == pytest.approx(explained.get("scores", []), abs=1e-5)
@@ -88,3 +90,7 @@ def test_its_bundles_give_the_same_tables(release):
         files, stored = files_of(source_get(path.stem)), expected_of(release)["exports"][path.stem]
         for name in stored.keys() - {"comments.csv", "free_text.csv", "exclusions.csv"}:
             assert_holds(files[name](), stored[name])
+    # Its Guided Backprop was signed, and is still described so.
+    paragraph = files_of(source_get("paper"))["methods.md"]().decode()
+    assert "words shaded by Guided Backprop (GB)" in paragraph
+    assert not re.search("mattered|norm of", paragraph)
