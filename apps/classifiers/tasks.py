@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -13,6 +14,7 @@ from apps.jobs.models import Queue
 from apps.jobs.services import task
 from ml.data.labels import Labels
 from ml.errors import InputError
+from ml.explain.faithfulness import faithfulness_of_given
 from ml.explain.registry import parse_method
 from ml.models import base
 from ml.models.llm import LLM
@@ -20,15 +22,18 @@ from ml.models.llm.access import EndpointError
 from ml.models.llm.classifier import PromptedClassifier
 from ml.models.llm.follow_ups import FollowUpRequest
 from ml.models.registry import parse_model
+from ml.models.resident import release_resident_model
 
 from .models import (
     Explanation,
     Predictions,
     PromptResult,
     StoredEvaluation,
+    StoredFaithfulness,
     StoredModel,
     Substitutions,
 )
+from .speeds import speed_record
 from .storage import checkpoint_folder, model_open, model_stored
 
 
@@ -45,6 +50,7 @@ def train(
     kind = parse_model(settings).as_in_format1()
     examples = corpus_examples(corpus_id) if corpus_id else []
     checkpoints = checkpoint_folder(key)
+    release_resident_model()
     model = kind.build(Labels.from_pairs(labels), examples, seed, lease.progress, checkpoints)
     history = [list(epoch.items()) for epoch in model.history]
     # A language model is stored bare, and each prompt's hash is derived from that of its weights.
@@ -59,7 +65,10 @@ def train(
 @task("predict", Queue.GPU)
 def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
     inputs = [example.texts for example in corpus_examples(corpus_id)]
-    probabilities = _model(classifier_id).predict(inputs, lease.progress)
+    model = _model(classifier_id)
+    started = time.perf_counter()
+    probabilities = model.predict(inputs, lease.progress)
+    seconds = time.perf_counter() - started
     results = {
         "outputs": probabilities.argmax(1).tolist(),
         "confidences": probabilities.max(1).tolist(),
@@ -69,6 +78,7 @@ def predict(lease: Lease, *, classifier_id: int, corpus_id: int) -> None:
             classifier_id=classifier_id, corpus_id=corpus_id, defaults=results
         )
     )
+    speed_record(classifier_id=classifier_id, inputs=inputs, seconds=seconds)
 
 
 @task("substitute", Queue.GPU)
@@ -76,6 +86,7 @@ def substitute(lease: Lease, *, key: str, source: str, corpus_id: int, **setting
     from ml.models.substitution import substitutions
 
     examples = corpus_examples(corpus_id)
+    release_resident_model()
     made = substitutions(source, [e.texts for e in examples], progress=lease.progress, **settings)
     edits = [[e.row, texts] for e, its in zip(examples, made, strict=True) for texts in its]
     lease.finish(lambda: Substitutions.objects.get_or_create(key=key, defaults={"edits": edits}))
@@ -143,6 +154,21 @@ def explain(
         if errors:
             raise errors[0] from None
     lease.finish(partial(store, made))
+
+
+@task("measure_faithfulness", Queue.GPU)
+def measure_faithfulness(
+    lease: Lease, *, classifier_id: int, seed: int, items: list[dict[str, Any]]
+) -> None:
+    stored = StoredFaithfulness.objects.in_bulk([item["key"] for item in items], field_name="key")
+    model, rows = _model(classifier_id), []
+    for item in (item for item in items if item["key"] not in stored):
+        given = tuple(item["texts"]), item["target"], item["scores"]
+        measures = faithfulness_of_given(
+            model, *given, seed, lease.progress, is_selection=item["is_selection"]
+        )
+        rows.append(StoredFaithfulness(key=item["key"], measures=measures))
+    lease.finish(lambda: StoredFaithfulness.objects.bulk_create(rows, ignore_conflicts=True))
 
 
 @task("answer", Queue.GPU)

@@ -2,21 +2,23 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from ..data.examples import Example, accuracy
 from ..data.labels import Labels
-from ..data.words import Texts
+from ..data.words import Texts, Word, mask_words
 from ..errors import InputError
 from ..hashing import folder_digest
 from ..progress import Progress, silent
 from ..settings import Count, Settings
+from .sources import check_revision, fold_revision, split_revision
 
 if TYPE_CHECKING:
     from .reports.elements import ReportSection
@@ -69,6 +71,15 @@ class Classifier(ABC):
     @abstractmethod
     def words_read(self, texts: Texts) -> np.ndarray:
         """Return whether each of `split_words(texts)` is within the model's length limit."""
+
+    def with_unknown_words(
+        self, texts: Texts, words: Sequence[Word], hidden: Collection[int]
+    ) -> Texts:
+        """Return the texts with one unknown token in place of each word at the given positions.
+
+        A model that has no such token reads a blank, which is one token in common vocabularies.
+        """
+        return mask_words(texts, words, hidden, "_")
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -190,8 +201,15 @@ class BackboneKind(ModelKind):
     """A kind of model that starts from a Hugging Face model."""
 
     backbone: str
+    revision: str | None = Field(default=None, exclude=True)
+    """A branch, tag or commit on the Hub. Validation moves it into `backbone`, as NAME@REVISION."""
     finetune: bool = False
     max_length: Count | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _revision_joins_backbone(cls, values: Any) -> Any:
+        return fold_revision(values, cls.model_fields["backbone"].default)
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -201,8 +219,12 @@ class BackboneKind(ModelKind):
         local = folder / os.path.expanduser(self.backbone)
         if self.backbone and local.is_dir():
             return self.model_copy(update={"backbone": str(local.resolve())})
+        name, revision = split_revision(self.backbone)
+        if revision is not None and (folder / os.path.expanduser(name)).is_dir():
+            raise InputError(f"model.revision: {name!r} is a folder, which has no revisions.")
         if not self.backbone or self.backbone.startswith((".", "/", "~")):
             raise InputError(f"model.backbone: there is no folder {str(local)!r}.")
+        check_revision(name, revision)
         return self
 
     def identity(self) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The base class of all classifiers on a Hugging Face backbone."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from ..data.labels import Labels
-from ..data.words import Texts
+from ..data.words import Texts, Word, mask_words
 from ..hashing import digest
 from ..progress import Progress, silent
 from . import hardware
@@ -62,7 +62,7 @@ class TransformerClassifier(Classifier):
 
     def predict(self, inputs: Sequence[Texts], progress: Progress = silent) -> np.ndarray:
         return self._run(
-            lambda batch: self.optimized_network(batch).double().softmax(-1), inputs, progress
+            lambda batch: _probabilities(self.optimized_network(batch)), inputs, progress
         )
 
     @property
@@ -73,10 +73,18 @@ class TransformerClassifier(Classifier):
         self, inputs: Sequence[Texts], progress: Progress = silent
     ) -> np.ndarray:
         network = self._half_precision_network or self.optimized_network
-        return self._run(lambda batch: network(batch).double().softmax(-1), inputs, progress)
+        return self._run(lambda batch: _probabilities(network(batch)), inputs, progress)
 
     def words_read(self, texts: Texts) -> np.ndarray:
         return self.tokenizer.align(texts).read
+
+    def with_unknown_words(
+        self, texts: Texts, words: Sequence[Word], hidden: Collection[int]
+    ) -> Texts:
+        if (token := self.tokenizer.unknown_token) is None:
+            return super().with_unknown_words(texts, words, hidden)
+        # RoBERTa would read the space before a special token as a token of its own.
+        return mask_words(texts, words, hidden, token, with_space=True)
 
     @cached_property
     def optimized_network(self) -> Any:
@@ -169,3 +177,8 @@ class TransformerClassifier(Classifier):
         self, function: Callable[[Batch], torch.Tensor], inputs: Sequence[Texts], progress: Progress
     ) -> np.ndarray:
         return np.array(self.in_batches(lambda _, batch: function(batch), inputs, progress))
+
+
+def _probabilities(logits: torch.Tensor) -> torch.Tensor:
+    """Return the softmax in float64, on the CPU, since Apple's GPUs have no float64."""
+    return logits.cpu().double().softmax(-1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from ..explain.shapes import Result
+from .marked_words import explained_items
 from .plan import Plan
 from .protocols.base import DrawnItems
 
@@ -11,7 +12,7 @@ def explanations_without_model(
     plan: Plan, drawn: DrawnItems, conditions: Iterable[str], outputs: Mapping[int, int]
 ) -> dict[str, dict[int, Result]]:
     """Return the explanations that these conditions show, by method and then by row."""
-    items = drawn.shown if plan.protocol.explains_items else drawn.learning
+    items = explained_items(plan, drawn)
     rows, inputs = [item.row for item in items], [item.texts for item in items]
     targets = [outputs.get(row, 0) for row in rows]
     return {

@@ -21,6 +21,7 @@ from ..training.checkpoints import Checkpoints
 from . import ProtoLM, measures
 from .network import similarities
 from .placing import pooled
+from .states import States
 from .sweep import EXPERIMENTS, Result, Variant
 from .training import MEMORY_ADVICE, open_backbone, states_of, train_head
 
@@ -80,10 +81,16 @@ def _write(path: Path, key: str, results: Sequence[Result]) -> None:
 class _VariantEvaluator:
     """An evaluator of variants. With a frozen backbone, it encodes the rows and items only once."""
 
+    _train: States
+    _items: States
+
     def __init__(self, task: Task, checkpoints: Path) -> None:
         self._task, self._checkpoints = task, checkpoints
 
     def encode(self, settings: ProtoLM, progress: Progress) -> None:
+        if hasattr(self, "_train"):
+            # These hold the last variant's backbone, which must go before the next is loaded.
+            del self._train, self._items
         backbone, tokenizer = open_backbone(settings)
         self._train, self._items = (
             states_of(
