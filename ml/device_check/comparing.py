@@ -37,6 +37,8 @@ LANGUAGE_MODEL_FACTOR = 4
 _TRAIN, _HELD_OUT = examples(40, seed=0), examples(12, seed=1)
 _INPUTS = [example.texts for example in _HELD_OUT]
 _EXPLAINED = 2
+_SEARCHED = 8
+"""The training rows for nearest examples. Among more, rounding would break too many near ties."""
 _QUICK_SETTINGS = {"samples": 32, "max_steps": 33}
 
 
@@ -133,7 +135,7 @@ class _ModelCheck:
 
     def _explanations(self, method_class: type[Method]) -> _Measure:
         quick = {k: v for k, v in _QUICK_SETTINGS.items() if k in method_class.model_fields}
-        method = method_class.model_validate(quick)
+        method = method_class.model_validate(quick).with_training_rows(_TRAIN[:_SEARCHED])
 
         def explain(model: Classifier, device: str) -> list[dict[str, Any]]:
             with _on(device):

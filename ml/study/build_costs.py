@@ -12,6 +12,7 @@ from ..data.words import Texts, split_words
 from ..explain.base import Method
 from ..explain.faithfulness import MEASURES, PERCENTAGES
 from ..explain.lime import Lime
+from ..explain.nearest import NearestExamples
 from ..explain.plugins import Plugin
 from ..models.base import Ability, BackboneKind
 from ..models.llm import LLM
@@ -83,8 +84,9 @@ class CostModel:
         """Return the cost of a method and of measuring its faithfulness, or None if unknown."""
         if isinstance(method, Plugin) or method.needs is Ability.WRITING:
             return None
-        if method.name == "nearest":
-            return self.predicting(train) + self.predicting(inputs)
+        if isinstance(method, NearestExamples):
+            compares_texts = method.similarity == "text" or isinstance(self.kind, LLM)
+            return 0 if compares_texts else self.predicting(train) + self.predicting(inputs)
         if method.needs is Ability.PROTOTYPES:
             return self.predicting(inputs)
         own = sum(self._explaining(method, texts) for texts in inputs)

@@ -13,8 +13,6 @@ from apps.jobs.models import Job
 from apps.results.exports import files_of
 from apps.results.setups import study_setup
 from apps.studies.models import Card
-from ml.explain.lime import Lime
-from ml.explain.registry import METHODS
 from ml.results.word_audits import faithfulness_audits, faithfulness_findings
 from tests.support import tiny
 from tests.support.commands import run
@@ -127,11 +125,7 @@ def test_measuring_makes_no_call_to_the_endpoint(marked_files, build_study, oper
     assert [row.score for row in setup.rationale_agreement] == [1, 1]
 
 
-def test_the_placebo_is_listed_but_never_warned_of(db, build_study, backbone, monkeypatch):
-    class Placebo(Lime):
-        name = "random_words"
-
-    monkeypatch.setitem(METHODS, "random_words", METHODS.get("random_words", Placebo))
+def test_the_placebo_is_listed_but_never_warned_of(db, build_study, backbone):
     study = build_study(
         backbone,
         model={"kind": "huggingface"},
