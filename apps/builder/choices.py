@@ -6,9 +6,11 @@ from typing import Any
 from django.utils.text import capfirst
 
 from apps.corpora.models import Upload
-from ml.conditions import CONDITIONS
+from ml.conditions import BASELINES
 from ml.data.table import name_key
+from ml.explain.registry import built_in_methods
 from ml.models.registry import parse_model
+from ml.study.conditions import built_in_conditions
 from ml.study.plan import missing_ability
 from ml.study.schema import StudyFile
 
@@ -51,14 +53,31 @@ def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, Co
     return found
 
 
+def needing_examples(file: StudyFile) -> list[str]:
+    """Return the conditions that show training rows, unless a model has settled those already."""
+    if parse_model(file.model).reads_training_rows or file.mrd is not None:
+        return []
+    readers = {name for name, method in built_in_methods().items() if method.reads_training_rows}
+    return [n for n, each in file.known_conditions().items() if readers & {*each.settings.methods}]
+
+
+def labelled_tables(resolver: UploadResolver) -> dict[str, Upload]:
+    """Return the project's data files whose columns of texts and labels are known, by name."""
+    uploads = Upload.objects.filter(project=resolver.project_id).exclude(summary=None)
+    return {each.name: each for each in uploads.order_by("name") if "label" in (each.columns or {})}
+
+
 def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
     """Return the conditions that a build uses if the design names none."""
     offered = condition_options(file, resolver)
     if file.mrd is None and file.model["kind"] != "mrd":
         offered.pop("mrd", None)
-    slow = parse_model(file.model).slow_methods
-    built_in = {name for name, each in offered.items() if name in CONDITIONS and not each.upload}
-    return [name for name in offered if name in built_in - slow or name in file.conditions]
+    usual = built_in_conditions().keys() - {*BASELINES, *parse_model(file.model).slow_methods}
+    return [
+        name
+        for name, each in offered.items()
+        if (name in usual and not each.upload) or name in file.conditions
+    ]
 
 
 def first_design(file: StudyFile, resolver: UploadResolver) -> dict[str, Any]:
