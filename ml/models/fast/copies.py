@@ -32,9 +32,6 @@ def ignores_padding(network: Any, tokenizer: Tokenizer, device: torch.device) ->
 @torch.no_grad()
 def optimized_copy(network: Any, tokenizer: Tokenizer, device: torch.device) -> Any:
     """Return a faster copy with the same outputs and gradients, or else the network itself."""
-    # The lean encoder gives only its last layer.
-    if getattr(network, "reads_inner_layers", False):
-        return network
     duplicate, batch = _copy_sharing_weights(network), tokenizer.batch(_TRIAL_INPUTS, device)
 
     def run_duplicate() -> torch.Tensor:

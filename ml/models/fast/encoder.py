@@ -46,6 +46,18 @@ def use_lean_encoder(backbone: Any, *, first_token_only: bool) -> None:
     setattr(base, name, LeanEncoder(layers))
 
 
+def states_of_layers(
+    encoder: Any, inputs: dict[str, torch.Tensor]
+) -> tuple[torch.Tensor, list[torch.Tensor]]:
+    """Return a backbone's last states and those of all its layers, whether or not it is lean."""
+    if not any(isinstance(child, LeanEncoder) for child in encoder.children()):
+        output = encoder(**inputs, output_hidden_states=True)
+        return output.last_hidden_state, list(output.hidden_states)
+    layers: list[torch.Tensor] = []
+    last = encoder(**inputs, layer_inputs=layers).last_hidden_state
+    return last, [*layers, last]
+
+
 class _Packing:
     """The mapping between a padded batch and its tokens packed into rows without padding."""
 
@@ -110,12 +122,21 @@ class LeanEncoder(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(layers)
 
-    def forward(self, hidden_states: torch.Tensor, attention_mask: Any, **unused: Any) -> Output:
+    def forward(
+        self,
+        hidden_states: torch.Tensor,
+        attention_mask: Any,
+        layer_inputs: list[torch.Tensor] | None = None,
+        **unused: Any,
+    ) -> Output:
+        """Run the layers. The states that enter each are appended to `layer_inputs`, if given."""
         packing = _Packing(hidden_states, attention_mask)
         rows = packing.pack(hidden_states)
         # On a GPU, finding the repeats would cost more than it saves.
         repeats = rows.is_cpu and not rows.requires_grad
         for layer in self.layers:
+            if layer_inputs is not None:
+                layer_inputs.append(packing.pad(rows))
             rows, repeats = layer(rows, packing, repeats=repeats), False
         is_first_only = isinstance(self.layers[-1], _FirstTokenLayer)
         return Output(last_hidden_state=rows[:, None] if is_first_only else packing.pad(rows))

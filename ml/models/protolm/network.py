@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..fast.encoder import states_of_layers
 from ..tokens import Batch
 
 EPSILON = 0.1
@@ -138,18 +139,17 @@ def token_states(
     # A text of which the tokenizer keeps nothing has only its special tokens to attend.
     is_blank = ~batch.text_mask.any(1, keepdim=True)
     mask = batch.text_mask | (is_blank & batch.inputs["attention_mask"].bool())
-    output = encoder(**batch.inputs, output_hidden_states=with_middle)
-    last = output.last_hidden_state.float()
     if not with_middle:
-        return last, mask
+        return encoder(**batch.inputs).last_hidden_state.float(), mask
+    last, layers = states_of_layers(encoder, batch.inputs)
     # BigBird pads its inner layers, and Funnel's are shorter than the text.
-    layers = [states[:, : last.shape[1]] for states in output.hidden_states]
+    layers = [states[:, : last.shape[1]] for states in layers]
     layers = [states for states in layers if states.shape == last.shape] or [last]
     # The top two layers have spread the class over all tokens, even in a shallow backbone.
     depth = len(layers) - 1
     middle = layers[max(0, min(round(_MIDDLE_DEPTH * depth), depth - 2))].float()
     # GPT-2 and T5 normalise only their last layer, and the others' states can be huge.
-    return torch.cat([last, functional.layer_norm(middle, middle.shape[-1:])], dim=-1), mask
+    return torch.cat([last.float(), functional.layer_norm(middle, middle.shape[-1:])], dim=-1), mask
 
 
 class ProtoNetwork(nn.Module):
@@ -157,7 +157,6 @@ class ProtoNetwork(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.head = head
-        self.reads_inner_layers = head.reads_middle
 
     def read(self, batch: Batch) -> HeadOutput:
         return self.head(*token_states(self.backbone, batch, self.head.reads_middle))

@@ -7,7 +7,9 @@ from ml.api import InputError, explain_all, load_model
 from ml.models import hardware
 from ml.models.fast import copies, encoder
 from ml.models.protolm import ProtoLM
+from ml.models.protolm.network import token_states
 from ml.models.saving import save_model
+from ml.progress import silent
 from tests.support import tiny
 
 INPUTS = [example.texts for example in tiny.examples(24)] + [("the film", "was fire")]
@@ -38,6 +40,20 @@ def test_the_lean_encoder_gives_the_same_outputs_for_less_work(tmp_path, family)
         return counter.get_total_flops()
 
     assert work(model.optimized_network) < 0.55 * work(model.network)
+
+
+@pytest.mark.parametrize("family", ["distilbert", "roberta"])
+def test_the_lean_encoder_gives_protolm_the_same_middle_layer(tmp_path, family):
+    source = tiny.save_model(tmp_path, family, initializer_range=0.2, num_hidden_layers=4)
+    kind = ProtoLM(backbone=source, epochs=1, settling_steps=0)
+    model = kind.build(tiny.LABELS, tiny.examples(8), 0, silent)
+    assert model.optimized_network is not model.network
+    batch = model.tokenizer.batch(INPUTS, "cpu")
+    (lean, mask), (plain, _) = (
+        token_states(network.backbone, batch, True)
+        for network in (model.optimized_network, model.network)
+    )
+    assert torch.allclose(lean[mask], plain[mask], atol=1e-4)
 
 
 def test_an_optimized_copy_that_disagrees_with_its_network_is_not_used(tmp_path, monkeypatch):
