@@ -486,6 +486,14 @@ def test_a_language_model_at_the_endpoint_waits_for_consent_to_each_cost(
     assert states() == before
 
 
+def test_a_new_study_gets_the_token_mask_and_its_form_keeps_it(researcher, texts, design, library):
+    edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
+    form = DESIGN | {"protocol": "forward", "conditions": ["ne", "lime", "ig"], "items": 4}
+    assert researcher.post(edit, form).status_code == 302
+    document = tomllib.loads(Draft.objects.get().text)
+    assert (document["design"]["items"], document["explain"]) == (4, {"lime": {"mask": "token"}})
+
+
 def test_the_time_of_a_build_follows_the_unsaved_form(researcher, texts, design, library):
     edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
     address = edit.replace("/edit/", "/build/time/")

@@ -144,6 +144,6 @@ def test_a_plugin_and_a_files_own_condition_keep_a_baselines_name(
     assert not re.search("SHAP|training examples", paragraph())
 
 
-def test_the_methods_paragraph_names_limes_mask(build_study):
-    build_study(**CLASSIFIER, design=design("lime", items=2), explain={"lime": {"mask": "delete"}})
+def test_the_methods_paragraph_names_limes_mask(build_study, backbone):
+    build_study(backbone, **CLASSIFIER, design=design("lime", items=2), explain={"lime": {"mask": "delete"}})
     assert "LIME hid a word by deleting it." in paragraph()
