@@ -145,5 +145,6 @@ def test_a_plugin_and_a_files_own_condition_keep_a_baselines_name(
 
 
 def test_the_methods_paragraph_names_limes_mask(build_study, backbone):
-    build_study(backbone, **CLASSIFIER, design=design("lime", items=2), explain={"lime": {"mask": "delete"}})
+    mask = {"explain.lime": {"mask": "delete"}}
+    build_study(backbone, **CLASSIFIER, **mask, design=design("lime", items=2))
     assert "LIME hid a word by deleting it." in paragraph()
