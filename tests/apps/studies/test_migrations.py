@@ -1,14 +1,21 @@
+import tomllib
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.db.migrations.exceptions import IrreversibleError
 
+from apps.accounts.models import Project
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.tokens import token_for
+from apps.builder.models import ProjectModel
 from apps.classifiers.models import Explanation
 from apps.corpora.models import Upload
 from apps.jobs.models import Queue
 from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Card
+from ml.models.registry import parse_model
 from tests.support.old_schema import FIRST, schema_at, write_first_study
 from tests.support.people import member
 
@@ -62,3 +69,14 @@ def test_an_upload_that_was_read_as_windows_1252_goes_on_being_read_so():
         for name, note in [("a", "not UTF-8, so read as Windows-1252."), ("b", "has no header.")]:
             create("corpora.Upload", project=project, name=name, notes=[f"{name}: {note}"])
     assert [upload.file.encoding for upload in Upload.objects.all()] == ["cp1252", None]
+
+
+@pytest.mark.django_db
+def test_a_projects_earlier_protolm_is_still_found_by_its_settings():
+    text = '[labels]\n1 = "Hot"\n0 = "Cold"\n[model]\nkind = "protolm"\nbackbone = "ours/bert"'
+    ProjectModel.objects.create(project=Project.objects.create(), kind="protolm", text=text)
+    import_module("apps.builder.migrations.0002_keep_attention_layer").name_the_layer(apps, None)
+    then, now = map(tomllib.loads, (text, ProjectModel.objects.get().text))
+    assert list(now["labels"]) == ["1", "0"]
+    trained = parse_model(then["model"]).as_in_format1()
+    assert parse_model(now["model"]).identity() == trained.identity()
