@@ -39,7 +39,7 @@ def text_for(study: Draft | Source) -> str:
     if draft and (draft.is_built or not (isinstance(built, Study) and built.opened_at)):
         return draft.text
     assert built
-    return document_text(setup_of(built).document)
+    return document_text(setup_of(built).repeatable_document)
 
 
 def draft_copy(study: Draft | Source) -> Draft:

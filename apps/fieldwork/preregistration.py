@@ -41,7 +41,7 @@ def preregistration_files(
     return {
         "preregistration.md": text.encode,
         FROZEN_FILE: lambda: frozen,
-        "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
+        "study.toml": lambda: tomli_w.dumps(setup.repeatable_document).encode(),
     } | ethics_files(study, aim)
 
 

@@ -64,7 +64,7 @@ def record_files(record: Record) -> Files:
     return files | {
         "methods.md": lambda: f"{markdown_text(methods_paragraph(record))}\n".encode(),
         "methods.tex": lambda: f"{latex_text(methods_paragraph(record))}\n".encode(),
-        "study.toml": lambda: tomli_w.dumps(setup.document).encode(),
+        "study.toml": lambda: tomli_w.dumps(setup.repeatable_document).encode(),
     }
 
 

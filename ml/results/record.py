@@ -12,12 +12,15 @@ from typing import Any, NamedTuple
 
 from ..conditions import ALL_CONDITIONS, cell_order
 from ..data.responses import Phase, Response
+from ..explain.registry import METHODS
+from ..models.registry import KINDS
 from ..pages.blocks.base import AnyBlock
 from ..pages.blocks.marked import ItemPanel
 from ..pages.blocks.output import ModelOutput
 from ..pages.page import PAGE_FORMAT
 from ..pages.phrases import complete_phrases
 from ..pages.questions.base import MOMENTS, Question
+from ..settings import Settings
 from ..stats.analysis import Analysis, analyse
 from ..stats.cells import METRICS, Key
 from ..stats.faithfulness import Faithfulness
@@ -26,6 +29,7 @@ from ..stats.plan import AnalysisPlan
 from ..stats.ratings import QuestionSummary, RatedAnswer
 from ..stats.rationale_agreement import RationaleAgreement
 from ..study.analysis_settings import AnalysisSettings
+from ..study.documents import sorted_without_nulls
 from ..study.prompting import Prompting, RowExchange
 from ..study.protocols.base import Protocol
 from ..study.schema import StudyFile
@@ -141,6 +145,28 @@ class Setup:
     @cached_property
     def file(self) -> StudyFile:
         return StudyFile.model_validate(self.document)
+
+    @property
+    def repeatable_document(self) -> dict[str, Any]:
+        """The study file that builds this study's models and explanations under today's defaults.
+
+        Format 1 lacked some keys, so they are given the values that behave as it did.
+        """
+
+        def pinned(table: dict[str, Any], settings: type[Settings] | None) -> dict[str, Any]:
+            # Only a plug-in's settings have `source`, and it may have one of our methods' names.
+            if settings is None or "source" in table:
+                return table
+            return sorted_without_nulls({**settings.format1_values, **table})
+
+        document = dict(self.document)
+        if self.page_format == 1:
+            document["model"] = pinned(self.file.model, KINDS.get(self.file.model.get("kind", "")))
+            if "mrd" in document:
+                document["mrd"] = pinned(document["mrd"], KINDS["mrd"])
+            if explain := self.file.explain:
+                document["explain"] = {n: pinned(its, METHODS.get(n)) for n, its in explain.items()}
+        return document
 
     @cached_property
     def phrases(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What earlier releases stored opens whole."""
 
 import re
+import tomllib
 
 import pytest
 import requests
@@ -94,3 +95,6 @@ def test_its_bundles_give_the_same_tables(release):
     paragraph = files_of(source_get("paper"))["methods.md"]().decode()
     assert "words shaded by Guided Backprop (GB)" in paragraph
     assert not re.search("mattered|norm of", paragraph)
+    # Its study file says so too, or building that would show people other explanations.
+    file = tomllib.loads(files_of(source_get("paper"))["study.toml"]().decode())
+    assert (file["explain"]["gb"]["signed"], file["model"]["attention_layer"]) == (True, "last")
