@@ -62,6 +62,7 @@ def faithfulness_of_given(
     """Return the faithfulness of scores that may have been made without regard to a length limit.
 
     The model decides which words are read. One that it reads, but that has no score, ranks last.
+    Tied words are ranked at random, or coarse scores would be credited for the text's own order.
     """
     if isinstance(model, PromptedClassifier):
         texts, options = model.split(texts)
@@ -70,9 +71,18 @@ def faithfulness_of_given(
         (-math.inf if score is None else score) if is_read else None
         for score, is_read in zip(scores, model.words_read(texts), strict=True)
     ]
+    ranking = read if is_selection else _untied(read, digest("ties", seed, texts))
     return faithfulness_of(
-        model, [texts], [target], [read], seed, progress, is_selection=is_selection
+        model, [texts], [target], [ranking], seed, progress, is_selection=is_selection
     )[0]
+
+
+def _untied(scores: Sequence[float | None], seed: str) -> list[float | None]:
+    """Return each score's rank from the lowest up, with ties in a random order."""
+    shuffled = np.random.default_rng(int(seed[:16], 16)).permutation(len(scores)).tolist()
+    order = sorted(shuffled, key=lambda place: scores[place] or 0)
+    ranks = {place: rank for rank, place in enumerate(order)}
+    return [None if score is None else ranks[place] for place, score in enumerate(scores)]
 
 
 def _perturbed_inputs(

@@ -33,7 +33,7 @@ def marked_files(db, tmp_path):
         gold = e.label ^ (e.row == 1)
         rows.append(f"{text},{gold},{e.label},{' '.join(map(str, flags))},{tagged}")
         files["good"].append(json.dumps({"scores": flags}))
-        files["bad"].append(json.dumps({"scores": [-flag for flag in flags]}))
+        files["bad"].append(json.dumps({"scores": [-f - at / 100 for at, f in enumerate(flags)]}))
     (tmp_path / "marked.csv").write_text("\n".join(rows))
     for name, lines in files.items():
         (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))

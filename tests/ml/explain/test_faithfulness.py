@@ -53,6 +53,15 @@ def test_given_scores_are_measured_on_the_words_that_the_model_reads():
     assert given == measure(text, [-2, -1, 2, 3, None])
 
 
+def test_given_scores_that_are_all_equal_do_no_better_than_chance():
+    given = [
+        faithfulness_of_given(Counting(), ("fire a b c",), 1, [0] * 4, seed, is_selection=False)
+        for seed in range(100)
+    ]
+    comprehensiveness, _ = summarise(("blank", each) for each in given)
+    assert comprehensiveness.difference == pytest.approx(0, abs=0.04)
+
+
 def test_a_selection_is_deleted_whole_and_compared_with_as_many_random_words():
     measured = faithfulness_of_given(
         Counting(), ("fire fire fire a",), 1, [1, 1, 1, 0], 0, is_selection=True
