@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import Field, model_validator
 
@@ -57,6 +57,12 @@ class ProtoLM(TrainedKind):
     @property
     def reads_middle(self) -> bool:
         return self.attention_layer == "middle" or not (self.attention_layer or self.finetune)
+
+    def significant_values(self) -> dict[str, Any]:
+        """Identify the layer that attention reads, whether it was named or is the default."""
+        values = super().significant_values()
+        values.pop("attention_layer", None)
+        return values | {"attention_layer": "middle"} if self.reads_middle else values
 
     @property
     def abilities(self) -> frozenset[Ability]:

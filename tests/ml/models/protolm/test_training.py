@@ -47,6 +47,13 @@ def test_the_layer_that_attention_reads_is_saved(backbone, tmp_path, settings, r
     assert load_model(tmp_path).attentions(INPUTS) == model.attentions(INPUTS)
 
 
+@pytest.mark.parametrize(("finetune", "default"), [(False, "middle"), (True, "last")])
+def test_naming_the_default_layer_is_the_same_model(finetune, default):
+    kind = ProtoLM(backbone="ours/bert", finetune=finetune)
+    assert kind.identity() == kind.model_copy(update={"attention_layer": default}).identity()
+    assert (kind.identity() == kind.as_in_format1().identity()) == finetune
+
+
 def test_each_prototype_is_named_by_the_nearest_text_of_its_class(protolm):
     train = tiny.examples(80)
     distances = protolm.distances([example.texts for example in train])
