@@ -10,6 +10,7 @@ from typing import Any, Self
 
 _CONFIG = "config.json"
 _USUAL_MAX_TOKENS = 512
+_SECONDS_TO_WAIT = 3
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,12 @@ def backbone_size(source: str, *, may_download: bool = False) -> NetworkSize | N
 def _config_path(source: str, may_download: bool) -> Path:
     if Path(source).is_absolute():
         return Path(source) / _CONFIG
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import (
+        get_hf_file_metadata,
+        hf_hub_download,
+        hf_hub_url,
+        try_to_load_from_cache,
+    )
     from huggingface_hub.utils import disable_progress_bars
 
     name, revision = source.partition("@")[0], source.partition("@")[2] or None
@@ -70,6 +76,9 @@ def _config_path(source: str, may_download: bool) -> Path:
         return Path(cached)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     disable_progress_bars()
+    if may_download:
+        # A download retries for minutes if the Hub does not answer, and this raises at once.
+        get_hf_file_metadata(hf_hub_url(name, _CONFIG, revision=revision), timeout=_SECONDS_TO_WAIT)
     return Path(
         hf_hub_download(name, _CONFIG, revision=revision, local_files_only=not may_download)
     )

@@ -3,16 +3,19 @@
 import io
 import json
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
 import sentencepiece
 import transformers
+from huggingface_hub import constants
 from transformers.integrations import hub_kernels
 
 from apps.classifiers.library import resolve_model_source
 from ml.api import InputError, load_model
 from ml.models import hub as loaders
+from ml.models import network_size
 from ml.models.llm.local import LocalModel
 from ml.models.registry import parse_model
 from ml.progress import silent
@@ -171,3 +174,15 @@ def test_no_kernel_is_fetched_or_compiled_whatever_the_model_or_environment_asks
     with pytest.raises(InputError, match="code from the Hub is never run"):
         transformers.models.rwkv.modeling_rwkv.load_wkv_cuda_kernel(16)
     assert hub.paths == []
+
+
+def test_an_estimate_asks_the_hub_for_a_size_but_does_not_wait(backbone, tmp_path, monkeypatch):
+    with model_hub(tmp_path) as server, socket.create_server(("127.0.0.1", 0)) as mute:
+        server.models["ours/bert"] = {"main": backbone}
+        assert network_size.backbone_size("ours/bert", may_download=True).width == 32
+        files = f"http://127.0.0.1:{mute.getsockname()[1]}" + "/{repo_id}/{revision}/{filename}"
+        with monkeypatch.context() as patch:
+            patch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+            patch.setattr(network_size, "_SECONDS_TO_WAIT", 0.02)
+            patch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("Waited"))
+            assert network_size.backbone_size("ours/other", may_download=True) is None
