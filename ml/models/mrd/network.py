@@ -1,6 +1,7 @@
 """The selector, the predictor, and the penalties on a selection."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..hardware import Precision
 from ..tokens import Alignment, Batch
 
 
@@ -42,6 +44,8 @@ class _Reader(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.head = nn.Linear(backbone.config.hidden_size, outputs)
+        self.autocast: Callable[[], AbstractContextManager[Any]] = nullcontext
+        """The context in which the backbone runs. The head is outside it, and stays in 32 bits."""
 
     def states(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
         """Return the hidden states with only the `kept` tokens present.
@@ -54,7 +58,9 @@ class _Reader(nn.Module):
             embeddings = embeddings * torch.where(batch.text_mask, kept, 1).unsqueeze(-1)
         backbone = self.backbone
         encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
-        return encoder(inputs_embeds=embeddings, **inputs).last_hidden_state
+        with self.autocast():
+            states = encoder(inputs_embeds=embeddings, **inputs).last_hidden_state
+        return states.float()
 
 
 class Selector(_Reader):
@@ -72,7 +78,7 @@ class Selector(_Reader):
 
         The selection is a hard Gumbel sample in training, and otherwise the likeliest words.
         """
-        logits = self.logits(batch).float()
+        logits = self.logits(batch)
         if not self.training:
             return likeliest(logits[..., 1] - logits[..., 0], batch.read)
         soft = functional.gumbel_softmax(logits)
@@ -98,7 +104,7 @@ class Predictor(_Reader):
         return total / weights.sum(1, keepdim=True).clamp(min=1)
 
     def forward(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        return self.head(self.pooled(batch, kept)).float()
+        return self.head(self.pooled(batch, kept))
 
 
 class MrdNetwork(nn.Module):
@@ -110,6 +116,15 @@ class MrdNetwork(nn.Module):
     @property
     def backbone(self) -> Any:
         return self.predictor.backbone
+
+    @contextmanager
+    def backbones_in(self, precision: Precision) -> Iterator[None]:
+        """Run the backbones, and nothing else, in mixed precision."""
+        self.selector.autocast = self.predictor.autocast = precision.autocast
+        try:
+            yield
+        finally:
+            self.selector.autocast = self.predictor.autocast = nullcontext
 
     def forward(self, batch: Batch) -> torch.Tensor:
         """Return the predictor's logits on the full text."""

@@ -103,7 +103,7 @@ class RemainingDiscrepancy(_Rationalizer):
 
         In this phase the generator's only gradient comes from the penalties.
         """
-        with self.precision.autocast():
+        with self.module.backbones_in(self.precision):
             selection = self.module.selector(batch)
             complement = self.module.on_complement(batch, selection.detach())
             full = self.module(batch.tokens)
@@ -112,7 +112,7 @@ class RemainingDiscrepancy(_Rationalizer):
 
     def generator_phase(self, batch: WordBatch) -> None:
         """Update only the generator, on a new selection, to increase the discrepancy."""
-        with self.precision.autocast():
+        with self.module.backbones_in(self.precision):
             selection = self.module.selector(batch)
             complement = self.module.on_complement(batch, selection)
             with torch.no_grad():
@@ -144,7 +144,7 @@ class MutualInformation(_Rationalizer):
 
     def step(self, positions: list[int]) -> None:
         batch, labels = self.batch(positions)
-        with self.precision.autocast():
+        with self.module.backbones_in(self.precision):
             selection = self.module.selector(batch)
             highlight = self.module.on_highlight(batch, selection)
         loss = cross_entropy(highlight, labels) + self.penalties(batch, selection)

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from ml.models import hardware
 from ml.models.mrd import MRD
 from ml.models.mrd.classifier import MrdClassifier, gru_network, transformer_network
 from ml.models.mrd.gru import word_tokenizer
@@ -181,6 +182,25 @@ def test_under_mmi_both_parts_learn_from_the_highlight(start):
     expected = gradient(network, cross_entropy(highlight, labels) + penalties(batch, selection))
     learner.step(range(len(EXAMPLES)))
     assert_same(gradient(network), expected)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("start", ["transformer"], indirect=True)
+def test_mixed_precision_is_for_the_backbones_alone_and_only_in_a_step(
+    start, objective, monkeypatch
+):
+    monkeypatch.setattr(hardware, "training_half_dtype", lambda device: torch.bfloat16)
+    learner, network, *_ = start(objective=objective)
+    heads, backbones = set(), set()
+    for name, module in network.named_modules():
+        if isinstance(module, torch.nn.Linear):
+            seen = heads if name.endswith("head") else backbones
+            module.register_forward_hook(lambda _, inputs, out, seen=seen: seen.add(out.dtype))
+    learner.step(range(len(EXAMPLES)))
+    assert (heads, backbones) == ({torch.float32}, {torch.bfloat16})
+    backbones.clear()
+    learner.validate(range(len(EXAMPLES)))
+    assert backbones == {torch.float32}
 
 
 def test_the_penalties_by_hand_ignore_padding():
