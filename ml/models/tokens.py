@@ -84,6 +84,11 @@ class Tokenizer:
             for encoding in self._encode(inputs[offset : offset + _TEXTS_PER_CALL])
         ]
 
+    def has_token(self, word: str) -> bool:
+        """Return whether a word is read as one token, other than the unknown token."""
+        ids = self._tokenizer.encode(f" {word}", add_special_tokens=False)
+        return len(ids) == 1 and ids[0] != self._tokenizer.unk_token_id
+
     def batch(self, inputs: Sequence[Texts], device: torch.device) -> Batch:
         return self._pad(self._encode(inputs), device)
 
