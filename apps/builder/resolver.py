@@ -32,13 +32,9 @@ class UploadResolver:
     def located(self, kind: ModelKind) -> ModelKind:
         if isinstance(kind, LLM) and kind.endpoint:
             return kind.at_the_endpoint()
-        if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
-            return kind
-        try:
-            source = resolve_model_source(kind.backbone, "distilbert/distilbert-base-uncased")
-        except InputError as error:
-            raise InputError(f"model.backbone: {error}") from None
-        return kind.model_copy(update={"backbone": source})
+        if isinstance(kind, MRD) and not kind.is_pretrained:
+            return _resolved(kind, "embeddings") if kind.has_pretrained_embeddings else kind
+        return _resolved(kind, "backbone") if isinstance(kind, BackboneKind) else kind
 
     def check(self, file: StudyFile) -> None:
         follow_up_writer(file, fitted_to_items(self.located(parse_model(file.model)), file), self)
@@ -56,6 +52,14 @@ class UploadResolver:
 
     def missing(self, file: StudyFile) -> list[str]:
         return [_shown(name) for name in file.file_names() if not self.upload(name)]
+
+
+def _resolved(kind: ModelKind, key: str) -> ModelKind:
+    try:
+        source = resolve_model_source(getattr(kind, key), "distilbert/distilbert-base-uncased")
+    except InputError as error:
+        raise InputError(f"model.{key}: {error}") from None
+    return kind.model_copy(update={key: source})
 
 
 def _shown(name: str) -> str:

@@ -33,6 +33,7 @@ rationale = "rationale"
 [model]
 kind = "mrd"
 backbone = "gru"
+embeddings = "learned" # The words are made up, so no pretrained model knows them.
 sparsity = {sparsity:g}
 
 [design]

@@ -77,8 +77,9 @@ def shareable_document(stored: dict[str, Any]) -> dict[str, Any]:
         for key in values.keys() & _PATHS:
             if not re.match(rf"{hub.PREFIX}{hub.NAME.pattern}(:|$)", values[key]):
                 values[key] = PurePath(values[key]).name
-        if PurePath(values.get("backbone", "")).is_absolute():
-            values["backbone"] = PurePath(values["backbone"]).name
+        for key in ("backbone", "embeddings"):
+            if PurePath(values.get(key, "")).is_absolute():
+                values[key] = PurePath(values[key]).name
     for key in _PRIVATE:
         document.get("recruiting", {}).pop(key, None)
     return document

@@ -52,7 +52,8 @@ _FAMILIES |= {
     | {"max_position_embeddings": None},
 }
 FAMILIES = list(_FAMILIES)
-MRD = {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
+OFFLINE_MRD = {"kind": "mrd", "embeddings": "learned"}
+MRD = OFFLINE_MRD | {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
 """Settings with which a GRU learns to classify the planted words in a second."""
 
 

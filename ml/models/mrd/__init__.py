@@ -5,7 +5,8 @@ Features to Plain Noise for Self-Rationalization". docs/mrd.md lists our choices
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
@@ -16,7 +17,7 @@ from ...data.labels import Labels
 from ...errors import InputError
 from ...progress import Progress, silent
 from ...settings import Count
-from ..base import Ability, Classifier, Evaluation
+from ..base import Ability, BackboneKind, Classifier, Evaluation
 from ..training import Rate, TrainedKind
 
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from .classifier import MrdClassifier
 
 GRU = "gru"
+LEARNED = "learned"
+DEFAULT_EMBEDDINGS = "sentence-transformers/all-MiniLM-L6-v2"
+_GRU_KEYS = ("embeddings", "pooling", "dropout")
+_FORMAT1_HIDDEN_SIZE = 64
 
 _Weight = Annotated[float, Field(ge=0)]
 
@@ -32,19 +37,31 @@ _Weight = Annotated[float, Field(ge=0)]
 class MRD(TrainedKind):
     kind: str = "mrd"
     backbone: str = GRU
+    embeddings: str = DEFAULT_EMBEDDINGS
+    """The model whose input embeddings a GRU reads, or "learned" to learn them from `[train]`."""
+    pooling: Literal["all", "kept"] = "all"
+    """The positions over which a GRU predictor averages its states when words are removed."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    """The share of a GRU's embedding dimensions that each text loses in training."""
     sparsity: Annotated[float, Field(gt=0, lt=1)] = 0.15
     """The share of words to select."""
     sparsity_weight: _Weight = 3.0
     contiguity_weight: _Weight = 0.5
     objective: Literal["mrd", "mmi"] = "mrd"
     divergence: Literal["full_to_complement", "complement_to_full"] = "full_to_complement"
-    hidden_size: Annotated[int, Field(ge=1, le=4096)] = 64
+    hidden_size: Annotated[int, Field(ge=1, le=4096)] = 32
     batch_size: Count = 64
     learning_rate: Rate = 3e-3
     warmup_steps: Annotated[int, Field(ge=0)] = 200
     """The penalties are eased in over this many steps, or half of the run if that is fewer."""
 
     title: ClassVar = "MRD"
+    format1_values: ClassVar = {
+        **TrainedKind.format1_values,
+        "embeddings": LEARNED,
+        "pooling": "kept",
+        "dropout": 0.0,
+    }
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -55,8 +72,37 @@ class MRD(TrainedKind):
     def is_pretrained(self) -> bool:
         return self.backbone != GRU
 
+    @property
+    def has_pretrained_embeddings(self) -> bool:
+        return not self.is_pretrained and self.embeddings != LEARNED
+
+    def as_in_format1(self) -> Self:
+        # Format 1 had `hidden_size` too, so it is part of the identity whatever its value.
+        size = self.hidden_size if "hidden_size" in self.model_fields_set else _FORMAT1_HIDDEN_SIZE
+        return super().as_in_format1().model_copy(update={"hidden_size": size})
+
     def located(self, folder: Path) -> Self:
-        return super().located(folder) if self.is_pretrained else self
+        if not self.has_pretrained_embeddings:
+            return super().located(folder) if self.is_pretrained else self
+        with self._embeddings_model() as model:
+            return self.model_copy(update={"embeddings": model.located(folder).backbone})
+
+    def identity(self) -> dict[str, object]:
+        if self.is_pretrained:
+            return {k: v for k, v in super().identity().items() if k not in _GRU_KEYS}
+        if not self.has_pretrained_embeddings:
+            return super().identity()
+        with self._embeddings_model() as model:
+            source = model.identity()["backbone"]
+        return super().identity() | {"embeddings": source}
+
+    @contextmanager
+    def _embeddings_model(self) -> Iterator[BackboneKind]:
+        """Yield the embeddings' source as a backbone, and make its errors name our key."""
+        try:
+            yield BackboneKind(kind="embeddings", backbone=self.embeddings)
+        except InputError as error:
+            raise InputError(str(error).replace("model.backbone", "model.embeddings")) from None
 
     def check(self, labels: Labels, train: Sequence[Example]) -> None:
         counts = Counter(example.label for example in train)

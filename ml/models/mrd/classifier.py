@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from torch import nn
 
 from ...data.labels import Labels
 from ...data.words import Texts
@@ -18,6 +19,7 @@ from ..base import Ability, Selection
 from ..hub import load_encoder, load_tokenizer
 from ..tokens import Batch, Tokenizer
 from ..transformer import TransformerClassifier
+from .embeddings import learned_embeddings
 from .gru import GruBackbone, saved_word_tokenizer
 from .network import MrdNetwork, Predictor, Selector, WordBatch
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from . import MRD
 
 _WEIGHTS = "mrd.safetensors"
+_TABLE = "selector.backbone.embeddings.weight"
 
 
 class MrdClassifier(TransformerClassifier):
@@ -76,12 +79,28 @@ class MrdClassifier(TransformerClassifier):
 
 
 def gru_network(settings: "MRD", words: Any, classes: int) -> tuple[MrdNetwork, Tokenizer]:
-    """Return a new GRU network over the vocabulary of the tokenizer `words`, and its Tokenizer."""
+    """Return a GRU network that learns embeddings for the tokenizer `words`, and its Tokenizer."""
+    network = _two_grus(settings, lambda: learned_embeddings(len(words)), classes)
+    return network, Tokenizer(words, network.backbone, settings.max_length)
+
+
+def pretrained_gru_network(
+    settings: "MRD", source: str, table: torch.Tensor, classes: int
+) -> tuple[MrdNetwork, Tokenizer]:
+    """Return a network whose GRUs share one frozen embedding table, and `source`'s tokenizer."""
+    shared = nn.Embedding.from_pretrained(table, freeze=True)
+    network = _two_grus(settings, lambda: shared, classes)
+    return network, load_tokenizer(source, network.backbone, settings.max_length)
+
+
+def _two_grus(settings: "MRD", embeddings: Callable[[], nn.Embedding], classes: int) -> MrdNetwork:
     first, second = (
-        GruBackbone(len(words), settings.hidden_size, settings.max_length) for _ in range(2)
+        GruBackbone(embeddings(), settings.hidden_size, settings.max_length) for _ in range(2)
     )
-    network = MrdNetwork(Selector(first), Predictor(second, classes))
-    return network, Tokenizer(words, second, settings.max_length)
+    predictor = Predictor(
+        second, classes, settings.dropout, pools_removed=settings.pooling == "all"
+    )
+    return MrdNetwork(Selector(first, settings.dropout), predictor)
 
 
 def transformer_network(settings: "MRD", source: str, classes: int) -> tuple[MrdNetwork, Tokenizer]:
@@ -96,16 +115,19 @@ def transformer_network(settings: "MRD", source: str, classes: int) -> tuple[Mrd
 
 
 def load_mrd(settings: "MRD", folder: Path, labels: Labels) -> MrdClassifier:
-    if settings.is_pretrained:
-        network, tokenizer = transformer_network(settings, str(folder), len(labels))
-    else:
-        network, tokenizer = gru_network(settings, saved_word_tokenizer(folder), len(labels))
+    source, classes = str(folder), len(labels)
     try:
         weights = load_file(folder / _WEIGHTS)
+        if settings.is_pretrained:
+            network, tokenizer = transformer_network(settings, source, classes)
+        elif settings.has_pretrained_embeddings:
+            network, tokenizer = pretrained_gru_network(settings, source, weights[_TABLE], classes)
+        else:
+            network, tokenizer = gru_network(settings, saved_word_tokenizer(folder), classes)
         if weights.keys() != _own_weights(network).keys():
             raise RuntimeError(f"{_WEIGHTS} holds the weights of another model")
         network.load_state_dict(weights, strict=False)
-    except (OSError, RuntimeError, SafetensorError) as error:
+    except (KeyError, OSError, RuntimeError, SafetensorError) as error:
         raise InputError(f"{folder}: the saved model is damaged: {first_line(error)}") from None
     return MrdClassifier(network, tokenizer, labels)
 

@@ -7,6 +7,7 @@ from ...data.examples import Example, accuracy
 from ...progress import Progress
 from ..base import Evaluation
 from .classifier import MrdClassifier
+from .embeddings import vocabulary_warnings
 from .selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 
 if TYPE_CHECKING:
@@ -38,4 +39,6 @@ def evaluate(
     warnings = collapse_warnings(selections, settings.sparsity)
     if settings.objective == "mrd" and not warnings:
         warnings = no_effect_warnings(outputs, from_complement.tolist())
+    if settings.has_pretrained_embeddings:
+        warnings = vocabulary_warnings(model.tokenizer, inputs) + warnings
     return Evaluation(outputs, figures, {"selections": selections}, warnings, [_PARTS])

@@ -15,8 +15,6 @@ from ...data.words import UNSPACED, Texts
 from ...errors import InputError, first_line
 
 _SPECIAL = _PAD, _UNKNOWN, _SEPARATOR = "[PAD]", "[UNK]", "[SEP]"
-_EMBEDDING_WIDTH = 100
-_EMBEDDING_SCALE = 0.3
 _MAX_VOCABULARY = 50_000
 # Rarer words are read as unknown, which teaches the model what to do with an unknown word.
 _MIN_FREQUENCY = 2
@@ -25,7 +23,7 @@ _TOKEN = rf"{_LETTER}+(?:[\p{{P}}\p{{S}}]{_LETTER}+)*|\S"
 
 
 class GruBackbone(nn.Module):
-    def __init__(self, vocabulary: int, hidden_size: int, max_length: int | None) -> None:
+    def __init__(self, embeddings: nn.Embedding, hidden_size: int, max_length: int | None) -> None:
         super().__init__()
         self.config = SimpleNamespace(
             hidden_size=2 * hidden_size,
@@ -33,10 +31,9 @@ class GruBackbone(nn.Module):
             is_encoder_decoder=False,
             max_position_embeddings=max_length,
         )
-        self.embeddings = nn.Embedding(vocabulary, _EMBEDDING_WIDTH, padding_idx=0)
-        self.embeddings.weight.data *= _EMBEDDING_SCALE
-        self.forwards = nn.GRU(_EMBEDDING_WIDTH, hidden_size, batch_first=True)
-        self.backwards = nn.GRU(_EMBEDDING_WIDTH, hidden_size, batch_first=True)
+        self.embeddings = embeddings
+        self.forwards = nn.GRU(embeddings.embedding_dim, hidden_size, batch_first=True)
+        self.backwards = nn.GRU(embeddings.embedding_dim, hidden_size, batch_first=True)
 
     @property
     def base_model(self) -> Self:
@@ -53,10 +50,16 @@ class GruBackbone(nn.Module):
         # Each text is reversed within its own length, so that padding is always read last.
         places = torch.arange(attention_mask.shape[1], device=attention_mask.device)
         lengths = attention_mask.sum(1, keepdim=True)
-        mirror = torch.where(places < lengths, lengths - 1 - places, places).unsqueeze(-1)
+        mirror = torch.where(places < lengths, lengths - 1 - places, places)
+        rows = torch.arange(len(mirror), device=mirror.device).unsqueeze(1)
+        order = (mirror + rows * len(places)).flatten()
+
+        def reverse(values: torch.Tensor) -> torch.Tensor:
+            return values.flatten(0, 1).index_select(0, order).view_as(values)
+
         ahead = self.forwards(inputs_embeds)[0]
-        behind = self.backwards(inputs_embeds.take_along_dim(mirror, 1))[0]
-        states = torch.cat([ahead, behind.take_along_dim(mirror, 1)], dim=-1)
+        behind = self.backwards(reverse(inputs_embeds))[0]
+        states = torch.cat([ahead, reverse(behind)], dim=-1)
         return SimpleNamespace(last_hidden_state=states)
 
 

@@ -40,10 +40,11 @@ class WordBatch:
 
 
 class _Reader(nn.Module):
-    def __init__(self, backbone: Any, outputs: int) -> None:
+    def __init__(self, backbone: Any, outputs: int, dropout: float) -> None:
         super().__init__()
         self.backbone = backbone
         self.head = nn.Linear(backbone.config.hidden_size, outputs)
+        self._dropout = dropout
         self.autocast: Callable[[], AbstractContextManager[Any]] = nullcontext
         """The context in which the backbone runs. The head is outside it, and stays in 32 bits."""
 
@@ -54,6 +55,10 @@ class _Reader(nn.Module):
         """
         inputs = dict(batch.inputs)
         embeddings = self.backbone.get_input_embeddings()(inputs.pop("input_ids"))
+        if self.training and self._dropout:
+            # A text loses the same dimensions at every position.
+            ones = torch.ones_like(embeddings[:, :1])
+            embeddings = embeddings * functional.dropout(ones, self._dropout)
         if kept is not None:
             embeddings = embeddings * torch.where(batch.text_mask, kept, 1).unsqueeze(-1)
         backbone = self.backbone
@@ -64,8 +69,8 @@ class _Reader(nn.Module):
 
 
 class Selector(_Reader):
-    def __init__(self, backbone: Any) -> None:
-        super().__init__(backbone, 2)
+    def __init__(self, backbone: Any, dropout: float = 0) -> None:
+        super().__init__(backbone, 2, dropout)
         # With a zero bias, the selector starts by sampling half of the words.
         self.head.bias.data.zero_()
 
@@ -97,9 +102,19 @@ def likeliest(log_odds: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
 
 
 class Predictor(_Reader):
+    def __init__(
+        self, backbone: Any, classes: int, dropout: float = 0, *, pools_removed: bool = False
+    ) -> None:
+        super().__init__(backbone, classes, dropout)
+        self._pools_removed = pools_removed
+
     def pooled(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        """Return the mean state of the kept tokens, or zeros if none is kept."""
-        weights = batch.text_mask.float() if kept is None else kept
+        """Return the mean state of the text's tokens, or of the kept ones alone.
+
+        A state also carries the words before and after it. So if the mean leaves out removed
+        tokens, the selector is rewarded for removing a cause's neighbours.
+        """
+        weights = batch.text_mask.float() if kept is None or self._pools_removed else kept
         total = (self.states(batch, kept) * weights.unsqueeze(-1)).sum(1)
         return total / weights.sum(1, keepdim=True).clamp(min=1)
 

@@ -13,7 +13,8 @@ from ...progress import Progress
 from ..hardware import device, report_out_of_memory
 from ..training.checkpoints import Checkpoints
 from ..training.loop import Schedule, fit
-from .classifier import MrdClassifier, gru_network, transformer_network
+from .classifier import MrdClassifier, gru_network, pretrained_gru_network, transformer_network
+from .embeddings import pretrained_table
 from .gru import word_tokenizer
 from .objectives import MutualInformation, RemainingDiscrepancy
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 OBJECTIVES = {"mrd": RemainingDiscrepancy, "mmi": MutualInformation}
 _GRU_EPOCHS = 10
+_PRETRAINED_EMBEDDING_EPOCHS = 6
 _TRANSFORMER_EPOCHS = 3
 _MIN_STEPS = 400
 # Until this many warm-up periods have passed, the selection is still too large, and its inflated
@@ -43,12 +45,15 @@ def train_mrd(
     torch.manual_seed(seed)
     if settings.is_pretrained:
         network, tokenizer = transformer_network(settings, settings.backbone, len(labels))
+    elif settings.has_pretrained_embeddings:
+        source = settings.embeddings
+        table = pretrained_table(source)
+        network, tokenizer = pretrained_gru_network(settings, source, table, len(labels))
     else:
         words = word_tokenizer(examples[position].texts for position in fitting)
         network, tokenizer = gru_network(settings, words, len(labels))
     steps = math.ceil(len(fitting) / settings.batch_size)
-    default_epochs = _TRANSFORMER_EPOCHS if settings.is_pretrained else _GRU_EPOCHS
-    epochs = settings.epochs or max(default_epochs, math.ceil(_MIN_STEPS / steps))
+    epochs = settings.epochs or max(_default_epochs(settings), math.ceil(_MIN_STEPS / steps))
     warmup = min(settings.warmup_steps, epochs * steps // 2)
     network.to(device())
     learner = OBJECTIVES[settings.objective](network, tokenizer, examples, settings, warmup)
@@ -66,3 +71,9 @@ def train_mrd(
     model = MrdClassifier(network, tokenizer, labels)
     model.history = history
     return model
+
+
+def _default_epochs(settings: "MRD") -> int:
+    if settings.is_pretrained:
+        return _TRANSFORMER_EPOCHS
+    return _PRETRAINED_EMBEDDING_EPOCHS if settings.has_pretrained_embeddings else _GRU_EPOCHS

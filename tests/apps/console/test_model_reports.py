@@ -108,7 +108,7 @@ def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, mon
 
 @pytest.mark.usefixtures("selecting_nothing")
 def test_a_collapse_is_in_the_result_and_on_the_page(tmp_path):
-    study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1})
+    study = tiny.write_study(tmp_path, "gru", model=tiny.OFFLINE_MRD | {"epochs": 1})
     (warning,) = model("train", study, "--out", tmp_path / "model")["warnings"]
     assert "collapsed to an empty selection" in warning
     page = Path(model("report", tmp_path / "model")["files"][0]).read_text("utf-8")
@@ -205,7 +205,7 @@ def test_the_toy_overwrites_nothing(tmp_path):
 
 
 def test_a_report_replaces_its_own_files_and_no_others(tmp_path):
-    study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1})
+    study = tiny.write_study(tmp_path, "gru", model=tiny.OFFLINE_MRD | {"epochs": 1})
     model("train", study, "--out", tmp_path / "model")
     (tmp_path / "predictions.csv").write_text("mine")
     with pytest.raises(InputError, match=r"would overwrite 'predictions\.csv'"):
@@ -221,7 +221,7 @@ def test_a_report_replaces_its_own_files_and_no_others(tmp_path):
 
 def test_seeds_of_different_settings_are_never_averaged(tmp_path):
     def train(out, *seeds, **settings):
-        study = tiny.write_study(tmp_path, "gru", model={"kind": "mrd", "epochs": 1} | settings)
+        study = tiny.write_study(tmp_path, "gru", model=tiny.OFFLINE_MRD | {"epochs": 1} | settings)
         model("train", study, "--out", out, *seeds)
 
     train(tmp_path / "model", "--seeds", "0,1")
@@ -243,7 +243,7 @@ def test_an_interrupted_save_is_never_loaded_and_can_be_finished(tmp_path, backb
 
 def test_a_rival_needs_its_backbone_only_until_it_is_trained(tmp_path):
     source = Path(tiny.save_model(tmp_path / "source"))
-    study = tiny.write_study(tmp_path, str(source), model={"kind": "mrd", "epochs": 1})
+    study = tiny.write_study(tmp_path, str(source), model=tiny.OFFLINE_MRD | {"epochs": 1})
     for name in ("with", "without"):
         model("train", study, "--out", tmp_path / name)
     first = model("report", tmp_path / "with")

@@ -47,7 +47,7 @@ def test_a_study_of_an_mrd_model_explains_that_one_model_in_every_condition(buil
 
 @pytest.mark.usefixtures("selecting_nothing")
 def test_a_collapsed_selector_draws_a_warning(build_study):
-    model = {"kind": "mrd", "epochs": 1}
+    model = tiny.OFFLINE_MRD | {"epochs": 1}
     (caution,) = build_study("gru", model=model, design={"conditions": ["mrd"]}).cautions
     assert "collapsed to an empty selection" in caution
 

@@ -26,7 +26,7 @@ def model(family, request, tmp_path_factory):
         return request.getfixturevalue("protolm")
     if family.startswith("mrd"):
         backbone = "gru" if "gru" in family else request.getfixturevalue("backbone")
-        kind = MRD(backbone=backbone, epochs=1, max_length=32)
+        kind = MRD(backbone=backbone, embeddings="learned", epochs=1, max_length=32)
         return kind.build(tiny.LABELS, tiny.examples(40), 0, silent)
     folder, config = tmp_path_factory.mktemp("model"), {"initializer_range": 0.2, "init_std": 0.2}
     if family == "single logit":

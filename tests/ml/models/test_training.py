@@ -1,5 +1,6 @@
 """What training promises, whatever the kind."""
 
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,7 @@ def kind(request, backbone):
     shared = {"epochs": 3, "batch_size": 12, "validation": 0.25}
     if request.param.startswith("mrd"):
         source = "gru" if request.param == "mrd" else backbone
-        return MRD(backbone=source, finetune=True, hidden_size=8, **shared)
+        return MRD(backbone=source, embeddings=backbone, finetune=True, hidden_size=8, **shared)
     return ProtoLM(
         backbone=backbone, finetune=request.param == "fine-tuned", settling_steps=5, **shared
     )
@@ -63,6 +64,17 @@ def test_a_run_stopped_within_an_epoch_resumes_to_the_same_weights(kind, tmp_pat
     assert "encoding" not in {activity for activity, *_ in steps}
     assert torch.equal(weights(resumed), weights(whole))
     assert resumed.history == whole.history
+
+
+def test_rationales_play_no_part_in_training_or_in_choosing_an_epoch(kind):
+    rng = random.Random(0)
+    marked = [
+        replace(e, rationale=tuple(rng.random() < 0.5 for _ in e.texts[0].split())) for e in TRAIN
+    ]
+    without, given = (kind.build(tiny.LABELS, rows, 0, silent) for rows in (TRAIN, marked))
+    assert torch.equal(weights(given), weights(without))
+    assert given.history == without.history
+    assert any("loss" in epoch and epoch["kept"] for epoch in given.history)
 
 
 def test_encoding_resumes_and_a_damaged_checkpoint_is_done_again(backbone, tmp_path, monkeypatch):

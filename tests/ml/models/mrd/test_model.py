@@ -1,14 +1,21 @@
+import shutil
+
 import numpy as np
 import pytest
+import torch
 
+from ml.data.examples import Example
 from ml.data.labels import Labels
 from ml.data.toy import Toy
 from ml.errors import InputError
 from ml.explain.registry import parse_method
+from ml.models.hub import load_encoder
 from ml.models.mrd import MRD
+from ml.models.mrd.embeddings import pretrained_table
 from ml.models.mrd.selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 from ml.models.saving import load_model, save_model
 from ml.progress import silent
+from ml.study.documents import shareable_document
 from tests.support import tiny
 
 INPUTS = [example.texts for example in tiny.examples(20, seed=5)]
@@ -22,7 +29,7 @@ def gru():
 @pytest.mark.journey
 def test_it_finds_the_cause_and_not_the_shortcut():
     toy = Toy(words=10, span=2, filler_words=30, planted_words=4)
-    kind = MRD(sparsity=0.2, hidden_size=32, epochs=16)
+    kind = MRD(embeddings="learned", sparsity=0.2, hidden_size=32, epochs=16)
     model = kind.build(tiny.LABELS, toy.examples(1000, seed=1), 0, silent)
     evaluation = kind.evaluate(model, [], toy.examples(200, seed=2))
     assert evaluation.figures["f1"] >= 0.9
@@ -44,17 +51,28 @@ def test_the_toy_has_its_cause_in_one_span_and_a_shortcut_that_mostly_agrees():
 
 @pytest.mark.parametrize(
     ("family", "finetune"),
-    [("gru", False), ("bert", False), ("bert", True), ("roberta", True), ("bart", True)],
+    [
+        ("learned", False),
+        ("embeddings", False),
+        ("bert", False),
+        ("bert", True),
+        ("roberta", True),
+        ("bart", True),
+    ],
 )
 def test_a_saved_model_reloads_whole_and_padding_changes_nothing(family, finetune, tmp_path):
-    source = family if family == "gru" else tiny.save_model(tmp_path / "source", family, head=False)
-    kind = MRD(
-        backbone=source, finetune=finetune, epochs=2, sparsity=0.5, backbone_learning_rate=0.01
-    )
+    if family == "learned":
+        source = {"embeddings": "learned"}
+    elif family == "embeddings":
+        source = {"embeddings": tiny.save_model(tmp_path / "source", head=False)}
+    else:
+        source = {"backbone": tiny.save_model(tmp_path / "source", family, head=False)}
+    kind = MRD(**source, finetune=finetune, epochs=2, sparsity=0.5, backbone_learning_rate=0.01)
     train = tiny.examples(30, classes=3, pairs=True)
     inputs = [example.texts for example in train]
     model = kind.build(Labels.found_in("abc"), train, 0, silent)
     save_model(model, kind, tmp_path / "saved")
+    shutil.rmtree(tmp_path / "source", ignore_errors=True)
     reloaded = load_model(tmp_path / "saved")
 
     assert np.array_equal(reloaded.predict(inputs), model.predict(inputs))
@@ -63,6 +81,51 @@ def test_a_saved_model_reloads_whole_and_padding_changes_nothing(family, finetun
     alone = np.vstack([model.predict([texts]) for texts in inputs])
     assert reloaded.predict(padded)[:-1] == pytest.approx(alone, abs=1e-5)
     assert reloaded.select(padded)[:-1] == [model.select([texts])[0] for texts in inputs]
+
+
+def test_pretrained_embeddings_keep_their_relative_distances_and_are_not_trained(backbone):
+    model = MRD(embeddings=backbone, epochs=1).build(tiny.LABELS, tiny.examples(20), 0, silent)
+    table = model.network.backbone.embeddings.weight
+    assert torch.equal(table, pretrained_table(backbone))
+    original = load_encoder(backbone).get_input_embeddings().weight.detach()
+    ours, theirs = torch.pdist(table), torch.pdist(original)
+    torch.testing.assert_close(ours / ours.max(), theirs / theirs.max())
+
+
+def test_a_failed_download_says_how_to_go_without():
+    with pytest.raises(InputError, match=r'could not be loaded.*set embeddings = "learned"'):
+        MRD(embeddings="nobody/nothing").build(tiny.LABELS, tiny.examples(20), 0, silent)
+
+
+def test_embeddings_in_a_folder_are_known_by_their_content_and_its_path_is_not_shared(tmp_path):
+    for name in ("one", "other"):
+        tiny.save_model(tmp_path / name)
+    one, other = (MRD(embeddings=name).located(tmp_path) for name in ("one", "other"))
+    assert one.embeddings == str(tmp_path / "one")
+    assert one.identity() == other.identity() != MRD().identity()
+    assert shareable_document({"items": {}, "mrd": one.model_dump()})["mrd"]["embeddings"] == "one"
+    with pytest.raises(InputError, match=r"model\.embeddings: there is no folder"):
+        MRD(embeddings="./nowhere").located(tmp_path)
+
+
+def test_a_file_of_format_1_stands_for_the_model_that_it_trained():
+    kind = MRD().as_in_format1()
+    assert (kind.embeddings, kind.pooling, kind.dropout) == ("learned", "kept", 0)
+    assert (kind.hidden_size, MRD(hidden_size=32).as_in_format1().hidden_size) == (64, 32)
+    assert not kind.identity().keys() & {"embeddings", "pooling", "dropout"}
+
+
+def test_a_transformer_is_the_same_model_whatever_the_grus_defaults():
+    kind = MRD(backbone="owner/name", hidden_size=64)
+    assert kind.identity() == kind.as_in_format1().identity()
+
+
+def test_texts_that_the_embeddings_do_not_know_draw_a_warning(backbone):
+    kind = MRD(embeddings=backbone, epochs=1)
+    model = kind.build(tiny.LABELS, tiny.examples(20), 0, silent)
+    foreign = [Example(1, ("снег идёт",), 0)]
+    assert 'embeddings = "learned"' in kind.evaluate(model, [], foreign).warnings[0]
+    assert "embeddings" not in str(kind.evaluate(model, [], tiny.examples(8)).warnings)
 
 
 @pytest.mark.parametrize("name", ["mrd.safetensors", "tokenizer.json"])
@@ -81,7 +144,8 @@ def test_explaining_scores_each_word_1_or_0_and_lists_the_spans_of_each_text(gru
 
 
 def test_words_beyond_the_limit_are_unread_and_odd_texts_are_read():
-    model = MRD(epochs=1, max_length=5).build(tiny.LABELS, tiny.examples(20), 0, silent)
+    kind = MRD(embeddings="learned", epochs=1, max_length=5)
+    model = kind.build(tiny.LABELS, tiny.examples(20), 0, silent)
     long, *odd = model.select([("a film " * 3,), ("雪が降る",), ("\u200b",), ("🔥",)])
     assert [chosen is None for chosen in long] == [False] * 4 + [True] * 2
     assert len(odd[0]) == 4

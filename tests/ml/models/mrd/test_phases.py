@@ -25,7 +25,7 @@ def start(request, backbone):
     def start(warmup=0, **changes):
         torch.manual_seed(0)
         if request.param == "gru":
-            settings = MRD(hidden_size=8, sparsity=0.4, **changes)
+            settings = MRD(hidden_size=8, dropout=0, sparsity=0.4, **changes)
             network, tokenizer = gru_network(settings, word_tokenizer(e.texts for e in EXAMPLES), 2)
         else:
             settings = MRD(backbone=backbone, finetune=True, sparsity=0.4, **changes)
@@ -151,8 +151,17 @@ def test_the_highlight_pass_is_outside_the_graph(start):
     assert {output.grad_fn for output in outputs} == {None}
 
 
+@pytest.mark.parametrize("start", ["gru"], indirect=True)
+def test_a_grus_mean_is_over_every_position_so_a_removal_acts_only_through_its_embedding(start):
+    _, network, batch, _ = start()
+    kept = batch.tokens_kept(1 - draw(network, batch))
+    states = network.predictor.states(batch.tokens, kept)
+    means = [row[mask].mean(0) for row, mask in zip(states, batch.tokens.text_mask, strict=True)]
+    assert_same(network.predictor.pooled(batch.tokens, kept), torch.stack(means))
+
+
 def test_an_empty_complement_pools_to_zeros_with_finite_gradients(start):
-    _, network, batch, labels = start()
+    _, network, batch, labels = start(pooling="kept")
     everything = batch.read.clone().requires_grad_(True)
     assert not network.predictor.pooled(batch.tokens, batch.tokens_kept(1 - everything)).any()
     logits = network.on_complement(batch, everything)
