@@ -8,6 +8,7 @@ from apps.accounts.models import Project
 from apps.corpora.models import Upload
 from ml.data.labels import Labels
 from ml.models.huggingface.classes import match_classes
+from ml.models.mrd import LEARNED
 
 from ..models import ProjectModel
 from .parts import choice_label, count_field, set_choices
@@ -53,7 +54,7 @@ class ModelForm(forms.Form):
     backbone = forms.CharField(
         label="Pretrained model",
         help_text="Its name on the Hugging Face Hub. Left empty, Proto-lm starts from DistilBERT, "
-        "MRD starts from nothing, and the language model is FLAN-T5 base.",
+        "MRD is a GRU on English word embeddings, and the language model is FLAN-T5 base.",
         max_length=200,
         required=False,
         widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),
@@ -76,6 +77,11 @@ class ModelForm(forms.Form):
         widget=forms.Textarea({"rows": 4, "dir": "auto"}),
     )
     name = forms.CharField(label="Name (optional)", max_length=100, required=False)
+    learn_embeddings = forms.BooleanField(
+        label="Learn MRD’s word embeddings from the training data",
+        help_text="For texts that are not in English, or a server that cannot download a model.",
+        required=False,
+    )
     finetune = forms.BooleanField(
         label="Fine-tune the pretrained model too, which is slow without a GPU", required=False
     )
@@ -123,6 +129,7 @@ class ModelForm(forms.Form):
             document = tomllib.loads(like.text)
             items = next((u.pk for u in tables if u.name == document["items"]["file"]), None)
             self.initial = {**document["model"], "items": items, "name": like.name}
+            self.initial["learn_embeddings"] = document["model"].get("embeddings") == LEARNED
 
     def clean_classes(self) -> list[str]:
         text = self.cleaned_data["classes"].removeprefix("model.classes").lstrip(" =")
@@ -172,6 +179,8 @@ class ModelForm(forms.Form):
             labels = Labels.from_pairs(tables["labels"].items())
             match_classes(labels.values, labels, given["classes"])
             model["classes"] = given["classes"]
+        if kind == "mrd" and given["learn_embeddings"]:
+            model["embeddings"] = LEARNED
         if kind in _DEFAULT_BACKBONES:
             model |= self._given("finetune", "epochs")
             tables["train"] = _table(chosen) | self._given("rows")

@@ -16,6 +16,7 @@ from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Draft, Study
 from apps.studies.transcripts import study_follow_ups
 from ml.errors import InputError
+from ml.models.mrd import DEFAULT_EMBEDDINGS
 from tests.support import tiny
 from tests.support.commands import run
 from tests.support.working import do_jobs, sent
@@ -77,8 +78,9 @@ def edit(texts, upload, design):
 
 @pytest.fixture
 def library(settings, tmp_path, backbone):
-    (tmp_path / "library").mkdir()
-    (tmp_path / "library/tiny").symlink_to(backbone)
+    (tmp_path / "library" / DEFAULT_EMBEDDINGS).parent.mkdir(parents=True)
+    for name in ("tiny", DEFAULT_EMBEDDINGS):
+        (tmp_path / "library" / name).symlink_to(backbone)
     settings.LIBRARY = tmp_path / "library"
 
 
@@ -327,13 +329,14 @@ def test_an_uploaded_study_file_reads_uploads_and_never_the_disk(researcher, upl
     assert "snow" not in str(list(Study.objects.get().items.values_list("texts")))
 
 
-@pytest.mark.parametrize("table", ["model", "mrd"])
+@pytest.mark.parametrize("key", ["model.backbone", "mrd.backbone", "mrd.embeddings"])
 @pytest.mark.parametrize("name", ["{}", "~", ".", "..", "a/../..", "apps", "apps/jobs", "a/b/c"])
-def test_no_backbone_can_be_a_path(db, tmp_path, table, name):
+def test_no_backbone_can_be_a_path(db, tmp_path, key, name):
+    table, _, setting = key.partition(".")
     text = tiny.write_study(
-        tmp_path, "a/b", **{table: {"backbone": name.format(tmp_path)}}
+        tmp_path, "a/b", **{table: {setting: name.format(tmp_path)}}
     ).read_text()
-    with pytest.raises(InputError, match=f"{table}.backbone: should be a Hub name"):
+    with pytest.raises(InputError, match=f"{key}: should be a Hub name"):
         draft_create(project=project_create(name="P", owner=None), text=text)
 
 
@@ -355,6 +358,13 @@ def test_another_projects_files_and_studies_are_out_of_reach(
     do_jobs()
     assert "there is no other study 'tiny'" in Draft.objects.get().job.error
     assert researcher.get(texts.replace("/lab/", "/other/")).status_code == 404
+
+
+def test_mrd_can_learn_its_embeddings_where_nothing_can_be_downloaded(researcher, upload, design):
+    researcher.post(upload("all.csv", tiny.table(tiny.examples(30))), COLUMNS)
+    pk = Upload.objects.get().pk
+    design(kind="mrd", train=pk, items=pk, epochs=1, learn_embeddings="on")
+    assert StoredModel.objects.get().settings["embeddings"] == "learned"
 
 
 def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload, design, library):
