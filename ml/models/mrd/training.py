@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 OBJECTIVES = {"mrd": RemainingDiscrepancy, "mmi": MutualInformation}
 _GRU_EPOCHS = 10
-_PRETRAINED_EMBEDDING_EPOCHS = 6
+_PRETRAINED_EMBEDDING_EPOCHS = 4
 _TRANSFORMER_EPOCHS = 3
 _MIN_STEPS = 400
 # Until this many warm-up periods have passed, the selection is still too large, and its inflated
