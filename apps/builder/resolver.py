@@ -33,8 +33,12 @@ class UploadResolver:
         if isinstance(kind, LLM) and kind.endpoint:
             return kind.at_the_endpoint()
         if isinstance(kind, MRD) and not kind.is_pretrained:
-            return _resolved(kind, "embeddings") if kind.has_pretrained_embeddings else kind
-        return _resolved(kind, "backbone") if isinstance(kind, BackboneKind) else kind
+            if not kind.has_pretrained_embeddings:
+                return kind
+            return kind.with_embeddings_at(_source(kind.embeddings, "embeddings"))
+        if not isinstance(kind, BackboneKind):
+            return kind
+        return kind.model_copy(update={"backbone": _source(kind.backbone, "backbone")})
 
     def check(self, file: StudyFile) -> None:
         follow_up_writer(file, fitted_to_items(self.located(parse_model(file.model)), file), self)
@@ -54,12 +58,11 @@ class UploadResolver:
         return [_shown(name) for name in file.file_names() if not self.upload(name)]
 
 
-def _resolved(kind: ModelKind, key: str) -> ModelKind:
+def _source(name: str, key: str) -> str:
     try:
-        source = resolve_model_source(getattr(kind, key), "distilbert/distilbert-base-uncased")
+        return resolve_model_source(name, "distilbert/distilbert-base-uncased")
     except InputError as error:
         raise InputError(f"model.{key}: {error}") from None
-    return kind.model_copy(update={key: source})
 
 
 def _shown(name: str) -> str:

@@ -65,8 +65,6 @@ def _model(setup: Setup) -> Iterator[str]:
         backbone = "a GRU" if model.get("backbone") == "gru" else str(model.get("backbone"))
         if "finetune" in model and backbone != "a GRU":
             backbone += ", fine-tuned" if model["finetune"] else ", frozen"
-        elif backbone == "a GRU" and model.get("embeddings", "learned") != "learned":
-            backbone += f" on the frozen input embeddings of {model['embeddings']}"
         yield f"The model was {kind} ({backbone})."
     elif model.get("kind") == "llm" and setup.prompting:
         yield from model_sentences(setup.prompting, model)

@@ -79,7 +79,7 @@ class ModelForm(forms.Form):
     name = forms.CharField(label="Name (optional)", max_length=100, required=False)
     learn_embeddings = forms.BooleanField(
         label="Learn MRD’s word embeddings from the training data",
-        help_text="For texts that are not in English, or a server that cannot download a model.",
+        help_text="Nothing is then downloaded, but the model knows only the words of that data.",
         required=False,
     )
     finetune = forms.BooleanField(

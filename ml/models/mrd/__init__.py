@@ -76,6 +76,11 @@ class MRD(TrainedKind):
     def has_pretrained_embeddings(self) -> bool:
         return not self.is_pretrained and self.embeddings != LEARNED
 
+    @property
+    def has_default_embeddings(self) -> bool:
+        """Return whether the embeddings are the default model's, on the Hub or in a library."""
+        return Path(self.embeddings).match(DEFAULT_EMBEDDINGS)
+
     def as_in_format1(self) -> Self:
         # Format 1 had `hidden_size` too, so it is part of the identity whatever its value.
         size = self.hidden_size if "hidden_size" in self.model_fields_set else _FORMAT1_HIDDEN_SIZE
@@ -85,7 +90,15 @@ class MRD(TrainedKind):
         if not self.has_pretrained_embeddings:
             return super().located(folder) if self.is_pretrained else self
         with self._embeddings_model() as model:
-            return self.model_copy(update={"embeddings": model.located(folder).backbone})
+            return self.with_embeddings_at(model.located(folder).backbone)
+
+    def with_embeddings_at(self, source: str) -> Self:
+        """Return these settings with the embeddings' folder or Hub name resolved.
+
+        A key that the file leaves out stays unset, since format 1 had another default for it.
+        """
+        values = dict(self) | {"embeddings": source}
+        return cast(Self, type(self).model_construct(set(self.model_fields_set), **values))
 
     def identity(self) -> dict[str, object]:
         if self.is_pretrained:

@@ -28,10 +28,16 @@ if TYPE_CHECKING:
 
 _WEIGHTS = "mrd.safetensors"
 _TABLE = "selector.backbone.embeddings.weight"
+_PREDICTOR_TABLE = "predictor.backbone.embeddings.weight"
+"""Only a GRU that learned its embeddings has this table. Pretrained ones are shared."""
 
 
 class MrdClassifier(TransformerClassifier):
     abilities = TransformerClassifier.abilities | {Ability.RATIONALES}
+
+    @property
+    def has_learned_embeddings(self) -> bool:
+        return _PREDICTOR_TABLE in dict(self.network.named_parameters())
 
     def select(self, inputs: Sequence[Texts], progress: Progress = silent) -> list[Selection]:
         rows = self._on_words(self.network.selector, inputs, progress)
@@ -120,7 +126,7 @@ def load_mrd(settings: "MRD", folder: Path, labels: Labels) -> MrdClassifier:
         weights = load_file(folder / _WEIGHTS)
         if settings.is_pretrained:
             network, tokenizer = transformer_network(settings, source, classes)
-        elif settings.has_pretrained_embeddings:
+        elif _PREDICTOR_TABLE not in weights:
             network, tokenizer = pretrained_gru_network(settings, source, weights[_TABLE], classes)
         else:
             network, tokenizer = gru_network(settings, saved_word_tokenizer(folder), classes)

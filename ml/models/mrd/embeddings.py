@@ -1,5 +1,6 @@
 """The GRU's word embeddings: learned from the training set, or a Hugging Face model's own."""
 
+from collections import Counter
 from collections.abc import Sequence
 from string import punctuation
 
@@ -14,7 +15,7 @@ from ..tokens import Tokenizer
 _LEARNED_WIDTH = 100
 _LEARNED_SCALE = 0.3
 _PRETRAINED_SCALE = 0.5
-_MIN_KNOWN_SHARE = 0.5
+_SAMPLED_TEXTS = 200
 
 
 def learned_embeddings(vocabulary: int) -> nn.Embedding:
@@ -38,14 +39,11 @@ def pretrained_table(source: str) -> torch.Tensor:
     return centred * (_PRETRAINED_SCALE / centred.std())
 
 
-def vocabulary_warnings(tokenizer: Tokenizer, inputs: Sequence[Texts]) -> list[str]:
-    """Return a warning if few words have an embedding of their own, as in another language."""
-    words = [word.text.strip(punctuation) for texts in inputs for word in split_words(texts)]
-    words = [word for word in words if word.isalpha()]
-    known = sum(map(tokenizer.has_token, words))
-    if known >= _MIN_KNOWN_SHARE * len(words):
-        return []
-    return [
-        f"Only {known / len(words):.0%} of the items' words have a pretrained embedding of their "
-        'own. Name a model of their language in `embeddings`, or set `embeddings = "learned"`.'
-    ]
+def knows_most_words(tokenizer: Tokenizer, inputs: Sequence[Texts]) -> bool:
+    """Return whether at least half of the words in a sample have a token of their own."""
+    sample = inputs[:: max(1, len(inputs) // _SAMPLED_TEXTS)]
+    words = [word.text.strip(punctuation) for texts in sample for word in split_words(texts)]
+    uses = Counter(filter(None, words))
+    return (
+        2 * sum(count for word, count in uses.items() if tokenizer.has_token(word)) >= uses.total()
+    )

@@ -7,7 +7,6 @@ from ...data.examples import Example, accuracy
 from ...progress import Progress
 from ..base import Evaluation
 from .classifier import MrdClassifier
-from .embeddings import vocabulary_warnings
 from .selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 
 if TYPE_CHECKING:
@@ -16,6 +15,10 @@ if TYPE_CHECKING:
 _PARTS = (
     "Accuracy is the predictor's on the full text. The highlight is the selected words alone, and "
     "the complement is the text without them."
+)
+_NOT_ENGLISH = (
+    "The default embeddings are English and lack most of the words in [train], so MRD learned its "
+    'own. Name a model of the texts\' language in `embeddings`, or set it to "learned".'
 )
 
 
@@ -39,6 +42,6 @@ def evaluate(
     warnings = collapse_warnings(selections, settings.sparsity)
     if settings.objective == "mrd" and not warnings:
         warnings = no_effect_warnings(outputs, from_complement.tolist())
-    if settings.has_pretrained_embeddings:
-        warnings = vocabulary_warnings(model.tokenizer, inputs) + warnings
+    if settings.has_pretrained_embeddings and model.has_learned_embeddings:
+        warnings.append(_NOT_ENGLISH)
     return Evaluation(outputs, figures, {"selections": selections}, warnings, [_PARTS])

@@ -9,13 +9,16 @@ import torch
 
 from ...data.examples import Example
 from ...data.labels import Labels
+from ...data.words import Texts
 from ...progress import Progress
 from ..hardware import device, report_out_of_memory
+from ..tokens import Tokenizer
 from ..training.checkpoints import Checkpoints
 from ..training.loop import Schedule, fit
 from .classifier import MrdClassifier, gru_network, pretrained_gru_network, transformer_network
-from .embeddings import pretrained_table
+from .embeddings import knows_most_words, pretrained_table
 from .gru import word_tokenizer
+from .network import MrdNetwork
 from .objectives import MutualInformation, RemainingDiscrepancy
 
 if TYPE_CHECKING:
@@ -42,18 +45,10 @@ def train_mrd(
 ) -> MrdClassifier:
     progress("loading", 0, 1)
     fitting, validation = settings.split(examples, seed)
-    torch.manual_seed(seed)
-    if settings.is_pretrained:
-        network, tokenizer = transformer_network(settings, settings.backbone, len(labels))
-    elif settings.has_pretrained_embeddings:
-        source = settings.embeddings
-        table = pretrained_table(source)
-        network, tokenizer = pretrained_gru_network(settings, source, table, len(labels))
-    else:
-        words = word_tokenizer(examples[position].texts for position in fitting)
-        network, tokenizer = gru_network(settings, words, len(labels))
+    inputs = [examples[position].texts for position in fitting]
+    network, tokenizer, default_epochs = _new_network(settings, inputs, len(labels), seed)
     steps = math.ceil(len(fitting) / settings.batch_size)
-    epochs = settings.epochs or max(_default_epochs(settings), math.ceil(_MIN_STEPS / steps))
+    epochs = settings.epochs or max(default_epochs, math.ceil(_MIN_STEPS / steps))
     warmup = min(settings.warmup_steps, epochs * steps // 2)
     network.to(device())
     learner = OBJECTIVES[settings.objective](network, tokenizer, examples, settings, warmup)
@@ -73,7 +68,20 @@ def train_mrd(
     return model
 
 
-def _default_epochs(settings: "MRD") -> int:
+def _new_network(
+    settings: "MRD", inputs: Sequence[Texts], classes: int, seed: int
+) -> tuple[MrdNetwork, Tokenizer, int]:
+    """Return an untrained network, its tokenizer and its default number of epochs."""
+    torch.manual_seed(seed)
     if settings.is_pretrained:
-        return _TRANSFORMER_EPOCHS
-    return _PRETRAINED_EMBEDDING_EPOCHS if settings.has_pretrained_embeddings else _GRU_EPOCHS
+        return *transformer_network(settings, settings.backbone, classes), _TRANSFORMER_EPOCHS
+    if settings.has_pretrained_embeddings:
+        source = settings.embeddings
+        table = pretrained_table(source)
+        network, tokenizer = pretrained_gru_network(settings, source, table, classes)
+        # The default embeddings are English. They read other words in pieces, which many words
+        # share, so a cause cannot be told from a shortcut.
+        if not settings.has_default_embeddings or knows_most_words(tokenizer, inputs):
+            return network, tokenizer, _PRETRAINED_EMBEDDING_EPOCHS
+        torch.manual_seed(seed)
+    return *gru_network(settings, word_tokenizer(inputs), classes), _GRU_EPOCHS

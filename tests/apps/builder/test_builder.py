@@ -16,7 +16,6 @@ from apps.jobs.running import jobs_run_queued
 from apps.studies.models import Draft, Study
 from apps.studies.transcripts import study_follow_ups
 from ml.errors import InputError
-from ml.models.mrd import DEFAULT_EMBEDDINGS
 from tests.support import tiny
 from tests.support.commands import run
 from tests.support.working import do_jobs, sent
@@ -78,9 +77,8 @@ def edit(texts, upload, design):
 
 @pytest.fixture
 def library(settings, tmp_path, backbone):
-    (tmp_path / "library" / DEFAULT_EMBEDDINGS).parent.mkdir(parents=True)
-    for name in ("tiny", DEFAULT_EMBEDDINGS):
-        (tmp_path / "library" / name).symlink_to(backbone)
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/tiny").symlink_to(backbone)
     settings.LIBRARY = tmp_path / "library"
 
 
@@ -360,17 +358,11 @@ def test_another_projects_files_and_studies_are_out_of_reach(
     assert researcher.get(texts.replace("/lab/", "/other/")).status_code == 404
 
 
-def test_mrd_can_learn_its_embeddings_where_nothing_can_be_downloaded(researcher, upload, design):
-    researcher.post(upload("all.csv", tiny.table(tiny.examples(30))), COLUMNS)
-    pk = Upload.objects.get().pk
-    design(kind="mrd", train=pk, items=pk, epochs=1, learn_embeddings="on")
-    assert StoredModel.objects.get().settings["embeddings"] == "learned"
-
-
 def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload, design, library):
     researcher.post(upload("all.csv", tiny.table(tiny.examples(60))), COLUMNS)
     pk = Upload.objects.get().pk
-    edit = design(kind="mrd", train=pk, items=pk, epochs=2)
+    edit = design(kind="mrd", train=pk, items=pk, epochs=2, learn_embeddings="on")
+    assert StoredModel.objects.get().settings["embeddings"] == "learned"
     model = ProjectModel.objects.get()
     assert "evaluated on 12 rows" in model.report
     assert "flatters" not in model.report

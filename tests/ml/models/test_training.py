@@ -66,6 +66,7 @@ def test_a_run_stopped_within_an_epoch_resumes_to_the_same_weights(kind, tmp_pat
     assert resumed.history == whole.history
 
 
+@pytest.mark.parametrize("kind", ["frozen", "mrd"], indirect=True)
 def test_rationales_play_no_part_in_training_or_in_choosing_an_epoch(kind):
     rng = random.Random(0)
     marked = [

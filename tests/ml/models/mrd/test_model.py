@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from ml.data.examples import Example
 from ml.data.labels import Labels
 from ml.data.toy import Toy
 from ml.errors import InputError
 from ml.explain.registry import parse_method
 from ml.models.hub import load_encoder
-from ml.models.mrd import MRD
+from ml.models.mrd import DEFAULT_EMBEDDINGS, MRD
 from ml.models.mrd.embeddings import pretrained_table
 from ml.models.mrd.selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 from ml.models.saving import load_model, save_model
@@ -108,8 +107,9 @@ def test_embeddings_in_a_folder_are_known_by_their_content_and_its_path_is_not_s
         MRD(embeddings="./nowhere").located(tmp_path)
 
 
-def test_a_file_of_format_1_stands_for_the_model_that_it_trained():
-    kind = MRD().as_in_format1()
+def test_a_file_of_format_1_stands_for_the_model_that_it_trained(tmp_path):
+    (tmp_path / DEFAULT_EMBEDDINGS).mkdir(parents=True)
+    kind = MRD().located(tmp_path).as_in_format1()
     assert (kind.embeddings, kind.pooling, kind.dropout) == ("learned", "kept", 0)
     assert (kind.hidden_size, MRD(hidden_size=32).as_in_format1().hidden_size) == (64, 32)
     assert not kind.identity().keys() & {"embeddings", "pooling", "dropout"}
@@ -120,12 +120,15 @@ def test_a_transformer_is_the_same_model_whatever_the_grus_defaults():
     assert kind.identity() == kind.as_in_format1().identity()
 
 
-def test_texts_that_the_embeddings_do_not_know_draw_a_warning(backbone):
-    kind = MRD(embeddings=backbone, epochs=1)
-    model = kind.build(tiny.LABELS, tiny.examples(20), 0, silent)
-    foreign = [Example(1, ("снег идёт",), 0)]
-    assert 'embeddings = "learned"' in kind.evaluate(model, [], foreign).warnings[0]
-    assert "embeddings" not in str(kind.evaluate(model, [], tiny.examples(8)).warnings)
+def test_the_default_embeddings_give_way_to_learned_ones_for_words_that_they_lack(tmp_path):
+    kind = MRD(embeddings=tiny.save_model(tmp_path / DEFAULT_EMBEDDINGS), epochs=1)
+    assert not kind.build(tiny.LABELS, tiny.examples(20), 0, silent).has_learned_embeddings
+    made_up = Toy().examples(20, seed=0)
+    save_model(kind.build(tiny.LABELS, made_up, 0, silent), kind, tmp_path / "saved")
+    model = load_model(tmp_path / "saved")
+    learned = MRD(embeddings="learned", epochs=1).build(tiny.LABELS, made_up, 0, silent)
+    assert model.hash == learned.hash
+    assert "so MRD learned its own" in kind.evaluate(model, [], made_up).warnings[-1]
 
 
 @pytest.mark.parametrize("name", ["mrd.safetensors", "tokenizer.json"])

@@ -157,7 +157,7 @@ def test_a_grus_mean_is_over_every_position_so_a_removal_acts_only_through_its_e
     kept = batch.tokens_kept(1 - draw(network, batch))
     states = network.predictor.states(batch.tokens, kept)
     means = [row[mask].mean(0) for row, mask in zip(states, batch.tokens.text_mask, strict=True)]
-    assert_same(network.predictor.pooled(batch.tokens, kept), torch.stack(means))
+    torch.testing.assert_close(network.predictor.pooled(batch.tokens, kept), torch.stack(means))
 
 
 def test_an_empty_complement_pools_to_zeros_with_finite_gradients(start):
