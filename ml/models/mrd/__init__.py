@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import Field
 
@@ -97,8 +97,8 @@ class MRD(TrainedKind):
 
         A key that the file leaves out stays unset, since format 1 had another default for it.
         """
-        values = dict(self) | {"embeddings": source}
-        return cast(Self, type(self).model_construct(set(self.model_fields_set), **values))
+        values: dict[str, Any] = dict(self) | {"embeddings": source}
+        return type(self).model_construct(set(self.model_fields_set), **values)
 
     def identity(self) -> dict[str, object]:
         if self.is_pretrained:
