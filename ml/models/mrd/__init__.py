@@ -98,7 +98,7 @@ class MRD(TrainedKind):
         A key that the file leaves out stays unset, since format 1 had another default for it.
         """
         values: dict[str, Any] = dict(self) | {"embeddings": source}
-        return type(self).model_construct(set(self.model_fields_set), **values)
+        return cast(Self, type(self).model_construct(set(self.model_fields_set), **values))
 
     def identity(self) -> dict[str, object]:
         if self.is_pretrained:
