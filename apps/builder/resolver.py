@@ -32,13 +32,13 @@ class UploadResolver:
     def located(self, kind: ModelKind) -> ModelKind:
         if isinstance(kind, LLM) and kind.endpoint:
             return kind.at_the_endpoint()
-        if not isinstance(kind, BackboneKind) or (isinstance(kind, MRD) and not kind.is_pretrained):
+        if isinstance(kind, MRD) and not kind.is_pretrained:
+            if not kind.has_pretrained_embeddings:
+                return kind
+            return kind.with_embeddings_at(_source(kind.embeddings, "embeddings"))
+        if not isinstance(kind, BackboneKind):
             return kind
-        try:
-            source = resolve_model_source(kind.backbone, "distilbert/distilbert-base-uncased")
-        except InputError as error:
-            raise InputError(f"model.backbone: {error}") from None
-        return kind.model_copy(update={"backbone": source})
+        return kind.model_copy(update={"backbone": _source(kind.backbone, "backbone")})
 
     def check(self, file: StudyFile) -> None:
         follow_up_writer(file, fitted_to_items(self.located(parse_model(file.model)), file), self)
@@ -56,6 +56,13 @@ class UploadResolver:
 
     def missing(self, file: StudyFile) -> list[str]:
         return [_shown(name) for name in file.file_names() if not self.upload(name)]
+
+
+def _source(name: str, key: str) -> str:
+    try:
+        return resolve_model_source(name, "distilbert/distilbert-base-uncased")
+    except InputError as error:
+        raise InputError(f"model.{key}: {error}") from None
 
 
 def _shown(name: str) -> str:

@@ -53,7 +53,8 @@ _FAMILIES |= {
 }
 FAMILIES = list(_FAMILIES)
 _FAMILIES["qwen3"] = _BERT | {"num_key_value_heads": 2, "head_dim": 16}
-MRD = {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
+OFFLINE_MRD = {"kind": "mrd", "embeddings": "learned"}
+MRD = OFFLINE_MRD | {"epochs": 30, "hidden_size": 16, "learning_rate": 0.02, "sparsity": 0.2}
 """Settings with which a GRU learns to classify the planted words in a second."""
 
 

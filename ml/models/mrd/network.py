@@ -1,6 +1,7 @@
 """The selector, the predictor, and the penalties on a selection."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from ..hardware import Precision
 from ..tokens import Alignment, Batch
 
 
@@ -38,10 +40,13 @@ class WordBatch:
 
 
 class _Reader(nn.Module):
-    def __init__(self, backbone: Any, outputs: int) -> None:
+    def __init__(self, backbone: Any, outputs: int, dropout: float) -> None:
         super().__init__()
         self.backbone = backbone
         self.head = nn.Linear(backbone.config.hidden_size, outputs)
+        self._dropout = dropout
+        self.autocast: Callable[[], AbstractContextManager[Any]] = nullcontext
+        """The context in which the backbone runs. The head is outside it, and stays in 32 bits."""
 
     def states(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
         """Return the hidden states with only the `kept` tokens present.
@@ -50,16 +55,22 @@ class _Reader(nn.Module):
         """
         inputs = dict(batch.inputs)
         embeddings = self.backbone.get_input_embeddings()(inputs.pop("input_ids"))
+        if self.training and self._dropout:
+            # A text loses the same dimensions at every position.
+            ones = torch.ones_like(embeddings[:, :1])
+            embeddings = embeddings * functional.dropout(ones, self._dropout)
         if kept is not None:
             embeddings = embeddings * torch.where(batch.text_mask, kept, 1).unsqueeze(-1)
         backbone = self.backbone
         encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
-        return encoder(inputs_embeds=embeddings, **inputs).last_hidden_state
+        with self.autocast():
+            states = encoder(inputs_embeds=embeddings, **inputs).last_hidden_state
+        return states.float()
 
 
 class Selector(_Reader):
-    def __init__(self, backbone: Any) -> None:
-        super().__init__(backbone, 2)
+    def __init__(self, backbone: Any, dropout: float = 0) -> None:
+        super().__init__(backbone, 2, dropout)
         # With a zero bias, the selector starts by sampling half of the words.
         self.head.bias.data.zero_()
 
@@ -72,7 +83,7 @@ class Selector(_Reader):
 
         The selection is a hard Gumbel sample in training, and otherwise the likeliest words.
         """
-        logits = self.logits(batch).float()
+        logits = self.logits(batch)
         if not self.training:
             return likeliest(logits[..., 1] - logits[..., 0], batch.read)
         soft = functional.gumbel_softmax(logits)
@@ -91,14 +102,24 @@ def likeliest(log_odds: torch.Tensor, read: torch.Tensor) -> torch.Tensor:
 
 
 class Predictor(_Reader):
+    def __init__(
+        self, backbone: Any, classes: int, dropout: float = 0, *, pools_removed: bool = False
+    ) -> None:
+        super().__init__(backbone, classes, dropout)
+        self._pools_removed = pools_removed
+
     def pooled(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        """Return the mean state of the kept tokens, or zeros if none is kept."""
-        weights = batch.text_mask.float() if kept is None else kept
+        """Return the mean state of the text's tokens, or of the kept ones alone.
+
+        A state also carries the words before and after it. So if the mean leaves out removed
+        tokens, the selector is rewarded for removing a cause's neighbours.
+        """
+        weights = batch.text_mask.float() if kept is None or self._pools_removed else kept
         total = (self.states(batch, kept) * weights.unsqueeze(-1)).sum(1)
         return total / weights.sum(1, keepdim=True).clamp(min=1)
 
     def forward(self, batch: Batch, kept: torch.Tensor | None = None) -> torch.Tensor:
-        return self.head(self.pooled(batch, kept)).float()
+        return self.head(self.pooled(batch, kept))
 
 
 class MrdNetwork(nn.Module):
@@ -110,6 +131,15 @@ class MrdNetwork(nn.Module):
     @property
     def backbone(self) -> Any:
         return self.predictor.backbone
+
+    @contextmanager
+    def backbones_in(self, precision: Precision) -> Iterator[None]:
+        """Run the backbones, and nothing else, in mixed precision."""
+        self.selector.autocast = self.predictor.autocast = precision.autocast
+        try:
+            yield
+        finally:
+            self.selector.autocast = self.predictor.autocast = nullcontext
 
     def forward(self, batch: Batch) -> torch.Tensor:
         """Return the predictor's logits on the full text."""

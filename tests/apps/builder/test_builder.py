@@ -338,13 +338,14 @@ def test_an_uploaded_study_file_reads_uploads_and_never_the_disk(researcher, upl
     assert "snow" not in str(list(Study.objects.get().items.values_list("texts")))
 
 
-@pytest.mark.parametrize("table", ["model", "mrd"])
+@pytest.mark.parametrize("key", ["model.backbone", "mrd.backbone", "mrd.embeddings"])
 @pytest.mark.parametrize("name", ["{}", "~", ".", "..", "a/../..", "apps", "apps/jobs", "a/b/c"])
-def test_no_backbone_can_be_a_path(db, tmp_path, table, name):
+def test_no_backbone_can_be_a_path(db, tmp_path, key, name):
+    table, _, setting = key.partition(".")
     text = tiny.write_study(
-        tmp_path, "a/b", **{table: {"backbone": name.format(tmp_path)}}
+        tmp_path, "a/b", **{table: {setting: name.format(tmp_path)}}
     ).read_text()
-    with pytest.raises(InputError, match=f"{table}.backbone: should be a Hub name"):
+    with pytest.raises(InputError, match=f"{key}: should be a Hub name"):
         draft_create(project=project_create(name="P", owner=None), text=text)
 
 
@@ -371,7 +372,8 @@ def test_another_projects_files_and_studies_are_out_of_reach(
 def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload, design, library):
     researcher.post(upload("all.csv", tiny.table(tiny.examples(60))), COLUMNS)
     pk = Upload.objects.get().pk
-    edit = design(kind="mrd", train=pk, items=pk, epochs=2)
+    edit = design(kind="mrd", train=pk, items=pk, epochs=2, learn_embeddings="on")
+    assert StoredModel.objects.get().settings["embeddings"] == "learned"
     model = ProjectModel.objects.get()
     assert "evaluated on 12 rows" in model.report
     assert "flatters" not in model.report

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy
 
+from ml.models import hardware
 from ml.models.mrd import MRD
 from ml.models.mrd.classifier import MrdClassifier, gru_network, transformer_network
 from ml.models.mrd.gru import word_tokenizer
@@ -24,7 +25,7 @@ def start(request, backbone):
     def start(warmup=0, **changes):
         torch.manual_seed(0)
         if request.param == "gru":
-            settings = MRD(hidden_size=8, sparsity=0.4, **changes)
+            settings = MRD(hidden_size=8, dropout=0, sparsity=0.4, **changes)
             network, tokenizer = gru_network(settings, word_tokenizer(e.texts for e in EXAMPLES), 2)
         else:
             settings = MRD(backbone=backbone, finetune=True, sparsity=0.4, **changes)
@@ -150,8 +151,17 @@ def test_the_highlight_pass_is_outside_the_graph(start):
     assert {output.grad_fn for output in outputs} == {None}
 
 
+@pytest.mark.parametrize("start", ["gru"], indirect=True)
+def test_a_grus_mean_is_over_every_position_so_a_removal_acts_only_through_its_embedding(start):
+    _, network, batch, _ = start()
+    kept = batch.tokens_kept(1 - draw(network, batch))
+    states = network.predictor.states(batch.tokens, kept)
+    means = [row[mask].mean(0) for row, mask in zip(states, batch.tokens.text_mask, strict=True)]
+    torch.testing.assert_close(network.predictor.pooled(batch.tokens, kept), torch.stack(means))
+
+
 def test_an_empty_complement_pools_to_zeros_with_finite_gradients(start):
-    _, network, batch, labels = start()
+    _, network, batch, labels = start(pooling="kept")
     everything = batch.read.clone().requires_grad_(True)
     assert not network.predictor.pooled(batch.tokens, batch.tokens_kept(1 - everything)).any()
     logits = network.on_complement(batch, everything)
@@ -181,6 +191,25 @@ def test_under_mmi_both_parts_learn_from_the_highlight(start):
     expected = gradient(network, cross_entropy(highlight, labels) + penalties(batch, selection))
     learner.step(range(len(EXAMPLES)))
     assert_same(gradient(network), expected)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("start", ["transformer"], indirect=True)
+def test_mixed_precision_is_for_the_backbones_alone_and_only_in_a_step(
+    start, objective, monkeypatch
+):
+    monkeypatch.setattr(hardware, "training_half_dtype", lambda device: torch.bfloat16)
+    learner, network, *_ = start(objective=objective)
+    heads, backbones = set(), set()
+    for name, module in network.named_modules():
+        if isinstance(module, torch.nn.Linear):
+            seen = heads if name.endswith("head") else backbones
+            module.register_forward_hook(lambda _, inputs, out, seen=seen: seen.add(out.dtype))
+    learner.step(range(len(EXAMPLES)))
+    assert (heads, backbones) == ({torch.float32}, {torch.bfloat16})
+    backbones.clear()
+    learner.validate(range(len(EXAMPLES)))
+    assert backbones == {torch.float32}
 
 
 def test_the_penalties_by_hand_ignore_padding():
