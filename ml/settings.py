@@ -18,6 +18,8 @@ class Settings(BaseModel):
 
     format1_values: ClassVar[Mapping[str, Any]] = {}
     """For each key of a model or method that format 1 lacked, the value that behaves as it did."""
+    format1_defaults: ClassVar[Mapping[str, Any]] = {}
+    """For each key that format 1 had with another default, that default."""
 
     def significant_values(self) -> dict[str, Any]:
         """Return the values that identify stored work: the same as format 1's for the same work."""
@@ -29,7 +31,8 @@ class Settings(BaseModel):
 
         Later formats store every key, so this is also the way to read any stored settings.
         """
-        unset = {k: v for k, v in self.format1_values.items() if k not in self.model_fields_set}
+        values = {**self.format1_values, **self.format1_defaults}
+        unset = {key: value for key, value in values.items() if key not in self.model_fields_set}
         return self.model_copy(update=unset)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ml.conditions import RATINGS
 from ml.data.examples import TextRow
 from ml.explain.integrated_gradients import convergence_advice
-from ml.models.mrd import MRD
+from ml.models.mrd import LEARNED_INSTEAD, MRD
 from ml.models.mrd.selections import collapse_warnings
 from ml.pages.phrases import Phrases
 from ml.study.cards import ModelResults
@@ -40,6 +40,8 @@ def study_cautions(
     selections = [content["scores"] for content in contents if content["method"] == "mrd"]
     if selections and isinstance(kind := study.own_models.get("mrd", study.model), MRD):
         cautions += collapse_warnings(selections, kind.sparsity)
+        has_learned = any(content["settings"].get("learned_embeddings") for content in contents)
+        cautions += [LEARNED_INSTEAD] * (has_learned and kind.has_pretrained_embeddings)
     for name, each in own.items():
         accuracy, shared = (ModelResults(of.outputs).accuracy(items) for of in (each, work))
         if accuracy is not None and shared is not None and name not in plan.reasoning_conditions:

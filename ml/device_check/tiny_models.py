@@ -53,7 +53,9 @@ def model_kinds(folder: Path) -> dict[str, ModelKind]:
     return {
         "Proto-lm, frozen": ProtoLM(**training, **protolm),
         "Proto-lm, fine-tuned": ProtoLM(**training, **protolm, **fine_tuned),
-        "MRD, GRU": MRD(**training, sparsity=0.3, learning_rate=0.06, hidden_size=8),
+        "MRD, GRU": MRD(
+            **training, sparsity=0.3, learning_rate=0.06, hidden_size=8, embeddings=encoder
+        ),
         "MRD, Transformer": MRD(
             **training, **fine_tuned, sparsity=0.3, learning_rate=0.1, backbone=encoder
         ),

@@ -1,6 +1,7 @@
 """The words that an MRD model selects, as spans."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, cast
 
 from ..data.words import Texts
@@ -17,6 +18,7 @@ class Rationale(Method):
     def run(
         self, model: Classifier, inputs: Sequence[Texts], targets: Sequence[int], progress: Progress
     ) -> list[Spans]:
-        return list(
-            map(Spans.of, inputs, targets, cast(SelectsWords, model).select(inputs, progress))
-        )
+        selections = cast(SelectsWords, model).select(inputs, progress)
+        reached = {"learned_embeddings": getattr(model, "has_learned_embeddings", False)}
+        spans = map(Spans.of, inputs, targets, selections)
+        return [replace(each, reached=reached) for each in spans]

@@ -157,13 +157,16 @@ class Setup:
             # Only a plug-in's settings have `source`, and it may have one of our methods' names.
             if settings is None or "source" in table:
                 return table
-            return sorted_without_nulls({**settings.format1_values, **table})
+            return sorted_without_nulls(
+                {**settings.format1_values, **settings.format1_defaults, **table}
+            )
 
         document = dict(self.document)
         if self.page_format == 1:
             document["model"] = pinned(self.file.model, KINDS.get(self.file.model.get("kind", "")))
-            if "mrd" in document:
-                document["mrd"] = pinned(document["mrd"], KINDS["mrd"])
+            has_own_mrd = "mrd" in self.own_models and "mrd" not in self.file.conditions
+            if "mrd" in document or has_own_mrd:
+                document["mrd"] = pinned(document.get("mrd", {}), KINDS["mrd"])
             if explain := self.file.explain:
                 document["explain"] = {n: pinned(its, METHODS.get(n)) for n, its in explain.items()}
         return document

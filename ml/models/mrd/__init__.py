@@ -29,7 +29,11 @@ GRU = "gru"
 LEARNED = "learned"
 DEFAULT_EMBEDDINGS = "sentence-transformers/all-MiniLM-L6-v2"
 _GRU_KEYS = ("embeddings", "pooling", "dropout")
-_FORMAT1_HIDDEN_SIZE = 64
+LEARNED_INSTEAD = (
+    "MRD learned its own embeddings, which usually finds fewer of the words that people would. The "
+    "default ones could not be downloaded, or lack most of the words in [train], since they are "
+    'English. Name a model of the texts\' language in `embeddings`, or set it to "learned".'
+)
 
 _Weight = Annotated[float, Field(ge=0)]
 
@@ -62,6 +66,7 @@ class MRD(TrainedKind):
         "pooling": "kept",
         "dropout": 0.0,
     }
+    format1_defaults: ClassVar = {"hidden_size": 64}
 
     @property
     def abilities(self) -> frozenset[Ability]:
@@ -80,11 +85,6 @@ class MRD(TrainedKind):
     def has_default_embeddings(self) -> bool:
         """Return whether the embeddings are the default model's, on the Hub or in a library."""
         return Path(self.embeddings).match(DEFAULT_EMBEDDINGS)
-
-    def as_in_format1(self) -> Self:
-        # Format 1 had `hidden_size` too, so it is part of the identity whatever its value.
-        size = self.hidden_size if "hidden_size" in self.model_fields_set else _FORMAT1_HIDDEN_SIZE
-        return super().as_in_format1().model_copy(update={"hidden_size": size})
 
     def located(self, folder: Path) -> Self:
         if not self.has_pretrained_embeddings:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ...data.examples import Example, accuracy
 from ...progress import Progress
 from ..base import Evaluation
+from . import LEARNED_INSTEAD
 from .classifier import MrdClassifier
 from .selections import collapse_warnings, no_effect_warnings, overlap, selected_share
 
@@ -15,10 +16,6 @@ if TYPE_CHECKING:
 _PARTS = (
     "Accuracy is the predictor's on the full text. The highlight is the selected words alone, and "
     "the complement is the text without them."
-)
-_NOT_ENGLISH = (
-    "The default embeddings are English and lack most of the words in [train], so MRD learned its "
-    'own. Name a model of the texts\' language in `embeddings`, or set it to "learned".'
 )
 
 
@@ -43,5 +40,5 @@ def evaluate(
     if settings.objective == "mrd" and not warnings:
         warnings = no_effect_warnings(outputs, from_complement.tolist())
     if settings.has_pretrained_embeddings and model.has_learned_embeddings:
-        warnings.append(_NOT_ENGLISH)
+        warnings.append(LEARNED_INSTEAD)
     return Evaluation(outputs, figures, {"selections": selections}, warnings, [_PARTS])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import torch
 from ...data.examples import Example
 from ...data.labels import Labels
 from ...data.words import Texts
+from ...errors import InputError
 from ...progress import Progress
 from ..hardware import device, report_out_of_memory
 from ..tokens import Tokenizer
@@ -76,12 +78,14 @@ def _new_network(
     if settings.is_pretrained:
         return *transformer_network(settings, settings.backbone, classes), _TRANSFORMER_EPOCHS
     if settings.has_pretrained_embeddings:
-        source = settings.embeddings
-        table = pretrained_table(source)
-        network, tokenizer = pretrained_gru_network(settings, source, table, classes)
-        # The default embeddings are English. They read other words in pieces, which many words
-        # share, so a cause cannot be told from a shortcut.
-        if not settings.has_default_embeddings or knows_most_words(tokenizer, inputs):
-            return network, tokenizer, _PRETRAINED_EMBEDDING_EPOCHS
+        source, is_default = settings.embeddings, settings.has_default_embeddings
+        # A file that names no embeddings has always trained without a network.
+        with suppress(InputError) if is_default else nullcontext():
+            table = pretrained_table(source)
+            network, tokenizer = pretrained_gru_network(settings, source, table, classes)
+            # The default embeddings are English. They read other words in pieces, which many words
+            # share, so a cause cannot be told from a shortcut.
+            if not is_default or knows_most_words(tokenizer, inputs):
+                return network, tokenizer, _PRETRAINED_EMBEDDING_EPOCHS
         torch.manual_seed(seed)
     return *gru_network(settings, word_tokenizer(inputs), classes), _GRU_EPOCHS

@@ -13,6 +13,8 @@ from apps.studies.models import Card
 from ml.conditions import BASELINES
 from ml.errors import InputError
 from ml.explain import plugins
+from ml.models.mrd import LEARNED_INSTEAD, training
+from ml.models.mrd.embeddings import pretrained_table
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.support import tiny
@@ -148,3 +150,11 @@ def test_the_methods_paragraph_names_limes_mask(build_study, backbone):
     mask = {"explain.lime": {"mask": "delete"}}
     build_study(backbone, **CLASSIFIER, **mask, design=design("lime", items=2))
     assert "LIME hid a word by deleting it." in paragraph()
+
+
+def test_mrd_without_its_default_embeddings_learns_them_and_warns(build_study, monkeypatch):
+    missing = "nobody/nothing"
+    monkeypatch.setattr(training, "pretrained_table", lambda source: pretrained_table(missing))
+    model = {key: value for key, value in tiny.MRD.items() if key != "embeddings"}
+    study = build_study(model=model | {"epochs": 2}, design=design("mrd", items=2))
+    assert LEARNED_INSTEAD in study.cautions

@@ -72,10 +72,11 @@ def test_an_upload_that_was_read_as_windows_1252_goes_on_being_read_so():
 
 
 @pytest.mark.django_db
-def test_a_projects_earlier_protolm_is_still_found_by_its_settings():
-    text = '[labels]\n1 = "Hot"\n0 = "Cold"\n[model]\nkind = "protolm"\nbackbone = "ours/bert"'
-    ProjectModel.objects.create(project=Project.objects.create(), kind="protolm", text=text)
-    import_module("apps.builder.migrations.0002_keep_attention_layer").name_the_layer(apps, None)
+@pytest.mark.parametrize(("kind", "backbone"), [("protolm", "ours/bert"), ("mrd", "gru")])
+def test_a_projects_earlier_model_is_still_found_by_its_settings(kind, backbone):
+    text = f'[labels]\n1 = "Hot"\n0 = "Cold"\n[model]\nkind = "{kind}"\nbackbone = "{backbone}"'
+    ProjectModel.objects.create(project=Project.objects.create(), kind=kind, text=text)
+    import_module("apps.builder.migrations.0002_keep_model_defaults").name_the_settings(apps, None)
     then, now = map(tomllib.loads, (text, ProjectModel.objects.get().text))
     assert list(now["labels"]) == ["1", "0"]
     trained = parse_model(then["model"]).as_in_format1()

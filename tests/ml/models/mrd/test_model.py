@@ -128,7 +128,7 @@ def test_the_default_embeddings_give_way_to_learned_ones_for_words_that_they_lac
     model = load_model(tmp_path / "saved")
     learned = MRD(embeddings="learned", epochs=1).build(tiny.LABELS, made_up, 0, silent)
     assert model.hash == learned.hash
-    assert "so MRD learned its own" in kind.evaluate(model, [], made_up).warnings[-1]
+    assert "MRD learned its own" in kind.evaluate(model, [], made_up).warnings[-1]
 
 
 @pytest.mark.parametrize("name", ["mrd.safetensors", "tokenizer.json"])
