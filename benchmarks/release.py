@@ -1,9 +1,10 @@
 """The explanations of a study, by an earlier release and by this checkout, in one run.
 
-    .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml [--items 10] [--rows 1000]
+    .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml [--items 10] [--masks M ...]
 
-Each version trains its own model into OUT, and explains the same items with their faithfulness, as
-a build does. Times are processor seconds on one thread, which is how two workers share two cores.
+The release trains the model into OUT, so that faithfulness can be compared. Both versions explain
+the same items as a build does, taking turns so that they meet the same load on the machine. Times
+are processor seconds on one thread, which is how two workers share two cores.
 """
 
 import argparse
@@ -13,58 +14,69 @@ import random
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import tomli_w
 
+from ml.data.words import Texts
 from ml.study.loading import load_study
 from tests.support.installation import ROOT
 
-METHODS = ("pe", "random", "gb", "ig", "lime")
+OTHER_METHODS = ("pe", "random", "gb", "ig")
 _EXPLAIN = """
 import json, sys, time
-from ml.api import explain_all, load_model
-folder, inputs, methods = json.load(sys.stdin)
-model, inputs, results = load_model(folder), [tuple(texts) for texts in inputs], {}
-list(explain_all(model, inputs[:1], "gb"))
-for method, settings in methods.items():
+from ml.api import explain, load_model
+model = load_model(sys.argv[1])
+for request in sys.stdin:
+    texts, method, settings = json.loads(request)
     started = time.process_time()
-    lines = list(explain_all(model, inputs, method, faithfulness=True, **settings))
-    results[method] = {"seconds": time.process_time() - started, "lines": lines}
-json.dump(results, sys.stdout)
+    line = explain(model, tuple(texts), method, faithfulness=True, **settings)
+    print(json.dumps(line | {"seconds": time.process_time() - started}), flush=True)
 """
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
 
-def measure(checkout: Path, study: dict[str, Any], inputs: list[Any], out: Path) -> dict[str, Any]:
-    out.mkdir(parents=True)
+def start(checkout: Path, home: Path, *arguments: str | Path) -> subprocess.Popen[str]:
+    env = os.environ | _ONE_THREAD | {"PYTHONPATH": str(checkout), "SECONDGUESS_HOME": str(home)}
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, *arguments], cwd=checkout, env=env, **pipes)
+
+
+def ask(process: Any, texts: Texts, method: str, **settings: Any) -> dict[str, Any]:
+    print(json.dumps([texts, method, settings]), file=process.stdin, flush=True)
+    return json.loads(process.stdout.readline())
+
+
+def train(checkout: Path, path: Path, rows: int, out: Path) -> None:
+    study = tomllib.loads(path.read_text())
+    study.pop("explain", None)
+    for table, count in {"train": rows, "items": 100}.items():
+        study[table] |= {"file": str(path.parent / study[table]["file"]), "rows": count}
+    out.mkdir(parents=True, exist_ok=True)
     (out / "study.toml").write_text(tomli_w.dumps(study))
-    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
-    env = os.environ | threads | {"PYTHONPATH": str(checkout), "SECONDGUESS_HOME": str(out)}
-
-    def run(*arguments: str | Path, given: str = "") -> str:
-        command = [sys.executable, *arguments]
-        return subprocess.check_output(command, cwd=checkout, env=env, input=given, text=True)
-
-    run("manage.py", "model", "train", out / "study.toml", "--out", out / "model")
-    methods = {name: study.get("explain", {}).get(name, {}) for name in METHODS}
-    results = run("-c", _EXPLAIN, given=json.dumps([str(out / "model"), inputs, methods]))
-    (out / "results.json").write_text(results)
-    return json.loads(results)
+    command = ["manage.py", "model", "train", out / "study.toml", "--out", out / "model"]
+    with start(checkout, out, *command) as process:
+        if process.wait():
+            sys.exit("The release did not train the model.")
 
 
-def describe(name: str, results: dict[str, Any]) -> None:
-    for method, result in results.items():
-        lines, figures = result["lines"], [f"{result['seconds']:.1f} s"]
+def describe(name: str, lines: list[dict[str, Any]]) -> float:
+    seconds = sum(line["seconds"] for line in lines)
+    figures = [
+        f"{key} {fmean(line[table][key] for line in lines):.3f}"
         for table, key in [
             ("settings", "model_runs"),
             ("faithfulness", "comprehensiveness"),
             ("faithfulness", "sufficiency"),
-        ]:
-            if key in lines[0].get(table, {}):
-                figures.append(f"{key} {fmean(line[table][key] for line in lines):.3f}")
-        print(f"{name}, {method}: {', '.join(figures)}", flush=True)
+        ]
+        if key in lines[0].get(table, {})
+    ]
+    print(f"{name}: {seconds:.1f} s", *figures, sep=", ")
+    return seconds
 
 
 def main() -> None:
@@ -73,20 +85,35 @@ def main() -> None:
         parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("--items", type=int, default=10)
     parser.add_argument("--rows", type=int, default=1000, help="how many rows to train on")
+    parser.add_argument("--masks", nargs="+", default=["token", "delete"])
     options = parser.parse_args()
-    study = tomllib.loads(options.study.read_text())
-    for table, rows in {"train": options.rows, "items": 100}.items():
-        study[table] |= {"file": str(options.study.parent / study[table]["file"]), "rows": rows}
-    items = random.Random(0).sample(load_study(options.study).items, options.items)
-    inputs = [item.texts for item in items]
+    if not (model := options.out / "model").exists():
+        train(options.checkout, options.study, options.rows, options.out)
+    inputs = [
+        i.texts for i in random.Random(0).sample(load_study(options.study).items, options.items)
+    ]
     print(f"{len(inputs)} items of {fmean(len(' '.join(t).split()) for t in inputs):.0f} words")
 
-    as_released = {name: table for name, table in study.items() if name != "explain"}
-    describe("Release", old := measure(options.checkout, as_released, inputs, options.out / "old"))
-    describe("This one", new := measure(ROOT, study, inputs, options.out / "new"))
-    for title, methods in {"LIME": ["lime"], "All explanations": METHODS}.items():
-        before, after = (sum(each[name]["seconds"] for name in methods) for each in (old, new))
-        print(f"{title}: {before / after:.2f} times faster")
+    lines = defaultdict(list)
+    with (
+        start(options.checkout, options.out, "-c", _EXPLAIN, model) as old,
+        start(ROOT, options.out, "-c", _EXPLAIN, model) as new,
+    ):
+        for process, method in product([old, new], ["gb", "lime"]):
+            ask(process, ("To warm", "up")[: len(inputs[0])], method)
+        for texts in inputs:
+            for method in OTHER_METHODS:
+                lines[f"Release, {method}"].append(ask(old, texts, method))
+                lines[f"Now, {method}"].append(ask(new, texts, method))
+            lines["Release, lime"].append(ask(old, texts, "lime"))
+            for mask in options.masks:
+                lines[f"Now, lime, {mask}"].append(ask(new, texts, "lime", mask=mask))
+    seconds = {name: describe(name, its) for name, its in lines.items()}
+    before, after = (sum(seconds[f"{v}, {m}"] for m in OTHER_METHODS) for v in ("Release", "Now"))
+    for mask in options.masks:
+        then, now = seconds["Release, lime"], seconds[f"Now, lime, {mask}"]
+        whole = (before + then) / (after + now)
+        print(f"With {mask}: LIME is {then / now:.2f} times faster, and all methods {whole:.2f}")
 
 
 if __name__ == "__main__":

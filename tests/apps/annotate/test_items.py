@@ -231,7 +231,7 @@ def test_what_a_file_has_but_no_one_would_see_is_reported(tmp_path):
         ({"show": ["output", "output"]}, "the same thing twice"),
         ({"show": [{"column": "wyh"}]}, "rows.csv: there is no column 'wyh'"),
         ({"show": [{"column": "why", "only_output": True}]}, "not divided by class"),
-        ({"show": ["output"], "colour": "class"}, "no word scores or spans"),
+        ({"show": ["output"], "colour": "class"}, "no signed word scores or spans"),
         ({"show": [{"column": "Label"}]}, "is the gold label's column"),
         ({"show": [{"block": "gold"}]}, "not a block to name"),
     ],

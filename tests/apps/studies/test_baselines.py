@@ -152,9 +152,13 @@ def test_the_methods_paragraph_names_limes_mask(build_study, backbone):
     assert "LIME hid a word by deleting it." in paragraph()
 
 
-def test_mrd_without_its_default_embeddings_learns_them_and_warns(build_study, monkeypatch):
+def test_mrd_without_its_default_embeddings_learns_them_and_warns(
+    build_study, backbone, monkeypatch
+):
     missing = "nobody/nothing"
     monkeypatch.setattr(training, "pretrained_table", lambda source: pretrained_table(missing))
     model = {key: value for key, value in tiny.MRD.items() if key != "embeddings"}
-    study = build_study(model=model | {"epochs": 2}, design=design("mrd", items=2))
+    study = build_study(
+        backbone, model=model | {"epochs": 2, "backbone": "gru"}, design=design("mrd", items=2)
+    )
     assert LEARNED_INSTEAD in study.cautions
