@@ -18,8 +18,9 @@ paper: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m 'not journey' $(ARGS)
 
+# The journeys often wait for servers and leases, so a third process fills two cores.
 journeys: $(INSTALLED)
-	$(BIN)/pytest --numprocesses=2 --dist=worksteal -m journey $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal -m journey $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
