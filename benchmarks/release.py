@@ -1,10 +1,14 @@
 """The explanations of a study, by an earlier release and by this checkout, in one run.
 
     .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml [--items 10] [--masks M ...]
+    .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml --build
 
 The release trains the model into OUT, so that faithfulness can be compared. Both versions explain
 the same items as a build does, taking turns so that they meet the same load on the machine. Times
 are processor seconds on one thread, which is how two workers share two cores.
+
+With `--build`, each version instead builds the whole study from nothing, on every core, by the
+clock. The release gets the study file without its `[explain]` table.
 """
 
 import argparse
@@ -13,6 +17,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 import tomllib
 from collections import defaultdict
 from itertools import product
@@ -51,17 +56,34 @@ def ask(process: Any, texts: Texts, method: str, **settings: Any) -> dict[str, A
     return json.loads(process.stdout.readline())
 
 
-def train(checkout: Path, path: Path, rows: int, out: Path) -> None:
+def copy_of(path: Path, out: Path, *, for_release: bool, **rows: int) -> Path:
+    """Write a study file into `out`, with at most these `rows` of `train` and `items`."""
     study = tomllib.loads(path.read_text())
-    study.pop("explain", None)
-    for table, count in {"train": rows, "items": 100}.items():
-        study[table] |= {"file": str(path.parent / study[table]["file"]), "rows": count}
+    if for_release:
+        study.pop("explain", None)
+    for name in ("train", "items"):
+        study[name]["file"] = str(path.parent / study[name]["file"])
+    for name, count in rows.items():
+        study[name]["rows"] = count
     out.mkdir(parents=True, exist_ok=True)
     (out / "study.toml").write_text(tomli_w.dumps(study))
-    command = ["manage.py", "model", "train", out / "study.toml", "--out", out / "model"]
-    with start(checkout, out, *command) as process:
-        if process.wait():
+    return out / "study.toml"
+
+
+def train(checkout: Path, path: Path, rows: int, out: Path) -> None:
+    study = copy_of(path, out, for_release=True, train=rows, items=100)
+    with start(checkout, out, "manage.py", "model", "train", study, "--out", out / "model") as run:
+        if run.wait():
             sys.exit("The release did not train the model.")
+
+
+def build_seconds(checkout: Path, path: Path, home: Path) -> float:
+    study = copy_of(path, home, for_release=checkout != ROOT)
+    env = os.environ | {"PYTHONPATH": str(checkout), "SECONDGUESS_HOME": str(home)}
+    started = time.monotonic()
+    command = [sys.executable, "manage.py", "study", "build", study]
+    subprocess.run(command, cwd=checkout, env=env, check=True)
+    return time.monotonic() - started
 
 
 def describe(name: str, lines: list[dict[str, Any]]) -> float:
@@ -86,7 +108,13 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=10)
     parser.add_argument("--rows", type=int, default=1000, help="how many rows to train on")
     parser.add_argument("--masks", nargs="+", default=["token", "delete"])
+    parser.add_argument("--build", action="store_true")
     options = parser.parse_args()
+    if options.build:
+        now = build_seconds(ROOT, options.study, options.out / "now")
+        then = build_seconds(options.checkout, options.study, options.out / "release")
+        print(f"Built in {now:.0f} s, and by the release in {then:.0f} s: {then / now:.2f} times")
+        return
     if not (model := options.out / "model").exists():
         train(options.checkout, options.study, options.rows, options.out)
     inputs = [

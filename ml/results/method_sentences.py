@@ -16,7 +16,7 @@ def method_sentences(setup: Setup) -> Iterator[str]:
     ours = {name: its for name, its in setup.file.explain.items() if "source" not in its}
     if ours.get("gb", {}).get("signed") is False:
         yield "Guided Backprop scored a word by the largest norm of its tokens' guided gradients."
-    if how := _LIME_MASKS.get(ours.get("lime", {}).get("mask")):
+    if how := _LIME_MASKS.get(ours.get("lime", {}).get("mask", "")):
         yield f"LIME hid a word by {how}."
     if "shap" in ours:
         yield "SHAP was Kernel SHAP of the predicted class's probability, with words deleted."
