@@ -102,7 +102,7 @@ def test_the_wheel_holds_one_package_and_serves_the_demo_from_any_folder(tmp_pat
     demo = installed / "secondguess/demo/study.toml"
     checkpoint = '"distilbert/distilbert-base-uncased-finetuned-sst-2-english"'
     tiny_model = demo.read_text().replace(checkpoint, f"'{backbone}'\nepochs = 1")
-    demo.write_text(tiny_model + "[explain.lime]\nsamples = 50\n")
+    demo.write_text(tiny_model.replace("[explain.lime]", "[explain.lime]\nsamples = 50"))
     program = [sys.executable, "-c", "from secondguess.manage import main; main()"]
     site = Installation(tmp_path, program, PYTHONPATH=str(installed))
 

@@ -206,7 +206,7 @@ def test_every_condition_works_in_every_protocol(
     assert masked_model not in files_of(study)["study.toml"]().decode()
     if protocol == "within":
         blocks = study.questionnaires.get().instructions.page.blocks
-        assert sum(getattr(block, "style", "") == "subsection" for block in blocks) == 5
+        assert sum(getattr(block, "style", "") == "subsection" for block in blocks) == 6
 
 
 def test_too_few_edits_that_change_the_output_are_refused(build_study, backbone, masked_model):

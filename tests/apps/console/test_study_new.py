@@ -129,7 +129,7 @@ def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, t
     elif checkpoint:
         tiny_model = f"'{request.getfixturevalue('backbone')}'\nepochs = 1\nsettling_steps = 0"
         source = source.replace(f'"{checkpoint}"', tiny_model)
-        source += "[explain.lime]\nsamples = 50\n"
+        source = source.replace("[explain.lime]", "[explain.lime]\nsamples = 50")
     path.write_text(source, "utf-8")
     _, log = printed("build", path, "--open")
     study = Study.objects.get()
