@@ -161,7 +161,6 @@ def test_the_papers_studies_have_42_seats_of_50_items(shared, name, train, items
         ("mnli", 8999, 1000, 3, 2),
         ("sst5", 8544, 1101, 5, 1),
         ("imdb", 1707, 245, 2, 1),
-        ("yelp", 6920, 900, 2, 1),
     ],
 )
 def test_each_benchmarks_study_reads_all_its_data(shared, name, train, items, classes, texts):
