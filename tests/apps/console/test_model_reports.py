@@ -1,4 +1,5 @@
 import json
+import weakref
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -157,6 +158,21 @@ def test_an_interrupted_sweep_trains_only_what_is_left(tmp_path, backbone, monke
         model(*arguments)
     assert [row["accuracy_sd"] for row in model(*arguments)["results"]] == [None] * 3
     assert tried == [1, 2, 2, 3]
+
+
+def test_a_fine_tuning_sweep_frees_each_backbone_before_the_next(tmp_path, backbone, monkeypatch):
+    study = tiny.write_study(tmp_path, backbone, model={"finetune": True, "epochs": 1})
+    loaded, alive, open_backbone = [], [], sweeping.open_backbone
+
+    def watched_open(settings):
+        alive.append(sum(network() is not None for network in loaded))
+        network, tokenizer = open_backbone(settings)
+        loaded.append(weakref.ref(network))
+        return network, tokenizer
+
+    monkeypatch.setattr(sweeping, "open_backbone", watched_open)
+    model("sweep", study, "--out", tmp_path / "sweep", "--k", "1,2", "--seeds", "0")
+    assert alive == [0, 0]
 
 
 @pytest.mark.journey
