@@ -1,14 +1,15 @@
 """The explanations of a study, by an earlier release and by this checkout, in one run.
 
     .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml [--items 10] [--masks M ...]
-    .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml --build
+    .venv/bin/python -m benchmarks.release CHECKOUT OUT STUDY.toml --build [--workers]
 
 The release trains the model into OUT, so that faithfulness can be compared. Both versions explain
 the same items as a build does, taking turns so that they meet the same load on the machine. Times
 are processor seconds on one thread, which is how two workers share two cores.
 
 With `--build`, each version instead builds the whole study from nothing, on every core, by the
-clock. The release gets the study file without its `[explain]` table.
+clock. The release gets the study file without its `[explain]` table. With `--workers`, which needs
+`.ci/with-services`, two Celery workers with one core each do the work.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import sys
 import time
 import tomllib
 from collections import defaultdict
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -29,7 +31,7 @@ import tomli_w
 
 from ml.data.words import Texts
 from ml.study.loading import load_study
-from tests.support.installation import ROOT
+from tests.support.installation import ROOT, Installation, scratch_database
 
 OTHER_METHODS = ("pe", "random", "gb", "ig")
 _EXPLAIN = """
@@ -77,13 +79,18 @@ def train(checkout: Path, path: Path, rows: int, out: Path) -> None:
             sys.exit("The release did not train the model.")
 
 
-def build_seconds(checkout: Path, path: Path, home: Path) -> float:
-    study = copy_of(path, home, for_release=checkout != ROOT)
-    env = os.environ | {"PYTHONPATH": str(checkout), "SECONDGUESS_HOME": str(home)}
-    started = time.monotonic()
-    command = [sys.executable, "manage.py", "study", "build", study]
-    subprocess.run(command, cwd=checkout, env=env, check=True)
-    return time.monotonic() - started
+def build_seconds(checkout: Path, path: Path, folder: Path, *, workers: bool) -> float:
+    study = copy_of(path, folder, for_release=checkout != ROOT)
+    program = [sys.executable, checkout / "manage.py"]
+    site = Installation(folder, program, PYTHONPATH=str(checkout))
+    with ExitStack() as stack:
+        if workers:
+            url = stack.enter_context(scratch_database(os.environ["TEST_DATABASE_URL"]))
+            site.env |= {"DATABASE_URL": url, "REDIS_URL": os.environ["TEST_REDIS_URL"]}
+            stack.enter_context(site.running("worker", "--device", "cpu,cpu"))
+        started = time.monotonic()
+        subprocess.run([*program, "study", "build", study], cwd=folder, env=site.env, check=True)
+        return time.monotonic() - started
 
 
 def describe(name: str, lines: list[dict[str, Any]]) -> float:
@@ -109,10 +116,13 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1000, help="how many rows to train on")
     parser.add_argument("--masks", nargs="+", default=["token", "delete"])
     parser.add_argument("--build", action="store_true")
+    parser.add_argument("--workers", action="store_true")
     options = parser.parse_args()
     if options.build:
-        now = build_seconds(ROOT, options.study, options.out / "now")
-        then = build_seconds(options.checkout, options.study, options.out / "release")
+        now, then = (
+            build_seconds(checkout, options.study, options.out / name, workers=options.workers)
+            for name, checkout in [("now", ROOT), ("release", options.checkout)]
+        )
         print(f"Built in {now:.0f} s, and by the release in {then:.0f} s: {then / now:.2f} times")
         return
     if not (model := options.out / "model").exists():
