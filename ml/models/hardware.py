@@ -2,8 +2,10 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -12,6 +14,11 @@ from torch.backends import python_native
 from ..errors import InputError, first_line
 
 _HINT = "or set SECONDGUESS_DEVICE to cpu or to a GPU with more free memory"
+
+_CPU_WORKERS = "SECONDGUESS_WORKERS_SHARING_CORES"
+
+Argument = TypeVar("Argument")
+Value = TypeVar("Value")
 
 _used: set[torch.device] = set()
 """The devices that have worked in this process."""
@@ -93,6 +100,28 @@ def limit_threads(count: int) -> None:
     os.environ["RAYON_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(count)
     torch.set_num_threads(count)
     threadpool_limits(count)
+
+
+def share_cores(workers: int) -> None:
+    """Tell the workers that this process will start how many of them share the machine's cores."""
+    os.environ[_CPU_WORKERS] = str(workers)
+
+
+def map_on_shared_cores(
+    function: Callable[[Argument], Value], arguments: Iterable[Argument]
+) -> Iterator[Value]:
+    """Like `map`, but on the cores of all the workers, which are idle while a build trains.
+
+    Each call has this worker's number of threads, so its result is the same as with `map`. More
+    threads in one call would wait for each other whenever another worker has a job.
+    """
+    if (workers := int(os.environ.get(_CPU_WORKERS, 1))) == 1:
+        yield from map(function, arguments)
+        return
+    with ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(threads(),)
+    ) as pool:
+        yield from pool.map(function, arguments)
 
 
 def fastest_dtype(device: torch.device) -> str | None:

@@ -27,13 +27,20 @@ _PARTS = {
 """The submodules of a layer, each with its name in BERT and in DistilBERT."""
 
 
+def is_like_bert(backbone: Any) -> bool:
+    """Return whether a backbone is an encoder of BERT's or DistilBERT's design."""
+    family = getattr(backbone.config, "model_type", None)
+    return family in {*_LIKE_BERT, "distilbert"} and not getattr(
+        backbone.config, "is_decoder", False
+    )
+
+
 def use_lean_encoder(backbone: Any, *, first_token_only: bool) -> None:
     """Replace a backbone's encoder with a `LeanEncoder`, if its model family is supported."""
-    config, base = backbone.config, backbone.base_model
-    family = getattr(config, "model_type", None)
-    is_distilled = family == "distilbert"
-    if not (is_distilled or family in _LIKE_BERT) or getattr(config, "is_decoder", False):
+    if not is_like_bert(backbone):
         return
+    config, base = backbone.config, backbone.base_model
+    is_distilled = config.model_type == "distilbert"
     name = "transformer" if is_distilled else "encoder"
     original_layers = getattr(base, name).layer
     layers = [

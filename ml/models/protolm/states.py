@@ -9,8 +9,9 @@ from torch.nn.utils.rnn import pad_sequence
 from ...data.examples import Example
 from ...errors import InputError
 from ...progress import Progress
-from ..hardware import Precision
-from ..tokens import Tokenizer
+from ..fast.encoder import is_like_bert
+from ..hardware import Precision, map_on_shared_cores
+from ..tokens import Batch, Tokenizer
 from ..training.checkpoints import Checkpoints
 from ..training.loop import chunks
 from .network import token_states
@@ -21,7 +22,6 @@ _EXAMPLES_PER_FILE = 256
 class CachedStates:
     """Token states encoded once and cached in half precision, for a frozen backbone."""
 
-    @torch.no_grad()
     def __init__(
         self,
         backbone: Any,
@@ -32,6 +32,18 @@ class CachedStates:
         precision: Precision,
         with_middle: bool,
     ) -> None:
+        @torch.no_grad()
+        def encode(placed: tuple[list[int], Batch]) -> dict[int, torch.Tensor]:
+            places, batch = placed
+            with precision.autocast():
+                encoded = token_states(backbone, batch, with_middle)
+            return {
+                place: require_finite(states[mask].half()).cpu()
+                for place, states, mask in zip(places, *encoded, strict=True)
+            }
+
+        # Some other backbones, such as BigBird, change themselves as they run.
+        map_batches = map_on_shared_cores if is_like_bert(backbone) else map
         self._device = backbone.device
         inputs = [example.texts for example in examples]
         self.lengths = tokenizer.lengths(inputs)
@@ -41,11 +53,9 @@ class CachedStates:
             if saved := checkpoints.read(f"states-{number}"):
                 self._rows |= {int(position): states for position, states in saved[0].items()}
                 continue
-            for places, batch in tokenizer.batches([inputs[p] for p in part], self._device):
-                with precision.autocast():
-                    encoded = token_states(backbone, batch, with_middle)
-                for place, states, mask in zip(places, *encoded, strict=True):
-                    self._rows[part[place]] = require_finite(states[mask].half()).cpu()
+            batches = tokenizer.batches([inputs[p] for p in part], self._device)
+            for rows in map_batches(encode, batches):
+                self._rows |= {part[place]: states for place, states in rows.items()}
                 progress("encoding", len(self._rows), len(inputs))
             checkpoints.write(f"states-{number}", {str(p): self._rows[p] for p in part})
 

@@ -147,6 +147,19 @@ def test_even_one_gpu_has_a_supervisor_to_replace_its_worker(settings, monkeypat
         run("worker", "--device", "cuda:0")
 
 
+@pytest.mark.parametrize(
+    ("options", "shared"),
+    [(["cpu,cpu"], [2]), (["cpu,cpu", "--threads", "1"], []), (["cuda:0,cpu"], [])],
+)
+def test_cpu_workers_share_cores_unless_given_a_limit(settings, monkeypatch, options, shared):
+    settings.REDIS_URL, calls = "redis://127.0.0.1:9", []
+    monkeypatch.setattr(worker, "supervise", lambda workers: 0)
+    monkeypatch.setattr(hardware, "share_cores", calls.append)
+    with pytest.raises(SystemExit):
+        run("worker", "--device", *options)
+    assert calls == shared
+
+
 def test_finishing_again_after_an_unacknowledged_commit_changes_nothing():
     lease = Lease.claim(job_enqueue("test").pk)
     write_a_row(lease)

@@ -64,6 +64,8 @@ class Command(base.ConsoleCommand):
             devices = hardware.device_names(options["device"])
             # Only a new process recovers from a GPU's fatal error, so even one GPU is supervised.
             if devices != ["cpu"] and not is_supervised():
+                if not threads and set(devices) == {"cpu"}:
+                    hardware.share_cores(len(devices))
                 threads = threads or max(1, hardware.threads() // len(devices))
                 shared = [f"--queues={queues}", f"--threads={threads}"]
                 shared += [f"--heartbeat={heartbeat}"] if heartbeat else []

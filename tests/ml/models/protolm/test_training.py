@@ -1,3 +1,5 @@
+import os
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ from safetensors.torch import load_file, save_file
 from ml.data.examples import accuracy
 from ml.data.labels import Labels
 from ml.errors import InputError
+from ml.models import hardware, tokens
 from ml.models.hardware import Precision
 from ml.models.hub import load_encoder
 from ml.models.protolm import ProtoLM, states
@@ -15,6 +18,7 @@ from ml.models.protolm.learners import EncodingLearner
 from ml.models.protolm.network import PrototypeHead
 from ml.models.protolm.training import open_backbone
 from ml.models.saving import MANIFEST, load_model, save_model
+from ml.models.training.checkpoints import Checkpoints
 from ml.progress import silent
 from tests.support import tiny
 
@@ -75,6 +79,29 @@ def test_the_same_seed_gives_the_same_model(protolm, backbone):
     again, other = (kind.build(tiny.LABELS, tiny.examples(80), seed, silent) for seed in (0, 1))
     assert np.array_equal(again.predict(INPUTS), protolm.predict(INPUTS))
     assert not np.array_equal(other.predict(INPUTS), protolm.predict(INPUTS))
+
+
+def test_encoding_on_other_workers_cores_gives_the_same_states(backbone, monkeypatch):
+    network, tokenizer = open_backbone(ProtoLM(backbone=backbone))
+    rows, running, encode = tiny.examples(40), set(), states.token_states
+    precision = Precision(network.device, mixed=False)
+    monkeypatch.setitem(tokens._TOKENS_PER_BATCH, "cpu", 32)
+
+    def watched_encode(*arguments):
+        running.add((threading.current_thread(), hardware.threads(), torch.is_grad_enabled()))
+        return encode(*arguments)
+
+    def encoded():
+        arguments = network, tokenizer, rows, silent, Checkpoints(None), precision
+        return states.CachedStates(*arguments, with_middle=True)[range(40)][0]
+
+    alone = encoded()
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(states, "token_states", watched_encode)
+    hardware.share_cores(2)
+    assert torch.equal(encoded(), alone)
+    assert {each[1:] for each in running} == {(hardware.threads(), False)}
+    assert threading.current_thread() not in {each[0] for each in running}
 
 
 def test_a_saved_model_reloads_whole_and_holds_no_pickle(protolm, tmp_path):
