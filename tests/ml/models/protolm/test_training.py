@@ -1,4 +1,3 @@
-import os
 import threading
 from dataclasses import replace
 
@@ -81,27 +80,45 @@ def test_the_same_seed_gives_the_same_model(protolm, backbone):
     assert not np.array_equal(other.predict(INPUTS), protolm.predict(INPUTS))
 
 
-def test_encoding_on_other_workers_cores_gives_the_same_states(backbone, monkeypatch):
-    network, tokenizer = open_backbone(ProtoLM(backbone=backbone))
-    rows, running, encode = tiny.examples(40), set(), states.token_states
-    precision = Precision(network.device, mixed=False)
-    monkeypatch.setitem(tokens._TOKENS_PER_BATCH, "cpu", 32)
+@pytest.fixture
+def encoding_threads(monkeypatch):
+    """Makes this one of two CPU workers. Gives a list of the thread that encoded each batch."""
+    threads, encode = [], states.token_states
 
     def watched_encode(*arguments):
-        running.add((threading.current_thread(), hardware.threads(), torch.is_grad_enabled()))
+        assert not torch.is_grad_enabled()
+        threads.append(threading.current_thread())
         return encode(*arguments)
 
-    def encoded():
-        arguments = network, tokenizer, rows, silent, Checkpoints(None), precision
-        return states.CachedStates(*arguments, with_middle=True)[range(40)][0]
-
-    alone = encoded()
-    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setitem(tokens._TOKENS_PER_BATCH, "cpu", 32)
     monkeypatch.setattr(states, "token_states", watched_encode)
-    hardware.share_cores(2)
-    assert torch.equal(encoded(), alone)
-    assert {each[1:] for each in running} == {(hardware.threads(), False)}
-    assert threading.current_thread() not in {each[0] for each in running}
+    monkeypatch.setenv(hardware._CPU_WORKERS, "2")
+    return threads
+
+
+def cached_states(source, progress=silent):
+    network, tokenizer = open_backbone(ProtoLM(backbone=source))
+    arguments = network, tokenizer, tiny.examples(40), progress, Checkpoints(None)
+    precision = Precision(network.device, mixed=False)
+    return states.CachedStates(*arguments, precision, with_middle=True)[range(40)][0]
+
+
+@pytest.mark.parametrize(("family", "is_shared"), [("bert", True), ("deberta-v2", False)])
+def test_sharing_cores_gives_the_same_states(encoding_threads, tmp_path, family, is_shared):
+    source = tiny.save_model(tmp_path, family, head=False, num_hidden_layers=4)
+    shared = cached_states(source)
+    assert (threading.current_thread() not in encoding_threads) == is_shared
+    hardware.share_cores(1)
+    assert torch.equal(cached_states(source), shared)
+
+
+def test_cancelled_encoding_leaves_no_thread_running(encoding_threads, backbone):
+    def cancel(*arguments):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_states(backbone, cancel)
+    assert {thread.is_alive() for thread in encoding_threads} == {False}
 
 
 def test_a_saved_model_reloads_whole_and_holds_no_pickle(protolm, tmp_path):
