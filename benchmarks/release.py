@@ -9,7 +9,7 @@ are processor seconds on one thread, which is how two workers share two cores.
 
 With `--build`, each version instead builds the whole study from nothing, on every core, by the
 clock. The release gets the study file without its `[explain]` table. With `--workers`, which needs
-`.ci/with-services`, two Celery workers with one core each do the work.
+`.ci/with-services`, two Celery workers share the cores.
 """
 
 import argparse
@@ -82,7 +82,7 @@ def train(checkout: Path, path: Path, rows: int, out: Path) -> None:
 def build_seconds(checkout: Path, path: Path, folder: Path, *, workers: bool) -> float:
     study = copy_of(path, folder, for_release=checkout != ROOT)
     program = [sys.executable, checkout / "manage.py"]
-    site = Installation(folder, program, PYTHONPATH=str(checkout))
+    site = Installation(folder, program, PYTHONPATH=str(checkout), SECONDGUESS_DEVICE="cpu")
     with ExitStack() as stack:
         if workers:
             url = stack.enter_context(scratch_database(os.environ["TEST_DATABASE_URL"]))
