@@ -372,6 +372,7 @@ def test_another_projects_files_and_studies_are_out_of_reach(
 def test_a_model_is_trained_once_for_its_report_and_its_study(researcher, upload, design, library):
     researcher.post(upload("all.csv", tiny.table(tiny.examples(60))), COLUMNS)
     pk = Upload.objects.get().pk
+    assert "Nothing is then downloaded" in researcher.get("/projects/lab/models/new/").text
     edit = design(kind="mrd", train=pk, items=pk, epochs=2, learn_embeddings="on")
     assert StoredModel.objects.get().settings["embeddings"] == "learned"
     model = ProjectModel.objects.get()
