@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, follow_ups, models, projects, studies
+from .views import data, follow_ups, models, projects, starting, studies
 
 app_name = "builder"
 _PROJECT_PATTERNS = [
@@ -12,7 +12,7 @@ _PROJECT_PATTERNS = [
     path("models/new/", models.new_model, name="new_model"),
     path("models/<int:pk>/", models.model, name="model"),
     path("models/<int:pk>/report.zip", models.report, name="report"),
-    path("studies/new/", studies.new_study, name="new_study"),
+    path("studies/new/", starting.new_study, name="new_study"),
 ]
 _STUDY_PATTERNS = [
     path("edit/", studies.edit, name="edit"),

@@ -1,10 +1,8 @@
 from copy import deepcopy
-from typing import Any, cast
+from typing import Any
 
 from django import forms
-from django.utils.text import slugify
 
-from apps.accounts.models import Project
 from apps.results.forms import AimForm, lines_field, lines_of
 from ml.data.limits import MAX_ANNOTATORS
 from ml.stats.presets import PRESETS
@@ -21,7 +19,7 @@ from ..choices import (
 )
 from ..resolver import UploadResolver
 from .model import source_table
-from .parts import choice_label, file_field, set_choices
+from .parts import choice_label, set_choices
 from .protocol import ProtocolForm
 
 _KEYS = {
@@ -32,32 +30,6 @@ _KEYS = {
 }
 """The form fields that map to a study-file key of the same name, by the key's table."""
 _PLAN_KEYS = ("hypotheses", "primary")
-
-
-class NewStudyForm(forms.Form):
-    model: Any = forms.ModelChoiceField(None, empty_label=None)
-    title = forms.CharField(
-        help_text="Annotators see it, so it should not give away what you hope to find.",
-        max_length=300,
-        initial="Can you predict what a computer decided?",
-    )
-    name = forms.CharField(
-        label="Short name", help_text="For you, and for its address and files.", max_length=70
-    )
-
-    def __init__(self, project: Project, **options: Any) -> None:
-        super().__init__(**options)
-        self.models = project.project_models.exclude(accuracy=None).defer("report", "report_files")
-        cast(Any, self.fields["model"]).queryset = self.models
-
-    def slug(self) -> str:
-        return slugify(self.cleaned_data["name"])[:70].strip("-_") or "study"
-
-
-class StudyFileForm(forms.Form):
-    file = file_field(
-        "Study file", "A .toml file. The data files that it names go on the Data tab."
-    )
 
 
 class TextForm(forms.Form):

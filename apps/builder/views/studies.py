@@ -1,6 +1,5 @@
 """The pages for designing a study and building it."""
 
-from pathlib import Path
 from typing import Any
 
 from django.contrib import messages
@@ -8,48 +7,20 @@ from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
 from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
 from apps.jobs.pages import render_with_progress
 from apps.studies.access import any_study_or_404, draft_or_404
 from apps.studies.models import Draft
-from ml.data.files import NamedFile
-from ml.errors import InputError, errors_about
+from ml.errors import InputError
 from ml.results.forecast import Aim
-from ml.study.documents import MAX_DOCUMENT_BYTES, parse_document, read_document, validate_document
+from ml.study.documents import parse_document, validate_document
 
-from .. import choices, drafts, estimates
+from .. import drafts, estimates
 from ..documents import document_text
 from ..forecasts import check_design, outlook_of, sized_file
-from ..forms.design import DesignForm, NewStudyForm, StudyFileForm, TextForm
+from ..forms.design import DesignForm, TextForm
 from ..resolver import UploadResolver
-
-
-@page
-def new_study(request: HttpRequest, project: str) -> HttpResponse:
-    found = project_or_404(request, project, Role.EDITOR)
-    form = bind_form(request, NewStudyForm, "design", project=found, initial=request.GET.dict())
-    upload = bind_form(request, StudyFileForm, "upload")
-    if form.is_valid():
-        with errors_on_form(form):
-            document = parse_document(form.cleaned_data["model"].text)
-            if "design" not in document:
-                document |= choices.first_design(
-                    validate_document(document), UploadResolver(found.pk)
-                )
-            document |= {"slug": form.slug(), "title": form.cleaned_data["title"]}
-            return _redirect_to(drafts.draft_create(project=found, text=document_text(document)))
-    if upload.is_valid():
-        with errors_on_form(upload, "file"):
-            file = upload.cleaned_data["file"]
-            text = read_document(
-                NamedFile(file.name, lambda: file.read(MAX_DOCUMENT_BYTES + 1)), []
-            )
-            with errors_about(Path(file.name)):
-                return _redirect_to(drafts.draft_create(project=found, text=text))
-    context = {"project": found, "form": form, "upload": upload}
-    return render(request, "builder/new_study.html", context)
 
 
 @page
