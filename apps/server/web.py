@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
 
 import uvicorn
 from django.conf import settings
@@ -48,7 +49,8 @@ def serve(
     _allow_many_connections()
     # An answer gives up the GIL at each query. By default a busy page would keep it 5 ms each time.
     sys.setswitchinterval(0.001)
-    # The views are imported now, so that the processes share them in memory.
+    # The views and what they load lazily are imported now, so that the processes share them.
+    import_module("scipy.special")
     reverse("annotate:join", args=["code"])
     on_ready()
     if CAN_FORK:

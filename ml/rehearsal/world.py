@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit
+import scipy
 
 from ..conditions import PREFERENCE, RATINGS
 from ..stats.power import TYPICAL
@@ -39,11 +38,14 @@ def level(world: World, rate: float, shift: float = 0.0, share_raised: float = 1
     effects = nodes * math.hypot(world.annotator, world.item, world.residual, *by_condition)
 
     def excess(at: float) -> float:
-        raised, lowered = expit(at + effects + shift), expit(at + effects - shift)
+        raised, lowered = (
+            scipy.special.expit(at + effects + shift),
+            scipy.special.expit(at + effects - shift),
+        )
         means = share_raised * raised + (1 - share_raised) * lowered
         return float(np.average(means, weights=weights)) - rate
 
-    return brentq(excess, -20, 20)
+    return scipy.optimize.brentq(excess, -20, 20)
 
 
 def _preference_world() -> World:

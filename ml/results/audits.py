@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from scipy.special import bdtrc
+import scipy
 
 from ..conditions import PREFERENCE, condition_title
 from ..pages.blocks import BLOCKS
@@ -223,7 +223,7 @@ def _best_rule(
         hits = sum(guess == output for guess, output in zip(guesses, outputs, strict=True))
         if hits / count > best[1]:
             is_plain = not is_fitted and hits / count >= _NEARLY_ALWAYS
-            is_significant = bool(bdtrc(hits - 1, count, chance) < _LEAK_ALPHA)
+            is_significant = bool(scipy.special.bdtrc(hits - 1, count, chance) < _LEAK_ALPHA)
             best = (rule, hits / count, is_plain or is_significant)
     return best
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from ..data.responses import Effect
 from .intervals import ALPHA
@@ -162,8 +162,8 @@ def welch_test(a: np.ndarray, b: np.ndarray) -> DifferenceTest:
 
 
 def _t_test(difference: float, error: float, df: float, max_difference: float) -> DifferenceTest:
-    margin = float(stdtrit(df, 1 - ALPHA / 2)) * error
-    p = 2 * float(stdtr(df, -abs(difference) / error))
+    margin = float(scipy.special.stdtrit(df, 1 - ALPHA / 2)) * error
+    p = 2 * float(scipy.special.stdtr(df, -abs(difference) / error))
     low, high = max(difference - margin, -max_difference), min(difference + margin, max_difference)
     return DifferenceTest(low, high, p, df, error)
 
@@ -179,7 +179,7 @@ def equivalence_p(row: Comparison, margin: float) -> float | None:
         return None
     of_scale = max(margin**2 - row.difference**2, 0) * row.scale_error**2
     error = math.sqrt(row.standard_error**2 + of_scale)
-    return float(stdtr(row.df, (abs(row.difference) - margin) / error))
+    return float(scipy.special.stdtr(row.df, (abs(row.difference) - margin) / error))
 
 
 def satterthwaite(groups: Iterable[tuple[Any, Any, float]], item: Any, item_df: float) -> Any:

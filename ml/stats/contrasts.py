@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, stdtrit
+import scipy
 
 from .comparisons import satterthwaite
 from .intervals import ALPHA
@@ -54,11 +54,13 @@ class Means:
             spread = np.maximum(spread, 0)
             df_effect = max(float(spread.sum() ** 2 / max((spread**2).sum(), 1e-300)), 1.0)
         f = max(float(self._means @ projection @ self._means), 0) / variance
-        test = ContrastTest(f, df_effect, df, float(fdtrc(df_effect, df, f)))
+        test = ContrastTest(f, df_effect, df, float(scipy.special.fdtrc(df_effect, df, f)))
         if len(contrasts) > 1:
             return test
         difference = float(contrasts[0] @ self._means)
-        margin = float(stdtrit(df, 1 - ALPHA / 2) * np.sqrt(variance * (contrasts**2).sum()))
+        margin = float(
+            scipy.special.stdtrit(df, 1 - ALPHA / 2) * np.sqrt(variance * (contrasts**2).sum())
+        )
         return test._replace(
             difference=difference, low=difference - margin, high=difference + margin
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 FaithfulnessVerdict = Literal["better", "no_better", "mixed", "undecided", "placebo"]
 
@@ -71,5 +71,5 @@ def mean_with_interval(values: np.ndarray) -> tuple[float, float | None, float |
     mean, count = float(values.mean()), len(values)
     if count < 2:
         return mean, None, None
-    margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
+    margin = float(scipy.special.stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
     return mean, mean - margin, mean + margin

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from .variance import Sample, mean_covariance
 
@@ -97,7 +97,7 @@ def _squared_margin(sample: Sample, alpha: float = ALPHA) -> float:
 
 
 def _t_squared(df: float, alpha: float = ALPHA) -> float:
-    return float(stdtrit(df, 1 - alpha / 2)) ** 2
+    return float(scipy.special.stdtrit(df, 1 - alpha / 2)) ** 2
 
 
 def _wilson(rate: float, spread: float) -> tuple[float, float]:

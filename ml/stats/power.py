@@ -7,7 +7,7 @@ from itertools import combinations
 from statistics import fmean
 
 import numpy as np
-from scipy.special import chdtri, ndtr, stdtrit
+import scipy
 
 from ..conditions import PREFERENCE, RATINGS
 from ..data.limits import MAX_ANNOTATORS
@@ -70,7 +70,12 @@ def power_of(
     averaged over the variances that the study might estimate.
     """
     error, margins = _margins(gain, layout, spread, alpha)
-    return float((ndtr((gain - margins) / error) + ndtr((-gain - margins) / error)).mean())
+    return float(
+        (
+            scipy.special.ndtr((gain - margins) / error)
+            + scipy.special.ndtr((-gain - margins) / error)
+        ).mean()
+    )
 
 
 def smallest_gain(
@@ -181,7 +186,7 @@ def _margins(
         groups.append((estimated(its_own + its_rest, people - 1) - seen, seen, people - 1))
     by_item = estimated(item + rest, items - 1) - sum(seen for _, seen, _ in groups)
     variance, df = satterthwaite(groups, by_item, items - 1)
-    return (own + rest + item) ** 0.5, stdtrit(df, 1 - alpha / 2) * variance**0.5
+    return (own + rest + item) ** 0.5, scipy.special.stdtrit(df, 1 - alpha / 2) * variance**0.5
 
 
 @lru_cache(maxsize=256)
@@ -190,4 +195,4 @@ def _quantiles(df: float) -> np.ndarray:
 
     Evenly spaced quantiles give steadier results than random draws.
     """
-    return chdtri(df, (np.arange(_DRAWS) + 0.5) / _DRAWS) / df
+    return scipy.special.chdtri(df, (np.arange(_DRAWS) + 0.5) / _DRAWS) / df

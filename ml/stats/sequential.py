@@ -11,12 +11,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from .intervals import ALPHA
 
 SPENDING: dict[str, Callable[[float, float], float]] = {
-    "obrien-fleming": lambda share, error: 2 * float(ndtr(ndtri(error / 2) / share**0.5)),
+    "obrien-fleming": lambda share, error: (
+        2 * float(scipy.special.ndtr(scipy.special.ndtri(error / 2) / share**0.5))
+    ),
     "pocock": lambda share, error: error * math.log(1 + (math.e - 1) * share),
 }
 """For each spending function, how much of a one-sided error rate is spent by a share of people."""
@@ -44,7 +46,7 @@ class LookSchedule:
 
     def levels(self, alpha: float = ALPHA) -> list[float]:
         """Return the two-sided p-value under which an effect is clear, at each analysis."""
-        return [2 * float(ndtr(-z)) for z in self.boundaries(alpha)]
+        return [2 * float(scipy.special.ndtr(-z)) for z in self.boundaries(alpha)]
 
     def futility_boundaries(self) -> tuple[float, ...]:
         """Return the z value under which going on is futile, at each analysis but the last.
@@ -58,13 +60,13 @@ class LookSchedule:
         """Return the two-sided p-value over which going on is futile. None is over 1."""
         if not self.stops_for_futility:
             return [1.0] * (len(self.shares) - 1)
-        return [2 * float(ndtr(-max(z, 0))) for z in self.futility_boundaries()]
+        return [2 * float(scipy.special.ndtr(-max(z, 0))) for z in self.futility_boundaries()]
 
     def repeated_p(self, p: float) -> float:
         """Return the smallest overall alpha at which `p` crosses the last analysis's boundary."""
         if p <= 0:
             return p
-        z = -float(ndtri(p / 2))
+        z = -float(scipy.special.ndtri(p / 2))
 
         def excess(log_alpha: float) -> float:
             return z - self.boundaries(math.exp(log_alpha))[-1]
@@ -73,12 +75,17 @@ class LookSchedule:
 
     def power(self, fixed_power: float, alpha: float = ALPHA) -> float:
         """Return the power with these looks, given that of the same study without any."""
-        drift = float(ndtri(min(max(fixed_power, alpha / 2), 1 - 1e-9)) - ndtri(alpha / 2))
+        drift = float(
+            scipy.special.ndtri(min(max(fixed_power, alpha / 2), 1 - 1e-9))
+            - scipy.special.ndtri(alpha / 2)
+        )
         paths, found = _Paths(drift), 0.0
         futility = [*self.futility_levels(), 1.0]
         for share, high, level in zip(self.shares, self.boundaries(alpha), futility, strict=True):
             found += paths.above(share, high)
-            paths = paths.between(share, -float(ndtri(level / 2)) if level < 1 else -high, high)
+            paths = paths.between(
+                share, -float(scipy.special.ndtri(level / 2)) if level < 1 else -high, high
+            )
         return min(found, fixed_power)
 
     def fixed_power_for(self, power: float, alpha: float = ALPHA) -> float:
@@ -100,7 +107,9 @@ class _Paths:
 
     def above(self, share: float, z: float) -> float:
         """Return the chance of going on to the next look, and being above `z` at it."""
-        return float(self.masses @ ndtr(-self._steps(share, np.array(z * share**0.5))))
+        return float(
+            self.masses @ scipy.special.ndtr(-self._steps(share, np.array(z * share**0.5)))
+        )
 
     def below(self, share: float, z: float) -> float:
         return float(self.masses.sum()) - self.above(share, z)
@@ -161,8 +170,6 @@ def _spent(shares: tuple[float, ...], spending: str, error: float) -> list[float
 
 def _root(rising: Callable[[float], float], low: float, high: float) -> float:
     """Return where a rising function is zero, or the end of the range that is nearest to that."""
-    from scipy.optimize import brentq
-
     if rising(high) <= 0:
         return high
-    return low if rising(low) >= 0 else float(brentq(rising, low, high, xtol=1e-10))
+    return low if rising(low) >= 0 else float(scipy.optimize.brentq(rising, low, high, xtol=1e-10))
