@@ -100,13 +100,15 @@ class Caddy(Server):
 
 
 def chromium_server(folder):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The headless shell has the same engine, and needs half the processor time.
+    names = ["chromium-headless-shell", "chromium", "chromium-browser"]
+    path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         pytest.skip("Chromium is not on the PATH")
     port = free_port()
     options = ["--headless", "--no-first-run", "--hide-scrollbars", "--disable-quic"]
     options += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    options += ["--disable-back-forward-cache", "--disable-dev-shm-usage"]
+    options += ["--disable-back-forward-cache", "--disable-dev-shm-usage", "--disable-gpu"]
     options += [f"--remote-debugging-port={port}", f"--user-data-dir={folder}"]
     # Chromium refuses to run as root with its sandbox.
     options += ["--no-sandbox"] * (os.geteuid() == 0)
