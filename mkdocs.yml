@@ -18,13 +18,54 @@ markdown_extensions:
 
 nav:
   - index.md
-  - first-study.md
-  - examples.md
-  - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
-  - Recruiting: [planning.md, analysis-plan.md, rehearsal.md, pilot.md, recruiting.md, running.md]
-  - Reading results: [results.md, exports.md, scoring.md]
-  - Bringing your own: [data.md, your-own.md, python.md]
-  - Deploying: [A server: deploying.md, serving.md, workers.md, devices.md, containers.md]
-  - Reference: [reference.md, commands.md, study-file.md, api.md]
-  - Methods: [methods.md, language-models.md, proto-lm.md, mrd.md, training.md, benchmarks.md]
-  - architecture.md
+  - Tutorials:
+      - first-study.md
+      - notebook.md
+  - How-to guides:
+      - Start a study:
+          - builder.md
+          - examples.md
+          - projects.md
+      - Add data and a model:
+          - data.md
+          - items.md
+          - your-own.md
+          - training.md
+          - language-models.md
+      - Design the study:
+          - designs.md
+          - advice.md
+          - ratings.md
+          - annotation.md
+          - conditions.md
+          - questions.md
+          - incentives.md
+      - Check it before you pay:
+          - planning.md
+          - analysis-plan.md
+          - rehearsal.md
+          - pilot.md
+      - Collect and score answers:
+          - recruiting.md
+          - running.md
+          - scoring.md
+      - Run a server:
+          - deploying.md
+          - serving.md
+          - workers.md
+          - devices.md
+          - containers.md
+  - Explanation:
+      - results.md
+      - methods.md
+      - proto-lm.md
+      - mrd.md
+      - benchmarks.md
+      - architecture.md
+  - Reference:
+      - study-file.md
+      - commands.md
+      - exports.md
+      - python.md
+      - api.md
+      - reference.md
