@@ -18,27 +18,11 @@ from ml.conditions import ALL_CONDITIONS, condition_title
 from ml.pages.page import PageKind, SeatPage
 
 from .inert_html import inert_body, redacted
-from .walkthrough import Stop, render_stop, stops_of
+from .walkthrough import STOP_TITLES, Stop, render_stop, stops_of
 
 _NOWHERE = "#"
 _SAMPLE_CODE = "SAMPLE"
-_CAPTIONS: dict[str, str] = {
-    "consent": "Consent",
-    "instructions": "Instructions",
-    "comment": "Comment",
-    "debrief": "Debrief",
-    "done": "The last page, with a sample in place of the completion code",
-    PageKind.START: "Opening questions",
-    PageKind.COMPREHENSION: "Comprehension check",
-    PageKind.PRACTICE: "Practice",
-    PageKind.FEEDBACK: "Feedback",
-    PageKind.PART: "The opening of a part",
-    PageKind.EXAMPLE: "Example",
-    PageKind.ITEM: "Item",
-    PageKind.ATTENTION: "Attention check",
-    PageKind.MIDDLE: "Halfway",
-    PageKind.CLOSING: "Closing questions",
-}
+_CAPTIONS = STOP_TITLES | {"done": "The last page, with a sample in place of the completion code"}
 
 
 class _CaptionedPage(NamedTuple):

@@ -4,12 +4,31 @@ from django.http import HttpResponse
 
 from apps.annotate.pages import PageRenderer
 from apps.annotate.seat_pages import SeatPages
-from ml.pages.page import SubmittedForm
+from ml.pages.page import PageKind, SubmittedForm
 from ml.pages.questions.base import FormData
 from ml.pages.questions.label import ANSWER
 
 Stop = int | str
 """A step of the walkthrough: a position among the seat's pages, or the name of a shared page."""
+
+STOP_TITLES: dict[str, str] = {
+    "consent": "Consent",
+    "instructions": "Instructions",
+    "comment": "Comment",
+    "debrief": "Debrief",
+    "done": "Completion code",
+    PageKind.START: "Opening questions",
+    PageKind.COMPREHENSION: "Comprehension check",
+    PageKind.PRACTICE: "Practice",
+    PageKind.FEEDBACK: "Feedback",
+    PageKind.PART: "The opening of a part",
+    PageKind.EXAMPLE: "Example",
+    PageKind.ITEM: "Item",
+    PageKind.ATTENTION: "Attention check",
+    PageKind.MIDDLE: "Halfway",
+    PageKind.CLOSING: "Closing questions",
+}
+"""The title of each shared page, and of each kind of page in a seat."""
 
 
 def stops_of(seat: SeatPages) -> list[Stop]:

@@ -58,7 +58,7 @@ def study_rows(study: Study, annotators: int) -> StudyRows:
         pages=list(Page.objects.filter(questionnaire__study=study).order_by("pk")),
         seats=list(study.seats.all()[: annotators * len(questionnaires)]),
     )
-    sequencer = PageSequencer(study)
+    sequencer = PageSequencer.of_stored(study)
     # A study is replaced whole, so if it is still there, all of these rows are of one build.
     if not Study.objects.filter(pk=study.pk).exists():
         raise InputError(f"The study {study.slug!r} has just been rebuilt or deleted. Try again.")

@@ -2,10 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from apps.jobs.steps import write_in_steps
 from ml.errors import InputError
@@ -27,7 +27,7 @@ def seats_write(study: Study, seats: Sequence[PlannedSeat], progress: Progress =
     depends only on its number, so one that was taken back, or that another process wrote, stands.
     """
     questionnaires = {(q.question, q.condition): q.pk for q in study.questionnaires.all()}
-    stored, sequencer = Seat.all_objects.filter(study=study), PageSequencer(study)
+    stored, sequencer = Seat.all_objects.filter(study=study), PageSequencer.of_stored(study)
     last = stored.order_by("number").values_list("number", flat=True).last() or 0
 
     def missing() -> Iterator[Seat]:
@@ -73,27 +73,39 @@ def seats_raise(study: Study, each: int) -> int:
     return added
 
 
+class CardRow(NamedTuple):
+    pk: int
+    condition: str
+    row: int
+    options: Sequence[str]
+
+
+class PageRow(NamedTuple):
+    pk: int
+    questionnaire: int
+    kind: str
+    part: int | None
+    card: int | None
+    beside: int | None
+    number: int
+    total: int
+
+
 class PageSequencer:
     """Puts a study's pages into each seat's order."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, cards: Iterable[CardRow], pages: Iterable[PageRow]) -> None:
         self._study, self._parts = study, study.protocol.parts
         self._trial_count = study.protocol.trials
         self._cards, self._choice_counts = defaultdict(list), {}
-        cards = Card.objects.filter(item__study=study).order_by("item_id")
-        for pk, condition, row, options in cards.values_list(
-            "pk", "condition", "item__row", "item__options"
-        ):
+        for pk, condition, row, options in cards:
             # Practice items come last, so a planned trial's position is an index into this list.
             self._cards[condition].append(pk)
             self._choice_counts[pk] = (row, sum(map(bool, options)) or len(study.labels))
         self._opening: dict[int, list[tuple[SeatPage, int | None]]] = defaultdict(list)
         self._trials: dict[tuple[Any, ...], list[tuple[int, str]]] = defaultdict(list)
         self._others: dict[tuple[Any, ...], list[int]] = defaultdict(list)
-        pages = Page.objects.filter(questionnaire__study=study).order_by("pk")
-        for pk, owner, kind, part, card, beside, number, count in pages.values_list(
-            "pk", "questionnaire", "kind", "part", "card", "beside", "number", "count"
-        ):
+        for pk, owner, kind, part, card, beside, number, count in pages:
             if kind in _BEFORE_PARTS and part is None:
                 asked_about = card if kind == PageKind.PRACTICE else None
                 self._opening[owner].append((SeatPage(pk, number, count), asked_about))
@@ -101,6 +113,18 @@ class PageSequencer:
                 self._trials[owner, part, card, beside].append((pk, kind))
             else:
                 self._others[owner, kind, part].append(pk)
+
+    @classmethod
+    def of_stored(cls, study: Study) -> Self:
+        cards = Card.objects.filter(item__study=study).order_by("item_id")
+        pages = Page.objects.filter(questionnaire__study=study).order_by("pk")
+        card_fields = ("pk", "condition", "item__row", "item__options")
+        page_fields = ("pk", "questionnaire", "kind", "part", "card", "beside", "number", "count")
+        return cls(
+            study,
+            map(CardRow._make, cards.values_list(*card_fields)),
+            map(PageRow._make, pages.values_list(*page_fields)),
+        )
 
     def pages(self, questionnaire: int, seat: PlannedSeat, number: int) -> Iterator[SeatPage]:
         def others(kind: PageKind, part: int | None = None) -> list[SeatPage]:

@@ -18,7 +18,7 @@ from ml.study.plan import Plan
 from ml.study.protocols.base import DrawnItems
 from ml.study.schema import StudyFile
 from ml.study.wording import consent_wording, study_phrases
-from ml.study.workload import ShownItem, built_workload
+from ml.study.workload import built_workload, shown_items
 from ml.versions import versions
 
 from .cautions import study_cautions
@@ -55,16 +55,7 @@ def study_write(
         for name in plan.conditions
     }
     questionnaires = list(lay_out(plan, drawn, cards, say))
-    learning = {item.row for item in drawn.learning}
-    shown = [
-        ShownItem(
-            drawn.edits.get(item.row, item).texts,
-            item.options,
-            item.row in learning,
-            {name: own_cards[at].blocks for name, own_cards in cards.items()},
-        )
-        for at, item in enumerate(drawn.shown)
-    ]
+    shown = shown_items(drawn, cards)
     has_one_code = file.recruiting.platform == "prolific"
     fields = {
         "project": project,

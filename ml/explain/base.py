@@ -24,6 +24,8 @@ class Method(Settings):
     name: ClassVar[str]
     needs: ClassVar[Ability | None]
     """What the model must have, or None for a method that can do without running it."""
+    result_shape: ClassVar[str] = "words"
+    """The shape of its explanations, which a preview's placeholders take."""
     items_per_batch: ClassVar[int] = 64
     """The number of inputs explained together. It bounds memory use for any number of inputs."""
     items_per_job: ClassVar[int] = 16

@@ -1,7 +1,7 @@
 """The base class of the methods that show training texts."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from ..data.words import Texts, text_key
 from ..settings import Count
@@ -12,6 +12,8 @@ class ExampleMethod(Method):
     count: Count = 5
     withheld: list[str] = []
     """Texts that are never shown."""
+
+    result_shape: ClassVar = "examples"
 
     def withholding(self, inputs: Sequence[Texts]) -> Self:
         texts = [" ".join(texts) for texts in inputs]

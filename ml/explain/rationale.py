@@ -13,6 +13,7 @@ from .shapes import Spans
 
 class Rationale(Method):
     name: ClassVar = "mrd"
+    result_shape: ClassVar = "spans"
     needs: ClassVar = Ability.RATIONALES
 
     def run(

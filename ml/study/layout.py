@@ -61,10 +61,21 @@ def lay_out(
     `cards` has each condition's cards, in the order of `drawn.shown`.
     """
     for question in plan.study.file.design.asked:
-        for group, conditions in plan.protocol.groups.items():
-            own = {name: cards[name] for name in conditions}
-            layout = _PageLayout(plan, drawn, say, question, group, own)
-            yield PlannedQuestionnaire(question, group, layout.instructions(), layout.pages())
+        for group in plan.protocol.groups:
+            yield lay_out_questionnaire(plan, drawn, cards, say, question, group)
+
+
+def lay_out_questionnaire(
+    plan: Plan,
+    drawn: DrawnItems,
+    cards: Mapping[str, Sequence[PlannedCard]],
+    say: Phrases,
+    question: str,
+    group: str,
+) -> PlannedQuestionnaire:
+    own = {name: cards[name] for name in plan.protocol.groups[group]}
+    layout = _PageLayout(plan, drawn, say, question, group, own)
+    return PlannedQuestionnaire(question, group, layout.instructions(), layout.pages())
 
 
 @dataclass

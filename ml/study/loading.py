@@ -96,8 +96,18 @@ def load_study(path: Path, library: Path | None = None) -> LoadedStudy:
     return load_text(read_document(path, notes), path, FolderResolver(path.parent, library), notes)
 
 
-def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -> LoadedStudy:
-    """Load a study from its file's text. `path` is only for messages."""
+def load_text(
+    text: str,
+    path: Path,
+    resolver: FileResolver,
+    notes: list[str],
+    *,
+    with_training_rows: bool = True,
+) -> LoadedStudy:
+    """Load a study from its file's text. `path` is only for messages.
+
+    Without its training rows a study cannot be built, and they are read only to find the labels.
+    """
     with errors_about(path):
         file = validate_document(document := parse_document(text))
         model = fitted_to_items(resolver.located(parse_model(file.model)), file)
@@ -116,10 +126,12 @@ def load_text(text: str, path: Path, resolver: FileResolver, notes: list[str]) -
     with errors_about(path):
         labels = stated_labels(file)
     source, train_entries = file.train if trained or readers else None, []
-    if source:
+    if source and (with_training_rows or not labels):
         train_entries = read_training_entries(file, resolver, labels, notes)
         with errors_about(path):
             labels = labels or found_labels(file, "train", train_entries)
+    if not with_training_rows:
+        source, train_entries, trained = None, [], []
     entries, learning_entries = read_item_entries(file, resolver, labels, notes)
     has_pairs = file.edits and file.edits.pair
     originals = originals_of(entries, file.items.file, notes) if has_pairs else {}

@@ -11,8 +11,9 @@ from ..explain.given import ExplanationFile
 from ..explain.stored import words_added
 from ..pages.blocks.base import Block
 from ..pages.questions.base import SECONDS_PER_WORD
+from .cards import PlannedCard
 from .plan import Plan
-from .protocols.base import Protocol
+from .protocols.base import DrawnItems, Protocol
 from .schema import StudyFile
 
 _SECONDS_TO_BEGIN = 120
@@ -45,6 +46,20 @@ class ShownItem(NamedTuple):
     is_learning: bool
     cards: Mapping[str, Sequence[Block]]
     """The blocks of each condition."""
+
+
+def shown_items(drawn: DrawnItems, cards: Mapping[str, Sequence[PlannedCard]]) -> list[ShownItem]:
+    """Return the drawn items, given each condition's cards in the order of `drawn.shown`."""
+    learning = {item.row for item in drawn.learning}
+    return [
+        ShownItem(
+            drawn.edits.get(item.row, item).texts,
+            item.options,
+            item.row in learning,
+            {name: own[at].blocks for name, own in cards.items()},
+        )
+        for at, item in enumerate(drawn.shown)
+    ]
 
 
 def counted_texts(protocol: Protocol, attention_checks: int) -> int:

@@ -30,6 +30,7 @@ class Reasoning(PromptedMethod):
     )
 
     name: ClassVar = "reasoning"
+    result_shape: ClassVar = "text"
     typical_words: ClassVar = 80
     has_own_outputs: ClassVar = True
 

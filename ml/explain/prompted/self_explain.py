@@ -16,6 +16,7 @@ class SelfExplain(PromptedMethod):
     prompt: PromptText = "Why is that the answer? Give the reason in a sentence or two."
 
     name: ClassVar = "self_explain"
+    result_shape: ClassVar = "text"
     typical_words: ClassVar = 40
 
     def ask(

@@ -27,6 +27,7 @@ class SelfHighlight(PromptedMethod):
     prompt: PromptText = "Which key words in the text show this? List them, separated by commas."
 
     name: ClassVar = "self_highlight"
+    result_shape: ClassVar = "spans"
 
     def ask(
         self,

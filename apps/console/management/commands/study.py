@@ -7,7 +7,17 @@ from apps.console import base
 from apps.console.base import CommandResult
 from apps.console.endpoint import add_estimate_option
 from apps.console.options.aims import add_aim_options
-from apps.console.study import fieldwork, follow_ups, links, new, pilots, plans, rehearsals, results
+from apps.console.study import (
+    fieldwork,
+    follow_ups,
+    links,
+    new,
+    pilots,
+    plans,
+    previews,
+    rehearsals,
+    results,
+)
 from apps.console.study.building import build, estimate, summary
 from apps.jobs.services import jobs_cancel
 from apps.recruiting.links import entry_link
@@ -30,6 +40,7 @@ class Command(base.ConsoleCommand):
             return action
 
         new.add_action(actions)
+        previews.add_action(actions)
         building = actions.add_parser("build", help="train, explain and write the questionnaires")
         building.add_argument("file", type=Path, metavar="FILE")
         building.add_argument("--open", action="store_true", help="let annotators in when done")
@@ -56,6 +67,8 @@ class Command(base.ConsoleCommand):
     def _run_action(self, action: str, options: dict[str, Any]) -> CommandResult:
         if action == "new":
             return new.run_action(options["template"], options["folder"])
+        if action == "preview":
+            return previews.run_action(options)
         if action == "phrases":
             lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in PHRASES.items())
             return "\n".join(["[phrases]", *lines]), PHRASES
