@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, follow_ups, models, projects, starting, studies
+from .views import data, follow_ups, models, preview, projects, starting, studies
 
 app_name = "builder"
 _PROJECT_PATTERNS = [
@@ -17,6 +17,7 @@ _PROJECT_PATTERNS = [
 _STUDY_PATTERNS = [
     path("edit/", studies.edit, name="edit"),
     path("edit/source/", studies.source, name="source"),
+    path("edit/preview/", preview.draft_preview, name="preview"),
     path("edit/study.toml", studies.study_file, name="study_file"),
     path("build/", studies.build, name="build"),
     path("build/time/", studies.build_time, name="build_time"),
