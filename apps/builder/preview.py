@@ -1,6 +1,6 @@
 """Annotators' pages of a study that is not built.
 
-They are laid out, ordered and rendered by the code of a built study, from rows that are never saved.
+The code of a built study lays them out, orders them and renders them, from unsaved rows.
 """
 
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A study's items and cards before it is built, with placeholders for whatever a model would make."""
+"""A study's items and cards before it is built, with placeholders for a model's work."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
