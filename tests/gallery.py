@@ -7,6 +7,7 @@ Each picture is a real page from the template's preview, cut down to what is par
 
 import io
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -41,17 +42,39 @@ class Scene(NamedTuple):
     """A CSS selector of the parts to leave out."""
     chosen: str = ""
     """A CSS selector of the inputs to tick."""
+    filled: tuple[str, ...] = ()
+    """Invented texts for the placeholders, in order, where a model would have to run."""
 
 
+_REASON = "The review finds the film empty, so it is negative."
 SCENES = {
-    "annotation": Scene(chosen=".markable label:is(:nth-child(3), :nth-child(4)) input"),
-    "proto-lm": Scene("pe", hidden=".examples > li:nth-child(n+3)"),
+    "annotation": Scene(chosen=".markable label:is(:nth-child(3), :nth-child(5)) input"),
+    "assistance": Scene("OutputAndHighlights"),
+    "counterfactual": Scene("Weights", hidden=".extra, .key"),
+    "factorial": Scene(page="middle", hidden="div.extra, .statement ~ .statement"),
+    "language-model": Scene("ReasonsOnly", filled=("It is […], because it urges you to see it.",)),
+    "learn-then-test": Scene("Weights", hidden=".extra"),
+    "llm-follow-ups": Scene(filled=(_REASON, "Negative", "Lovely to look at, but hollow.")),
+    "multiple-choice": Scene(hidden=".progress, .confidence, .decision"),
+    "proto-lm": Scene(
+        "pe",
+        hidden=".examples > li:nth-child(n+3)",
+        filled=(
+            'A <span class="attended">weak</span> story, badly told.',
+            'The cast looks <span class="attended">bored</span> throughout.',
+        ),
+    ),
+    "timed-advice": Scene(hidden=".extra, .key, .first-answer"),
+    "trust": Scene(hidden=".progress, .first-answer, .extra"),
 }
 
 
 def picture(page, html, scene):
-    page.set_content(html)
-    page.add_style_tag(content=f"{_STYLE} {scene.hidden or 'none'} {{ display: none; }}")
+    head, body = html.split("<main>")
+    for text in scene.filled:
+        body = re.sub(r"\[[^][]+\]", text.replace("[", "&#91;"), body, count=1)
+    page.set_content(f"{head}<main>{body}")
+    page.add_style_tag(content=f"{_STYLE} {scene.hidden or 'none'} {{ display: none !important; }}")
     page.eval_on_selector_all(scene.chosen or "none", "all => all.map(each => each.checked = true)")
     for width in range(_NARROWEST, _WIDEST + 1, 20):
         page.set_viewport_size({"width": width, "height": width * HEIGHT // WIDTH})
@@ -59,7 +82,7 @@ def picture(page, html, scene):
             break
     shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     resized = shot.resize((WIDTH, HEIGHT), Image.Resampling.BOX)
-    return resized.quantize(32, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    return resized.quantize(48, Image.Quantize.MAXCOVERAGE, kmeans=1)
 
 
 def main():

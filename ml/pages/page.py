@@ -11,7 +11,7 @@ from .blocks.base import AnyBlock
 from .questions.base import AnyQuestion, FormData, InvalidAnswer
 from .questions.label import LabelQuestion
 
-PAGE_FORMAT = 2
+PAGE_FORMAT = 3
 """The generation of marks and wording that new studies get. An open study keeps its own."""
 
 

@@ -108,7 +108,7 @@ def test_number_keys_answer_a_page_that_has_only_a_rating(visit, tmp_path):
 
 def test_the_countdown_ends_and_a_late_answer_is_still_taken(visit, tmp_path):
     with visit(changes_for(tmp_path, "stakes", time_limit=1)) as page:
-        expect(page.get_by_role("status")).to_have_text("Time is up. Please answer now.")
+        expect(page.get_by_role("status")).to_have_text("The time has ended. Please answer now.")
         check(page)
         label_and_send(page)
     (response,), _ = study_answers(Study.objects.get())

@@ -144,7 +144,7 @@ def test_a_comment_that_is_too_long_is_given_back_to_be_shortened(
 ):
     answer(address := begin(build_study(pages={"comments": True})), 0, 0, 0, 0)
     page = send(client, client.get(address), comment="<b>" * 2000)
-    assert "Please shorten it" in page.text
+    assert "Please make it shorter" in page.text
     assert "&lt;b&gt;" * 2000 in page.text
     assert Annotator.objects.get().completion_code in send(client, page, comment="").text
 

@@ -29,7 +29,7 @@ def test_every_edit_is_asked_before_any_explanation_is_seen(
     texts = [f"Text {n} of 4" for n in range(1, 5)]
     assert headings(pages[4:-1]) == ["Part 1 of 2", *texts, "Part 2 of 2", *texts]
     assert [at for at, page in enumerate(pages) if REASONS["useful"] in page] == [10, 11, 12, 13]
-    assert not any("explained in words" in page for page in pages[:9])
+    assert not any("written explanation" in page for page in pages[:9])
     responses = exported("responses.csv")
     assert [r["phase"] for r in responses] == ["before"] * 4 + ["after"] * 4
     assert {r["item"] for r in responses[:4]} == {r["item"] for r in responses[4:]}

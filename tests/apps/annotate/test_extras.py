@@ -26,7 +26,7 @@ def take_part(client, address, **closing):
         assert ('name="helpful"' in page) == (REASONS["useful"] in page)
         form = {"answer": 0, "confidence": position, "helpful": 7}
         client.post(f"{address}{position}/", form | {"why": "=1+1\0" * (position == 2)})
-    assert "All in all, how helpful" in client.get(address).text
+    assert "Overall, how helpful" in client.get(address).text
     return client.post(f"{address}5/", closing, follow=True).text
 
 
@@ -58,7 +58,7 @@ def test_extra_answers_are_stored_with_their_item_and_exported(researcher, study
     [
         ({"confidence": ""}, "Choose one of these"),
         ({"confidence": 6}, "Choose one of these"),
-        ({"why": "kept " * 1001}, "over 5000 characters"),
+        ({"why": "kept " * 1001}, "more than 5000 characters"),
     ],
 )
 def test_a_faulty_page_comes_back_as_it_was_sent(client, study, begin, fault, said):

@@ -52,7 +52,7 @@ def test_each_moment_has_its_page_and_the_study_ends_with_a_debrief_and_a_contac
     pages = answered.pages_seen
     assert list(map(heading, pages[1:])) == [
         *("A few questions first", "Guess what the model decided", "Text 1 of 4", "Text 2 of 4"),
-        *("You are halfway", "Text 3 of 4", "Text 4 of 4", "Before you finish"),
+        *("You have done half of the study", "Text 3 of 4", "Text 4 of 4", "Before you finish"),
         *("About this study", "Thank you"),
     ]
     assert "A <strong>tip</strong>" in pages[5]

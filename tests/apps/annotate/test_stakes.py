@@ -100,7 +100,7 @@ def test_loading_a_page_again_does_not_restart_its_clock(build_study, begin, cli
     wait(study, 20)
     assert 0 < int(re.search(r'data-seconds="(\d+)"', client.get(address).text)[1]) <= 10
     wait(study, 20)
-    assert '<span role="timer">Time is up' in client.get(address).text
+    assert '<span role="timer">The time has ended' in client.get(address).text
 
 
 def test_with_advice_only_final_answers_earn_and_a_withdrawal_keeps_what_is_owed(

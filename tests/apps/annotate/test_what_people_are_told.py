@@ -75,7 +75,7 @@ def test_the_accuracy_questionnaire_does_not_teach_guessing_the_model(
         captions[question] = re.search("<figcaption>(.*?)<", instructions)[1]
     assert "probably decided" in captions["simulatability"]
     assert "probably decided" not in captions["accuracy"]
-    assert "judge for yourself" in captions["accuracy"]
+    assert "decide yourself" in captions["accuracy"]
 
 
 def test_the_reminder_has_the_classes_and_the_worked_example(build_study, tmp_path, take_part):

@@ -12,8 +12,53 @@ from hypothesis import strategies as st
 
 from apps.annotate.markdown import markdown
 from apps.annotate.rendering import marked_text
+from apps.studies.building import study_build
+from apps.studies.models import Study
 from apps.studies.services import study_set_admission
-from ml.pages.phrases import PHRASES
+from ml.pages.page import PAGE_FORMAT
+from ml.pages.phrases import NO_MODEL_PHRASES, PHRASES
+from ml.study.loading import load_study
+from ml.study.plan import make_plan
+from tests.release.pinning import go_on
+from tests.support import tiny
+from tests.support.scripted import ClientPage
+
+
+def test_our_sentences_are_short():
+    text = " ".join(f"{phrase}." for phrase in [*PHRASES.values(), *NO_MODEL_PHRASES.values()])
+    assert [each for each in re.split(r"[.?:]+\s", text) if len(each.split()) > 20] == []
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("is_open", [True, False])
+def test_new_wording_reaches_only_a_study_that_is_not_open(
+    is_open, build_study, monkeypatch, tmp_path
+):
+    with monkeypatch.context() as earlier_release:
+        for key, phrase in PHRASES.items():
+            earlier_release.setitem(PHRASES, key, f"{phrase} (old)")
+        design = {"questions": ["accuracy"], "annotators": 2, "extras": ["confidence"]}
+        old = build_study(opened=is_open, design=design, **tiny.EVERY_PAGE)
+        Study.objects.update(page_format=PAGE_FORMAT - 1)
+    study = study_build(make_plan(load_study(tmp_path / "study.toml")))
+    assert (study.pk == old.pk) == is_open
+    assert {phrase.endswith("(old)") for phrase in study.phrases.values()} == {is_open}
+    if is_open:
+        pages = go_on(ClientPage(study.join_path))[1]
+        assert "Your completion code (old)" in pages[-1]
+        assert all("(old)" in page for page in pages)
+
+
+def test_the_phrases_that_open_studies_of_0_1_0_show_but_did_not_store_never_change():
+    unstored = {
+        "go_on": "Go on from where you were",
+        "kept": "You had already answered that page, perhaps in another tab. Your first answer was "
+        "kept.",
+        "returning_heading": "You have been here before",
+        "returning": "This browser has already been used for this study.",
+        "someone_else": "That was someone else. Start as a new participant.",
+    }
+    assert unstored.items() <= PHRASES.items()
 
 
 @pytest.mark.django_db

@@ -124,7 +124,7 @@ def test_the_panel_shows_the_saved_draft_or_says_why_it_cannot(client, db, tmp_p
     assert "You will read 4 texts" in contents["html"]
     assert contents["note"] == "NE: no explanation."
 
-    draft.text = text.replace("items = 4", "items = 400")
+    draft.text = tiny.write_study(tmp_path, design={"items": 400}).read_text()
     draft.save()
     assert "400 asked for" in client.get(PANEL).json()["obstacle"]
     build_study()

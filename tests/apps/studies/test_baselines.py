@@ -52,8 +52,8 @@ def test_unsigned_scores_are_never_said_to_be_for_or_against(
     study = build_study(backbone, **CLASSIFIER, conditions=own, design=design("gb", "Uploaded"))
     assert blocks("gb") == blocks("Uploaded")
     pages = " ".join(take_part(study))
-    assert "marked to show how much they mattered to the model" in pages
-    assert re.search(r'class="for-3" data-said="mattered a lot"[^>]*>(fire|snow)<', pages)
+    assert "marked to show how important they were to the model" in pages
+    assert re.search(r'class="for-3" data-said="very important"[^>]*>(fire|snow)<', pages)
     assert not re.search("towards|away from|pushed|against-", pages)
     assert "In GB and Uploaded, shading showed how much each word mattered" in paragraph()
 
