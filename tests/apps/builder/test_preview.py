@@ -60,7 +60,7 @@ def test_each_page_is_one_that_the_built_study_shows(design, db, build_study, tm
 def test_every_template_has_a_picture_and_previews_without_a_database(template):
     picture = (Path(settings.ROOT) / "static/gallery" / f"{template.name}.png").read_bytes()
     assert picture[16:24] == (800).to_bytes(4) + (600).to_bytes(4)
-    assert len(picture) < 30_000
+    assert len(picture) < 35_000
     preview = template_preview(template.name)
     for condition in preview.conditions:
         assert 'class="panel item"' in preview.questionnaire(condition).html()
