@@ -7,7 +7,8 @@ const [screen, obstacle, note] = [".live-preview-screen", "[data-obstacle]", "[d
 
 // The choice outlasts a reload of the page, and a save of the draft that lacks it for a moment.
 const wanted = new URLSearchParams(sessionStorage.getItem(panel.dataset.address) ?? "");
-let latest = 0;
+let isBusy = false;
+let waiting = null;
 
 async function fetchContents() {
   try {
@@ -47,11 +48,7 @@ async function showPage(html, { keepsScroll }) {
   for (const each of old) each.remove();
 }
 
-async function refresh(options) {
-  const number = ++latest;
-  panel.setAttribute("aria-busy", "true");
-  const contents = await fetchContents();
-  if (number !== latest) return;
+async function show(contents, options) {
   obstacle.textContent = contents.obstacle ? `There is no preview. ${contents.obstacle}` : "";
   note.textContent = contents.note ?? "";
   obstacle.hidden = !contents.obstacle;
@@ -61,7 +58,20 @@ async function refresh(options) {
     else menu.parentElement.hidden = true;
   }
   if (contents.html) await showPage(contents.html, options);
-  if (number === latest) panel.setAttribute("aria-busy", "false");
+}
+
+// One request runs at a time, so quick saves of a large study do not pile up on the server.
+async function refresh(options) {
+  waiting = options;
+  if (isBusy) return;
+  panel.ariaBusy = isBusy = true;
+  while (waiting) {
+    const asked = waiting;
+    waiting = null;
+    const contents = await fetchContents();
+    if (!waiting) await show(contents, asked);
+  }
+  panel.ariaBusy = isBusy = false;
 }
 
 // The panel may stand inside the design's form, which must not take a choice here for an edit.

@@ -24,9 +24,9 @@ from ml.pages.page import PageKind
 from ml.study.cards import PlannedCard
 from ml.study.documents import read_document, storable_document
 from ml.study.layout import PlannedPage, lay_out_questionnaire
-from ml.study.loading import load_text
+from ml.study.loading import LoadedStudy, load_text
 from ml.study.placeholders import UnbuiltCards
-from ml.study.plan import Plan, make_plan
+from ml.study.plan import make_plan
 from ml.study.protocols.base import PlannedSeat
 from ml.study.resolvers import FileResolver, FolderResolver
 from ml.study.templates import STUDY_FILE
@@ -47,17 +47,24 @@ class _FilesOnlyResolver:
         return kind
 
 
+def load_for_preview(
+    text: str, resolver: FileResolver, path: Path = Path(STUDY_FILE)
+) -> LoadedStudy:
+    """Load a study file's text, without its models or training rows. `path` is for messages."""
+    return load_text(text, path, _FilesOnlyResolver(resolver), [], with_training_rows=False)
+
+
 class StudyPreview:
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.say = plan, study_phrases(plan.study.file)
-        self.unbuilt = UnbuiltCards(plan, self.say)
+    """The pages of every condition of a loaded study."""
+
+    def __init__(self, loaded: LoadedStudy) -> None:
+        self.plan, self.say = make_plan(loaded), study_phrases(loaded.file)
+        self.unbuilt = UnbuiltCards(self.plan, self.say)
         self._cards: dict[str, list[PlannedCard]] = {}
 
     @classmethod
     def of_text(cls, text: str, resolver: FileResolver, path: Path = Path(STUDY_FILE)) -> Self:
-        """Load a study file's text. `path` is only for messages."""
-        loaded = load_text(text, path, _FilesOnlyResolver(resolver), [], with_training_rows=False)
-        return cls(make_plan(loaded))
+        return cls(load_for_preview(text, resolver, path))
 
     @classmethod
     def of_file(cls, path: Path) -> Self:

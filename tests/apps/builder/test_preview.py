@@ -124,6 +124,13 @@ def test_the_panel_shows_the_saved_draft_or_says_why_it_cannot(client, db, tmp_p
     assert "You will read 4 texts" in contents["html"]
     assert contents["note"] == "NE: no explanation."
 
+    draft.text = tiny.write_study(tmp_path, pages={"consent": "Our *own* words"}).read_text()
+    draft.save()
+    assert "Our <em>own</em> words" in client.get(PANEL, {"page": "consent"}).json()["html"]
+    other = (tmp_path / "items.csv").read_text().replace("snow", "sleet").replace("fire", "sleet")
+    upload_create(project=draft.project, file=sent("items.csv", other), replace=True)
+    assert "sleet" in client.get(PANEL).json()["html"]
+
     draft.text = tiny.write_study(tmp_path, design={"items": 400}).read_text()
     draft.save()
     assert "400 asked for" in client.get(PANEL).json()["obstacle"]
