@@ -1,4 +1,4 @@
-"""The authentication backend, which limits the demo's account to the local machine."""
+"""Signing in by username or email address. The demo's account works only on the local machine."""
 
 import unicodedata
 from ipaddress import ip_address
@@ -12,8 +12,15 @@ from .models import Researcher
 
 
 class Backend(ModelBackend):
-    def authenticate(self, request: HttpRequest | None, *args: Any, **given: Any) -> Any:
-        researcher = super().authenticate(request, *args, **given)
+    def authenticate(
+        self,
+        request: HttpRequest | None,
+        username: str | None = None,
+        password: str | None = None,
+        **given: Any,
+    ) -> Any:
+        username = username and (username_meant(username) or username)
+        researcher = super().authenticate(request, username, password, **given)
         return researcher if researcher and may_authenticate(researcher, request) else None
 
     def user_can_authenticate(self, user: Any) -> bool:
@@ -30,10 +37,25 @@ def may_authenticate(researcher: Researcher, request: HttpRequest | None) -> boo
     return researcher.is_active and is_local
 
 
+def username_meant(typed: str) -> str | None:
+    """Return the username of the one account that a typed username or email address can mean.
+
+    An exact username always wins. Otherwise case is ignored, and several matches count as none.
+    """
+    if Researcher.objects.filter(username=typed).exists():
+        return typed
+    # The names are compared here, because SQLite ignores the case of ASCII letters only.
+    accounts = Researcher.objects.filter(is_active=True).values_list("username", "email")
+    matches = [names[0] for names in accounts if typed.casefold() in map(str.casefold, names)]
+    return matches[0] if typed and len(matches) == 1 else None
+
+
 def username_tried(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
     """Return the username that failed sign-ins are counted against.
 
-    It is normalised as the form does it, so that another spelling does not get more tries.
+    Every way of naming an account shares its tries. An unknown name is counted in the same way, so
+    that a lockout does not reveal whether it has an account.
     """
     given = (credentials or {}).get("username") or request.POST.get("username", "")
-    return unicodedata.normalize("NFKC", given.strip()).replace("\0", "")[:150]
+    typed = unicodedata.normalize("NFKC", given.strip()).replace("\0", "")
+    return username_meant(typed) or typed.casefold()[:150]

@@ -1,15 +1,22 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 
 from .models import Researcher, Role
 
 _ROLES = [
-    (Role.VIEWER, "Viewer: reads data and results"),
-    (Role.EDITOR, "Editor: also builds and runs studies"),
-    (Role.OWNER, "Owner: also manages members"),
+    (Role.VIEWER, "Viewer: can read data and results"),
+    (Role.EDITOR, "Editor: can also build and run studies"),
+    (Role.OWNER, "Owner: can also manage members and delete answers"),
 ]
+
+
+class SignInForm(AuthenticationForm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["username"].label = "Username or email address"
+        self.fields["username"].widget.attrs["maxlength"] = 254
 
 
 class SignUpForm(UserCreationForm):
@@ -17,7 +24,10 @@ class SignUpForm(UserCreationForm):
         model = Researcher
         fields = ["username", "email"]
         labels = {"email": "Email address (optional)"}
-        help_texts = {"username": "", "email": "Only for a link, should you forget your password."}
+        help_texts = {
+            "username": "",
+            "email": "You can sign in with it, and use it to reset a forgotten password.",
+        }
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -25,7 +35,7 @@ class SignUpForm(UserCreationForm):
 
 
 def simplify_password_fields(form: forms.BaseForm, first: str, second: str) -> None:
-    form.fields[first].help_text = "At least 8 characters, and not a common one."
+    form.fields[first].help_text = "Use at least 8 characters, and avoid common passwords."
     form.fields[second].label, form.fields[second].help_text = "The same again", ""
 
 
@@ -35,6 +45,14 @@ class EmailForm(forms.Form):
 
 class NameForm(forms.Form):
     name = forms.CharField(max_length=100)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(
+        label="Name of the new token",
+        help_text="Say where you will use it, such as “my laptop”.",
+        max_length=100,
+    )
 
 
 class InviteForm(forms.Form):

@@ -21,10 +21,21 @@ class Role(models.IntegerChoices):
     OWNER = 3
 
 
+class ExistingProjectManager(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(is_deleted=False)
+
+
 class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=100)
     created_at = models.DateTimeField(auto_now_add=True)
+    is_archived = models.BooleanField(default=False)
+    is_deleted = models.BooleanField(default=False)
+    """Whether an owner has deleted the project. It is hidden until a job has erased its rows."""
+
+    objects = ExistingProjectManager()
+    all_objects = models.Manager()  # noqa: DJ012
 
     class Meta:
         ordering = ["name", "pk"]

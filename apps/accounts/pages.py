@@ -57,6 +57,12 @@ def run_and_redirect(request: HttpRequest, action: Callable[[], str]) -> HttpRes
     return HttpResponseRedirect(request.path)
 
 
+def show_secret_once(request: HttpRequest, explanation: str, secret: str) -> HttpResponse:
+    """Redirect to the same page, which shows a new link or token once. A reload makes no other."""
+    messages.success(request, f"{explanation}\n{secret}", extra_tags="secret")
+    return HttpResponseRedirect(request.path)
+
+
 def posted_int(request: HttpRequest, name: str) -> int:
     value = request.POST.get(name, "").strip()
     if not value.isdecimal() or len(value) > 9:

@@ -43,13 +43,19 @@ def project_get(slug: str | None = None) -> Project:
     raise InputError(f"There is no project {slug!r}. {suggestion(str(slug), sorted(slugs))}")
 
 
+def project_rename(project: Project, name: str) -> None:
+    """Change a project's name. Its slug stays, since scripts and the server's settings use it."""
+    project.name = name
+    project.save(update_fields=["name"])
+
+
 @transaction.atomic
 def member_change(membership: Membership, role: Role | None) -> None:
     """Change a member's role, or remove them from the project if `role` is None."""
     project = Project.objects.select_for_update(no_key=True).get(pk=membership.project_id)
     owners = list(project.memberships.filter(role=Role.OWNER))
     if role != Role.OWNER and owners == [membership]:
-        raise InputError("A project needs an owner. Make someone else one first.")
+        raise InputError("A project needs an owner. Make another member an owner first.")
     if role != Role.OWNER:
         # A former owner could otherwise regain the role through their own invitation.
         project.invitations.filter(by=membership.researcher_id).delete()

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from axes.utils import reset
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator, default_token_generator
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
@@ -31,6 +31,9 @@ def demo_researcher_ensure() -> str | None:
     if researcher is None:
         researcher = Researcher.objects.create_user(DEMO_USERNAME, password=password, is_demo=True)
         Membership.objects.create(project=project_get(), researcher=researcher, role=Role.OWNER)
+    elif researcher.is_demo and not (project := project_get()).memberships.exists():
+        # The demo's project was deleted, and has been created again.
+        Membership.objects.create(project=project, researcher=researcher, role=Role.OWNER)
     return password if researcher.check_password(password) else None
 
 
@@ -42,10 +45,12 @@ def researcher_get(username: str) -> Researcher:
     raise InputError(f"There is no account {username!r}. {hint}")
 
 
-def reset_path(researcher: Researcher) -> str:
+def reset_path(
+    researcher: Researcher, tokens: PasswordResetTokenGenerator = default_token_generator
+) -> str:
     """Return the path of a password reset link, which works once and expires after a day."""
     uid = urlsafe_base64_encode(str(researcher.pk).encode())
-    return reverse("accounts:reset", args=[uid, default_token_generator.make_token(researcher)])
+    return reverse("accounts:reset", args=[uid, tokens.make_token(researcher)])
 
 
 def reset_request(email: str, origin: str) -> None:

@@ -16,6 +16,7 @@ from ml.errors import InputError
 from .. import keys, services
 from ..access import origin, researcher_of
 from ..forms import EmailForm, SignUpForm, simplify_password_fields
+from ..owner_resets import AnyResetTokens
 from ..pages import bind_form, page
 
 
@@ -52,6 +53,7 @@ def forgotten_password(request: HttpRequest) -> HttpResponse:
 class ChoosePasswordView(PasswordResetConfirmView):
     template_name = "accounts/reset.html"
     success_url = reverse_lazy("accounts:login")
+    token_generator = AnyResetTokens()
 
     def get_form(self, form_class: Any = None) -> Any:
         simplify_password_fields(form := super().get_form(), "new_password1", "new_password2")
@@ -59,5 +61,5 @@ class ChoosePasswordView(PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         services.password_reset_complete(form.user)
-        messages.success(self.request, "Your password is changed. Sign in with it.")
+        messages.success(self.request, "Your password has been changed. You can now sign in.")
         return super().form_valid(form)

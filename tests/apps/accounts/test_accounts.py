@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from apps.accounts.keys import token_authenticate, token_create
 from apps.accounts.models import Invitation, Membership, Researcher, Role
-from apps.accounts.projects import project_create
+from apps.accounts.projects import project_create, project_get
 from apps.accounts.services import demo_researcher_ensure
 from config.logs import TokenHidingFormatter
 from ml.errors import InputError
@@ -34,7 +34,7 @@ def sign_in(username, password=PASSWORD, **extra):
 
 
 def invite(client, role=Role.EDITOR, **form):
-    page = client.post(MEMBERS, {"action": "invite", "role": role, **form})
+    page = client.post(MEMBERS, {"action": "invite", "role": role, **form}, follow=True)
     return re.search(r"/accounts/invitation/\w+/", page.text)[0]
 
 
@@ -98,6 +98,73 @@ def test_a_reset_link_works_once_lifts_a_lock_and_ends_tokens(client):
         run("account", "reset", "onne")
 
 
+def test_reloading_the_page_that_shows_an_invitation_makes_no_other(researcher):
+    assert researcher.post(MEMBERS, {"action": "invite", "role": Role.EDITOR}).url == MEMBERS
+    shown = ["/accounts/invitation/" in researcher.get(MEMBERS).text for _ in range(2)]
+    assert (shown, Invitation.objects.count()) == ([True, False], 1)
+
+
+def test_signing_in_works_by_email_and_in_any_case_but_guesses_nothing():
+    member("Éva", password=PASSWORD, email="Eva@example.org")
+    for name in ("ann", "Ann"):
+        member(name, password=PASSWORD, email="lab@example.org")
+    member("thief", password="another", email="ann")
+    assert [sign_in(name) for name in ("éVA", " eva@EXAMPLE.org", "ann", "Ann")] == [302] * 4
+    assert [sign_in(name) for name in ("ANN", "lab@example.org", "")] == [200] * 3
+
+
+def test_every_name_for_an_account_shares_its_five_tries():
+    member("One", password=PASSWORD, email="one@example.org")
+    for names in (["One", "ONE", "one@example.org", "One@Example.org", "oNe"], ["x", "X"] * 3):
+        assert [sign_in(name, "wrong") for name in names[:5]] == [200] * 4 + [429]
+    assert sign_in("one@example.org") == 429
+
+
+def reset_by(owner, username):
+    pk = Membership.objects.get(project=project_get(), researcher__username=username).pk
+    page = owner.post(MEMBERS, {"action": "reset", "member": pk}, follow=True).text
+    return found[0] if (found := re.search(r"/accounts/reset/[\w/-]+", page)) else page
+
+
+def test_an_owner_makes_a_reset_link_that_works_once(researcher):
+    member("student", Role.EDITOR, password="forgotten")
+    link, student = reset_by(researcher, "student"), Client()
+    form = dict.fromkeys(["new_password1", "new_password2"], PASSWORD)
+    student.post(student.get(link).url, form)
+    assert "no longer works" in Client().get(link, follow=True).text
+    assert sign_in("student") == 302
+    student.force_login(Researcher.objects.get(username="student"))
+    form = {"action": "reset", "member": Membership.objects.first().pk}
+    assert student.post(MEMBERS, form).status_code == 403
+
+
+def test_an_owner_cannot_reset_an_account_that_reaches_further(researcher):
+    member("admin", Role.VIEWER, is_superuser=True)
+    student, other = member("student", Role.VIEWER), project_create(name="Other", owner=None)
+    early = reset_by(researcher, "student")
+    student.memberships.create(project=other, role=Role.VIEWER)
+    assert "no longer works" in Client().get(early, follow=True).text
+    for name in ("admin", "student"):
+        assert f"secondguess account reset {name}" in reset_by(researcher, name)
+
+    owner = Researcher.objects.get(username="researcher")
+    ownership = owner.memberships.create(project=other, role=Role.OWNER)
+    link = reset_by(researcher, "student")
+    assert "Choose a new password" in Client().get(link, follow=True).text
+    ownership.delete()
+    assert "no longer works" in Client().get(link, follow=True).text
+
+
+def test_a_member_can_leave_but_the_last_owner_cannot(researcher):
+    own, viewer = Membership.objects.get(), Client()
+    viewer.force_login(student := member("student", Role.VIEWER))
+    viewer.post("/accounts/", {"leave": own.pk})
+    page = viewer.post("/accounts/", {"leave": student.memberships.get().pk}, follow=True)
+    assert "You have left" in page.text
+    assert "needs an owner" in researcher.post("/accounts/", {"leave": own.pk}, follow=True).text
+    assert list(Membership.objects.all()) == [own]
+
+
 class Mailbox(socketserver.StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"220 here\r\n")
@@ -145,8 +212,9 @@ def test_the_demos_sign_in_is_random_and_works_only_on_the_machine(client, setti
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(researcher):
-    page = researcher.post("/accounts/", {"action": "token", "name": "notebook"})
+    page = researcher.post("/accounts/", {"action": "token", "name": "notebook"}, follow=True)
     holder = token_authenticate(key := re.search(r"sg_\w+", page.text)[0])
+    assert page.redirect_chain
     assert key not in researcher.get("/accounts/").text
     researcher.post("/accounts/", {"revoke": holder.tokens.get().pk})
     assert token_authenticate(key) is None
