@@ -25,7 +25,9 @@ def annotator_named(pseudonym: str) -> Annotator | None:
     columns, converters = _annotator_columns()
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT {', '.join(columns)} FROM annotate_annotator WHERE pseudonym = %s", [pseudonym]
+            f"SELECT {', '.join(columns)} FROM annotate_annotator WHERE pseudonym = %s AND NOT"
+            " (SELECT is_deleted FROM studies_study WHERE studies_study.id = study_id)",
+            [pseudonym],
         )
         if (row := cursor.fetchone()) is None:
             return None

@@ -76,6 +76,8 @@ def staged_copy(rows: StudyRows, *, slug: str, fingerprint: str) -> Iterator[Stu
     fields = _field_values(rows.study, {}) | {
         "fingerprint": fingerprint,
         "document": _simulated_document(rows, slug),
+        "fingerprint_slug": "",
+        "is_archived": False,
         "completion_code": "",
         "return_code": "",
         "opened_at": None,

@@ -47,8 +47,12 @@ def rehearsal_create(
         )
     gains = checked_gains(gains, original.protocol, has_right_answers=_has_right_answers(original))
     annotators = annotators or seats_each(original)
-    build = [original.slug, original.fingerprint, original.page_format]
+    build = [original.fingerprint_slug or original.slug, original.fingerprint, original.page_format]
     fingerprint = digest(build, gains, seed, annotators)
+    # A study that had this slug before may have an equal rehearsal, with the same pseudonyms.
+    others = Rehearsal.objects.exclude(pk__in=rehearsals_of(original))
+    while others.filter(study__fingerprint=fingerprint).exists():
+        fingerprint = digest(fingerprint)
     same = rehearsals_of(original).filter(study__fingerprint=fingerprint)
     if not same.exists():
         rehearsal_check_size(original, annotators)

@@ -21,9 +21,7 @@ _PAUSE_SECONDS = 0.03
 @contextmanager
 def bundle_stored(data: bytes, progress: Progress) -> Iterator[StoredBundle]:
     """Store a bundle, and delete it again unless the block gives it a study."""
-    # An import that was killed has left its parts.
-    day_ago = timezone.now() - timedelta(days=1)
-    _delete_unused(StoredBundle.objects.filter(created_at__lt=day_ago))
+    abandoned_bundles_delete()
     bundle, starts = StoredBundle.objects.create(), range(0, len(data), PART_BYTES)
     try:
         for number, start in enumerate(starts):
@@ -33,6 +31,12 @@ def bundle_stored(data: bytes, progress: Progress) -> Iterator[StoredBundle]:
         yield bundle
     finally:
         _delete_unused(StoredBundle.objects.filter(pk=bundle.pk))
+
+
+def abandoned_bundles_delete() -> None:
+    """Delete the bundles of deleted studies, and those that a killed import has left."""
+    day_ago = timezone.now() - timedelta(days=1)
+    _delete_unused(StoredBundle.objects.filter(created_at__lt=day_ago))
 
 
 def bundle_of(study: ImportedStudy) -> bytes:

@@ -1,4 +1,5 @@
 import secrets
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +41,18 @@ class VisibleStudyManager(models.Manager["Study"]):
         return super().get_queryset().filter(purge_after=None)
 
 
-class Study(models.Model):
+class ListedStudy(models.Model):
+    """How a study appears in researchers' lists. Annotators and exports see none of this."""
+
+    name = models.CharField(max_length=100, default="")
+    """The name that a researcher has given the study. If it is empty, the title is shown."""
+    is_archived = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Study(ListedStudy):
     """A built study.
 
     It is hidden until it is whole, and never changes what it shows once open.
@@ -55,6 +67,8 @@ class Study(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     fingerprint = models.CharField(max_length=64)
+    fingerprint_slug = models.CharField(max_length=80, default="")
+    """The slug that the fingerprint was computed with, if the study has since been renamed."""
     page_format = models.PositiveSmallIntegerField(default=PAGE_FORMAT)
     """The version of the marks and wording that the study was built with."""
     document = models.JSONField()
@@ -88,6 +102,8 @@ class Study(models.Model):
     """The number of the last seat on offer. Any beyond it are being added, or were taken back."""
     purge_after = models.DateTimeField(null=True)
     """Set while the study is hidden, to be written or deleted: when its rows may be deleted."""
+    is_deleted = models.BooleanField(default=False)
+    """Whether a researcher has deleted the hidden study. Only then may people's answers go."""
 
     objects = VisibleStudyManager()
     all_objects = models.Manager()  # noqa: DJ012
@@ -132,6 +148,9 @@ class Study(models.Model):
 
     def is_built_to(self, plan: "Plan") -> bool:
         """Return whether this is the plan's study. One that format 1 opened keeps its defaults."""
+        if self.fingerprint_slug:
+            file = plan.study.file.model_copy(update={"slug": self.fingerprint_slug})
+            plan = replace(plan, study=replace(plan.study, file=file))
         if self.is_built_from(plan.fingerprint()):
             return True
         return self.page_format == 1 and self.is_built_from(plan.format1_fingerprint())
@@ -203,7 +222,7 @@ class Amendment(models.Model):
         return f"an amendment to {self.study}"
 
 
-class Draft(models.Model):
+class Draft(ListedStudy):
     """A study file stored on the server. Building it writes the study with the same slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="drafts")
@@ -234,7 +253,7 @@ class Draft(models.Model):
         return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
 
 
-class ImportedStudy(models.Model):
+class ImportedStudy(ListedStudy):
     """A study that ran elsewhere. No other study may have its slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="imported_studies")

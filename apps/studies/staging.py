@@ -44,9 +44,10 @@ def study_discard(study: Study) -> None:
 
 
 def studies_purge() -> None:
-    """Delete the hidden studies that are due. Answers go only if they are scripts' answers."""
+    """Delete the hidden studies that are due. People's answers go only if an owner said so."""
     for study in Study.all_objects.filter(purge_after__lte=timezone.now()):
-        delete_in_steps(Study.all_objects.filter(pk=study.pk), even_protected=study.is_simulated)
+        with_answers = study.is_simulated or study.is_deleted
+        delete_in_steps(Study.all_objects.filter(pk=study.pk), even_protected=with_answers)
 
 
 def _hiding(kept_for: timedelta) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from ml.versions import versions
 
 from .cautions import study_cautions
 from .measuring import CardMeasures
-from .models import OwnModel, Study, new_code
+from .models import Draft, OwnModel, Study, new_code
 from .questionnaires import cards_write, items_write, questionnaires_write
 from .seats import seats_write
 from .services import project_for, study_check_replaceable
@@ -112,7 +112,8 @@ def study_write(
 def _put_in_place(study: Study, file: StudyFile) -> Study:
     """Give a staged study its slug, and return the study that has the slug afterwards."""
     project_for(file.slug, study.project)
-    kept = {}
+    listed = (kind.objects.filter(slug=file.slug) for kind in (Draft, Study))
+    kept = next((dict(row) for rows in listed for row in rows.values("name", "is_archived")), {})
     if existing := Study.objects.select_for_update(no_key=True).filter(slug=file.slug).first():
         if existing.is_built_from(study.fingerprint):
             return existing
