@@ -65,16 +65,19 @@ def _write(
                 rows[name] = sum(bool(member.write(line)) for line in tables.dump_rows(model))
     # Files are listed after the rows are read, since a file is stored before any row refers to it.
     names = [name for folder in _FOLDERS for name in _stored_files(folder)]
-    for done, name in enumerate(names):
-        progress("files", done, len(names))
-        check_room(destination, default_storage.size(name))
-        # Files are stored uncompressed, because model weights hardly compress.
-        info = zipfile.ZipInfo(f"files/{name}")
-        with (
-            default_storage.open(name) as file,
-            archive.open(info, "w", force_zip64=True) as member,
-        ):
-            shutil.copyfileobj(file, member)
+    for done, name in enumerate(listed := list(names)):
+        progress("files", done, len(listed))
+        try:
+            file = default_storage.open(name)
+        except FileNotFoundError:
+            logger.warning("%s was deleted during the backup, so the backup lacks it.", name)
+            names.remove(name)
+            continue
+        with file:
+            check_room(destination, file.size)
+            # Files are stored uncompressed, because model weights hardly compress.
+            with archive.open(zipfile.ZipInfo(f"files/{name}"), "w", force_zip64=True) as member:
+                shutil.copyfileobj(file, member)
     archive.writestr(SECRET_KEY_FILE, settings.SECRET_KEY)
     manifest = Manifest(
         format=FORMAT,
