@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "apps.pilots",
     "apps.rehearsals",
     "apps.builder",
+    "apps.lifecycle",
     "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("apps.annotate.urls")),
     path("", include("apps.accounts.urls")),
     path("", include("apps.builder.urls")),
+    path("", include("apps.lifecycle.urls")),
     path("", include("apps.pilots.urls")),
     path("", include("apps.rehearsals.urls")),
     path("", include("apps.results.urls")),

@@ -41,6 +41,12 @@ FOR_ANY_RESEARCHER = {
 }
 NOT_FOR_VIEWERS = {
     "/import/",
+    "/projects/<project>/data/<pk>/delete/",
+    "/projects/<project>/data/<pk>/rename/",
+    "/projects/<project>/models/<pk>/delete/",
+    "/projects/<project>/models/<pk>/rename/",
+    "/projects/<project>/settings/delete/",
+    "/studies/<slug>/settings/delete/",
     "/projects/<project>/models/new/",
     "/projects/<project>/studies/new/",
     "/studies/<slug>/edit/source/",

@@ -1,0 +1,1 @@
+"""Renaming, archiving and deleting projects, studies, uploads and models."""

@@ -1,0 +1,1 @@
+"""The Settings tabs, and the pages that ask before something is deleted."""
