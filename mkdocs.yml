@@ -20,6 +20,7 @@ nav:
   - index.md
   - first-study.md
   - examples.md
+  - projects.md
   - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
   - Recruiting: [planning.md, analysis-plan.md, rehearsal.md, pilot.md, recruiting.md, running.md]
   - Reading results: [results.md, exports.md, scoring.md]
