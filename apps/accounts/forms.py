@@ -6,9 +6,9 @@ from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 from .models import Researcher, Role
 
 _ROLES = [
-    (Role.VIEWER, "Viewer: can read data and results"),
-    (Role.EDITOR, "Editor: can also build and run studies"),
-    (Role.OWNER, "Owner: can also manage members and delete answers"),
+    (Role.VIEWER, "Viewer: reads results"),
+    (Role.EDITOR, "Editor: also runs studies"),
+    (Role.OWNER, "Owner: also manages members"),
 ]
 
 

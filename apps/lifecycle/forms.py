@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 
-class StudyNameForm(forms.Form):
+class ListedNameForm(forms.Form):
     name = forms.CharField(
         help_text="Only researchers see this name. Leave it empty to use the study’s title.",
         max_length=100,

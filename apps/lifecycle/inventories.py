@@ -78,8 +78,8 @@ def upload_inventory(upload: Upload, users: UploadUsers) -> Inventory:
     stays = ["Studies that have opened. They have their own copy of their items."]
     if unopened := [d for d in users.drafts if not (d.study and d.study.opened_at)]:
         stays.append(
-            f"Studies that have not opened yet: {listed(unopened)}. They cannot be built until you "
-            "upload the file again or choose another."
+            f"Studies that have not opened yet: {listed(unopened)}. They cannot be built or opened "
+            "until you upload the file again or choose another."
         )
     if users.models:
         stays.append(

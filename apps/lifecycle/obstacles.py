@@ -24,6 +24,12 @@ from ml.errors import InputError
 from .study_sets import StudySet
 from .wording import counted
 
+_LINK_TEXTS = {
+    "builder:build": "See the build",
+    "fieldwork:live": "Go to its Live tab",
+    "fieldwork:recruiting": "Go to its Recruiting tab",
+    "pilots:pilots": "Go to its Pilot tab",
+}
 _PAID_BONUS = Exists(Bonus.objects.filter(annotator=OuterRef("pk"), is_paid=True))
 
 
@@ -31,6 +37,7 @@ class Obstacle(NamedTuple):
     text: str
     path: str = ""
     """The page on which the researcher can remove the obstacle."""
+    link_text: str = ""
 
 
 def refuse_if_any(obstacles: Iterable[Obstacle]) -> None:
@@ -98,6 +105,7 @@ def model_obstacles(project: Project, ids: Iterable[int] | None = None) -> Itera
             f"The model “{name}” is being trained or evaluated. Wait for that to finish, or cancel "
             "it.",
             reverse("builder:model", args=[project.slug, pk]),
+            "See the model",
         )
 
 
@@ -111,6 +119,7 @@ def study_obstacles(study: StudySet) -> Iterator[Obstacle]:
                 f"The study “{other}” turns away everyone who took part in “{study.slug}”, and "
                 f"needs their ids for that. Close or delete “{other}” first.",
                 reverse("fieldwork:live", args=[other.slug]),
+                f"See “{other}”",
             )
 
 
@@ -157,4 +166,4 @@ def _counts_by_study(people: QuerySet[Annotator]) -> Iterable[tuple[str, int]]:
 
 
 def _at(page: str, slug: str, text: str) -> Obstacle:
-    return Obstacle(text, reverse(page, args=[slug]))
+    return Obstacle(text, reverse(page, args=[slug]), _LINK_TEXTS[page])

@@ -34,6 +34,16 @@ def test_a_researcher_rehearses_reads_and_deletes(live_server, chromium, build_s
         press(page, "Delete this rehearsal")
         assert "tiny-rehearsal is deleted" in page.locator("main").inner_text()
 
+        press(page, "Settings", "link")
+        check(page)
+        page.goto(f"{live_server.url}/projects/lab/settings/delete/")
+        page.get_by_label("To confirm").fill("lab")
+        press(page, "Delete permanently")
+        check(page)
+        page.get_by_label("To confirm").fill("Lab")
+        press(page, "Delete permanently")
+        assert "“Lab” has been deleted" in page.locator("main").inner_text()
+
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_study_from_an_earlier_release_can_be_rehearsed(release, tmp_path):

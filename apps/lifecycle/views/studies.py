@@ -18,7 +18,7 @@ from .. import obstacles, renaming
 from ..archiving import study_set_archived
 from ..deleting import role_to_delete, study_delete
 from ..downloads import downloads_of
-from ..forms import SlugForm, StudyNameForm
+from ..forms import SlugForm, ListedNameForm
 from ..inventories import study_inventory
 from ..study_sets import StudySet
 from .confirming import confirm_deletion
@@ -28,7 +28,7 @@ from .confirming import confirm_deletion
 def settings(request: HttpRequest, slug: str) -> HttpResponse:
     found, action = any_study_or_404(request, slug), request.POST.get("action")
     study = StudySet(found.project, slug)
-    name = bind_form(request, StudyNameForm, "name", initial={"name": found.name})
+    name = bind_form(request, ListedNameForm, "name", initial={"name": found.name})
     short = bind_form(request, SlugForm, "slug", initial={"slug": slug})
 
     def set_archived() -> str:
