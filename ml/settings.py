@@ -11,6 +11,17 @@ Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
+def setting(
+    default: Any, title: str, description: str = "", *, choices: dict[str, Any] | None = None
+) -> Any:
+    """Declare a key with the words that a form shows for it. A required key's default is `...`.
+
+    `choices` has a title for each of the key's values. A key without a title gets no form field.
+    """
+    extra: dict[str, Any] = {"choices": choices or {}}
+    return Field(default, title=title, description=description, json_schema_extra=extra)
+
+
 class Settings(BaseModel):
     """A table of settings. Unknown keys and values of the wrong type are errors."""
 

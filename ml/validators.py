@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
@@ -12,13 +13,20 @@ from .data.table import Column, plain_text
 from .errors import suggestion
 
 
-def one_of(known: Collection[str]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in known:
-            raise ValueError(f"{value!r} is unknown. {suggestion(value, known)}")
+@dataclass(eq=False)
+class KnownValues:
+    """A check that a value is among the known ones, from which a form can also list them."""
+
+    known: Collection[str]
+
+    def __call__(self, value: str) -> str:
+        if value not in self.known:
+            raise ValueError(f"{value!r} is unknown. {suggestion(value, self.known)}")
         return value
 
-    return AfterValidator(check)
+
+def one_of(known: Collection[str]) -> AfterValidator:
+    return AfterValidator(KnownValues(known))
 
 
 def matching(pattern: str, rule: str) -> AfterValidator:

@@ -13,7 +13,7 @@ from ..data.responses import Weight
 from ..errors import InputError, suggestion
 from ..pages.questions.base import PERSON_MOMENTS, Question
 from ..pages.questions.choice import SingleChoice
-from ..settings import Settings
+from ..settings import Settings, setting
 from ..stats.cells import metric_of
 from ..stats.plan import Primary, PrimaryTest, parse_primaries
 from ..stats.preferences import WIN_RATE
@@ -57,15 +57,35 @@ _Texts = Annotated[
 
 
 class AnalysisSettings(Settings):
-    hypotheses: _Texts = []
-    primary: _Texts = []
-    equivalence: Annotated[float, AfterValidator(_margin)] | None = None
-    weight: Weight = "people"
-    by: _Texts = []
-    """The questions about a person by whose answers the results are split."""
-    looks: Annotated[Any, PlainValidator(_looks)] | None = None
-    spending: Annotated[str, one_of(SPENDING)] = "obrien-fleming"
-    futility: bool = True
+    hypotheses: _Texts = setting([], "Hypotheses", "Annotators do not see them.")
+    primary: _Texts = setting(
+        [], "Primary comparisons", "Such as: lime - ne. Holm’s correction then covers only these."
+    )
+    equivalence: Annotated[float, AfterValidator(_margin)] | None = setting(
+        None, "Equivalence margin", "A proportion, such as 0.05 for five percentage points."
+    )
+    weight: Weight = setting(
+        "people",
+        "What counts equally in a mean",
+        choices={"people": "Each person", "answers": "Each answer"},
+    )
+    by: _Texts = setting(
+        [],
+        "Split the results by",
+        "The short names of choices or ratings that each person gives once.",
+    )
+    looks: Annotated[Any, PlainValidator(_looks)] | None = setting(
+        None,
+        "Planned analyses (looks)",
+        "Their number, counting the final one, or proportions of the people, such as: 0.5, 1",
+    )
+    spending: Annotated[str, one_of(SPENDING)] = setting(
+        "obrien-fleming",
+        "Alpha-spending function",
+        "For interim analyses.",
+        choices={"obrien-fleming": "O’Brien–Fleming", "pocock": "Pocock"},
+    )
+    futility: bool = setting(True, "An interim analysis may stop the study for futility")
 
     @property
     def is_declared(self) -> bool:

@@ -14,7 +14,7 @@ from ..errors import suggestion
 from ..explain.plugins import installed
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import Block
-from ..settings import Settings
+from ..settings import Settings, setting
 from ..validators import LIST, ColumnName, MarkdownSource, matching, one_of
 
 _Heading = Annotated[str, Field(min_length=1, max_length=300)]
@@ -44,11 +44,15 @@ class ShowEntry(Settings):
 
     block: str | None = None
     method: str | None = None
-    file: str | None = None
-    column: Annotated[list[ColumnName], Field(max_length=MAX_FIELDS), LIST] = []
+    file: str | None = setting(
+        None, "File", "If this is empty, columns are read from the items’ file."
+    )
+    column: Annotated[list[ColumnName], Field(max_length=MAX_FIELDS), LIST] = setting([], "Column")
     """The columns to read from the items' file, or from `file` if that is given."""
-    heading: _Heading | None = None
-    only_output: bool = False
+    heading: _Heading | None = setting(
+        None, "Heading", "If this is empty, the built-in heading is shown."
+    )
+    only_output: bool = setting(False, "Show only what supports the model output")
 
     @property
     def block_type(self) -> type[Block] | None:
@@ -99,21 +103,45 @@ class ConditionSettings(Settings):
     method: str | None = None
     show_output: bool = False
     """Whether to show the output. With `file` and `method`, it is shorthand for `show`."""
-    description: Annotated[str, Field(min_length=1, max_length=300)] | None = None
-    """A description of what people saw, for the methods paragraph."""
-    show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = None
-    format: Annotated[str, one_of(("plain", "markdown"))] = "plain"
-    colour: Annotated[str, one_of(("decision", "class"))] = "decision"
-    hide_classes: Annotated[Any, PlainValidator(_hidden_words)] = None
+    description: Annotated[str, Field(min_length=1, max_length=300)] | None = setting(
+        None, "Description for the methods paragraph", "What people saw. Annotators do not read it."
+    )
+    show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = setting(
+        None, "Blocks", "What annotators see with each item, in this order."
+    )
+    format: Annotated[str, one_of(("plain", "markdown"))] = setting(
+        "plain",
+        "Format of written explanations",
+        choices={"plain": "Plain text", "markdown": "Markdown"},
+    )
+    colour: Annotated[str, one_of(("decision", "class"))] = setting(
+        "decision",
+        "Colours of shaded words",
+        choices={
+            "decision": "For or against the model output",
+            "class": "One colour for each class",
+        },
+    )
+    hide_classes: Annotated[Any, PlainValidator(_hidden_words)] = setting(
+        None, "Hide class names in written explanations"
+    )
     """Whether to hide the classes' names in free text. A list gives more words to hide too."""
-    instructions: MarkdownSource | None = None
-    output: ColumnName | None = None
-    confidence: ColumnName | None = None
+    instructions: MarkdownSource | None = setting(
+        None, "Instructions for this condition only", "You can use Markdown."
+    )
+    output: ColumnName | None = setting(
+        None,
+        "Column of this condition’s own model outputs",
+        "If this is empty, the study’s model is used.",
+    )
+    confidence: ColumnName | None = setting(None, "Column of this condition’s own confidence")
     """The confidence column of a model that only this condition explains, like `output`."""
-    middle: MarkdownSource | None = None
-    """A page halfway, such as a tutorial, that only this condition has."""
-    factors: Annotated[dict[_FactorName, _Level], Field(max_length=10)] = {}
-    """The condition's level of each factor, in a factorial design."""
+    middle: MarkdownSource | None = setting(
+        None, "Halfway page for this condition only", "Such as a tutorial. You can use Markdown."
+    )
+    factors: Annotated[dict[_FactorName, _Level], Field(max_length=10)] = setting(
+        {}, "Factors", "In a factorial design, give every condition a level of each factor."
+    )
 
     @cached_property
     def entries(self) -> list[ShowEntry]:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from ..conditions import PREFERENCE, QUESTIONS, RATINGS
 from ..data.limits import MAX_ANNOTATORS, MAX_CONDITIONS
 from ..pages.questions.base import ChoiceText, Question
-from ..settings import Count, Settings
+from ..settings import Count, Settings, setting
 from ..validators import DISTINCT, LIST, distinct, one_of
 from .edit_settings import EditSettings
 from .extras import Extra, check_columns, with_demographics_spelt_out
@@ -31,38 +31,90 @@ _Money = Annotated[float, Field(ge=0.01, le=1000), AfterValidator(_in_whole_cent
 class GradedChoice(Settings):
     """One of the main question's choices, where several count as the same label."""
 
-    text: ChoiceText
-    label: str
+    text: ChoiceText = setting(..., "Text of the choice")
+    label: str = setting(..., "Class that it counts as")
 
 
 class Design(Settings):
-    protocol: Annotated[str, one_of(PROTOCOLS)] = "forward"
-    questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST] = [*QUESTIONS]
-    conditions: Annotated[list[str], Field(max_length=MAX_CONDITIONS), LIST, DISTINCT] | None = None
-    items: Count = 50
-    annotators: Annotated[int, Field(ge=1, le=MAX_ANNOTATORS)] = 3
-    show_labels: bool = True
-    sampling: Annotated[str, one_of(SAMPLINGS)] = "random"
-    pool: Count | None = None
-    judgements: Count | None = None
+    protocol: Annotated[str, one_of(PROTOCOLS)] = setting("forward", "Protocol")
+    questions: Annotated[list[Annotated[str, one_of(QUESTIONS)]], LIST] = setting(
+        [*QUESTIONS],
+        "Main question",
+        "Tick none to ask only your extra questions.",
+        choices={
+            "simulatability": "What did the model decide? (simulatability)",
+            "accuracy": "What is the correct answer? (accuracy)",
+        },
+    )
+    conditions: Annotated[list[str], Field(max_length=MAX_CONDITIONS), LIST, DISTINCT] | None = (
+        setting(None, "Conditions to compare")
+    )
+    items: Count = setting(50, "Items for each person")
+    annotators: Annotated[int, Field(ge=1, le=MAX_ANNOTATORS)] = setting(
+        3,
+        "People in each group",
+        "A group has one main question and one condition, or within subjects all conditions.",
+    )
+    show_labels: bool = setting(
+        True, "Show the class of each example", "For explanations that consist of examples."
+    )
+    sampling: Annotated[str, one_of(SAMPLINGS)] = setting(
+        "random",
+        "Sampling of items",
+        "A good model is seldom wrong in a random sample.",
+        choices={"random": "At random", "balanced": "Balanced: the model is right on half"},
+    )
+    pool: Count | None = setting(
+        None, "Items in the pool", "If this is empty, everyone has the same items."
+    )
+    judgements: Count | None = setting(
+        None,
+        "Judgements of each item",
+        "In each group. If you give this, it decides the number of people.",
+    )
     extras: Annotated[
         list[Extra], Field(max_length=100), BeforeValidator(with_demographics_spelt_out)
-    ] = []
-    learning_items: Count | None = None
-    showings: Count | None = None
-    order: Annotated[str, one_of(ORDERS)] | None = None
-    abstain: ChoiceText | None = None
-    shuffle_options: bool = False
-    choices: Annotated[list[GradedChoice], Field(min_length=2, max_length=20)] | None = None
-    within: bool | None = None
-    show_first: Annotated[list[_FirstBlock], LIST, DISTINCT] | None = None
-    """What the first page of an advice item shows already."""
-    feedback: Annotated[str, one_of(("each",))] | None = None
-    time_limit: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    ] = setting(
+        [],
+        "Extra questions",
+        "Ask a survey at the start, halfway or at the end, or ask a question with each item.",
+    )
+    learning_items: Count | None = setting(None, "Examples to learn from")
+    showings: Count | None = setting(None, "Times that a person sees an item")
+    order: Annotated[str, one_of(ORDERS)] | None = setting(
+        None, "Order of conditions", choices={"mixed": "Interleaved", "blocks": "In blocks"}
+    )
+    abstain: ChoiceText | None = setting(
+        None,
+        "Choice for declining to answer",
+        "Such as “I cannot tell”. In a pairwise comparison, it is a tie.",
+    )
+    shuffle_options: bool = setting(False, "Shuffle the answer options for each person")
+    choices: Annotated[list[GradedChoice], Field(min_length=2, max_length=20)] | None = setting(
+        None,
+        "Graded choices",
+        "These replace the classes as answers, such as “Surely yes” and “Probably yes”.",
+    )
+    within: bool | None = setting(None, "Each person has every condition")
+    show_first: Annotated[list[_FirstBlock], LIST, DISTINCT] | None = setting(
+        None,
+        "Shown before the first answer",
+        "Usually nothing, so that the first answer is the annotator’s own.",
+        choices={"output": "The model output", "confidence": "The model’s confidence"},
+    )
+    feedback: Annotated[str, one_of(("each",))] | None = setting(
+        None, "Feedback on answers", choices={"each": "Show the right answer after each item"}
+    )
+    time_limit: Annotated[float, Field(gt=0, le=86_400)] | None = setting(
+        None, "Time limit for each item, in seconds"
+    )
     """The seconds that a page with an item may take."""
-    bonus_per_correct: _Money | None = None
-    random_word: bool = False
-    """Whether `{word}` in a question is a word drawn at random, in place of `items.word`."""
+    bonus_per_correct: _Money | None = setting(
+        None, "Bonus for each correct answer", "Such as 0.05."
+    )
+    random_word: bool = setting(
+        False, "Ask about a random word", "It replaces {word} in an extra question."
+    )
 
     @property
     def protocol_class(self) -> type[Protocol]:

@@ -9,7 +9,7 @@ from ..models.llm import LLM, PromptText
 from ..models.llm.follow_ups import EXPLANATION
 from ..models.llm.prompts import placeholders
 from ..models.sources import fold_revision
-from ..settings import Settings
+from ..settings import Settings, setting
 from ..validators import LIST, ColumnName, one_of
 
 MASKED_MODEL = "distilbert/distilbert-base-uncased"
@@ -21,21 +21,33 @@ _LLM_KEYS = ("endpoint", "prompt", "count", "max_tokens", "strike")
 class EditSettings(Settings):
     kind: Annotated[str, one_of(("masked", "llm"))] | None = None
     pair: ColumnName | None = None
-    backbone: str | None = None
+    backbone: str | None = setting(
+        None,
+        "Model that writes the edits",
+        "A name on the Hugging Face Hub. If this is empty, the default is used.",
+    )
     revision: str | None = Field(default=None, exclude=True)
     """A branch, tag or commit on the Hub. Validation moves it into `backbone`, as NAME@REVISION."""
-    words: Annotated[int, Field(ge=1, le=10)] = 2
-    tries: Annotated[int, Field(ge=1, le=500)] = 20
-    balance: bool = True
+    words: Annotated[int, Field(ge=1, le=10)] = setting(2, "Words replaced in each edit")
+    tries: Annotated[int, Field(ge=1, le=500)] = setting(20, "Edits tried for each text")
+    balance: bool = setting(True, "Balance edits that do and do not change the output")
     """Whether to draw equally many edits that do and do not change the output."""
-    mark: bool = True
-    """Whether the changed words are marked. If not, the edit is shown as a related text."""
-    ask_before: bool = False
-    endpoint: bool | None = None
-    prompt: PromptText | None = None
-    count: Annotated[int, Field(ge=1, le=20)] | None = None
-    """The number of follow-ups that a language model is asked for, for each item."""
-    max_tokens: Annotated[int, Field(ge=1, le=200_000)] | None = None
+    mark: bool = setting(
+        True, "Mark the changed words", "If not, the edit is shown as a related text."
+    )
+    ask_before: bool = setting(False, "Have every edit judged without explanations first")
+    endpoint: bool | None = setting(None, "Use this server’s endpoint to write the follow-ups")
+    prompt: PromptText | None = setting(
+        None,
+        "Prompt for follow-ups",
+        "It can hold {text} and {count}. If this is empty, the built-in prompt is used.",
+    )
+    count: Annotated[int, Field(ge=1, le=20)] | None = setting(
+        None, "Follow-ups for each item", "One is shown, and the others are spare."
+    )
+    max_tokens: Annotated[int, Field(ge=1, le=200_000)] | None = setting(
+        None, "Most tokens in a reply"
+    )
     strike: Annotated[list[str], LIST] | None = None
     """The ids of the follow-ups that the researcher has struck out."""
 

@@ -15,7 +15,7 @@ from pydantic import (
 
 from ..conditions import QUESTIONS
 from ..errors import suggestion
-from ..settings import Count, Settings
+from ..settings import Count, Settings, setting
 from ..validators import DISTINCT, LIST, MarkdownSource, distinct, matching, one_of
 from .signals import SIGNAL_FLAGS, SIGNALS
 
@@ -71,14 +71,30 @@ _CURRENCY_SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
 
 
 class PageSettings(Settings):
-    consent: MarkdownSource | None = None
-    instructions: MarkdownSource | None = None
-    comments: bool = False
-    language: _Language = "en"
-    text_language: _Language | None = None
-    middle: MarkdownSource | None = None
-    debrief: MarkdownSource | None = None
-    contact: MarkdownSource | None = None
+    consent: MarkdownSource | None = setting(
+        None, "Consent text", "If this is empty, the built-in text is shown. You can use Markdown."
+    )
+    instructions: MarkdownSource | None = setting(
+        None,
+        "Your instructions",
+        "They stand above the built-in instructions. You can use Markdown.",
+    )
+    comments: bool = setting(False, "Ask for a comment at the end")
+    language: _Language = setting("en", "Language of the pages", "A tag such as de or pt-BR.")
+    text_language: _Language | None = setting(
+        None, "Language of the items", "If this is empty, it is that of the pages."
+    )
+    middle: MarkdownSource | None = setting(
+        None, "Halfway page", "Such as a tutorial. You can use Markdown."
+    )
+    debrief: MarkdownSource | None = setting(
+        None,
+        "Debriefing",
+        "People who finish read it before their completion code. You can use Markdown.",
+    )
+    contact: MarkdownSource | None = setting(
+        None, "Contact details", "How annotators can reach you. You can use Markdown."
+    )
 
     @property
     def is_english(self) -> bool:
@@ -86,16 +102,30 @@ class PageSettings(Settings):
 
 
 class Practice(Settings):
-    items: Annotated[Any, PlainValidator(_count_or_rows)] = 0
-    feedback: dict[str, MarkdownSource] = {}
-    """The researcher's remark on a practice item, by its row."""
+    items: Annotated[Any, PlainValidator(_count_or_rows)] = setting(
+        0,
+        "Number of practice items",
+        "They are drawn at random, answered with feedback, and never scored.",
+    )
+    feedback: dict[str, MarkdownSource] = setting(
+        {}, "Remarks on practice rows", "A remark is shown after the answer to that row."
+    )
 
 
 class Comprehension(Settings):
-    question: MarkdownSource
-    choices: Annotated[list[MarkdownSource], Field(min_length=2, max_length=20), DISTINCT]
-    answer: str
-    only: _Question | None = None
+    question: MarkdownSource = setting(..., "Question")
+    choices: Annotated[list[MarkdownSource], Field(min_length=2, max_length=20), DISTINCT] = (
+        setting(..., "Choices")
+    )
+    answer: str = setting(..., "Correct answer")
+    only: _Question | None = setting(
+        None,
+        "Ask only with this main question",
+        choices={
+            "simulatability": "What did the model decide?",
+            "accuracy": "What is the correct answer?",
+        },
+    )
 
     @model_validator(mode="after")
     def _can_be_passed(self) -> Self:
@@ -106,13 +136,46 @@ class Comprehension(Settings):
 
 
 class Checks(Settings):
-    comprehension: Annotated[list[Comprehension], Field(max_length=20), LIST] = []
-    tries: Annotated[int, Field(ge=2, le=10)] = 2
-    attention: Annotated[int, Field(ge=0, le=100)] = 0
-    attention_failures: Count | None = None
-    min_seconds: Annotated[float, Field(ge=0)] = 2.0
-    exclude: Annotated[list[_ExclusionRule], LIST] = ["incomplete"]
-    signals: _Signals = []
+    comprehension: Annotated[list[Comprehension], Field(max_length=20), LIST] = setting(
+        [],
+        "Comprehension checks",
+        "Questions about the instructions, which annotators must pass before they start.",
+    )
+    tries: Annotated[int, Field(ge=2, le=10)] = setting(2, "Tries at each comprehension check")
+    attention: Annotated[int, Field(ge=0, le=100)] = setting(
+        0, "Attention checks", "Pages among the items that say which answer to choose."
+    )
+    attention_failures: Count | None = setting(
+        None,
+        "Failures that flag an annotator",
+        "By default 2, or 1 if there is only one attention check.",
+    )
+    min_seconds: Annotated[float, Field(ge=0)] = setting(
+        2.0,
+        "Speeding threshold, in seconds",
+        "An annotator with a lower median time per item is flagged.",
+    )
+    exclude: Annotated[list[_ExclusionRule], LIST] = setting(
+        ["incomplete"],
+        "Exclude annotators who",
+        choices={
+            "attention": "Fail the attention checks",
+            "speeding": "Answer too fast",
+            "one_answer": "Always give the same answer",
+            "incomplete": "Do not finish",
+        },
+    )
+    signals: _Signals = setting(
+        [],
+        "Signals of chatbot use to count",
+        "The consent page discloses them. They never exclude anyone automatically.",
+        choices={
+            "copy": "Copying text",
+            "paste": "Pasting text",
+            "tab": "Leaving the tab",
+            "typing": "Text that was not typed",
+        },
+    )
 
     @property
     def failures_that_flag(self) -> int:
@@ -145,16 +208,41 @@ class Checks(Settings):
 
 
 class Recruiting(Settings):
-    platform: Annotated[str, one_of(PLATFORMS)] = "link"
-    id_parameter: _Name | None = None
-    exclusive_of: Annotated[list[_Name], LIST] = []
-    lease_minutes: Annotated[float, Field(gt=0, le=525_600)] = 30.0
-    completion_code: _Name | None = None
-    return_code: _Name | None = None
-    completion_url: str | None = None
-    redirect: bool = True
-    currency: _Currency | None = None
-    """The currency of `design.bonus_per_correct`."""
+    platform: Annotated[str, one_of(PLATFORMS)] = setting(
+        "link",
+        "How annotators join",
+        choices={
+            "link": "One link for everyone",
+            "personal": "A personal link for each person",
+            "prolific": "Prolific",
+        },
+    )
+    id_parameter: _Name | None = setting(
+        None,
+        "Link parameter with the annotator’s ID",
+        "For a platform that adds one to the link, such as workerId.",
+    )
+    exclusive_of: Annotated[list[_Name], LIST] = setting(
+        [],
+        "Studies whose annotators may not join",
+        "The short names of other studies in this project.",
+    )
+    lease_minutes: Annotated[float, Field(gt=0, le=525_600)] = setting(
+        30.0, "Minutes that an idle seat is held"
+    )
+    completion_code: _Name | None = setting(
+        None, "Completion code", "If this is empty, codes are generated."
+    )
+    return_code: _Name | None = setting(
+        None, "Return code", "On Prolific, for people who cannot finish."
+    )
+    completion_url: str | None = setting(
+        None, "Completion URL", "Where annotators go at the end. {code} and {id} are filled in."
+    )
+    redirect: bool = setting(True, "Send annotators to the completion URL automatically")
+    currency: _Currency | None = setting(
+        None, "Currency of the bonus", "A code such as GBP or USD."
+    )
 
     def money(self, amount: float) -> str:
         """Return an amount as annotators read it."""

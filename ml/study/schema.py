@@ -13,7 +13,7 @@ from ..data.table import Column, name_key
 from ..errors import suggestion
 from ..explain.plugins import installed
 from ..pages.phrases import check_phrases
-from ..settings import Count, Seed, Settings
+from ..settings import Count, Seed, Settings, setting
 from ..validators import DISTINCT, LIST, NOT_BLANK, ColumnName, EncodingName, LabelValues, distinct
 from .analysis_settings import AnalysisSettings
 from .combinations import check_combination
@@ -30,39 +30,71 @@ _Heading = Annotated[str, Field(max_length=300), NOT_BLANK]
 
 
 class DataSource(Settings):
-    file: str
-    encoding: EncodingName | None = None
-    skip_labels: LabelValues | None = None
-    """The values that mark rows without a gold label. Those rows are left out."""
+    file: str = setting(..., "File", "A file on the project’s Data tab.")
+    encoding: EncodingName | None = setting(
+        None, "Text encoding", "Such as utf-8. If this is empty, the encoding is detected."
+    )
+    skip_labels: LabelValues | None = setting(
+        None, "Values that mean “no gold label”", "Rows with these values are left out."
+    )
 
 
 class TrainSource(DataSource):
-    text: _TextColumns | None = None
-    """The columns of the texts. A language model's examples have those of `[items]` by default."""
-    label: ColumnName
-    rows: Count | None = None
-    without_items: bool = False
-    """Whether to leave out rows whose text is in `[items]`, so that one file can serve for both."""
+    text: _TextColumns | None = setting(
+        None,
+        "Text columns",
+        "One column, or two for pairs. A language model’s examples use the items’ columns by "
+        "default.",
+    )
+    label: ColumnName = setting(..., "Column of gold labels")
+    rows: Count | None = setting(None, "Rows to sample", "If this is empty, all rows are used.")
+    without_items: bool = setting(
+        False, "Leave out rows that are also items", "One file can then serve for both."
+    )
 
 
 class ItemSource(DataSource):
-    text: _TextColumns | None = None
-    label: ColumnName | None = None
-    rows: Count | None = None
-    output: ColumnName | None = None
-    rationale: ColumnName | None = None
+    text: _TextColumns | None = setting(
+        None, "Text columns", "One column, or two for pairs of texts."
+    )
+    label: ColumnName | None = setting(
+        None, "Column of gold labels", "The correct answer to each item."
+    )
+    rows: Count | None = setting(None, "Rows to sample", "If this is empty, all rows are used.")
+    output: ColumnName | None = setting(
+        None, "Column of model outputs", "For a model that ran elsewhere."
+    )
+    rationale: ColumnName | None = setting(
+        None,
+        "Column of human rationales",
+        "Words that people marked, to compare explanations with.",
+    )
     fields: (
         Annotated[dict[_Heading, ColumnName], Field(min_length=1, max_length=MAX_FIELDS)] | None
-    ) = None
-    """The column under each heading, in the order shown."""
+    ) = setting(
+        None,
+        "Fields with headings",
+        "Use these in place of text columns to show each column under a heading.",
+    )
     options: (
         Annotated[list[ColumnName], Field(min_length=2, max_length=MAX_FIELDS), DISTINCT] | None
-    ) = None
-    confidence: ColumnName | None = None
-    role: ColumnName | None = None
-    learning_file: str | None = None
-    word: ColumnName | None = None
-    """The column of the word that a question points at with `{word}`."""
+    ) = setting(
+        None,
+        "Columns of answer options",
+        "For multiple-choice items, each of which has its own options.",
+    )
+    confidence: ColumnName | None = setting(None, "Column of the model’s confidence")
+    role: ColumnName | None = setting(
+        None,
+        "Column of roles",
+        "Each cell says judge, learn or practice. Items are then used as given, and not sampled.",
+    )
+    learning_file: str | None = setting(
+        None, "File of items to learn from", "An alternative to a column of roles."
+    )
+    word: ColumnName | None = setting(
+        None, "Column of the word to ask about", "It replaces {word} in an extra question."
+    )
 
     @property
     def text_columns(self) -> list[Column]:
@@ -104,28 +136,49 @@ def check_labels(labels: dict[str, str]) -> None:
 
 class StudyFile(Settings):
     slug: str
-    title: Annotated[str, Field(min_length=1, max_length=300)] = "A study about texts"
-    seed: Seed = 0
-    simulated: bool = False
-    """Whether scripts will answer the study instead of people."""
-    labels: dict[str, str] | None = None
-    train: TrainSource | None = None
-    items: ItemSource
-    model: dict[str, Any]
+    title: Annotated[str, Field(min_length=1, max_length=300)] = setting(
+        "A study about texts", "Title that annotators see"
+    )
+    seed: Seed = setting(0, "Random seed", "The same seed gives the same samples and orders.")
+    simulated: bool = setting(
+        False,
+        "Scripts answer this study, not people",
+        "Its pages and exports are then marked as simulated.",
+    )
+    labels: dict[str, str] | None = setting(
+        None,
+        "Classes",
+        "Annotators see the classes in this order. If you list none, the values in the data "
+        "are used.",
+    )
+    train: TrainSource | None = setting(
+        None,
+        "Training data",
+        "For a model that is trained here, or a condition that shows training examples.",
+    )
+    items: ItemSource = setting(..., "Items")
+    model: dict[str, Any] = setting(..., "Model")
     """The model's settings, which are checked against those of its kind."""
     mrd: dict[str, Any] | None = None
     """The settings of the `mrd` condition's own model, beside a `model` of another kind."""
-    explain: dict[str, dict[str, Any]] = {}
+    explain: dict[str, dict[str, Any]] = setting({}, "Explanation methods")
     """Each method's settings, which are checked against that method's own."""
-    conditions: Annotated[dict[str, ConditionSettings], Field(max_length=MAX_CONDITIONS)] = {}
-    design: Design = Design()
-    edits: EditSettings | None = None
-    pages: PageSettings = PageSettings()
-    phrases: dict[str, str] = {}
-    practice: Practice = Practice()
-    checks: Checks = Checks()
-    recruiting: Recruiting = Recruiting()
-    analysis: AnalysisSettings = AnalysisSettings()
+    conditions: Annotated[dict[str, ConditionSettings], Field(max_length=MAX_CONDITIONS)] = setting(
+        {},
+        "Your own conditions",
+        "Each shows the blocks that you list, such as the model output and a column of "
+        "explanations.",
+    )
+    design: Design = setting(Design(), "Design")
+    edits: EditSettings | None = setting(None, "Edited texts")
+    pages: PageSettings = setting(PageSettings(), "Pages")
+    phrases: dict[str, str] = setting(
+        {}, "Reworded phrases", "Reword or translate any built-in phrase that annotators read."
+    )
+    practice: Practice = setting(Practice(), "Practice")
+    checks: Checks = setting(Checks(), "Checks")
+    recruiting: Recruiting = setting(Recruiting(), "Recruiting")
+    analysis: AnalysisSettings = setting(AnalysisSettings(), "Analysis plan")
 
     def make_protocol(self, conditions: Sequence[str] | None = None) -> Protocol:
         return self.design.make_protocol(conditions, self.seed, self.edits)

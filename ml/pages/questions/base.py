@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator
 
 from ...data.words import split_words
 from ...errors import suggestion
-from ...settings import Settings
+from ...settings import Settings, setting
 from ...validators import NOT_BLANK, one_of
 from ..phrases import Phrases
 
@@ -99,12 +99,35 @@ class Question(Settings):
     `defaults`.
     """
 
-    name: str
-    question: ShortText | None = None
-    kind: str = "scale"
-    when: Annotated[str, one_of(MOMENTS)] = "item"
-    required: bool = True
-    explained_only: bool = False
+    name: str = setting(..., "Short name", "It heads the question’s column in the exports.")
+    question: ShortText | None = setting(None, "Question")
+    kind: str = setting(
+        "scale",
+        "Kind of answer",
+        choices={
+            "scale": "Rating scale",
+            "text": "Free text",
+            "choice": "One choice",
+            "multiple": "Several choices",
+            "number": "Number",
+            "slider": "Slider",
+            "battery": "Several statements on one scale",
+            "words": "Marking words in the item",
+        },
+    )
+    when: Annotated[str, one_of(MOMENTS)] = setting(
+        "item",
+        "When it is asked",
+        choices={
+            "start": "At the start",
+            "learning": "While learning",
+            "item": "With each item",
+            "middle": "Halfway",
+            "end": "At the end",
+        },
+    )
+    required: bool = setting(True, "An answer is required")
+    explained_only: bool = setting(False, "Ask only in conditions with an explanation")
 
     defaults: ClassVar[dict[str, Any]] = {}
     is_extra: ClassVar[bool] = True

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from ...errors import quoted
+from ...settings import setting
 from ...stats.reliability import cronbach_alpha
 from ...validators import DISTINCT
 from ..phrases import Phrases
@@ -21,9 +22,12 @@ class StatementRow(NamedTuple):
 
 
 class Battery(ScaleSettings):
-    statements: Annotated[list[ChoiceText], Field(min_length=2, max_length=50), DISTINCT]
-    reversed: list[int | str] = []
-    """The reverse-scored statements, each by its number from 1 or by its words."""
+    statements: Annotated[list[ChoiceText], Field(min_length=2, max_length=50), DISTINCT] = setting(
+        ..., "Statements"
+    )
+    reversed: list[int | str] = setting(
+        [], "Reverse-scored statements", "Give each by its number, counting from 1."
+    )
 
     missing_key = "rate_each"
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from ...settings import setting
 from ...validators import DISTINCT
 from ..phrases import Phrases
 from .base import ChoiceText, FormData, Question, ScriptedInput, Statistic, reading_seconds
@@ -20,7 +21,9 @@ class ChoiceInput(NamedTuple):
 class ChoiceSettings(Question):
     """The keys that single and multiple choice share."""
 
-    choices: Annotated[list[ChoiceText], Field(min_length=2, max_length=300), DISTINCT]
+    choices: Annotated[list[ChoiceText], Field(min_length=2, max_length=300), DISTINCT] = setting(
+        ..., "Choices"
+    )
 
     def seconds(self) -> float:
         return 3 + min(reading_seconds(self.choices), 15)

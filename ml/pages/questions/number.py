@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from ...settings import setting
 from ..phrases import Phrases
 from .base import FormData, InvalidAnswer, Question, ScriptedInput, ShortText
 
@@ -16,10 +17,11 @@ _Bound = Annotated[float, Field(gt=-_LARGEST, lt=_LARGEST)]
 
 
 class NumberQuestion(Question):
-    min: _Bound | None = None
-    max: _Bound | None = None
-    step: Annotated[float, Field(ge=1e-6, lt=_LARGEST)] | None = None
-    """An answer is `min`, or else 0, plus a multiple of this."""
+    min: _Bound | None = setting(None, "Minimum")
+    max: _Bound | None = setting(None, "Maximum")
+    step: Annotated[float, Field(ge=1e-6, lt=_LARGEST)] | None = setting(
+        None, "Step", "An answer is the minimum, or else 0, plus a multiple of this."
+    )
 
     is_rating = True
     missing_key = "number"
@@ -83,8 +85,8 @@ class Slider(NumberQuestion):
     Only the box is sent. A slider always has a value, so an untouched one would pass for an answer.
     """
 
-    low: ShortText | None = None
-    high: ShortText | None = None
+    low: ShortText | None = setting(None, "Label of the low end")
+    high: ShortText | None = setting(None, "Label of the high end")
 
     defaults = {"min": 0, "max": 100, "step": 1}
 

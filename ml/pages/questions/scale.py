@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from ...settings import setting
 from ..phrases import Phrases
 from .base import ChoiceText, FormData, Question, ScriptedInput, ShortText, Statistic
 
@@ -18,10 +19,12 @@ class ScalePoint(NamedTuple):
 class ScaleSettings(Question):
     """The keys that a single scale and a battery of scales share."""
 
-    points: Annotated[int, Field(ge=2, le=10)] = 5
-    low: ShortText | None = None
-    high: ShortText | None = None
-    labels: Annotated[list[ChoiceText], Field(min_length=2, max_length=10)] | None = None
+    points: Annotated[int, Field(ge=2, le=10)] = setting(5, "Points on the scale")
+    low: ShortText | None = setting(None, "Label of the low end")
+    high: ShortText | None = setting(None, "Label of the high end")
+    labels: Annotated[list[ChoiceText], Field(min_length=2, max_length=10)] | None = setting(
+        None, "Label of every point", "Optional, in place of labels for the ends."
+    )
 
     is_rating = True
 
