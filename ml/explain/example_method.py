@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Self
 
 from ..data.words import Texts, text_key
-from ..settings import Count
+from ..settings import Count, setting
 from .base import Method
 
 
 class ExampleMethod(Method):
-    count: Count = 5
+    count: Count = setting(5, "Examples shown")
     withheld: list[str] = []
     """Texts that are never shown."""
 

@@ -15,6 +15,7 @@ from ..data.words import Texts
 from ..errors import InputError
 from ..models.base import Ability, Classifier
 from ..progress import Progress
+from ..settings import setting
 from .base import Method
 from .shapes import UnsignedScores, WordScores
 
@@ -26,7 +27,7 @@ _RECTIFIERS = ("relu", "gelu", "silu", "mish")
 
 
 class GuidedBackprop(Method):
-    signed: bool = False
+    signed: bool = setting(False, "Score words for and against the output")
     """Whether a score is the guided gradient × input, instead of the guided gradient's norm."""
 
     name: ClassVar = "gb"

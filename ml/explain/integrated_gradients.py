@@ -17,6 +17,7 @@ from ..data.words import Texts
 from ..models.base import Ability, Classifier
 from ..models.llm.classifier import OneItemClassifier
 from ..progress import Progress
+from ..settings import setting
 from .base import Method
 from .shapes import WordScores
 
@@ -30,9 +31,13 @@ _FIRST_STEPS = np.linspace(0, 1, 9).tolist()
 
 
 class IntegratedGradients(Method):
-    tolerance: Annotated[float, Field(gt=0, le=1)] = 0.01
-    max_steps: Annotated[int, Field(ge=16)] = 1024
-    baseline: Literal["auto", "token", "mean"] = "auto"
+    tolerance: Annotated[float, Field(gt=0, le=1)] = setting(0.01, "Completeness tolerance")
+    max_steps: Annotated[int, Field(ge=16)] = setting(1024, "Most integration steps")
+    baseline: Literal["auto", "token", "mean"] = setting(
+        "auto",
+        "Baseline for an absent word",
+        choices={"auto": "Automatic", "token": "A special token", "mean": "The mean embedding"},
+    )
     """What stands for an absent word: the model's blank token, or its mean embedding.
 
     `auto` takes the token, unless its embedding is zero and feeds a normalisation layer.

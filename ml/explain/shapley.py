@@ -14,6 +14,7 @@ from pydantic import Field
 from ..data.words import Texts, split_words
 from ..models.base import Ability, Classifier
 from ..progress import Progress
+from ..settings import setting
 from .base import Method
 from .deletion import WordDeleter
 from .faithfulness import MEASURES, PERCENTAGES
@@ -24,7 +25,7 @@ _MIN_SAMPLES_PER_WORD = 6
 
 
 class KernelShap(Method):
-    samples: Annotated[int, Field(ge=2, le=100_000)] = 1024
+    samples: Annotated[int, Field(ge=2, le=100_000)] = setting(1024, "Coalitions to sample")
     """The number of coalitions. A long text gets more, and a short one has fewer in all."""
 
     name: ClassVar = "shap"

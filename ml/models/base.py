@@ -17,7 +17,7 @@ from ..data.words import Texts, Word, mask_words
 from ..errors import InputError
 from ..hashing import folder_digest
 from ..progress import Progress, silent
-from ..settings import Count, Settings
+from ..settings import Count, Settings, setting
 from .sources import check_revision, fold_revision, split_revision
 
 if TYPE_CHECKING:
@@ -200,7 +200,9 @@ class ModelKind(Settings):
 class BackboneKind(ModelKind):
     """A kind of model that starts from a Hugging Face model."""
 
-    backbone: str
+    backbone: str = setting(
+        ..., "Pretrained model", "A name on the Hugging Face Hub, or in this server’s library."
+    )
     revision: str | None = Field(default=None, exclude=True)
     """A branch, tag or commit on the Hub. Validation moves it into `backbone`, as NAME@REVISION."""
     finetune: bool = False

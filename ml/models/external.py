@@ -1,5 +1,6 @@
 """The kinds of model that we do not run."""
 
+from ..settings import setting
 from .base import ModelKind
 
 
@@ -7,7 +8,11 @@ class External(ModelKind):
     """A model that ran elsewhere, of which only the outputs are available."""
 
     kind: str = "external"
-    predictions: str | None = None
+    predictions: str | None = setting(
+        None,
+        "File of model outputs",
+        "If this is empty, the outputs are a column of the items’ file.",
+    )
     """A file of predictions, needed if neither `[items]` nor the explanations contain them."""
 
     def identity(self) -> dict[str, object]:

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from ...data.words import Texts, split_words
 from ...models.base import Ability, Classifier
 from ...progress import Progress
+from ...settings import setting
 from ..base import Method
 from ..faithfulness import MEASURES, PERCENTAGES
 from ..shapes import WordScores
@@ -23,10 +24,22 @@ _MAX_HALF_PRECISION_ERROR = 0.04
 
 
 class Lime(Method):
-    samples: Annotated[int, Field(ge=2, le=100_000)] = 5000
-    precision: Literal["auto", "fp32"] = "auto"
+    samples: Annotated[int, Field(ge=2, le=100_000)] = setting(5000, "Perturbed samples")
+    precision: Literal["auto", "fp32"] = setting(
+        "auto",
+        "Precision",
+        choices={"auto": "Automatic (faster)", "fp32": "Exactly as the lime library"},
+    )
     """`fp32` runs the model on every distinct sample; `auto` on as many as fidelity needs."""
-    mask: Mask = "library"
+    mask: Mask = setting(
+        "library",
+        "How a word is hidden",
+        choices={
+            "library": "As the lime library does",
+            "token": "With a special token (faster)",
+            "delete": "By deleting it",
+        },
+    )
 
     name: ClassVar = "lime"
     format1_values: ClassVar = {"mask": "library"}

@@ -11,13 +11,18 @@ from ...hashing import digest
 from ...models.base import Classifier
 from ...models.llm.classifier import OneItemClassifier
 from ...progress import Progress, silent
+from ...settings import setting
 from ..example_method import ExampleMethod
 from ..shapes import Examples, ShownExample
 from .search import search_of
 
 
 class NearestExamples(ExampleMethod):
-    similarity: Literal["auto", "text"] = "auto"
+    similarity: Literal["auto", "text"] = setting(
+        "auto",
+        "Measure of similarity",
+        choices={"auto": "The model’s own, if it has one", "text": "Of the texts"},
+    )
     """`auto` compares the model's own representations, and the texts only where it has none."""
     train_hash: str = ""
     """A digest of the training rows, so that other rows do not reuse stored explanations."""

@@ -15,6 +15,7 @@ from ...models.llm.classifier import PromptedClassifier
 from ...models.llm.parsing import VERDICT
 from ...models.llm.replies import Conversation, Exchange, assistant, is_refusal, user
 from ...progress import Progress
+from ...settings import setting
 from ..shapes import FreeText
 from .base import PromptedMethod, with_options_spelt_out
 
@@ -24,9 +25,10 @@ _LONGEST_LEAD_IN = 30
 
 
 class Reasoning(PromptedMethod):
-    prompt: PromptText = (
+    prompt: PromptText = setting(
         "First think step by step, in a few sentences. Then end with a line that says "
-        '"Answer:" and your choice.'
+        '"Answer:" and your choice.',
+        "Request after the question",
     )
 
     name: ClassVar = "reasoning"

@@ -8,12 +8,15 @@ from ...models.llm import PromptText
 from ...models.llm.classifier import PromptedClassifier
 from ...models.llm.replies import Exchange, is_refusal
 from ...progress import Progress
+from ...settings import setting
 from ..shapes import FreeText, Result
 from .base import PromptedMethod, with_options_spelt_out
 
 
 class SelfExplain(PromptedMethod):
-    prompt: PromptText = "Why is that the answer? Give the reason in a sentence or two."
+    prompt: PromptText = setting(
+        "Why is that the answer? Give the reason in a sentence or two.", "Request after the answer"
+    )
 
     name: ClassVar = "self_explain"
     typical_words: ClassVar = 40

@@ -12,6 +12,7 @@ from ...models.llm import PromptText
 from ...models.llm.classifier import PromptedClassifier
 from ...models.llm.replies import Exchange, is_refusal
 from ...progress import Progress
+from ...settings import setting
 from ..shapes import Result, Spans
 from .base import PromptedMethod
 
@@ -24,7 +25,10 @@ _ENDINGS = ("s", "es", "d", "ed", "ing")
 
 
 class SelfHighlight(PromptedMethod):
-    prompt: PromptText = "Which key words in the text show this? List them, separated by commas."
+    prompt: PromptText = setting(
+        "Which key words in the text show this? List them, separated by commas.",
+        "Request after the answer",
+    )
 
     name: ClassVar = "self_highlight"
 

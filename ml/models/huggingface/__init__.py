@@ -9,6 +9,7 @@ from pydantic import field_validator
 from ...data.examples import Example
 from ...data.labels import Labels
 from ...progress import Progress
+from ...settings import setting
 from ..base import BackboneKind, Classifier
 from .classes import match_classes
 from .evidence import check_guessed_order, check_single_logit
@@ -16,7 +17,11 @@ from .evidence import check_guessed_order, check_single_logit
 
 class HuggingFace(BackboneKind):
     kind: str = "huggingface"
-    classes: list[str] | None = None
+    classes: list[str] | None = setting(
+        None,
+        "Classes in the order of the model’s outputs",
+        "Give their values in the data. This is needed only if the order cannot be detected.",
+    )
     """The study's labels in the order of the model's outputs, if that cannot be inferred."""
 
     title: ClassVar = "Hugging Face"

@@ -13,7 +13,7 @@ from ...data.labels import Labels
 from ...errors import InputError
 from ...hashing import digest
 from ...progress import Progress, silent
-from ...settings import Count, Settings
+from ...settings import Count, Settings, setting
 from ...validators import NOT_BLANK
 from ..base import Ability, BackboneKind, Classifier, Evaluation
 from .access import endpoint_access
@@ -43,13 +43,15 @@ class PromptInputs(Settings):
 
 class LLM(BackboneKind):
     kind: str = "llm"
-    backbone: str = ""
-    endpoint: bool = False
+    backbone: str = setting("", "Pretrained model", "A name on the Hugging Face Hub.")
+    endpoint: bool = setting(False, "Use the model at this server’s endpoint")
     endpoint_model: str | None = None
     """The name of the operator's model, which a build fills in."""
-    prompt: PromptText | None = None
-    system: PromptText | None = None
-    examples: Annotated[int, Field(ge=0, le=100)] = 0
+    prompt: PromptText | None = setting(
+        None, "Prompt", "If this is empty, the built-in prompt is used."
+    )
+    system: PromptText | None = setting(None, "System message")
+    examples: Annotated[int, Field(ge=0, le=100)] = setting(0, "Training examples in the prompt")
     """The number of rows of `[train]` that the prompt shows with their answers."""
     max_tokens: Annotated[int, Field(ge=1, le=200_000)] | None = None
     order_rows: Annotated[int, Field(ge=0)] = 100

@@ -16,7 +16,7 @@ from ...data.examples import Example
 from ...data.labels import Labels
 from ...errors import InputError
 from ...progress import Progress, silent
-from ...settings import Count
+from ...settings import Count, setting
 from ..base import Ability, BackboneKind, Classifier, Evaluation
 from ..training import Rate, TrainedKind
 
@@ -40,7 +40,7 @@ _Weight = Annotated[float, Field(ge=0)]
 
 class MRD(TrainedKind):
     kind: str = "mrd"
-    backbone: str = GRU
+    backbone: str = setting(GRU, "Pretrained model", "A name on the Hugging Face Hub, or gru.")
     embeddings: str = DEFAULT_EMBEDDINGS
     """The model whose input embeddings a GRU reads, or "learned" to learn them from `[train]`."""
     pooling: Literal["all", "kept"] = "all"

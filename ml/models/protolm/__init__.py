@@ -17,7 +17,7 @@ from ...data.labels import Labels
 from ...data.words import text_key
 from ...errors import InputError
 from ...progress import Progress, silent
-from ...settings import Count
+from ...settings import Count, setting
 from ..base import Ability, Classifier, Evaluation
 from ..huggingface.classes import match_classes
 from ..training import Rate, TrainedKind
@@ -46,7 +46,11 @@ class ProtoLM(TrainedKind):
     """Whether distances give a learned extra weight to the directions that tell classes apart."""
     settling_steps: Annotated[int, Field(ge=0)] = 750
     """The number of steps in the second stage. With 0, prototypes stay as the first left them."""
-    classes: list[str] | None = None
+    classes: list[str] | None = setting(
+        None,
+        "Classes in the order of the model’s outputs",
+        "Give their values in the data. This is needed only if the order cannot be detected.",
+    )
     """The labels in the order of the backbone's own outputs, if the baseline cannot infer it."""
     attention_layer: Literal["middle", "last"] | None = None
     """The layer that attention reads. The default is `middle`, or `last` when fine-tuning."""
