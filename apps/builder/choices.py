@@ -7,8 +7,6 @@ from django.utils.text import capfirst
 
 from apps.corpora.models import Upload
 from ml.conditions import BASELINES
-from ml.data.table import name_key
-from ml.explain.registry import built_in_methods
 from ml.models.registry import parse_model
 from ml.study.conditions import built_in_conditions
 from ml.study.plan import missing_ability
@@ -51,20 +49,6 @@ def condition_options(file: StudyFile, resolver: UploadResolver) -> dict[str, Co
             shows = f"{capfirst(SHAPES[shape])}, from {upload.name}"
             found[upload.condition] = ConditionOption(upload.condition, shows, upload)
     return found
-
-
-def needing_examples(file: StudyFile) -> list[str]:
-    """Return the conditions that show training rows, unless a model has settled those already."""
-    if parse_model(file.model).reads_training_rows or file.mrd is not None:
-        return []
-    readers = {name for name, method in built_in_methods().items() if method.reads_training_rows}
-    return [n for n, each in file.known_conditions().items() if readers & {*each.settings.methods}]
-
-
-def labelled_tables(resolver: UploadResolver) -> dict[str, Upload]:
-    """Return the project's data files whose columns of texts and labels are known, by name."""
-    uploads = Upload.objects.filter(project=resolver.project_id).exclude(summary=None)
-    return {each.name: each for each in uploads.order_by("name") if "label" in (each.columns or {})}
 
 
 def default_conditions(file: StudyFile, resolver: UploadResolver) -> list[str]:
@@ -113,15 +97,3 @@ def max_rows(file: StudyFile, resolver: UploadResolver) -> int | None:
     if uploads[0] and uploads[0].summary:
         counts[0] -= uploads[0].count_labelled(file.items.label, file.items.skip_labels or ())
     return min(filter(None, [*counts, file.items.rows]), default=None)
-
-
-def unused_columns(file: StudyFile, resolver: UploadResolver) -> list[str]:
-    """Return the columns of the items' file that the study does not use yet."""
-    upload, items = resolver.upload(file.items.file), file.items
-    used = {name_key(str(column)) for column in [*items.text_columns, items.label, items.output]}
-    outline = upload.outline if upload else None
-    return [
-        column.title
-        for number, column in enumerate(outline.columns if outline else [], 1)
-        if not used & {name_key(column.title), str(number)}
-    ]

@@ -13,8 +13,10 @@ from apps.studies.services import slug_is_taken
 from apps.studies.staging import studies_purge, study_discard
 from ml.errors import InputError
 from ml.study.documents import parse_document
+from ml.study.schema import StudyFile
 
 from .documents import document_text, validate_study_text
+from .models import WorkingCopy
 
 
 def draft_create(*, project: Project, text: str) -> Draft:
@@ -50,14 +52,24 @@ def draft_copy(study: Draft | Source) -> Draft:
     return draft_create(project=study.project, text=document_text(document))
 
 
-def draft_save(draft: Draft, text: str) -> None:
+def validated_file(draft: Draft, text: str) -> StudyFile:
+    """Return the settings of a text that could be saved as this draft, or raise InputError."""
     if (file := validate_study_text(text, draft.project_id)).slug != draft.slug:
         raise InputError(
             f"slug: should stay {draft.slug!r}. For another, upload it as a new study."
         )
+    return file
+
+
+def draft_save(draft: Draft, text: str) -> None:
+    draft_write(draft, text, validated_file(draft, text).title)
+
+
+def draft_write(draft: Draft, text: str, title: str) -> None:
+    """Store a text that `validated_file` has accepted."""
     with transaction.atomic():
         _check_changeable(draft)
-        draft.text, draft.title = text, file.title
+        draft.text, draft.title = text, title
         draft.save(update_fields=["text", "title"])
 
 
@@ -77,6 +89,12 @@ def draft_build(draft: Draft) -> None:
     if _locked(draft).is_building:
         return
     _check_changeable(draft)
+    unfinished = WorkingCopy.objects.filter(draft=draft, draft_text=draft.text)
+    if unfinished.exclude(text=draft.text).exists():
+        raise InputError(
+            "The draft has unfinished changes, which this build would leave out. Correct them on "
+            "its Edit tab."
+        )
     # Otherwise the failures of an earlier build, with other settings, would count against this one.
     orders_withdraw(draft.slug)
     draft.job = job_enqueue("build", title="Preparing", draft_id=draft.pk, text=draft.text)

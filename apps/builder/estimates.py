@@ -11,23 +11,28 @@ from ml.study.documents import parse_document
 from ml.study.endpoint_calls import CallEstimate, build_calls, evaluation_calls
 from ml.study.loading import load_text
 from ml.study.plan import make_plan
+from ml.study.schema import StudyFile
 
 from .documents import validate_study_text
 from .drafts import draft_build
 from .models import ProjectModel
 from .resolver import UploadResolver
 
-_MOST_ROWS_TO_READ = 200_000
+MOST_ROWS_TO_READ = 200_000
 """The most rows that a request reads for an estimate of time, which takes a few seconds."""
+
+
+def rows_to_read(file: StudyFile, resolver: UploadResolver) -> int:
+    uploads = filter(None, map(resolver.upload, set(file.file_names())))
+    return sum((upload.summary or {}).get("rows", 0) for upload in uploads)
 
 
 def time_estimate(text: str, project_id: int) -> BuildEstimate:
     """Estimate the time of building this study file, or raise InputError to say why not."""
     file, resolver = validate_study_text(text, project_id), UploadResolver(project_id)
-    uploads = filter(None, map(resolver.upload, set(file.file_names())))
-    if sum((upload.summary or {}).get("rows", 0) for upload in uploads) > _MOST_ROWS_TO_READ:
+    if rows_to_read(file, resolver) > MOST_ROWS_TO_READ:
         raise InputError(
-            f"Its files have over {_MOST_ROWS_TO_READ:,} rows, which is too many to read now. Each "
+            f"Its files have over {MOST_ROWS_TO_READ:,} rows, which is too many to read now. Each "
             "step shows its time left once it has begun."
         )
     return build_estimate(make_plan(load_text(text, Path("study.toml"), resolver, [])))

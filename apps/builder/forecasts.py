@@ -46,11 +46,11 @@ def protocol_of(file: StudyFile, resolver: UploadResolver) -> Protocol:
 
 
 def check_design(file: StudyFile, resolver: UploadResolver) -> None:
-    needed = protocol_of(file, resolver).rows_needed
+    needed = (protocol := protocol_of(file, resolver)).rows_needed
     if (most := max_rows(file, resolver)) and needed > most:
         raise InputError(
-            f"There are only {most:,} rows to draw {needed:,} items from, not counting any that "
-            "are skipped, held for training or without an explanation."
+            f"{protocol.pool_key}: there are only {most:,} rows to draw {needed:,} items from, not "
+            "counting any that are skipped, held for training or without an explanation."
         )
 
 

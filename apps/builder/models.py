@@ -2,6 +2,7 @@ from django.db import models
 
 from apps.accounts.models import Project
 from apps.jobs.models import Job
+from apps.studies.models import Draft
 
 
 class ProjectModel(models.Model):
@@ -25,3 +26,46 @@ class ProjectModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class WorkingCopy(models.Model):
+    """What the editing pages last saved of a draft. Unlike the draft, it need not be valid."""
+
+    draft = models.OneToOneField(Draft, models.CASCADE, related_name="working_copy")
+    text = models.TextField()
+    draft_text = models.TextField()
+    """The draft's text after that save. If the draft now has another, it was saved elsewhere."""
+    origin = models.TextField()
+    """The draft's text before any of the changes that were made on the editing pages."""
+    tab = models.CharField(max_length=32, default="")
+    """The id of the loaded page that saved `text`."""
+    author = models.CharField(max_length=150, default="")
+    planning_inputs = models.JSONField(default=dict)
+    """The gain, pay, fee and variance preset, as they were typed."""
+
+    def __str__(self) -> str:
+        return self.draft.slug
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the text has errors that keep it out of the draft."""
+        return self.text != self.draft_text
+
+
+class SetAsideVersion(models.Model):
+    """A version of a draft that conflicts with the saved one, kept until an editor decides."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="set_aside_versions")
+    tab = models.CharField(max_length=32, default="")
+    """The id of the loaded page whose saves are being set aside, if there is one."""
+    author = models.CharField(max_length=150)
+    base = models.TextField()
+    """The text that its author changed."""
+    text = models.TextField()
+    saved_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.draft.slug}, by {self.author}"

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, follow_ups, models, projects, starting, studies
+from .views import data, editing, follow_ups, models, projects, starting, studies
 
 app_name = "builder"
 _PROJECT_PATTERNS = [
@@ -15,8 +15,8 @@ _PROJECT_PATTERNS = [
     path("studies/new/", starting.new_study, name="new_study"),
 ]
 _STUDY_PATTERNS = [
-    path("edit/", studies.edit, name="edit"),
-    path("edit/source/", studies.source, name="source"),
+    path("edit/", editing.edit, name="edit"),
+    path("edit/source/", editing.source, name="source"),
     path("edit/study.toml", studies.study_file, name="study_file"),
     path("build/", studies.build, name="build"),
     path("build/time/", studies.build_time, name="build_time"),

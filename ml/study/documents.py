@@ -17,7 +17,7 @@ from .schema import StudyFile
 
 MAX_DOCUMENT_BYTES = 2**20
 
-_PRIVATE = ("completion_code", "return_code", "completion_url")
+PRIVATE_KEYS = ("completion_code", "return_code", "completion_url")
 _PATHS = {"file", "learning_file", "predictions"}
 _TOO_DEEP = f"the TOML is nested too deeply: the limit is {MAX_DEPTH} levels."
 # The parser's time and memory grow with the square of the number of parts in a key.
@@ -80,7 +80,7 @@ def shareable_document(stored: dict[str, Any]) -> dict[str, Any]:
         for key in ("backbone", "embeddings"):
             if PurePath(values.get(key, "")).is_absolute():
                 values[key] = PurePath(values[key]).name
-    for key in _PRIVATE:
+    for key in PRIVATE_KEYS:
         document.get("recruiting", {}).pop(key, None)
     return document
 

@@ -15,7 +15,8 @@ from ..validators import LIST, ColumnName, one_of
 MASKED_MODEL = "distilbert/distilbert-base-uncased"
 
 _FOLLOW_UPS = 3
-_LLM_KEYS = ("endpoint", "prompt", "count", "max_tokens", "strike")
+LLM_KEYS = ("endpoint", "prompt", "count", "max_tokens", "strike")
+MASKED_KEYS = ("words", "tries")
 
 
 class EditSettings(Settings):
@@ -106,10 +107,10 @@ class EditSettings(Settings):
                 raise ValueError(f"give pair or {other}, not both.")
         if self.backbone and self.endpoint:
             raise ValueError("give backbone or endpoint = true, not both.")
-        for key in _LLM_KEYS if self.kind != "llm" else ():
+        for key in LLM_KEYS if self.kind != "llm" else ():
             if getattr(self, key) is not None:
                 raise ValueError(f'{key} is for follow-ups. Add kind = "llm", or leave it out.')
-        for key in ("words", "tries") if self.kind == "llm" else ():
+        for key in MASKED_KEYS if self.kind == "llm" else ():
             if getattr(self, key) != type(self).model_fields[key].default:
                 raise ValueError(f"{key} is for a masked model's edits. For follow-ups, set count.")
         return self
