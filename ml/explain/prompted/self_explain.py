@@ -19,6 +19,7 @@ class SelfExplain(PromptedMethod):
     )
 
     name: ClassVar = "self_explain"
+    result_shape: ClassVar = "text"
     typical_words: ClassVar = 40
 
     def ask(

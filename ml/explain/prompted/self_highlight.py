@@ -31,6 +31,7 @@ class SelfHighlight(PromptedMethod):
     )
 
     name: ClassVar = "self_highlight"
+    result_shape: ClassVar = "spans"
 
     def ask(
         self,
