@@ -18,7 +18,10 @@ class DescribedChange(NamedTuple):
 def set_aside_changes(
     draft: Draft, current: str
 ) -> list[tuple[SetAsideVersion, list[DescribedChange]]]:
-    """Return each version that has changes which the current text lacks, with those changes."""
+    """Return each version that has changes which the current text lacks, with those changes.
+
+    Any other version is deleted, so that it does not return when those keys change again.
+    """
     found = []
     for version in draft.set_aside_versions.all():
         described = [
@@ -29,6 +32,8 @@ def set_aside_changes(
         ]
         if described:
             found.append((version, described))
+        else:
+            draft.set_aside_versions.filter(pk=version.pk, text=version.text).delete()
     return found
 
 

@@ -45,7 +45,7 @@ def working_copy(draft: Draft) -> WorkingCopy:
 
 def working_copy_save(draft: Draft, text: str, tab: EditingTab) -> None:
     """Save a page's text. If that is refused, the text is set aside and InputError is raised."""
-    file = _valid_file(draft, text)
+    file = valid_file(draft, text)
     try:
         with transaction.atomic():
             copy = _locked_copy(draft)
@@ -81,7 +81,7 @@ def version_apply(draft: Draft, version: SetAsideVersion) -> None:
     """Apply a version's changes. If they replace someone else's, those are set aside in turn."""
     current = working_copy(draft).text
     changes = pending_changes(version.base, version.text, current)
-    file = _valid_file(draft, text := with_changes(current, changes))
+    file = valid_file(draft, text := with_changes(current, changes))
     with transaction.atomic():
         if (copy := _locked_copy(draft)).text != current:
             raise EditConflict("The draft has just changed again. Check the changes once more.")
@@ -92,7 +92,7 @@ def version_apply(draft: Draft, version: SetAsideVersion) -> None:
         version.delete()
 
 
-def _valid_file(draft: Draft, text: str) -> StudyFile | None:
+def valid_file(draft: Draft, text: str) -> StudyFile | None:
     with suppress(InputError):
         return drafts.validated_file(draft, text)
     return None

@@ -124,7 +124,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     page.get_by_label("Pay for an hour").fill("30")
     expect(page.locator("#forecast dd")).to_have_text(["3", "4", "6.00", re.compile("%")])
     assert page.locator("#power").inner_text() != power
-    page.get_by_text("Wording, practice and checks").click()
+    page.get_by_text("Consent, instructions and other pages").click()
     check(page)
     build(page)
     check(page)

@@ -246,7 +246,7 @@ def _practice() -> TableControl:
     count = recast(table, "items", NumberControl)
     chosen = NumberListControl(
         title="Rows to practise on",
-        help="To choose the items in place of a random draw, give their row numbers, such as: 3, 7. "
+        help="To choose the practice items yourself, give their row numbers, such as: 3, 7. "
         "The first row under the header is 1.",
     )
     row, remark = TextControl(title="Row number"), TextControl(title="Remark", is_long=True)

@@ -33,7 +33,11 @@ _SCHEMAS: dict[str, list[type[Settings]]] = {
     "recruiting": [Recruiting],
     "analysis": [AnalysisSettings],
 }
-_JOINED_TITLES = {"edits": {"pair": "The edits are"}, "model": {"kind": "Kind of model"}}
+_JOINED_TITLES = {
+    "edits": {"pair": "The edits are"},
+    "model": {"kind": "Kind of model"},
+    "train": {"file": "File of training examples"},
+}
 _DOTTED = rf"(?:{'|'.join(_SCHEMAS)})(?:\.[\w-]+)+"
 _KEY = re.compile(rf"(?:the key )?(?<![\w/.“-])('?)({_DOTTED})\1")
 _PREFIX = re.compile(rf"({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
@@ -49,7 +53,7 @@ _REWRITES = {
     r"Leave (choices|feedback) out": "Leave it out",
     r"^exclude has 'attention'.*": "checks.exclude: there are no attention checks to fail. Add "
     "some, or untick that rule.",
-    r"feedback is for row (.*), which items does not list": r"there is a remark on row \1, which is "
+    r"feedback is for row (.*), which items does not list": r"row \1 has a remark, but is "
     "not among the rows to practise on",
     r"give a block, a method, a file or a column": "choose the file",
     r"the block '\w+' takes one column.*": "choose the column to show.",

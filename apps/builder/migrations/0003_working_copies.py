@@ -5,39 +5,62 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('builder', '0002_keep_model_defaults'),
-        ('studies', '0017_card_measures'),
+        ("builder", "0002_keep_model_defaults"),
+        ("studies", "0017_card_measures"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='SetAsideVersion',
+            name="SetAsideVersion",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('tab', models.CharField(default='', max_length=32)),
-                ('author', models.CharField(max_length=150)),
-                ('base', models.TextField()),
-                ('text', models.TextField()),
-                ('saved_at', models.DateTimeField(auto_now=True)),
-                ('draft', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='set_aside_versions', to='studies.draft')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tab", models.CharField(default="", max_length=32)),
+                ("author", models.CharField(max_length=150)),
+                ("base", models.TextField()),
+                ("text", models.TextField()),
+                ("saved_at", models.DateTimeField(auto_now=True)),
+                (
+                    "draft",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="set_aside_versions",
+                        to="studies.draft",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='WorkingCopy',
+            name="WorkingCopy",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.TextField()),
-                ('draft_text', models.TextField()),
-                ('origin', models.TextField()),
-                ('tab', models.CharField(default='', max_length=32)),
-                ('author', models.CharField(default='', max_length=150)),
-                ('planning_inputs', models.JSONField(default=dict)),
-                ('draft', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='working_copy', to='studies.draft')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("draft_text", models.TextField()),
+                ("origin", models.TextField()),
+                ("tab", models.CharField(default="", max_length=32)),
+                ("author", models.CharField(default="", max_length=150)),
+                ("planning_inputs", models.JSONField(default=dict)),
+                (
+                    "draft",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="working_copy",
+                        to="studies.draft",
+                    ),
+                ),
             ],
         ),
     ]

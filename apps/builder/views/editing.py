@@ -1,7 +1,6 @@
 """The two pages on which a draft is edited: the form, and the study file's text."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
@@ -101,8 +100,10 @@ def _save_form(
     drawn = StudyForm(_unsigned(data["drawn"]), saved.offers) if "drawn" in data else saved
     form = drawn.with_input(data).with_change(data.get("change", ""))
     text = document_text(form.document())
-    # A form that is unchanged keeps the study file as it was written, with its comments.
-    _save(request, draft, state, state.text if text == document_text(saved.document()) else text)
+    if text == document_text(saved.document()) and saving.valid_file(draft, state.text):
+        # A form that is unchanged keeps the study file as it was written, with its comments.
+        text = state.text
+    _save(request, draft, state, text)
     before = PlanningForm.of(state.planning_inputs).data
     typed = {key: data[key].replace("\0", "")[:40] for key in before if key in data}
     if changed := {key: value for key, value in typed.items() if value != before[key]}:
@@ -157,10 +158,10 @@ def _respond(
     if _is_autosave(request):
         return render(request, f"builder/_{name}_saved.html", context)
     if action == "build" and not (has_errors or state.refusal):
-        with suppress(
-            InputError
-        ):  # The build page says why a build that has just begun is refused.
+        try:
             estimates.draft_build_if_free(draft)
+        except InputError as error:
+            messages.error(request, str(error))
         return redirect("builder:build", draft.slug)
     if action == "save" and not (has_errors or state.refusal):
         return redirect(request.path)

@@ -28,9 +28,6 @@ DESIGN = {
     "items": 8,
     "annotators": 2,
     "sampling": "random",
-    "platform": "link",
-    "practice": 0,
-    "attention": 0,
     "gain": 10,
     "rate": 12,
     "action": "build",
@@ -172,12 +169,12 @@ def test_explanations_that_do_not_match_name_their_row(researcher, texts, upload
 
 
 def test_the_baselines_are_offered_unticked_and_nearest_asks_for_its_examples(researcher, edit):
-    boxes = researcher.get(edit).context["form"]["conditions"]
-    ticked = {box.data["value"]: box.data["selected"] for box in boxes}
+    boxes = researcher.get(edit).context["form"].conditions.options
+    ticked = {box["value"]: box["is_chosen"] for box in boxes}
     assert ticked == {"ne": True, "Mine": True, "random_words": False, "nearest": False}
     form = DESIGN | {"conditions": ["ne", "nearest"], "action": "save"}
-    assert "Choose the file of examples" in researcher.post(edit, form).text
-    researcher.post(edit, form | {"examples": "items.csv"})
+    assert "it needs “File of training examples”" in researcher.post(edit, form).text
+    researcher.post(edit, form | {"train.file": "items.csv"})
     assert tomllib.loads(Draft.objects.get().text)["train"]["file"] == "items.csv"
 
 
@@ -212,37 +209,30 @@ def test_the_audit_sees_an_explanation_that_names_the_output(researcher, texts, 
     assert "why gives the output away" in researcher.get("/studies/my-study/audit/").text
 
 
-def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):
+def test_the_forecast_follows_the_form(researcher, edit):
     def forecast(**changes):
-        form = DESIGN | {"conditions": ["ne", "Mine"], "action": ""} | changes
-        return researcher.post(edit, form, headers={"HX-Request": "true"})
+        form = DESIGN | {"conditions": ["ne", "Mine"], "action": "autosave"} | changes
+        return researcher.post(edit, form)
 
-    before = Draft.objects.get().text
     few, many = forecast().context["forecast"], forecast(annotators=40, rate=6).context["forecast"]
     assert (few.design.seats, few.design.minutes, few.cost) == (4, 5, 4)
     assert (many.design.seats, many.cost) == (80, 40)
     assert many.corrected.power > few.corrected.power
     assert "only 8 rows to draw 9 items" in forecast(items=9).text
-    assert Draft.objects.get().text == before
 
 
 def test_the_cheapest_design_can_be_found_and_taken_into_the_form(researcher, edit):
     form = DESIGN | {"conditions": ["ne", "Mine"], "gain": 30, "preset": "he2023"}
-    form |= {"primary": "Mine - ne\r\n", "hypotheses": "It helps."}
-    before = Draft.objects.get().text
+    form |= {"analysis.primary": "Mine - ne\r\n", "analysis.hypotheses": "It helps."}
     (proposal, values), *_ = researcher.post(edit, form | {"action": "cheapest"}).context[
         "proposals"
     ]
     taken = researcher.post(edit, form | {"action": "", "proposal": values}).context
     assert taken["forecast"].cost == proposal.cost
-    assert Draft.objects.get().text == before
-    researcher.post(
-        edit, taken["form"].data.copy().dict() | {"conditions": ["ne", "Mine"], "action": "save"}
-    )
     saved = tomllib.loads(Draft.objects.get().text)
     assert saved["design"].items() >= proposal.design.items()
     assert saved["analysis"] == {"hypotheses": ["It helps."], "primary": ["Mine - ne"]}
-    assert "is not a condition" in researcher.post(edit, form | {"primary": "x - ne"}).text
+    assert "is not a condition" in researcher.post(edit, form | {"analysis.primary": "x - ne"}).text
     assert (
         "No design reaches" in researcher.post(edit, form | {"action": "cheapest", "gain": 1}).text
     )
@@ -256,24 +246,20 @@ def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
         )
         return tomllib.loads(Draft.objects.get().text)["design"]
 
-    own = {"name": "easy", "question": "Easy?"}
-    text = Draft.objects.get().text + '\n[[design.extras]]\nname = "easy"\nquestion = "Easy?"\n'
-    researcher.post(edit + "source/", {"text": text, "action": "save"})
-    design = saved(protocol="within", pool=8, judgements=3, extras=["confidence", "easy"])
-    assert (design["order"], design["extras"]) == ("blocks", [own, "confidence"])
+    design = saved(protocol="within", pool=8, judgements=3)
+    assert design["order"] == "blocks"
     assert not design.keys() & {"learning_items", "annotators"}
     assert researcher.get(edit).context["forecast"].design.seats == 12
-    design = saved(protocol="learn_test")
+    design = saved(protocol="learn_test", pool="", judgements="")
     assert (design["learning_items"], design["annotators"]) == (2, 2)
-    assert not design.keys() & {"order", "pool", "extras"}
+    assert not design.keys() & {"order", "pool"}
     design = saved(protocol="advice", within="on")
     assert (design["within"], design["order"]) == (True, "blocks")
     assert researcher.get(edit).context["forecast"].design.seats == 2
-    assert not saved(protocol="advice").keys() & {"within", "order"}
+    assert "order" not in saved(protocol="advice", within="")
     assert not saved(protocol="compare", within="on").keys() & {"within", "questions"}
-    assert saved(protocol="forward", questions=[], extras=["helpful"])["questions"] == []
     for form, said in [
-        ({"protocol": "forward", "questions": []}, "Choose at least one, or an extra question"),
+        ({"protocol": "forward", "questions": ""}, "Tick one, or add an extra question"),
         ({"protocol": "within", "items": 5, "conditions": ["ne", "Mine"]}, "Set it to 4 or 6"),
         ({"protocol": "learn_test", "learning_items": 4}, "only 8 rows to draw 12 items"),
         ({"protocol": "counterfactual"}, "cannot be run on new edits"),
@@ -281,10 +267,12 @@ def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
         assert said in researcher.post(edit, DESIGN | form).text
 
 
-def test_the_form_keeps_what_only_the_file_can_say(researcher, edit):
+def test_the_form_keeps_the_keys_that_are_not_edited(researcher, edit):
     text = Draft.objects.get().text + '\n[phrases]\nnext = "Weiter"\n[practice]\nitems = [1]\n'
     researcher.post(edit + "source/", {"text": text, "action": "save"})
-    researcher.post(edit, DESIGN | {"action": "save", "items": 5, "consent": "One\r\n\r\nTwo"})
+    researcher.post(
+        edit, DESIGN | {"action": "save", "items": 5, "pages.consent": "One\r\n\r\nTwo"}
+    )
     document = tomllib.loads(b"".join(researcher.get(edit + "study.toml")).decode())
     assert (document["phrases"], document["practice"]) == ({"next": "Weiter"}, {"items": [1]})
     assert (document["design"]["items"], document["pages"]["consent"]) == (5, "One\n\nTwo")
@@ -444,7 +432,6 @@ def test_the_form_and_its_forecast_leave_the_counts_to_the_items_roles(researche
     """
     draft_create(project=Upload.objects.get().project, text=text)
     page = researcher.get("/studies/roles/edit/").context
-    assert [page["form"][key].value() for key in ("items", "learning_items")] == [None, None]
     forecast = page["forecast"].design
     researcher.post("/studies/roles/edit/", DESIGN | {"protocol": "learn_test", "items": ""})
     do_jobs()
@@ -468,7 +455,7 @@ def test_a_language_model_at_the_endpoint_waits_for_consent_to_each_cost(
 
     form = {"action": "design", "model": ProjectModel.objects.get().pk, "title": "T", "name": "T"}
     edit = researcher.post("/projects/lab/studies/new/", form).url
-    design = {"protocol": "counterfactual", "pair": "(follow-ups)", "items": 4}
+    design = {"protocol": "counterfactual", "edits.source": "(follow-ups)", "items": 4}
     build = researcher.post(edit, DESIGN | design | {"conditions": ["ne", "self_explain"]}).url
     do_jobs()
     assert ("new calls" in researcher.get(build).text, len(bodies)) == (True, 16)
@@ -497,18 +484,18 @@ def test_a_new_study_gets_the_token_mask_and_its_form_keeps_it(researcher, texts
     assert (document["design"]["items"], document["explain"]) == (4, {"lime": {"mask": "token"}})
 
 
-def test_the_time_of_a_build_follows_the_unsaved_form(researcher, texts, design, library):
+def test_the_time_of_a_build_follows_the_saved_draft(researcher, texts, design, library):
     edit = design(kind="huggingface", items=Upload.objects.get().pk, backbone="tiny")
     address = edit.replace("/edit/", "/build/time/")
     assert address in researcher.get(edit).text
     form = DESIGN | {"protocol": "forward", "conditions": ["ne", "ig"], "items": 4}
-    panel = researcher.post(address, form).text
+    researcher.post(edit, form | {"action": "autosave"})
+    panel = researcher.post(address).text
     assert re.findall("<dt>(.*?)</dt>", panel) == [
         "Loading the model",
         "Predicting 8 rows",
         "Explaining with ig",
     ]
-    assert "a mistake to correct" in researcher.post(address, form | {"items": "x"}).text
     assert "time is not known" in researcher.post(address, {"text": "slug ="}).text
     assert "The build should take about" in researcher.post(address).text
     assert not Job.objects.filter(kind="build").exists()
