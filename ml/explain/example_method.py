@@ -1,17 +1,19 @@
 """The base class of the methods that show training texts."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from ..data.words import Texts, text_key
-from ..settings import Count
+from ..settings import Count, setting
 from .base import Method
 
 
 class ExampleMethod(Method):
-    count: Count = 5
+    count: Count = setting(5, "Examples shown")
     withheld: list[str] = []
     """Texts that are never shown."""
+
+    result_shape: ClassVar = "examples"
 
     def withholding(self, inputs: Sequence[Texts]) -> Self:
         texts = [" ".join(texts) for texts in inputs]
