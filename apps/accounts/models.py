@@ -30,8 +30,8 @@ class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=100)
     created_at = models.DateTimeField(auto_now_add=True)
-    is_archived = models.BooleanField(default=False)
-    is_deleted = models.BooleanField(default=False)
+    is_archived = models.BooleanField(default=False, db_default=False)
+    is_deleted = models.BooleanField(default=False, db_default=False)
     """Whether an owner has deleted the project. It is hidden until a job has erased its rows."""
 
     objects = ExistingProjectManager()

@@ -1,13 +1,15 @@
 """The places where study files name an upload or a study, and changing the name there."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import F
+
 from apps.builder.documents import document_text
-from apps.builder.models import ProjectModel
+from apps.builder.models import ProjectModel, WorkingCopy
 from apps.corpora.models import Upload
 from apps.corpora.uploads import clean_file_name
 from apps.jobs.models import Job
@@ -42,13 +44,15 @@ def upload_users(upload: Upload, *others: Upload) -> UploadUsers:
     """Return whatever names this upload, or any of the others in its project."""
 
     def names_one(text: str) -> bool:
-        names = [table[key] for table, key in _file_places(parse_document(text))]
+        names = [table[key] for table, key in _file_places(_parsed(text))]
         return any(_refers_to(name, each) for name in names for each in (upload, *others))
 
+    copies = WorkingCopy.objects.filter(draft__project=upload.project).exclude(text=F("draft_text"))
+    unfinished = {pk for pk, text in copies.values_list("draft", "text") if names_one(text)}
     drafts = upload.project.drafts.select_related("job").order_by("slug")
     models = upload.project.project_models.defer("report", "report_files")
     return UploadUsers(
-        [draft for draft in drafts if names_one(draft.text)],
+        [draft for draft in drafts if draft.pk in unfinished or names_one(draft.text)],
         [model for model in models if names_one(model.text)],
     )
 
@@ -64,19 +68,19 @@ def with_upload_renamed(text: str, upload: Upload, name: str) -> str:
 
 
 def with_slug(text: str, slug: str) -> str:
-    return _rewritten(text, lambda document: iter([(document, "slug")]), slug)
+    return _rewritten(text, lambda document: _text_places([(document, "slug")]), slug)
 
 
 def with_exclusion_renamed(text: str, old: str, new: str) -> str:
     def places(document: dict[str, Any]) -> Iterator[_Place]:
-        slugs = document.get("recruiting", {}).get("exclusive_of", [])
+        slugs = _part(_part(document, "recruiting", dict), "exclusive_of", list)
         return ((slugs, index) for index, slug in enumerate(slugs) if slug == old)
 
     return _rewritten(text, places, new)
 
 
 def draft_rewrite(draft: Draft, rewrite: Callable[[str], str]) -> None:
-    """Change a name in a draft and in the record of its build, so that it stays built.
+    """Change a name in a draft, in its unfinished versions and in the record of its build.
 
     The study shows the same as before, so this is allowed even after it has opened.
     """
@@ -84,6 +88,14 @@ def draft_rewrite(draft: Draft, rewrite: Callable[[str], str]) -> None:
     if (text := rewrite(draft.text)) != draft.text:
         draft.text = text
         draft.save(update_fields=["text"])
+    for copy in WorkingCopy.objects.filter(draft=draft):
+        texts = {field: rewrite(getattr(copy, field)) for field in ("text", "draft_text", "origin")}
+        # Without its tab, a page that is still open gets a notice, and cannot undo the change.
+        WorkingCopy.objects.filter(pk=copy.pk).update(**texts, tab="")
+    for version in (versions := draft.set_aside_versions.all()):
+        versions.filter(pk=version.pk).update(
+            base=rewrite(version.base), text=rewrite(version.text)
+        )
     if (job := draft.job) and (built := rewrite(job.payload["text"])) != job.payload["text"]:
         payload = job.payload | {"text": built}
         key = digest(job.kind, payload)
@@ -97,8 +109,8 @@ def _refers_to(name: str, upload: Upload) -> bool:
 
 
 def _file_places(document: dict[str, Any]) -> list[_Place]:
-    conditions = list(document.get("conditions", {}).values())
-    entries = [entry for each in conditions for entry in each.get("show", [])]
+    conditions = list(_part(document, "conditions", dict).values())
+    entries = [entry for each in conditions for entry in _part(each, "show", list)]
     places = [
         (document.get("train"), "file"),
         (document.get("items"), "file"),
@@ -106,18 +118,33 @@ def _file_places(document: dict[str, Any]) -> list[_Place]:
         (document.get("model"), "predictions"),
         *((table, "file") for table in [*conditions, *entries]),
     ]
-    return [(t, key) for t, key in places if isinstance(t, dict) and isinstance(t.get(key), str)]
+    return _text_places(places)
 
 
-def _rewritten(text: str, places: Callable[[dict[str, Any]], Iterator[_Place]], value: str) -> str:
+def _text_places(places: list[_Place]) -> list[_Place]:
+    return [(table, key) for table, key in places if _part(table, key, str)]
+
+
+def _part(table: Any, key: str, kind: type) -> Any:
+    """Return a key's value, or an empty one. In an unfinished file, a key can hold anything."""
+    value = table.get(key) if isinstance(table, dict) else None
+    return value if isinstance(value, kind) else kind()
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    with suppress(InputError):
+        return parse_document(text)
+    return {}
+
+
+def _rewritten(text: str, places: Callable[[dict[str, Any]], Iterable[_Place]], value: str) -> str:
     """Return a study file with a new value in these places, and its comments if they can stay."""
-    document, edited = parse_document(text), text
-    for table, key in list(places(document)):
+    document, edited = _parsed(text), text
+    if not (found := list(places(document))):
+        return text
+    for table, key in found:
         before = rf'\b{key}"?\s*=\s*' if isinstance(key, str) else r'\bexclusive_of"?\s*=[^\]]*?'
         pattern = rf"""({before})(["']){re.escape(table[key])}\2"""
         edited = re.sub(pattern, lambda match: f'{match[1]}"{value}"', edited)
         table[key] = value
-    with suppress(InputError):
-        if parse_document(edited) == document:
-            return edited
-    return document_text(document)
+    return edited if _parsed(edited) == document else document_text(document)

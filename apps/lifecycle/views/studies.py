@@ -18,7 +18,7 @@ from .. import obstacles, renaming
 from ..archiving import study_set_archived
 from ..deleting import role_to_delete, study_delete
 from ..downloads import downloads_of
-from ..forms import SlugForm, ListedNameForm
+from ..forms import ListedNameForm, SlugForm
 from ..inventories import study_inventory
 from ..study_sets import StudySet
 from .confirming import confirm_deletion

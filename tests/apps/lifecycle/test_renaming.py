@@ -1,4 +1,7 @@
+import pytest
+
 from apps.builder.drafts import draft_build, draft_copy, draft_save
+from apps.builder.saving import EditConflict, EditingTab, working_copy, working_copy_save
 from apps.builder.training import model_create
 from apps.corpora.models import Upload
 from apps.lifecycle.references import with_upload_renamed
@@ -87,6 +90,20 @@ def test_drafts_and_models_follow_an_uploads_name_and_stay_built(researcher, mak
     draft_save(unopened, old_text)
     draft_build(unopened)
     assert Draft.objects.get(slug="next").job.payload["text"] == old_text
+
+
+def test_unfinished_edits_survive_a_rename(researcher, make_draft):
+    draft = make_draft(built=False)
+    unfinished = "conditions = 3\n" + draft.text
+    working_copy_save(draft, unfinished, tab := EditingTab("tab", "someone", draft.text))
+    researcher.post(f"/projects/lab/data/{Upload.objects.get().pk}/rename/", {"name": "new.csv"})
+    change_slug(researcher, "renamed")
+
+    copy = working_copy(draft := Draft.objects.get())
+    assert copy.text == unfinished.replace("items.csv", "new.csv").replace('"tiny"', '"renamed"')
+    assert not draft.set_aside_versions.exists()
+    with pytest.raises(EditConflict):
+        working_copy_save(draft, unfinished, tab)
 
 
 def test_every_key_that_names_a_file_follows_it():
