@@ -39,6 +39,8 @@ def create_in_steps(model: type[M], rows: Iterable[M]) -> list[M]:
 
 def delete_in_steps(rows: models.QuerySet[Any], *, even_protected: bool = False) -> None:
     """Delete rows, after the rows that deleting them would cascade to."""
+    if not rows.exists():
+        return
     followed = (models.CASCADE, *[models.PROTECT] * even_protected)
     for relation in rows.model._meta.get_fields(include_hidden=True):
         if isinstance(relation, models.ManyToOneRel) and relation.on_delete in followed:
