@@ -12,6 +12,7 @@ from ml.errors import InputError
 
 from ..deleting import NotConfirmed
 from ..forms import DeletionForm
+from ..inventories import Inventory
 from ..obstacles import Obstacle
 
 
@@ -21,6 +22,7 @@ def confirm_deletion(
     what: str,
     delete: Callable[..., None],
     obstacles: Iterable[Obstacle],
+    inventory: Callable[[], Inventory],
     back: str,
     onward: str,
     name_to_type: str = "",
@@ -46,6 +48,7 @@ def confirm_deletion(
     context |= {
         "what": what,
         "form": form,
+        "inventory": inventory(),
         "obstacles": list(obstacles),
         "back": back,
         "unrecorded_payments": unrecorded_payments,

@@ -52,7 +52,7 @@ def delete(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         obstacles=model_obstacles(model.project, [pk]),
         back=reverse("builder:model", args=[project, pk]),
         onward=reverse("builder:models", args=[project]),
-        inventory=model_inventory(),
+        inventory=model_inventory,
         downloads=[] if model.accuracy is None else [(model.name, [report])],
         parent="project.html",
         project=model.project,

@@ -57,7 +57,7 @@ def delete(request: HttpRequest, project: str) -> HttpResponse:
         onward=reverse("builder:home"),
         name_to_type=found.name,
         unrecorded_payments=obstacles.unrecorded_payments(studies),
-        inventory=project_inventory(found),
+        inventory=partial(project_inventory, found),
         downloads=[
             *downloads_of(studies).items(),
             *downloads_of_uploads(*found.uploads.all()).items(),

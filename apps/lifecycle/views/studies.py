@@ -69,7 +69,7 @@ def delete(request: HttpRequest, slug: str) -> HttpResponse:
         onward=reverse("builder:project", args=[found.project.slug]),
         name_to_type=slug if needed == Role.OWNER else "",
         unrecorded_payments=obstacles.unrecorded_payments(study),
-        inventory=study_inventory(study),
+        inventory=partial(study_inventory, study),
         downloads=downloads_of(study).items(),
         can_be_archived=not found.is_archived,
         parent="study.html",

@@ -52,7 +52,7 @@ def delete(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         obstacles=users.obstacles(upload),
         back=reverse("builder:upload", args=[project, pk]),
         onward=reverse("builder:data", args=[project]),
-        inventory=upload_inventory(upload, users),
+        inventory=partial(upload_inventory, upload, users),
         downloads=downloads_of_uploads(*uploads).items(),
         parent="project.html",
         project=upload.project,
