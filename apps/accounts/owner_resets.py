@@ -4,7 +4,6 @@ Whoever holds such a link can sign in as the member. So an owner gets one only f
 reaches no further than the owner does.
 """
 
-from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.tokens import PasswordResetTokenGenerator, default_token_generator
 
 from ml.errors import InputError
@@ -19,11 +18,11 @@ class OwnerResetTokens(PasswordResetTokenGenerator):
 
     key_salt = "secondguess.accounts.OwnerResetTokens"
 
-    def _make_hash_value(self, user: AbstractBaseUser, timestamp: int) -> str:
+    def _make_hash_value(self, user: Researcher, timestamp: int) -> str:
         projects = Project.objects.filter(memberships__researcher=user.pk)
         owners = Membership.objects.filter(project__in=projects, role=Role.OWNER)
         reach = (
-            Researcher.objects.filter(pk=user.pk, is_superuser=True).exists(),
+            user.is_superuser,
             sorted(projects.values_list("pk", flat=True)),
             sorted(owners.values_list("pk", flat=True)),
         )
@@ -33,7 +32,7 @@ class OwnerResetTokens(PasswordResetTokenGenerator):
 class AnyResetTokens(PasswordResetTokenGenerator):
     """Accepts the tokens of mailed links, of the command line and of owners."""
 
-    def check_token(self, user: AbstractBaseUser | None, token: str | None) -> bool:
+    def check_token(self, user: Researcher | None, token: str | None) -> bool:
         generators = (default_token_generator, OwnerResetTokens())
         return any(generator.check_token(user, token) for generator in generators)
 

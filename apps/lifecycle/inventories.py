@@ -115,8 +115,10 @@ def _contents(studies: StudySet) -> Iterator[str]:
         )
     scripts = Annotator.objects.filter(study__in=built).exclude(pk__in=people)
     if count := scripts.count():
-        answers = answered_items().filter(annotator__in=scripts).count()
-        yield f"{counted(answers, 'simulated answer')} from {counted(count, 'script')}."
+        answers = counted(
+            answered_items().filter(annotator__in=scripts).count(), "simulated answer"
+        )
+        yield f"{answers} from {counted(count, 'script')}."
     if count := studies.imported.count():
         parts = BundlePart.objects.filter(bundle__study__in=studies.imported)
         sizes = [
