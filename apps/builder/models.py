@@ -1,7 +1,9 @@
 from django.db import models
 
 from apps.accounts.models import Project
+from apps.corpora.readings import FileChange, changes_since
 from apps.jobs.models import Job
+from ml.study.documents import parse_document
 
 
 class ProjectModel(models.Model):
@@ -12,6 +14,8 @@ class ProjectModel(models.Model):
     kind = models.CharField(max_length=20)
     text = models.TextField()
     """The model's study file. A study that starts from it finds the model by the same settings."""
+    readings = models.JSONField(default=list)
+    """The `Reading` of each upload that the report was made from."""
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     accuracy = models.FloatField(null=True)
     report = models.TextField(default="")
@@ -25,3 +29,9 @@ class ProjectModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def file_changes(self) -> list[FileChange]:
+        """Return the changes to the model's files since its report, which make it outdated."""
+        if self.accuracy is None:
+            return []
+        return changes_since(self.readings, self.project_id, parse_document(self.text))

@@ -16,6 +16,9 @@ from ml.settings import parse_settings
 from ml.study.language_models import fitted_to_items, follow_up_writer
 from ml.study.schema import StudyFile
 
+MAX_ROWS_IN_A_REQUEST = 200_000
+"""The most rows of uploads that a request reads to check a form, which takes a few seconds."""
+
 
 @dataclass(frozen=True)
 class UploadResolver:

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from apps.jobs.leases import Lease
 from apps.jobs.models import Queue
@@ -12,6 +13,7 @@ from ml.progress import Progress, silent
 from ml.study.loading import load_text
 from ml.study.plan import make_plan
 
+from .freshness import readings_for_job
 from .models import ProjectModel
 from .resolver import UploadResolver
 from .training import model_assess, owner_of
@@ -25,15 +27,19 @@ def build(lease: Lease, *, draft_id: int, text: str) -> None:
         lease.check()
         return nullcontext(silent)
 
-    project = Draft.objects.get(pk=draft_id).project
+    draft = Draft.objects.get(pk=draft_id)
+    project, readings = draft.project, readings_for_job(draft)
     study = load_text(text, _NAME, UploadResolver(project.pk), [])
     study_build(make_plan(study), stage, project)
-    lease.finish(lambda: Draft.objects.filter(pk=draft_id).update(notes=study.notes))
+    same = Draft.objects.filter(pk=draft_id)
+    lease.finish(lambda: same.update(notes=study.notes, readings=readings))
 
 
 @task("report", Queue.CPU)
 def report(lease: Lease, *, model_id: int) -> None:
     model = ProjectModel.objects.get(pk=model_id)
-    fields = model_assess(model, load_text(model.text, _NAME, UploadResolver(model.project_id), []))
+    fields: dict[str, Any] = {"readings": readings_for_job(model)}
+    study = load_text(model.text, _NAME, UploadResolver(model.project_id), [])
+    fields |= model_assess(model, study)
     lease.finish(lambda: ProjectModel.objects.filter(pk=model_id).update(**fields))
     orders_withdraw(owner_of(model))

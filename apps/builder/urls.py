@@ -13,6 +13,8 @@ _PROJECT_PATTERNS = [
     path("models/<int:pk>/", models.model, name="model"),
     path("models/<int:pk>/report.zip", models.report, name="report"),
     path("studies/new/", starting.new_study, name="new_study"),
+    path("studies/new/<slug:template>/", starting.from_template, name="new_study_template"),
+    path("studies/new/<slug:template>/<int:pk>/", starting.columns, name="new_study_columns"),
 ]
 _STUDY_PATTERNS = [
     path("edit/", studies.edit, name="edit"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from apps.jobs.models import Job
 from ml.data.labels import Labels, label_key, missing_label_markers
@@ -11,6 +12,15 @@ from ml.errors import InputError, quoted
 from ml.study.schema import check_labels
 
 from .models import Upload
+from .uploads import upload_read
+
+
+class ColumnError(InputError):
+    """A chosen column cannot be used. `index` is its position, from 0."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
 
 
 def columns_confirm(
@@ -22,7 +32,34 @@ def columns_confirm(
     names: Mapping[str, str],
     skip_labels: Sequence[str] = (),
 ) -> None:
-    """Validate and store the roles of an upload's columns, which are given as indices from 0.
+    """Validate and store the roles of an upload's columns, as `checked_columns` takes them."""
+    confirmed = checked_columns(
+        upload, texts=texts, label=label, output=output, names=names, skip_labels=skip_labels
+    )
+    companion = upload.companions.exclude(job__state=Job.State.FAILED).first()
+    if companion and any(
+        confirmed.get(key) != (upload.columns or {}).get(key)
+        for key in ("text", "label", "skip_labels")
+    ):
+        raise InputError(f"{companion.name} was matched to the present columns. Delete it first.")
+    has_other_outputs = confirmed.get("output") != (upload.columns or {}).get("output")
+    upload.columns = confirmed
+    upload.save(update_fields=["columns"])
+    for each in upload.companions.all() if has_other_outputs else ():
+        # Its outputs were checked against the earlier column.
+        upload_read(each)
+
+
+def checked_columns(
+    upload: Upload,
+    *,
+    texts: Sequence[int],
+    label: int,
+    output: int | None,
+    names: Mapping[str, str],
+    skip_labels: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Return the value for `Upload.columns`, from columns that are given as indices from 0.
 
     `names` maps a label's value to the name that annotators see. The rows with a value in
     `skip_labels` are left out.
@@ -31,27 +68,33 @@ def columns_confirm(
         raise InputError(f"{upload.name}: has not been read as a table.")
     columns, chosen = upload.outline.columns, [*texts, label, *[output] * (output is not None)]
     if len(set(chosen)) < len(chosen):
-        raise InputError("A column can be only one thing: a text, the label or the prediction.")
+        raise ColumnError(
+            max(chosen, key=chosen.count) or 0,
+            "A column can be only one thing: a text, the gold label or the model output.",
+        )
     skipped = set(map(label_key, skip_labels))
     # Empty labels and predictions are no fault if their rows are left out.
     may_be_empty = [i for i in (label, output) if "" in skipped and columns[i or 0].classes]
-    checked = [columns[index or 0] for index in chosen if index not in may_be_empty]
-    if faults := [f"The column {c.title!r} cannot be used.\n{c.fault}" for c in checked if c.fault]:
+    if faulty := [i or 0 for i in chosen if i not in may_be_empty and columns[i or 0].fault]:
+        faults = [
+            f"The column {columns[i].title!r} cannot be used.\n{columns[i].fault}" for i in faulty
+        ]
         or_skip = ", leave out the rows without a label" * bool(columns[label].fault)
-        advice = f"Mend the file and upload it again{or_skip}, or choose another column."
-        raise InputError("\n".join([*faults, advice]))
-    values = [value for value in _label_values(columns[label]) if label_key(value) not in skipped]
+        advice = f"Correct the file and upload it again{or_skip}, or choose another column."
+        raise ColumnError(faulty[0], "\n".join([*faults, advice]))
+    values = [value for value in _label_values(columns, label) if label_key(value) not in skipped]
     for marker in missing_label_markers(values):
         if not names.get(marker):
-            raise InputError(
+            raise ColumnError(
+                label,
                 f"The label {marker!r} usually means that a row has none. Leave out those rows, or "
-                "give it a name if it is a class."
+                "give it a name if it is a class.",
             )
     pairs = [[value, names.get(value) or value] for value in values]
     try:
         check_labels(dict(pairs))
     except ValueError as error:
-        raise InputError(f"The labels in {columns[label].title!r}: {error}") from None
+        raise ColumnError(label, f"The labels in {columns[label].title!r}: {error}") from None
     confirmed = {"text": [columns[i].key for i in texts], "label": columns[label].key}
     if skip_labels:
         confirmed["skip_labels"] = list(skip_labels)
@@ -59,22 +102,16 @@ def columns_confirm(
         labels = Labels.from_pairs(pairs)
         if unknown := [
             value
-            for value in _label_values(columns[output])
+            for value in _label_values(columns, output)
             if labels.find(value) is None and label_key(value) not in skipped
         ]:
-            raise InputError(
-                f"The predictions in {columns[output].title!r} include {quoted(unknown, 3)}, but "
-                f"the labels are {quoted(labels.values)}."
+            raise ColumnError(
+                output,
+                f"The model outputs in {columns[output].title!r} include {quoted(unknown, 3)}, but "
+                f"the labels are {quoted(labels.values)}.",
             )
         confirmed["output"] = columns[output].key
-    companion = upload.companions.exclude(job__state=Job.State.FAILED).first()
-    if companion and any(
-        confirmed.get(key) != (upload.columns or {}).get(key)
-        for key in ("text", "label", "skip_labels")
-    ):
-        raise InputError(f"{companion.name} was matched to the present columns. Delete it first.")
-    upload.columns = confirmed | {"labels": pairs}
-    upload.save(update_fields=["columns"])
+    return confirmed | {"labels": pairs}
 
 
 def column_index(upload: Upload, column: Column) -> int:
@@ -85,10 +122,11 @@ def column_index(upload: Upload, column: Column) -> int:
     return Table(Path(upload.name), titles, []).index(column)
 
 
-def _label_values(column: ColumnOutline) -> list[str]:
-    if column.classes is None:
-        raise InputError(
+def _label_values(columns: Sequence[ColumnOutline], index: int) -> list[str]:
+    if (column := columns[index]).classes is None:
+        raise ColumnError(
+            index,
             f"The column {column.title!r} does not hold labels: it has long texts, or over "
-            f"{MAX_CLASSES} different values."
+            f"{MAX_CLASSES} different values.",
         )
     return [value for value, _ in column.classes]

@@ -32,6 +32,8 @@ class Upload(models.Model):
     about = models.ForeignKey("self", models.CASCADE, null=True, related_name="companions")
     """For a file of explanations or predictions, the upload that holds their texts."""
     condition = models.CharField(max_length=40, default="")
+    is_sample = models.BooleanField(default=False)
+    """Whether the file is a template's sample data, which a language model wrote."""
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     summary = models.JSONField(null=True)
     """The result of reading the file: an `Outline`, or a summary of its explanations."""

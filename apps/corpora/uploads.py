@@ -5,11 +5,14 @@ import hashlib
 import re
 import unicodedata
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
@@ -65,25 +68,29 @@ def upload_create(
         if about.name == name:
             raise InputError(f"{name}: has the same name as its texts. Rename it.")
     fields = {"encoding": _encoding_name(encoding)} if encoding else {}
-    stored, digest = content_store(file)
-    try:
-        return _create(
-            project,
-            name,
-            replace,
-            stored=stored,
-            digest=digest,
-            about=about,
-            condition=condition,
-            **fields,
-        )
-    finally:
-        if not Upload.objects.filter(stored=stored).exists():
-            default_storage.delete(stored)
+    with _stored_unless_unused(file) as stored:
+        return _create(project, name, replace, about=about, condition=condition, **stored, **fields)
+
+
+def upload_sample(*, project: Project, name: str, content: bytes) -> Upload:
+    """Return the project's copy of a template's sample file. A new one gets a free name."""
+    path = Path(name)
+    with _stored_unless_unused(ContentFile(content)) as stored, transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        for number in count(2):
+            if not (existing := project.uploads.filter(name=name).first()):
+                break
+            if existing.is_sample and existing.digest == stored["digest"]:
+                return existing
+            name = f"{path.stem}-{number}{path.suffix}"
+        return _create(project, name, replace=False, is_sample=True, **stored)
 
 
 def upload_from_hub(*, project: Project, name: str) -> Upload:
-    parsed = hub.Name.parse(name.strip())
+    """Queue a job to fetch a data set, given by its name or by the address of its page."""
+    parsed = hub.data_set_at(name.strip()) or hub.Name.parse(name.strip())
+    if parsed.subset and not parsed.split:
+        parsed = parsed._replace(split="train")
     if "/" not in parsed.repository or not hub.NAME.fullmatch(parsed.repository):
         raise InputError(f"{parsed.repository[:100]!r} is not a Hub name such as stanfordnlp/sst2.")
     if len(str(parsed)) > 200:
@@ -129,6 +136,17 @@ def upload_delete(upload: Upload) -> None:
     upload.delete()
 
 
+@contextmanager
+def _stored_unless_unused(file: File) -> Iterator[dict[str, str]]:
+    """Store a file and yield its `stored` and `digest`. If no upload takes it, it is deleted."""
+    stored, digest = content_store(file)
+    try:
+        yield {"stored": stored, "digest": digest}
+    finally:
+        if not Upload.objects.filter(stored=stored).exists():
+            default_storage.delete(stored)
+
+
 @transaction.atomic
 def _create(project: Project, name: str, replace: bool, **fields: object) -> Upload:
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
@@ -143,8 +161,8 @@ def _create(project: Project, name: str, replace: bool, **fields: object) -> Upl
             upload_delete(existing)
         else:
             raise InputError(
-                f"{name}: the project has another file of that name. Rename yours, or choose to "
-                "replace that one, which also deletes any explanations for it."
+                f"{name}: the project has another file of that name. Rename your file, or choose "
+                "to replace that one. Replacing it also deletes any explanation files for it."
             )
     upload = Upload.objects.create(project=project, name=name, **fields)
     if upload.about:

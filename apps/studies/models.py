@@ -7,13 +7,14 @@ from django.urls import reverse
 
 from apps.accounts.models import Project
 from apps.classifiers.models import Explanation, StoredModel
+from apps.corpora.readings import FileChange, changes_since
 from apps.jobs.models import Job
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
 from ml.pages.phrases import complete_phrases
 from ml.study.analysis_settings import AnalysisSettings
 from ml.study.design import Design
-from ml.study.documents import restored_document, sorted_without_nulls
+from ml.study.documents import parse_document, restored_document, sorted_without_nulls
 from ml.study.edit_settings import EditSettings
 from ml.study.fieldwork import Checks, PageSettings, Recruiting
 from ml.study.protocols.base import Protocol
@@ -214,6 +215,8 @@ class Draft(models.Model):
     """The job of the draft's latest build."""
     notes = models.JSONField(default=list)
     """Warnings from reading the files in the last build."""
+    readings = models.JSONField(default=list)
+    """The `Reading` of each upload at the last build, or else when the draft was started."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -232,6 +235,12 @@ class Draft(models.Model):
         """Whether the draft's present text has been built."""
         job = self.job
         return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
+
+    def file_changes(self) -> list[FileChange]:
+        """Return the changes to the files since the build, which must be rebuilt to be opened."""
+        if not self.is_built or not self.study or self.study.opened_at:
+            return []
+        return changes_since(self.readings, self.project_id, parse_document(self.text))
 
 
 class ImportedStudy(models.Model):

@@ -50,6 +50,9 @@ def study_open(study: Study) -> None:
         raise InputError(
             f"The study {study.slug!r} has changes that are not built. Build it first."
         )
+    if draft and (changes := draft.file_changes()):
+        said = " ".join(change.description for change in changes)
+        raise InputError(f"The study {study.slug!r} is out of date. {said} Rebuild it first.")
     same = Study.objects.filter(pk=study.pk)
     if same.filter(opened_at=None).exists():
         if Job.objects.filter(orders__owner=study.seats_owner, state__in=Job.UNFINISHED).exists():

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from ..errors import InputError, first_line, quoted
 from .limits import check_bytes, check_table
@@ -12,6 +13,15 @@ from .limits import check_bytes, check_table
 PREFIX = "hub:"
 NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 """The pattern of a Hub model or data set name. No matching name can escape a folder."""
+_SITE = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/"
+_DATA_SET_ADDRESS = re.compile(
+    rf"{_SITE}datasets/([\w.-]+/[\w.-]+)(?:/viewer/([\w.-]+)(?:/([\w.-]+))?)?(?:[/?#].*)?", re.I
+)
+_MODEL_ADDRESS = re.compile(
+    rf"{_SITE}(?!(?:datasets|spaces)/)([\w.-]+(?:/(?!tree/|blob/)[\w.-]+)?)"
+    r"(?:/(?:tree|blob|commit)/([^/?#]+))?(?:[/?#].*)?",
+    re.I,
+)
 
 
 class Name(NamedTuple):
@@ -30,6 +40,20 @@ class Name(NamedTuple):
 
     def __str__(self) -> str:
         return PREFIX + ":".join(filter(None, self))
+
+
+def data_set_at(address: str) -> Name | None:
+    """Return the data set whose page on the Hub has this address, or None if it is no such page."""
+    found = _DATA_SET_ADDRESS.fullmatch(address)
+    return Name(*found.groups()) if found else None
+
+
+def model_at(address: str) -> str | None:
+    """Return the name, and any revision, of the model whose page on the Hub has this address."""
+    if not (found := _MODEL_ADDRESS.fullmatch(address)):
+        return None
+    name, revision = found.groups()
+    return name if revision in (None, "main") else f"{name}@{unquote(revision)}"
 
 
 def as_parquet(text: str, folder: Path, library: Path | None = None) -> bytes:

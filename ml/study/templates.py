@@ -13,8 +13,8 @@ from ..errors import InputError, quoted, suggestion
 from ..folders import writing_to
 
 STUDY_FILE = "study.toml"
+TEMPLATES_FOLDER = Path(__file__).resolve().parents[2] / "study_templates"
 
-_TEMPLATES = Path(__file__).resolve().parents[2] / "study_templates"
 _SHARED_PATH = re.compile(r'(?<=")\.\./[^"]+(?=")')
 _SLUG_LINE = re.compile(r'^slug = "[^"]*"', re.MULTILINE)
 _MAX_SLUG_LENGTH = 80
@@ -32,6 +32,12 @@ class StudyTemplate:
     def summary(self) -> str:
         """One sentence on what people do in the study."""
         return self._source().partition("\n")[0].removeprefix("# ")
+
+    @property
+    def origin(self) -> str:
+        """The sentence on the published design that the template follows."""
+        paragraph = self._source().split("\n#\n")[1].partition("# Differences:")[0]
+        return " ".join(paragraph.replace("#", "").split())
 
     def files(self, slug: str) -> dict[str, bytes]:
         """Return the contents of a new study's files by name, starting with the study file."""
@@ -67,7 +73,7 @@ class StudyTemplate:
 
 
 def list_templates() -> list[StudyTemplate]:
-    return [StudyTemplate(path.parent) for path in sorted(_TEMPLATES.glob(f"*/{STUDY_FILE}"))]
+    return [StudyTemplate(path.parent) for path in sorted(TEMPLATES_FOLDER.glob(f"*/{STUDY_FILE}"))]
 
 
 def get_template(name: str) -> StudyTemplate:

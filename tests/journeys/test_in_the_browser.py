@@ -49,6 +49,7 @@ def upload_texts(page, name, content):
 
 def start_a_design(page, name):
     press(page, "Design a study", "link")
+    page.get_by_label("Title").fill("Can you predict the model?")
     page.get_by_label("Short name").fill(name)
 
 
@@ -99,7 +100,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     press(page, "Choose a model", "link")
     page.get_by_label("Pretrained model", exact=True).fill("tiny-bert")
     page.get_by_text("More settings").click()
-    page.get_by_label("Most epochs").fill("3")
+    page.get_by_label("Maximum epochs").fill("3")
     check(page)
     press(page, "Start")
     expect(page.get_by_text("Training the Proto-lm model")).to_be_visible(timeout=LONG)

@@ -1,4 +1,6 @@
+import json
 import tomllib
+from contextlib import AbstractContextManager
 from typing import Any
 
 from django import forms
@@ -6,27 +8,49 @@ from django.conf import settings
 
 from apps.accounts.models import Project
 from apps.corpora.models import Upload
+from apps.corpora.uploads import upload_named
+from ml.data import hub
 from ml.data.labels import Labels
 from ml.models.huggingface.classes import match_classes
 from ml.models.mrd import LEARNED
 
 from ..models import ProjectModel
+from .key_errors import errors_beside_fields, in_form_words
 from .parts import choice_label, count_field, set_choices
 
 KINDS = {
-    "protolm": ("Train Proto-lm", "Decides by likeness to training texts, which then explain it."),
-    "mrd": ("Train MRD", "Picks out the words that matter as it decides."),
+    "protolm": (
+        "Train Proto-lm",
+        "It classifies by similarity to training texts, which are its prototype explanations (PE).",
+    ),
+    "mrd": (
+        "Train MRD",
+        "It selects the words that matter, as a rationale, and classifies from those.",
+    ),
     "huggingface": (
         "Use a classifier from the Hub",
-        "One that is trained for these labels already.",
+        "Choose one that is already trained for your labels.",
     ),
     "llm": ("Prompt a language model", "It answers, and then explains itself in its own words."),
-    "external": ("Use predictions made elsewhere", "From any model, with explanations you upload."),
+    "external": (
+        "Use predictions made elsewhere",
+        "Use the outputs of any model, with explanations that you upload.",
+    ),
 }
 
 _DEFAULT_BACKBONES = {"protolm": "distilbert/distilbert-base-uncased", "mrd": "gru"}
 _DEFAULT_LANGUAGE_MODEL = "google/flan-t5-base"
 _HELD_OUT = 0.2
+_NAMES = {"protolm": "Proto-lm", "mrd": "MRD", "huggingface": "Classifier", "llm": "Language model"}
+_FIELDS_BY_KEY = {
+    **{f"model.{key}": key for key in ("backbone", "classes", "prompt", "epochs", "max_length")},
+    "model.embeddings": "learn_embeddings",
+    "model.predictions": "predictions",
+    "train.rows": "rows",
+    **dict.fromkeys(["[train]", "train.text"], "train"),
+    **dict.fromkeys(["[items]", "items.text", "items.rows"], "items"),
+}
+_FIELDS_BY_PHRASE = {"placeholder": "prompt", "The revision": "backbone"}
 _NEEDED = {
     "protolm": ["train", "items"],
     "mrd": ["train", "items"],
@@ -38,7 +62,7 @@ _NEEDED = {
 
 class ModelForm(forms.Form):
     kind = forms.ChoiceField(
-        label="Which model will people try to predict?",
+        label="Which kind of model will the study be about?",
         choices=[(kind, choice_label(*words)) for kind, words in KINDS.items()],
         widget=forms.RadioSelect,
         initial="protolm",
@@ -50,12 +74,13 @@ class ModelForm(forms.Form):
         "of it is held out for them.",
         required=False,
     )
-    predictions = forms.ChoiceField(required=False)
+    predictions = forms.ChoiceField(label="Model outputs", required=False)
     backbone = forms.CharField(
         label="Pretrained model",
-        help_text="Its name on the Hugging Face Hub. Left empty, Proto-lm starts from DistilBERT, "
-        "MRD is a GRU on English word embeddings, and the language model is FLAN-T5 base.",
-        max_length=200,
+        help_text="Its name on the Hugging Face Hub, or the address of its page there. If you "
+        "leave this empty, Proto-lm starts from DistilBERT, MRD is a GRU on English word "
+        "embeddings, and the language model is FLAN-T5 base.",
+        max_length=500,
         required=False,
         widget=forms.TextInput({"list": "backbones", "spellcheck": "false"}),
     )
@@ -85,11 +110,12 @@ class ModelForm(forms.Form):
     finetune = forms.BooleanField(
         label="Fine-tune the pretrained model too, which is slow without a GPU", required=False
     )
-    rows = count_field("Training rows", "By default, all.", 10**7)
-    epochs = count_field("Most epochs", "By default, the model’s own.", 10**4)
-    max_length = count_field("Tokens to read", "By default, all it can.", 10**6)
+    rows = count_field("Training rows", "By default, all of them.", 10**7)
+    epochs = count_field("Maximum epochs", "By default, the model’s usual number.", 10**4)
+    max_length = count_field("Maximum tokens in a text", "By default, the model’s limit.", 10**6)
     seed = forms.IntegerField(
-        help_text="For every random draw.",
+        label="Random seed",
+        help_text="The same seed gives the same model.",
         min_value=0,
         max_value=2**32 - 1,
         initial=0,
@@ -126,10 +152,10 @@ class ModelForm(forms.Form):
         if self.sources:
             self.fields["kind"].initial = "external"
         if like:
-            document = tomllib.loads(like.text)
-            items = next((u.pk for u in tables if u.name == document["items"]["file"]), None)
-            self.initial = {**document["model"], "items": items, "name": like.name}
-            self.initial["learn_embeddings"] = document["model"].get("embeddings") == LEARNED
+            self.initial = _settings_of(like)
+
+    def clean_backbone(self) -> str:
+        return hub.model_at(text := self.cleaned_data["backbone"]) or text
 
     def clean_classes(self) -> list[str]:
         text = self.cleaned_data["classes"].removeprefix("model.classes").lstrip(" =")
@@ -144,18 +170,13 @@ class ModelForm(forms.Form):
     def clean(self) -> None:
         for name in _NEEDED.get(self.cleaned_data.get("kind", ""), []):
             if not self.cleaned_data.get(name) and name not in self.errors:
-                self.add_error(name, "This kind of model needs it.")
+                self.add_error(name, "Fill this in. The kind of model that you chose needs it.")
 
     def title(self) -> str:
-        kind = self.cleaned_data["kind"]
-        lead = {
-            "protolm": "Proto-lm",
-            "mrd": "MRD",
-            "huggingface": "Classifier",
-            "llm": "Language model",
-        }
-        named = self.document().get("train", self.document()["items"])["file"]
-        return self.cleaned_data["name"] or f"{lead.get(kind, 'Predictions')} on {named}"[:100]
+        return self.cleaned_data["name"] or _default_name(self.document())
+
+    def errors_beside_fields(self) -> AbstractContextManager[None]:
+        return errors_beside_fields(self, _FIELDS_BY_KEY, _FIELDS_BY_PHRASE)
 
     def document(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -183,14 +204,52 @@ class ModelForm(forms.Form):
             model["embeddings"] = LEARNED
         if kind in _DEFAULT_BACKBONES:
             model |= self._given("finetune", "epochs")
-            tables["train"] = source_table(chosen) | self._given("rows")
+            tables["train"] = source_table(chosen)
             if chosen == items:
-                tables["train"]["without_items"] = True
-                tables["items"]["rows"] = max(1, round(_HELD_OUT * _rows(items)))
+                tables |= held_out_tables(tables["items"], items)
+            tables["train"] |= self._given("rows")
         return {"slug": "model", "seed": given["seed"] or 0, **tables}
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := self.cleaned_data[name])}
+
+
+def failure_in_form_words(message: str) -> str:
+    """Return the error of a model's job with this form's labels in place of a study file's keys."""
+    labels = {key: str(ModelForm.base_fields[name].label) for key, name in _FIELDS_BY_KEY.items()}
+    return in_form_words(message, labels)[1]
+
+
+def _default_name(document: dict[str, Any]) -> str:
+    lead = _NAMES.get(document["model"]["kind"], "Predictions")
+    return f"{lead} on {document.get('train', document['items'])['file']}"[:100]
+
+
+def _settings_of(model: ProjectModel) -> dict[str, Any]:
+    """Return the form's values for an existing model."""
+    document = tomllib.loads(model.text)
+    table, train = document["model"], document.get("train", {})
+    files = {
+        "items": document["items"]["file"],
+        "train": train.get("file"),
+        "predictions": table.get("predictions") or document["items"]["file"],
+    }
+    uploads = {key: upload_named(model.project_id, name) for key, name in files.items() if name}
+    defaults = _DEFAULT_BACKBONES | {"llm": _DEFAULT_LANGUAGE_MODEL}
+    classes = table.get("classes")
+    return {
+        **table,
+        **{key: upload and upload.pk for key, upload in uploads.items()},
+        # Defaults are left empty, so that they follow a change to another kind of model.
+        "name": "" if model.name == _default_name(document) else model.name,
+        "backbone": ""
+        if table.get("backbone") == defaults.get(model.kind)
+        else table.get("backbone"),
+        "classes": json.dumps(classes, ensure_ascii=False) if classes else "",
+        "learn_embeddings": table.get("embeddings") == LEARNED,
+        "rows": train.get("rows"),
+        "seed": document.get("seed", 0),
+    }
 
 
 def _rows(upload: Upload) -> int:
@@ -201,6 +260,14 @@ def source_table(upload: Upload) -> dict[str, Any]:
     known = {"file": upload.name, "encoding": upload.encoding, **(upload.columns or {})}
     keys = ("file", "encoding", "text", "label", "skip_labels")
     return {key: known[key] for key in keys if known.get(key)}
+
+
+def held_out_tables(table: dict[str, Any], upload: Upload) -> dict[str, Any]:
+    """Return `[items]` and `[train]` for a single file, of which a fifth is held out as items."""
+    return {
+        "items": table | {"rows": max(1, round(_HELD_OUT * _rows(upload)))},
+        "train": table | {"without_items": True},
+    }
 
 
 def _labels(items: Upload, train: Upload) -> dict[str, Any]:

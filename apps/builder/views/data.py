@@ -63,7 +63,7 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
         context["form"] = form = bind_form(request, ColumnsForm, "confirm", **options)
         context["companion"] = companion = bind_form(request, CompanionForm, "companion")
         if form.is_valid():
-            with errors_on_form(form):
+            with errors_on_form(form), form.errors_beside_columns():
                 columns_confirm(found, **form.chosen())
                 return _redirect_to(found)
         if companion.is_valid():

@@ -7,15 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.accounts.access import project_or_404
 from apps.accounts.models import Role
-from apps.accounts.pages import bind_form, download, errors_on_form, page, read_only
+from apps.accounts.pages import bind_form, download, page, read_only
 from apps.classifiers.library import library_models
 from apps.jobs.models import Job
 from apps.jobs.pages import render_with_progress
+from ml.errors import InputError
 
 from .. import training
 from ..documents import document_text
 from ..estimates import endpoint_notice
 from ..forms.model import ModelForm
+from ..freshness import corrected_copy
 
 _KNOWN_BACKBONES = [
     "distilbert/distilbert-base-uncased",
@@ -45,8 +47,8 @@ def new_model(request: HttpRequest, project: str) -> HttpResponse:
     earlier = found.project_models.filter(pk=like).first() if like.isdecimal() else None
     form = bind_form(request, ModelForm, project=found, like=earlier)
     if form.is_valid():
-        with errors_on_form(form):
-            text = document_text(form.document())
+        with form.errors_beside_fields():
+            training.model_check(found, text := document_text(form.document()))
             made = training.model_create(project=found, name=form.title(), text=text)
             return redirect("builder:model", project, made.pk)
     context = {"project": found, "form": form, "backbones": library_models() + _KNOWN_BACKBONES}
@@ -66,16 +68,23 @@ def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     if request.method == "POST":
         (training.model_cancel if action == "cancel" else training.model_start)(found)
         return redirect("builder:model", project, pk)
-    is_idle = not (found.report or (found.job and found.job.state in Job.UNFINISHED))
+    changes, job = found.file_changes(), found.job
+    is_idle = not (found.report or (job and job.state in Job.UNFINISHED))
     context = {
         "project": found.project,
         "model": found,
-        "calls": is_idle and endpoint_notice(found),
+        "changes": changes,
+        "calls": (is_idle or changes) and endpoint_notice(corrected_copy(found)),
     }
-    return render_with_progress(request, found.job, "builder/model.html", context)
+    return render_with_progress(request, job, "builder/model.html", context)
 
 
 @read_only
-def report(request: HttpRequest, project: str, pk: int) -> FileResponse:
+def report(request: HttpRequest, project: str, pk: int) -> HttpResponse | FileResponse:
     reported = project_or_404(request, project).project_models.exclude(accuracy=None)
-    return download("report.zip", bytes(get_object_or_404(reported, pk=pk).report_files))
+    try:
+        archive = training.model_report_archive(get_object_or_404(reported, pk=pk))
+    except InputError:
+        # The model's page says what has changed.
+        return redirect("builder:model", project, pk)
+    return download("report.zip", archive)

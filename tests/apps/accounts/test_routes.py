@@ -43,6 +43,8 @@ NOT_FOR_VIEWERS = {
     "/import/",
     "/projects/<project>/models/new/",
     "/projects/<project>/studies/new/",
+    "/projects/<project>/studies/new/<template>/",
+    "/projects/<project>/studies/new/<template>/<pk>/",
     "/studies/<slug>/edit/source/",
     "/studies/<slug>/edit/study.toml",
     "/studies/<slug>/live/<pseudonym>/",
@@ -89,6 +91,7 @@ def lab(db, build_study, finish, tmp_path):
     pilot.replies.create(question="accuracy", card=card, is_given=True, text="Hot")
     blanks = {"project": project.slug, "slug": study.slug, "pseudonym": annotator.pseudonym}
     blanks |= {"row": study.items.first().row, "question": "accuracy", "condition": "ne", "page": 3}
+    blanks |= {"template": "advice"}
     blanks |= {"name": "responses.csv", "action": "close", "position": 1, "upload": upload.pk}
     blanks |= dict.fromkeys(["code", "token", "key", "uidb64"], "guessed") | {"model": model.pk}
     blanks |= {"pilot_id": pilot.pk, "rehearsal": rehearsal.study.slug}
