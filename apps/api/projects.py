@@ -9,7 +9,7 @@ from ninja import File, Form, Router, Status, UploadedFile
 from apps.accounts.access import project_or_404, projects_of, researcher_of
 from apps.accounts.pages import download
 from apps.accounts.projects import project_create
-from apps.builder.training import model_create
+from apps.builder.training import model_create, model_report_archive
 from apps.corpora import uploads
 from apps.corpora.columns import column_index, columns_confirm
 
@@ -123,4 +123,4 @@ def get_model(request: HttpRequest, project: Slug, id: int) -> Any:
 @router.get("/projects/{project}/models/{id}/report.zip", tags=["Models"])
 def download_report(request: HttpRequest, project: Slug, id: int) -> Any:
     model = get_object_or_404(list_models(request, project).exclude(accuracy=None), pk=id)
-    return download("report.zip", bytes(model.report_files))
+    return download("report.zip", model_report_archive(model))

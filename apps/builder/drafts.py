@@ -15,6 +15,7 @@ from ml.errors import InputError
 from ml.study.documents import parse_document
 
 from .documents import document_text, validate_study_text
+from .freshness import corrections_apply
 
 
 def draft_create(*, project: Project, text: str) -> Draft:
@@ -47,7 +48,11 @@ def draft_copy(study: Draft | Source) -> Draft:
     # With the same code, someone who finished one study could claim the pay for the other.
     for key in ("completion_code", "return_code"):
         document.get("recruiting", {}).pop(key, None)
-    return draft_create(project=study.project, text=document_text(document))
+    made = draft_create(project=study.project, text=document_text(document))
+    if original := study if isinstance(study, Draft) else getattr(study, "draft", None):
+        made.readings = original.readings
+    corrections_apply(made)
+    return made
 
 
 def draft_save(draft: Draft, text: str) -> None:
@@ -79,6 +84,7 @@ def draft_build(draft: Draft) -> None:
     _check_changeable(draft)
     # Otherwise the failures of an earlier build, with other settings, would count against this one.
     orders_withdraw(draft.slug)
+    corrections_apply(draft)
     draft.job = job_enqueue("build", title="Preparing", draft_id=draft.pk, text=draft.text)
     draft.save(update_fields=["job"])
 

@@ -1,6 +1,6 @@
 """A project's studies, of whatever kind, as one list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.urls import reverse
@@ -21,6 +21,8 @@ class StudyListEntry:
     finished: int = 0
     seats: int = 0
     simulated: bool = False
+    is_outdated: bool = False
+    """Whether a file has changed since the study was built, so that it cannot be opened."""
 
     @property
     def path(self) -> str:
@@ -48,6 +50,8 @@ def studies_in(project: Project) -> list[StudyListEntry]:
             found[draft.slug] = StudyListEntry(
                 draft.slug, draft.title, state, page, draft.created_at
             )
+        elif draft.file_changes():
+            found[draft.slug] = replace(found[draft.slug], is_outdated=True)
     return sorted(found.values(), key=lambda each: each.created_at, reverse=True)
 
 

@@ -13,16 +13,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.annotate.models import Trial
-from apps.corpora.uploads import upload_named
+from apps.corpora.readings import changes_since
 from apps.installation.models import InstallationState
 from apps.results.setups import study_setup
 from apps.studies.models import ImportedStudy, Study
 from ml.conditions import condition_title
-from ml.errors import quoted
 from ml.results.audits import leaking_conditions
 from ml.results.word_audits import FaithfulnessAudit, faithfulness_audits
-from ml.study.documents import restored_document
-from ml.study.schema import StudyFile
+from ml.study.documents import parse_document
 
 RECENT_BACKUP = timedelta(hours=24)
 _LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".test")
@@ -106,29 +104,14 @@ def _files(study: Study) -> ChecklistEntry:
     link = {"link_text": "Build it again", "path": reverse("builder:edit", args=[study.slug])}
     if not (draft.is_built or study.opened_at):
         return entry("not ready", "Its design has changes that are not built.", **link)
-    # A build that finds nothing changed keeps the study, so its job may be the newer of the two.
-    built_at = draft.job.started_at if draft.is_built else None
-    if not (stale := _stale_files(study, built_at or study.created_at)):
-        return entry("ready", "No file has been replaced since it was built.")
-    problem = f"It was built before {quoted(stale)} changed, and shows the earlier contents."
+    changes = changes_since(draft.readings, study.project_id, parse_document(draft.text))
+    # An open study has its own copy of what it shows, so its files may be deleted.
+    if not (said := [c.description for c in changes if not (study.opened_at and c.is_deletion)]):
+        return entry("ready", "No file has changed since the study was built.")
+    problem = f"{' '.join(said)} The study shows the earlier contents."
     if study.opened_at:
         return entry("not ready", f"{problem} To use the new ones, close it and make a copy.")
     return entry("not ready", problem, **link)
-
-
-def _stale_files(study: Study, built_at: datetime) -> list[str]:
-    """Return the study's uploads that were replaced or read anew after a moment.
-
-    Until the study opens, a deleted one counts too: replacing texts deletes their explanations.
-    """
-
-    def is_stale(name: str) -> bool:
-        if (upload := upload_named(study.project_id, name)) is None:
-            return not study.opened_at
-        return (upload.job or upload).created_at > built_at
-
-    file = StudyFile.model_validate(restored_document(study.document))
-    return list(filter(is_stale, file.file_names()))
 
 
 def _leaks(study: Study) -> ChecklistEntry:

@@ -72,7 +72,7 @@ def test_files_are_stale_from_a_change_until_the_next_build(tmp_path):
     assert entry("Files").state == "ready"
     # A blank line changes the file but not the study, which the next build keeps.
     upload(rows + "\n")
-    assert "before 'items.csv' changed" in entry("Files").text
+    assert "items.csv was replaced" in entry("Files").text
     build()
     draft_save(draft, text + "\n")
     assert entry("Files").text == "Its design has changes that are not built."
