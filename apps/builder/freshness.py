@@ -37,6 +37,6 @@ def readings_for_job(work: Draft | ProjectModel) -> list[Reading]:
     names = validate_document(parse_document(work.text)).file_names()
     queued = {each["name"]: each for each in work.readings}
     return [
-        {**queued.get(now["name"], now), "id": now["id"], "digest": now["digest"]}
+        queued.get(now["name"], now) | {"id": now["id"], "digest": now["digest"]}
         for now in readings_of(work.project_id, names)
     ]

@@ -15,7 +15,7 @@ from apps.corpora.models import Upload
 from apps.corpora.readings import with_corrections
 from apps.corpora.uploads import upload_sample
 from apps.studies.models import Draft
-from ml.data.files import NamedFile
+from ml.data.files import File, NamedFile
 from ml.data.reading import read_table
 from ml.data.table import Column
 from ml.errors import InputError
@@ -38,6 +38,7 @@ from .models import ProjectModel
 from .resolver import UploadResolver
 
 _DOUBLE_CLICK = timedelta(minutes=1)
+_MODEL_KEYS = {"seed", "labels", "items", "train", "model"}
 _HIGHLIGHT = re.compile(r"<(?:mark|span)\b(\s+class\s*=)?[^<>]*>", re.IGNORECASE)
 
 
@@ -79,7 +80,7 @@ def model_document(model: ProjectModel) -> dict[str, Any]:
 def model_document_for(entry: GalleryEntry, model: ProjectModel) -> dict[str, Any]:
     """Return the study file of a template's design, with a model and its explanations."""
     own, resolver = _current_document(model), UploadResolver(model.project_id)
-    data = {key: own[key] for key in ("seed", "labels", "items", "train", "model") if key in own}
+    data = {key: value for key, value in own.items() if key in _MODEL_KEYS}
     file = validate_document(
         data | {"slug": own["slug"], "design": {"questions": "simulatability"}}
     )
@@ -138,7 +139,7 @@ def checked_document(
 class _ResolverWithUnsavedFiles(UploadResolver):
     unsaved: Mapping[str, bytes]
 
-    def file(self, name: str) -> NamedFile:
+    def file(self, name: str) -> File:
         if name in self.unsaved:
             return NamedFile(name, lambda: self.unsaved[name])
         return super().file(name)

@@ -44,7 +44,6 @@ _HELD_OUT = 0.2
 _NAMES = {"protolm": "Proto-lm", "mrd": "MRD", "huggingface": "Classifier", "llm": "Language model"}
 _FIELDS_BY_KEY = {
     **{f"model.{key}": key for key in ("backbone", "classes", "prompt", "epochs", "max_length")},
-    "model.embeddings": "learn_embeddings",
     "model.predictions": "predictions",
     "train.rows": "rows",
     **dict.fromkeys(["[train]", "train.text"], "train"),

@@ -27,7 +27,7 @@ from .starting import StudyNameForm
 _ONE_COLUMN = {
     "answer_a": ("Answer A", ""),
     "answer_b": ("Answer B", ""),
-    "confidence": ("Confidence", "The model’s, from 0 to 1, or with a % sign."),
+    "confidence": ("Confidence", "As in 0.85 or 85%."),
     "pair": ("Pair", "The same value for a text and for the rows after it that vary it."),
     "role": ("Role", "“learn” or “judge” in each row. By default, rows are drawn at random."),
     "word": ("Word to rate", "By default, one is drawn at random."),
@@ -52,7 +52,7 @@ _FIELDS_BY_KEY = {
     "items.options": "options",
     "edits.pair": "pair",
     "[labels]": "classes",
-    "[train]": "label",
+    "[train]": "text",
 }
 _FIELDS_BY_PHRASE = {
     "the confidence is": "confidence",
@@ -88,7 +88,9 @@ class SpreadsheetForm(StudyNameForm, ColumnsForm):
     ) -> None:
         # An outline guesses no label if its text is unclear, as it is beside written explanations.
         named = {name: _columns_named_as(name, outline) for name in ("label", "output")}
-        guessed = {k: at[0] for k, at in named.items() if at and getattr(outline, k) is None}
+        guessed: dict[str, Any] = {
+            k: at[0] for k, at in named.items() if at and getattr(outline, k) is None
+        }
         super().__init__(upload, replace(outline, **guessed), **options)
         self.entry, self.upload, self._columns = entry, upload, outline.columns
         self._add_fields()
@@ -127,7 +129,9 @@ class SpreadsheetForm(StudyNameForm, ColumnsForm):
 
     def clean(self) -> None:
         given, entry = self.cleaned_data, self.entry
-        chosen = {field.name: [given.get(field.name)] for field in self.column_fields()}
+        chosen: dict[str, list[Any]] = {
+            field.name: [given.get(field.name)] for field in self.column_fields()
+        }
         chosen |= {name: given.get(name, []) for name in _SEVERAL_COLUMNS}
         chosen["explanations"] = [int(v) for v in given.get("explanations", ()) if v.isdecimal()]
         uses = Counter[int]()

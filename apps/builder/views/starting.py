@@ -107,7 +107,11 @@ def columns(request: HttpRequest, project: str, template: str, pk: int) -> HttpR
     if (outline := upload.outline) and outline.rows > MAX_ROWS_IN_A_REQUEST:
         context["max_rows"] = MAX_ROWS_IN_A_REQUEST
     elif outline:
-        options = {"upload": upload, "outline": outline, "initial": request.GET.dict()}
+        options: dict[str, Any] = {
+            "upload": upload,
+            "outline": outline,
+            "initial": request.GET.dict(),
+        }
         context["form"] = form = bind_form(request, SpreadsheetForm, entry=entry, **options)
         if form.is_valid() and (checked := form.checked()):
             document, notes = checked

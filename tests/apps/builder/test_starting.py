@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from apps.builder.documents import document_text
 from apps.builder.models import ProjectModel
 from apps.builder.resolver import UploadResolver
+from apps.builder.starting import model_document_for
 from apps.corpora.models import Upload
 from apps.studies.models import Draft, Study
 from ml.study.adapting import adapted_document
@@ -149,6 +151,22 @@ def test_a_template_takes_a_model_with_its_explanations(researcher, spreadsheet)
     plan = plan_of(Draft.objects.get(slug="levels"))
     assert list(plan.conditions) == ["ne", "said", "Output", "said-and-output"]
     assert plan.protocol.pool == 6
+
+
+@pytest.mark.parametrize("kind", ["protolm", "mrd", "huggingface", "llm"])
+def test_every_template_that_offers_a_kind_of_model_can_use_it(researcher, spreadsheet, kind):
+    rows = "".join(f"Text number {n},{n % 2}\n" for n in range(60))
+    spreadsheet(content=f"text,label\n{rows}")
+    pk = Upload.objects.get().pk
+    researcher.post(f"/projects/lab/data/{pk}/", {"action": "confirm", "text": 0, "label": 1})
+    form = {"kind": kind, "train": pk, "items": pk, "backbone": "a/b"}
+    researcher.post("/projects/lab/models/new/", form)
+    model = ProjectModel.objects.get()
+    for entry in (each for each in gallery().values() if kind in each.models):
+        text = document_text(model_document_for(entry, model))
+        plan = plan_of(Draft(project=model.project, text=text))
+        assert plan.study.model.kind == kind
+        assert any(each.settings.methods for each in plan.conditions.values())
 
 
 def test_any_title_of_an_explanation_gives_a_condition_of_its_own():
