@@ -170,7 +170,7 @@ def test_an_invited_student_brings_predictions_and_explanations(invitation, page
         page.goto(texts)
         choose_file(page, "File of JSON Lines", name, content.encode())
         if name == "Reasons.jsonl":
-            page.get_by_text("What each line should hold").click()
+            page.get_by_text("The format of an explanation file").click()
             check(page)
         press(page, "Upload and check")
         expect(page.get_by_text("Every line fits")).to_be_visible(timeout=LONG)
