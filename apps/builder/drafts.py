@@ -16,6 +16,7 @@ from ml.study.documents import parse_document
 from ml.study.schema import StudyFile
 
 from .documents import document_text, validate_study_text
+from .freshness import corrections_apply
 from .models import WorkingCopy
 
 
@@ -49,7 +50,11 @@ def draft_copy(study: Draft | Source) -> Draft:
     # With the same code, someone who finished one study could claim the pay for the other.
     for key in ("completion_code", "return_code"):
         document.get("recruiting", {}).pop(key, None)
-    return draft_create(project=study.project, text=document_text(document))
+    made = draft_create(project=study.project, text=document_text(document))
+    if original := study if isinstance(study, Draft) else getattr(study, "draft", None):
+        made.readings = original.readings
+    corrections_apply(made)
+    return made
 
 
 def validated_file(draft: Draft, text: str) -> StudyFile:
@@ -97,6 +102,7 @@ def draft_build(draft: Draft) -> None:
         )
     # Otherwise the failures of an earlier build, with other settings, would count against this one.
     orders_withdraw(draft.slug)
+    corrections_apply(draft)
     draft.job = job_enqueue("build", title="Preparing", draft_id=draft.pk, text=draft.text)
     draft.save(update_fields=["job"])
 

@@ -21,6 +21,8 @@ class StudyListEntry:
     finished: int = 0
     seats: int = 0
     simulated: bool = False
+    is_outdated: bool = False
+    """Whether a file has changed since the study was built, so that it cannot be opened."""
     name: str = ""
     """The name that a researcher has given the study, if any."""
     is_archived: bool = False
@@ -59,6 +61,8 @@ def studies_in(project: Project) -> list[StudyListEntry]:
             found[draft.slug] = StudyListEntry(
                 draft.slug, draft.title, state, page, draft.created_at
             )
+        elif draft.file_changes():
+            found[draft.slug] = replace(found[draft.slug], is_outdated=True)
     entries = (
         replace(e, name=rows[slug].name, is_archived=rows[slug].is_archived and not e.is_running)
         for slug, e in found.items()
