@@ -49,9 +49,9 @@ def _reading(upload: Any, work: Any, document: dict[str, Any]) -> dict[str, Any]
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("builder", "0003_model_readings"),
+        ("builder", "0004_model_readings"),
         ("corpora", "0005_upload_is_sample"),
-        ("studies", "0018_draft_readings"),
+        ("studies", "0019_draft_readings"),
     ]
 
     operations = [
