@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, follow_ups, models, preview, projects, starting, studies
+from .views import data, editing, follow_ups, models, preview, projects, starting, studies
 
 app_name = "builder"
 _PROJECT_PATTERNS = [
@@ -13,10 +13,12 @@ _PROJECT_PATTERNS = [
     path("models/<int:pk>/", models.model, name="model"),
     path("models/<int:pk>/report.zip", models.report, name="report"),
     path("studies/new/", starting.new_study, name="new_study"),
+    path("studies/new/<slug:template>/", starting.from_template, name="new_study_template"),
+    path("studies/new/<slug:template>/<int:pk>/", starting.columns, name="new_study_columns"),
 ]
 _STUDY_PATTERNS = [
-    path("edit/", studies.edit, name="edit"),
-    path("edit/source/", studies.source, name="source"),
+    path("edit/", editing.edit, name="edit"),
+    path("edit/source/", editing.source, name="source"),
     path("edit/preview/", preview.draft_preview, name="preview"),
     path("edit/study.toml", studies.study_file, name="study_file"),
     path("build/", studies.build, name="build"),

@@ -1,4 +1,5 @@
 import secrets
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -7,13 +8,14 @@ from django.urls import reverse
 
 from apps.accounts.models import Project
 from apps.classifiers.models import Explanation, StoredModel
+from apps.corpora.readings import FileChange, changes_since
 from apps.jobs.models import Job
 from ml.pages.blocks.base import Block, parse_blocks
 from ml.pages.page import PAGE_FORMAT, Instructions, PageContent
 from ml.pages.phrases import complete_phrases
 from ml.study.analysis_settings import AnalysisSettings
 from ml.study.design import Design
-from ml.study.documents import restored_document, sorted_without_nulls
+from ml.study.documents import parse_document, restored_document, sorted_without_nulls
 from ml.study.edit_settings import EditSettings
 from ml.study.fieldwork import Checks, PageSettings, Recruiting
 from ml.study.protocols.base import Protocol
@@ -40,7 +42,18 @@ class VisibleStudyManager(models.Manager["Study"]):
         return super().get_queryset().filter(purge_after=None)
 
 
-class Study(models.Model):
+class ListedStudy(models.Model):
+    """How a study appears in researchers' lists. Annotators and exports see none of this."""
+
+    name = models.CharField(max_length=100, default="")
+    """The name that a researcher has given the study. If it is empty, the title is shown."""
+    is_archived = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Study(ListedStudy):
     """A built study.
 
     It is hidden until it is whole, and never changes what it shows once open.
@@ -55,6 +68,8 @@ class Study(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     title = models.CharField(max_length=300)
     fingerprint = models.CharField(max_length=64)
+    fingerprint_slug = models.CharField(max_length=80, default="")
+    """The slug that the fingerprint was computed with, if the study has since been renamed."""
     page_format = models.PositiveSmallIntegerField(default=PAGE_FORMAT)
     """The version of the marks and wording that the study was built with."""
     document = models.JSONField()
@@ -88,6 +103,8 @@ class Study(models.Model):
     """The number of the last seat on offer. Any beyond it are being added, or were taken back."""
     purge_after = models.DateTimeField(null=True)
     """Set while the study is hidden, to be written or deleted: when its rows may be deleted."""
+    is_deleted = models.BooleanField(default=False)
+    """Whether a researcher has deleted the hidden study. Only then may people's answers go."""
 
     objects = VisibleStudyManager()
     all_objects = models.Manager()  # noqa: DJ012
@@ -132,6 +149,9 @@ class Study(models.Model):
 
     def is_built_to(self, plan: "Plan") -> bool:
         """Return whether this is the plan's study. One that format 1 opened keeps its defaults."""
+        if self.fingerprint_slug:
+            file = plan.study.file.model_copy(update={"slug": self.fingerprint_slug})
+            plan = replace(plan, study=replace(plan.study, file=file))
         if self.is_built_from(plan.fingerprint()):
             return True
         return self.page_format == 1 and self.is_built_from(plan.format1_fingerprint())
@@ -203,7 +223,7 @@ class Amendment(models.Model):
         return f"an amendment to {self.study}"
 
 
-class Draft(models.Model):
+class Draft(ListedStudy):
     """A study file stored on the server. Building it writes the study with the same slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="drafts")
@@ -214,6 +234,8 @@ class Draft(models.Model):
     """The job of the draft's latest build."""
     notes = models.JSONField(default=list)
     """Warnings from reading the files in the last build."""
+    readings = models.JSONField(default=list)
+    """The `Reading` of each upload at the last build, or else when the draft was started."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -233,8 +255,14 @@ class Draft(models.Model):
         job = self.job
         return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
 
+    def file_changes(self) -> list[FileChange]:
+        """Return the changes to the files since the build, which must be rebuilt to be opened."""
+        if not self.is_built or not self.study or self.study.opened_at:
+            return []
+        return changes_since(self.readings, self.project_id, parse_document(self.text))
 
-class ImportedStudy(models.Model):
+
+class ImportedStudy(ListedStudy):
     """A study that ran elsewhere. No other study may have its slug."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="imported_studies")

@@ -49,6 +49,7 @@ def upload_texts(page, name, content):
 
 def start_a_design(page, name):
     press(page, "Design a study", "link")
+    page.get_by_label("Title").fill("Can you predict the model?")
     page.get_by_label("Short name").fill(name)
 
 
@@ -99,7 +100,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     press(page, "Choose a model", "link")
     page.get_by_label("Pretrained model", exact=True).fill("tiny-bert")
     page.get_by_text("More settings").click()
-    page.get_by_label("Most epochs").fill("3")
+    page.get_by_label("Maximum epochs").fill("3")
     check(page)
     press(page, "Start")
     expect(page.get_by_text("Training the Proto-lm model")).to_be_visible(timeout=LONG)
@@ -124,7 +125,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     page.get_by_label("Pay for an hour").fill("30")
     expect(page.locator("#forecast dd")).to_have_text(["3", "4", "6.00", re.compile("%")])
     assert page.locator("#power").inner_text() != power
-    page.get_by_text("Wording, practice and checks").click()
+    page.get_by_text("Consent, instructions and other pages").click()
     check(page)
     build(page)
     check(page)
@@ -169,7 +170,7 @@ def test_an_invited_student_brings_predictions_and_explanations(invitation, page
         page.goto(texts)
         choose_file(page, "File of JSON Lines", name, content.encode())
         if name == "Reasons.jsonl":
-            page.get_by_text("What each line should hold").click()
+            page.get_by_text("The format of an explanation file").click()
             check(page)
         press(page, "Upload and check")
         expect(page.get_by_text("Every line fits")).to_be_visible(timeout=LONG)
