@@ -14,8 +14,11 @@ from .within import Within
 class _TwoStages(Protocol):
     """What the advice protocol is, between subjects or within."""
 
-    title = "Advice"
-    summary = "They answer alone, see the model's advice, and answer again. It measures reliance."
+    title = "Advice taking"
+    summary = (
+        "Annotators answer alone, see the model's advice, and answer again. "
+        "This measures their reliance on the model."
+    )
     defaults = {"items": 20, "questions": ["accuracy"]}
 
     @property

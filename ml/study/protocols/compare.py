@@ -14,7 +14,7 @@ from .base import PlannedSeat, PlannedTrial, Protocol
 
 class Compare(Protocol):
     title = "Pairwise comparison"
-    summary = "They see two explanations of one text side by side, and choose the better."
+    summary = "Annotators see two explanations of one item side by side, and choose the better one."
     own_question = PREFERENCE
     defaults = {"items": 24, "questions": []}
     is_within = True

@@ -20,8 +20,11 @@ The second is None unless the sample is balanced.
 
 
 class Counterfactual(Forward):
-    title = "Counterfactual"
-    summary = "They see a text, its output and its explanation, and predict an edited copy."
+    title = "Counterfactual simulation"
+    summary = (
+        "Annotators see an item with its model output and explanation, and predict the "
+        "model's output on an edited copy."
+    )
     defaults = {"items": 32, "questions": ["simulatability"]}
     twin = {}
     shows_edits = True

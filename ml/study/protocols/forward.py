@@ -10,7 +10,10 @@ from .base import PlannedSeat, PlannedTrial, Protocol
 
 class Forward(Protocol):
     title = "Forward simulation"
-    summary = "People judge each text with its explanation in view, which may give the answer away."
+    summary = (
+        "Annotators read each item with its explanation, and predict the model's output or the "
+        "gold label. An explanation that is in view may reveal the output."
+    )
     twin = {"protocol": "within"}
 
     def seats(self, each: int) -> list[PlannedSeat]:

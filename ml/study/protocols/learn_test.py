@@ -11,8 +11,11 @@ from .forward import Forward
 
 
 class LearnThenTest(Forward):
-    title = "Learn, then test"
-    summary = "They predict new texts before and after studying explained ones. Nothing can leak."
+    title = "Learn then test"
+    summary = (
+        "Annotators predict new items before and after studying explained examples. "
+        "Test items show no explanation, so it cannot reveal their outputs."
+    )
     own_keys = {"learning_items": 16}
     defaults = {"items": 32}
     twin = {}

@@ -13,8 +13,11 @@ ORDERS = ("mixed", "blocks")
 
 
 class Within(Protocol):
-    title = "Within subjects"
-    summary = "Each person has every condition, on different texts. It takes fewer people."
+    title = "Within-subjects simulation"
+    summary = (
+        "Each annotator sees every condition, on different items and in counterbalanced "
+        "order, so the study needs fewer annotators."
+    )
     own_keys = {"showings": 1, "order": "mixed"}
     twin = {"protocol": "forward"}
     is_within = True
