@@ -50,7 +50,7 @@ LATER_CONDITIONS = {
 CONDITIONS |= {name: BuiltInCondition(name, its, (name,)) for name, its in LATER_CONDITIONS.items()}
 _ABBREVIATIONS = {
     "NE": "no explanation",
-    "PE": "prototypical explanations",
+    "PE": "prototype explanations",
     "IG": "Integrated Gradients",
     "GB": "Guided Backprop",
     "MRD": "maximizing the remaining discrepancy",
@@ -59,6 +59,15 @@ _ABBREVIATIONS = {
 
 def condition_title(name: str) -> str:
     return CONDITIONS[name].title if name in CONDITIONS else name
+
+
+def condition_full_title(name: str) -> str:
+    """Return a condition's title with its abbreviation spelt out, as in "NE (no explanation)"."""
+    title = condition_title(name)
+    spelt = _ABBREVIATIONS.get(title.removesuffix("+Output")) if name in CONDITIONS else None
+    if spelt is None:
+        return title
+    return f"{title} ({spelt}{' and the model output' * title.endswith('+Output')})"
 
 
 def abbreviations_spelt_out(names: Iterable[str]) -> str:

@@ -80,11 +80,18 @@ def add_encoding_option(parser: ArgumentParser | _ArgumentGroup) -> None:
 
 
 def add_project_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--project", metavar="SLUG", help="as in its address; default: lab")
+    parser.add_argument(
+        "--project", metavar="SLUG", help="the project's short name, as in its URL; default: lab"
+    )
 
 
 def add_port_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=_port, default=DEFAULT_PORT, help="default: %(default)s")
+    parser.add_argument(
+        "--port",
+        type=_port,
+        default=DEFAULT_PORT,
+        help="the port to serve on; default: %(default)s",
+    )
 
 
 def origin(port: int = DEFAULT_PORT) -> str:

@@ -11,7 +11,7 @@ GROUPS = {
     "Studies": ["demo", "study", "power", "prolific"],
     "Without a database": ["data", "model", "explain", "score", "check"],
     "The server": ["serve", "worker", "jobs", "createsuperuser", "account"],
-    "Moving it": ["backup", "restore", "accept"],
+    "Backup and restore": ["backup", "restore", "accept"],
 }
 
 
@@ -20,11 +20,14 @@ def version() -> str:
 
 
 def overview() -> str:
-    lines = ["Find out whether a text classifier's explanations help people predict it."]
+    lines = [
+        "Run human studies of whether explanations help people understand and use a text model."
+    ]
     for title, names in GROUPS.items():
         lines += ["", f"{title}:"]
         lines += [f"  {n:17}{load_command_class('apps.console', n).help}" for n in names]
     more = (
-        "`secondguess COMMAND --help` says more. `secondguess help --commands` adds Django's own."
+        "For a command's options, run `secondguess COMMAND --help`.\nTo list Django's commands "
+        "too, run `secondguess help --commands`."
     )
     return "\n".join([*lines, "", more])

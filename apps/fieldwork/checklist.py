@@ -17,7 +17,7 @@ from apps.corpora.uploads import upload_named
 from apps.installation.models import InstallationState
 from apps.results.setups import study_setup
 from apps.studies.models import ImportedStudy, Study
-from ml.conditions import condition_title
+from ml.conditions import condition_full_title
 from ml.errors import quoted
 from ml.results.audits import leaking_conditions
 from ml.results.word_audits import FaithfulnessAudit, faithfulness_audits
@@ -63,12 +63,15 @@ def _address() -> ChecklistEntry:
         "address. With Compose, set SECONDGUESS_DOMAIN and start the https profile."
     )
     if not url:
-        return entry("not ready", f"There is none, so links work only on this machine. {remedy}")
+        return entry(
+            "not ready",
+            f"The server has no public address, so links work only on this machine. {remedy}",
+        )
     if _is_local(urlsplit(url).hostname or ""):
         return entry("not ready", f"{url} cannot be reached from the internet. {remedy}")
     if urlsplit(url).scheme != "https":
         return entry("not ready", f"{url} sends links and answers unencrypted. {remedy}")
-    return entry("ready", f"Links start with {url}. Try one from another network.")
+    return entry("ready", f"Links start with {url}. Test a link from another network.")
 
 
 def _is_local(host: str) -> bool:
@@ -84,9 +87,11 @@ def _contact(study: Study) -> ChecklistEntry:
         return entry("ready", "The consent page and the last page say how to reach you.")
     problem = "The pages have no section that tells annotators how to reach you."
     if study.opened_at:
-        remedy = "An open study never changes, so give a contact wherever you post its link."
+        remedy = (
+            "An open study never changes, so give your contact details wherever you post its link."
+        )
         return entry("not ready", f"{problem} {remedy}")
-    text = f"{problem} Set contact under [pages] in the study file, and build it again."
+    text = f"{problem} Add your contact details to the study's pages, and build the study again."
     if not study.draft:
         return entry("not ready", text)
     path = reverse("builder:source", args=[study.slug])
@@ -97,22 +102,24 @@ def _files(study: Study) -> ChecklistEntry:
     entry, draft = functools.partial(ChecklistEntry, "Files"), study.draft
     if not (draft and draft.job):
         known = (
-            f"It was built from the command line on {study.created_at:%Y-%m-%d}, and the server "
-            "cannot see whether those files have changed since."
+            f"The study was built from the command line on {study.created_at:%Y-%m-%d}, and the "
+            "server cannot see whether its files have changed since."
         )
         effect = "is refused" if study.opened_at else "replaces the study"
-        advice = f"Building it again {effect} if they have, and otherwise changes nothing:"
+        advice = f"Building it again {effect} if they have changed, and otherwise does nothing:"
         return entry("unknown", f"{known} {advice}", command="secondguess study build FILE")
     link = {"link_text": "Build it again", "path": reverse("builder:edit", args=[study.slug])}
     if not (draft.is_built or study.opened_at):
-        return entry("not ready", "Its design has changes that are not built.", **link)
+        return entry("not ready", "The study's design has changed since the last build.", **link)
     # A build that finds nothing changed keeps the study, so its job may be the newer of the two.
     built_at = draft.job.started_at if draft.is_built else None
     if not (stale := _stale_files(study, built_at or study.created_at)):
-        return entry("ready", "No file has been replaced since it was built.")
-    problem = f"It was built before {quoted(stale)} changed, and shows the earlier contents."
+        return entry("ready", "No file has been replaced since the study was built.")
+    problem = f"The study was built before {quoted(stale)} changed, and shows the earlier contents."
     if study.opened_at:
-        return entry("not ready", f"{problem} To use the new ones, close it and make a copy.")
+        return entry(
+            "not ready", f"{problem} To use the new files, close the study and make a copy."
+        )
     return entry("not ready", problem, **link)
 
 
@@ -132,14 +139,14 @@ def _stale_files(study: Study, built_at: datetime) -> list[str]:
 
 
 def _leaks(study: Study) -> ChecklistEntry:
-    entry = functools.partial(ChecklistEntry, "Leaks")
+    entry = functools.partial(ChecklistEntry, "Leakage")
     if not (leaking := _audits(study.pk, study.created_at)[0]):
-        return entry("ready", "The audit flags no condition.")
+        return entry("ready", "The audit found no condition that leaks the model’s output.")
     remedy = "report it with the results" if study.opened_at else "change the design"
     return entry(
         "not ready",
-        f"In {', '.join(map(condition_title, leaking))}, the model’s output can be told without "
-        f"reading the item. Unless you mean that, {remedy}.",
+        f"In {', '.join(map(condition_full_title, leaking))}, the model’s output can be inferred "
+        f"without reading the item. Unless that is intended, {remedy}.",
         link_text="See the audit",
         path=reverse("results:audit", args=[study.slug]) + "#leakage",
     )
@@ -155,16 +162,23 @@ def _faithfulness(study: Study) -> list[ChecklistEntry]:
     link = {"link_text": "See the audit", "path": path}
 
     def titles(*verdicts: str) -> str:
-        return ", ".join(condition_title(a.condition) for a in audits if a.verdict in verdicts)
+        return ", ".join(condition_full_title(a.condition) for a in audits if a.verdict in verdicts)
 
     if poor := titles("no_better", "mixed"):
         remedy = "report it with the results" if study.opened_at else "change the design"
-        text = f"In {poor}, the marked words do not beat random words."
-        return [entry("not ready", f"{text} Unless you mean that, {remedy}.", **link)]
+        text = f"In {poor}, the marked words are not clearly more faithful than random words."
+        return [entry("not ready", f"{text} Unless that is intended, {remedy}.", **link)]
     if undecided := titles("undecided"):
-        text = f"There are too few items to tell whether {undecided} can beat random words."
+        text = (
+            f"There are too few items to tell whether the words marked in {undecided} are more "
+            "faithful than random words."
+        )
         return [entry("unknown", text, **link)]
-    return [entry("ready", f"In {titles('better')}, the marked words beat random words.")]
+    return [
+        entry(
+            "ready", f"In {titles('better')}, the marked words are more faithful than random words."
+        )
+    ]
 
 
 @functools.lru_cache(maxsize=256)
@@ -182,7 +196,7 @@ def _backup(study: Study) -> ChecklistEntry:
     remedy, command = "On the server, run:", "secondguess backup FILE"
     if (backed_up_at := InstallationState.load().backed_up_at) is None:
         return entry("not ready", f"No backup has been made. {remedy}", command)
-    latest = f"The latest is from {backed_up_at:%Y-%m-%d %H:%M} UTC"
+    latest = f"The latest backup is from {backed_up_at:%Y-%m-%d %H:%M} UTC"
     if backed_up_at < study.created_at:
         return entry("not ready", f"{latest}, before this study was built. {remedy}", command)
     answers = Trial.objects.filter(annotator=OuterRef("pk"), answered_at__gt=backed_up_at)

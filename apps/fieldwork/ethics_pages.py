@@ -14,7 +14,7 @@ from apps.annotate.pages import PageRenderer, exit_address
 from apps.annotate.seat_pages import PlacedPage, SeatPages, pages_of
 from apps.studies.models import Page, Questionnaire, Study
 from apps.studies.services import studies_exclusive_of
-from ml.conditions import ALL_CONDITIONS, condition_title
+from ml.conditions import ALL_CONDITIONS, condition_full_title
 from ml.pages.page import PageKind, SeatPage
 
 from .inert_html import inert_body, redacted
@@ -32,7 +32,7 @@ _CAPTIONS: dict[str, str] = {
     PageKind.COMPREHENSION: "Comprehension check",
     PageKind.PRACTICE: "Practice",
     PageKind.FEEDBACK: "Feedback",
-    PageKind.PART: "The opening of a part",
+    PageKind.PART: "Introduction to a part",
     PageKind.EXAMPLE: "Example",
     PageKind.ITEM: "Item",
     PageKind.ATTENTION: "Attention check",
@@ -52,7 +52,7 @@ def pages_file_name(questionnaire: Questionnaire) -> str:
 
 def questionnaire_title(questionnaire: Questionnaire) -> str:
     name = questionnaire.condition
-    condition = "all conditions" if name == ALL_CONDITIONS else condition_title(name)
+    condition = "all conditions" if name == ALL_CONDITIONS else condition_full_title(name)
     return f"{questionnaire.question.capitalize()}, {condition}"
 
 
@@ -145,6 +145,8 @@ def _captioned(renderer: PageRenderer, seat: SeatPages, stop: Stop) -> _Captione
     if page.parsed.tries_left not in (None, seat.study.checks.tries - 1):
         caption += ", only after a wrong answer"
     if page.card:
-        conditions = (condition_title(card.condition) for card in (page.card, page.beside) if card)
+        conditions = (
+            condition_full_title(card.condition) for card in (page.card, page.beside) if card
+        )
         caption += f": row {page.card.item.row}, {' beside '.join(conditions)}"
     return _CaptionedPage(caption, response)

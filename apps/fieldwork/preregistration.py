@@ -23,8 +23,8 @@ from ml.stats.power import StandardDeviations
 from .ethics import ethics_files
 
 EMBARGO = (
-    "These files have the hypotheses and the answers to any checks, so keep them from people who "
-    "may take part: register them under an embargo."
+    "These files contain the hypotheses and the answers to any checks, so keep them from possible "
+    "annotators: register them under an embargo."
 )
 
 

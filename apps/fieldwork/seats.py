@@ -24,7 +24,7 @@ def seats_change(study: Study, each: int, *, may_queue: bool = False) -> str:
     total = f"to make {each:,} for each question and condition."
     if each < now:
         _seats_take_back(study, each)
-        message = f"Took back {(now - each) * cells:,} unused seat(s), {total}"
+        message = f"Removed {(now - each) * cells:,} unused seat(s), {total}"
         if Listing.objects.filter(study=study).exists():
             message += " Places that were bought on Prolific stay on offer there."
         return message
@@ -36,11 +36,16 @@ def seats_change(study: Study, each: int, *, may_queue: bool = False) -> str:
         job_enqueue(
             "seats", title="Adding seats", owner=study.seats_owner, study_id=study.pk, each=each
         )
-        message = f"Adding {added:,} seats, {total} They all appear when the last is written."
+        message = (
+            f"Adding {added:,} seats, {total} They become available together when the job ends."
+        )
     else:
         message = f"Added {seats_raise(study, each):,} seat(s), {total}"
     if added and Listing.objects.filter(study=study).exists():
-        message += " Buy places for them on the Recruiting tab, or with `prolific places`."
+        message += (
+            " Buy places for them on the Recruiting tab, or run: secondguess prolific places "
+            f"{study.slug}"
+        )
     return message
 
 
@@ -57,7 +62,7 @@ def _seats_take_back(study: Study, each: int) -> None:
     same.select_for_update(no_key=True).values("pk").first()
     if each < (fewest := -(-last_used_seat(study) // cells)):
         raise InputError(
-            f"Seats that people hold or have answered in cannot be taken back, so the fewest for "
+            "Seats that annotators hold or have answered in cannot be removed, so the minimum for "
             f"each question and condition is {fewest:,}. To admit no one else, close the study."
         )
     if not study.opened_at:

@@ -19,16 +19,17 @@ def admission_change(study: Study, action: str) -> str:
     study_set_admission(study, ADMISSIONS[action])
     message = f"The study is {study.state}."
     if study.state != "open":
-        message += " Those who have begun can finish."
+        message += " Annotators who have started can finish."
     try:
         return f"{message} {admission_sync(study)}".strip()
     except InputError as error:
         raise InputError(
-            f"{message} But Prolific has not followed. Try again, or do it on its pages. {error}"
+            f"{message} But Prolific could not be updated. Try again, or make the change on "
+            f"Prolific's website. {error}"
         ) from None
 
 
 def reason_change(annotator: Annotator, reason: str) -> str:
     exclusion_reword(annotator, reason=reason)
     scores_invalidate(annotator.study_id)
-    return f"The reason for excluding {annotator} is changed."
+    return f"The reason for excluding {annotator} has been changed."

@@ -27,7 +27,7 @@ def look(lease: Lease, *, study_id: int, size: int) -> None:
             admission_sync(study)
     except InputError as error:
         # The study admits no one, so newcomers are asked to return their places.
-        logger.warning("%s is paused, but Prolific has not followed. %s", study.slug, error)
+        logger.warning("%s is paused, but Prolific could not be updated. %s", study.slug, error)
     lease.finish(lambda: None)
 
 

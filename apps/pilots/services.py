@@ -37,7 +37,8 @@ def pilot_get(study: Study, source: str, *, at_endpoint: bool) -> Pilot:
         endpoint_access().settings().check()
     if not 0 < len(source) <= 500 or not source.isprintable():
         raise InputError(
-            "Name the model, in up to 500 characters. At an endpoint, SECONDGUESS_LLM_MODEL does."
+            "Name the model, in up to 500 characters. For an endpoint, SECONDGUESS_LLM_MODEL "
+            "names it."
         )
     return Pilot.objects.get_or_create(study=study, source=source, at_endpoint=at_endpoint)[0]
 

@@ -21,7 +21,8 @@ from .selectors import report_of
 class LanguageModelForm(forms.Form):
     model = forms.CharField(
         label="Language model",
-        help_text="One that follows instructions, from Hugging Face or this server’s library.",
+        help_text="The name of an instruction-tuned model, from Hugging Face or this server’s "
+        "library.",
         max_length=200,
         initial=services.DEFAULT_MODEL,
         required=False,

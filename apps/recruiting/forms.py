@@ -11,25 +11,29 @@ from .prolific.bonuses import bonus_name
 
 class ProlificDraftForm(forms.Form):
     reward = forms.CharField(
-        label="Reward for each person",
+        label="Reward per annotator",
         max_length=20,
-        help_text="Such as 2.50, in the currency of the project’s workspace on Prolific.",
+        help_text="An amount such as 2.50, in the currency of the project’s workspace on Prolific.",
         widget=forms.TextInput({"inputmode": "decimal"}),
     )
     minutes = forms.IntegerField(
-        min_value=1, max_value=1000, help_text="How long people are told that the study takes."
+        min_value=1,
+        max_value=1000,
+        help_text="The estimated completion time that Prolific shows to annotators.",
     )
     project = forms.CharField(
         label="Project on Prolific (optional)",
         max_length=200,
         required=False,
-        help_text="The id after /projects/ in its address. Prolific’s default is your first one.",
+        help_text="The ID after /projects/ in the project’s address. By default, Prolific uses "
+        "your first project.",
     )
     description = forms.CharField(
         label="Description (optional)",
         max_length=10_000,
         required=False,
-        help_text="What people read before they accept. The default is the consent page’s summary.",
+        help_text="The text that annotators read on Prolific before they accept the study. The "
+        "default is the consent page’s summary.",
         widget=forms.Textarea({"rows": 3, "dir": "auto"}),
     )
 
@@ -41,7 +45,7 @@ class ProlificBonusForm(forms.Form):
         label="An amount for everyone who finished",
         max_length=20,
         required=False,
-        help_text="Such as 0.50.",
+        help_text="An amount such as 0.50.",
         widget=forms.TextInput({"inputmode": "decimal"}),
     )
     file = forms.FileField(
@@ -50,9 +54,10 @@ class ProlificBonusForm(forms.Form):
         help_text="A table with the columns annotator and amount.",
     )
     name = forms.CharField(
-        label="The bonus’s name",
+        label="Name of the bonus",
         initial="bonus",
-        help_text="A person gets each named bonus once, so give a second bonus another name.",
+        help_text="An annotator is paid each named bonus only once, so give a second bonus a "
+        "different name.",
     )
 
     def clean_name(self) -> str:

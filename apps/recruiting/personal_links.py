@@ -56,8 +56,8 @@ def parse_ids(text: str) -> list[str]:
             )
         if (first := line_of.setdefault(line.lower(), number)) != number:
             raise InputError(
-                f"Line {number}: the id {line!r} is listed twice, first on line {first}. Case "
-                "makes no difference."
+                f"Line {number}: the id {line!r} is listed twice, first on line {first}. Upper "
+                "and lower case count as the same."
             )
         return line
 

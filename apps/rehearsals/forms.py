@@ -4,7 +4,7 @@ from django import forms
 
 from apps.studies.models import Study
 from apps.studies.seats import seats_each
-from ml.conditions import condition_title
+from ml.conditions import condition_full_title
 from ml.data.limits import MAX_ANNOTATORS
 
 from .services import MAX_SEED
@@ -13,9 +13,9 @@ from .sizes import QUICK
 
 class RehearsalForm(forms.Form):
     annotators = forms.IntegerField(
-        label="Scripts in each questionnaire", min_value=1, max_value=MAX_ANNOTATORS
+        label="Simulated annotators per questionnaire", min_value=1, max_value=MAX_ANNOTATORS
     )
-    seed = forms.IntegerField(label="Seed", min_value=0, max_value=MAX_SEED, initial=0)
+    seed = forms.IntegerField(label="Random seed", min_value=0, max_value=MAX_SEED, initial=0)
 
     def __init__(self, *, study: Study, **options: Any) -> None:
         super().__init__(initial={"annotators": seats_each(study)}, **options)
@@ -23,7 +23,7 @@ class RehearsalForm(forms.Form):
         self._conditions = {f"gain_{at}": name for at, name in enumerate(study.protocol.conditions)}
         for field, condition in self._conditions.items():
             self.fields[field] = forms.FloatField(
-                label=condition_title(condition),
+                label=condition_full_title(condition),
                 min_value=-100,
                 max_value=100,
                 initial=0,
@@ -42,7 +42,7 @@ class RehearsalForm(forms.Form):
         study, annotators = self._study, self.cleaned_data["annotators"]
         if annotators > QUICK.annotators(study):
             raise forms.ValidationError(
-                f"This page makes at most {QUICK}.{QUICK.advice(study)} For more, run: "
+                f"This page can simulate at most {QUICK}.{QUICK.advice(study)} For more, run: "
                 f"secondguess study rehearse {study.slug} --annotators {annotators}"
             )
         return annotators

@@ -40,7 +40,7 @@ def delete(request: HttpRequest, slug: str) -> HttpResponse:
     rehearsal = get_object_or_404(Rehearsal, study=study_or_404(request, slug))
     original, project = rehearsal.original, rehearsal.study.project
     rehearsal_delete(rehearsal)
-    messages.success(request, f"{slug} is deleted.")
+    messages.success(request, f"The rehearsal {slug} has been deleted.")
     if original:
         return redirect("rehearsals:rehearsals", original.slug)
     return redirect("builder:project", project.slug)

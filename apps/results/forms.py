@@ -18,11 +18,14 @@ PRESET_PREFIX = "preset:"
 
 class AimForm(forms.Form):
     gain = forms.FloatField(
-        label="Gain to detect, in points", min_value=0.1, max_value=99, initial=100 * Aim.gain
+        label="Gain to detect, in percentage points",
+        min_value=0.1,
+        max_value=99,
+        initial=100 * Aim.gain,
     )
-    rate = forms.FloatField(label="Pay for an hour", min_value=0, max_value=1e9, initial=Aim.rate)
+    rate = forms.FloatField(label="Hourly pay", min_value=0, max_value=1e9, initial=Aim.rate)
     fee = forms.FloatField(
-        label="Platform's fee, in percent", min_value=0, max_value=100, initial=0, required=False
+        label="Platform fee, in percent", min_value=0, max_value=100, initial=0, required=False
     )
 
     def aim(self) -> Aim:
@@ -41,19 +44,25 @@ def lines_of(text: str) -> list[str]:
 
 
 class AmendmentForm(forms.Form):
-    primary = lines_field("Primary comparisons", "One on each line, such as: lime - ne")
+    primary = lines_field("Primary comparisons", "One comparison per line, such as: lime - ne")
     equivalence = forms.FloatField(
-        label="Equivalence margin, in points", min_value=0.1, max_value=99, required=False
+        label="Equivalence margin, in percentage points",
+        min_value=0.1,
+        max_value=99,
+        required=False,
     )
     weight = forms.ChoiceField(
-        label="What counts equally in a mean",
-        choices=[("people", "Each person"), ("answers", "Each answer")],
+        label="Weighting of means",
+        choices=[
+            ("people", "Each annotator counts equally"),
+            ("answers", "Each answer counts equally"),
+        ],
     )
     by = forms.MultipleChoiceField(
-        label="Split the results by", widget=forms.CheckboxSelectMultiple, required=False
+        label="Report subgroups by", widget=forms.CheckboxSelectMultiple, required=False
     )
     reason = forms.CharField(
-        help_text="The methods paragraph quotes it.", max_length=LONGEST_REASON
+        help_text="The methods paragraph quotes this reason.", max_length=LONGEST_REASON
     )
 
     def __init__(self, setup: Setup, **options: Any) -> None:
@@ -77,7 +86,7 @@ class AmendmentForm(forms.Form):
 
 
 class AuditForm(AimForm):
-    pilot = forms.ChoiceField(label="Variances from", required=False)
+    pilot = forms.ChoiceField(label="Source of variances", required=False)
 
     def __init__(self, data: Any, researcher: Researcher) -> None:
         super().__init__(data)
@@ -91,7 +100,9 @@ class AuditForm(AimForm):
 
 class ImportForm(forms.Form):
     bundle = forms.FileField(widget=forms.FileInput({"accept": ".zip"}))
-    slug = forms.SlugField(label="Another slug for it (optional)", max_length=80, required=False)
+    slug = forms.SlugField(
+        label="New short name for the study (optional)", max_length=80, required=False
+    )
     project: Any = forms.ModelChoiceField(
         None, to_field_name="slug", empty_label=None, required=False
     )

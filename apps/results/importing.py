@@ -39,12 +39,12 @@ class Reproduction:
         return not self.differing
 
     def __str__(self) -> str:
-        lead = "Computed afresh from its answers,"
+        lead = "Recomputed from its answers,"
         if self.is_same:
             return f"{lead} the tables are the same as the bundle's own."
         return (
-            f"{lead} the figures differ from the bundle's own {' and '.join(self.differing)}. "
-            "The fresh ones are shown here."
+            f"{lead} the figures differ from the bundle's own {' and '.join(self.differing)}. The "
+            "recomputed figures are shown here."
         )
 
 

@@ -19,8 +19,8 @@ from ml.stats.power import StandardDeviations, pilot_standard_deviations
 from ml.stats.presets import PRESETS, preset_notes
 
 _PARTS = {
-    "annotator_by_condition": "how people's gains differ",
-    "item_by_condition": "how items' gains differ",
+    "annotator_by_condition": "how gains vary between annotators",
+    "item_by_condition": "how gains vary between items",
 }
 
 
@@ -76,14 +76,14 @@ def from_pilot(
     spread, unseen = pilot_standard_deviations(responses)
     kept = [response for response in responses if not response.excluded]
     notes = [
-        f"The pilot cannot show {_PARTS[part]}, so that is the default."
+        f"The pilot cannot show {_PARTS[part]}, so the default variance is used for that."
         for part in unseen
         if within or part != "annotator_by_condition"
     ]
     if any(response.simulated for response in kept):
         notes.append("The pilot's answers are simulated, so its variances are those of scripts.")
     if (people := len({response.annotator for response in kept})) < 20:
-        notes.append(f"The pilot has only {people} people, so its variances are rough.")
+        notes.append(f"The pilot has only {people} annotators, so its variances are imprecise.")
     if seconds := [response.seconds for response in kept if response.seconds is not None]:
         notes.append(f"In the pilot, an item took {fmean(seconds):.1f} seconds on average.")
     return spread, notes

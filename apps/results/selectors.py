@@ -40,7 +40,8 @@ def scoring_notes(study: Study) -> list[str]:
         notes.append(
             f"The scores leave out {who}."
             if "incomplete" in study.checks.exclude
-            else f"The scores include {who}. Each person counts equally, however few their answers."
+            else f"The scores include {who}. Each annotator counts equally, however few answers "
+            "they gave."
         )
     return notes
 
@@ -58,7 +59,7 @@ def flag_counts(study: Study) -> tuple[Counter[str], int]:
 
 
 def _people(count: int, one: str, several: str) -> str:
-    return f"1 person who {one}" if count == 1 else f"{count} people who {several}"
+    return f"1 annotator who {one}" if count == 1 else f"{count} annotators who {several}"
 
 
 def slugs_and_titles(researcher: Researcher) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..conditions import condition_title
+from ..conditions import abbreviations_spelt_out, condition_title
 from ..results.audits import Audit
 from ..results.columns import rows_of
 from ..results.files import Files, csv_files
@@ -13,7 +13,9 @@ from ..results.plain import markdown
 from ..results.values import ResultTable, Value, percent, rate
 from ..stats.intervals import Estimate, estimate_single_judge_rate
 
-CAVEAT = "These answers are a language model's. They check the design, and say nothing of people."
+CAVEAT = (
+    "These answers are a language model's. They test the design, and are not evidence about people."
+)
 ANSWERED_BY = "language model"
 
 
@@ -97,8 +99,11 @@ class PilotReport:
             tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
         if unparsed := self.unparsed():
             rows = [[Value(f"{count:,}"), Value(reply[:200])] for reply, count in unparsed[:10]]
-            title, header = "The model's replies that could not be parsed", ["Times", "Reply"]
-            note = f"These are the commonest. In all there were {sum(n for _, n in unparsed):,}."
+            title, header = "The model's replies that could not be parsed", ["Count", "Reply"]
+            note = (
+                "The table lists the most frequent replies. The number of unparsed replies in all "
+                f"is {sum((n for _, n in unparsed)):,}."
+            )
             tables.append(ResultTable("unparsed", "", title, header, "lp", rows, [note]))
         return tables
 
@@ -154,7 +159,14 @@ def _table(scores: Sequence[ModelScore]) -> ResultTable:
         ]
         for s in scores
     ]
-    header = ["Condition", "Replication", "Trivial rule", "Accuracy", "One choice", "Unparsed"]
+    header = [
+        "Condition",
+        "Replication",
+        "Trivial rule",
+        "Accuracy",
+        "Most frequent answer",
+        "Unparsed",
+    ]
     title = f"Answers of the language model {scores[0].model}"
     return ResultTable(
         "pilot", scores[0].question, title, header, "llrlrr", rows, [*_notes(scores)]
@@ -165,12 +177,14 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
     first = scores[0]
     yield (
         f"{CAVEAT} Rates are of the replies that could be parsed, with 95% intervals over items. "
-        "One choice is the share of its commonest."
+        "“Most frequent answer” is the share of replies that gave the model's most frequent "
+        "answer."
     )
+    yield from filter(None, [abbreviations_spelt_out(score.condition for score in scores)])
     if counts := [
         f"{s.abstentions} in {condition_title(s.condition)}" for s in scores if s.abstentions
     ]:
-        yield f"The rates leave out the items on which it abstained: {', '.join(counts)}."
+        yield f"The rates leave out the items on which the model abstained: {', '.join(counts)}."
     if refused := sum(score.refused for score in scores):
         yield f"Of the unparsed replies, {refused:,} were refusals."
     if cut_off := sum(score.cut_off for score in scores):
@@ -182,8 +196,8 @@ def _notes(scores: Sequence[ModelScore]) -> Iterator[str]:
         return
     truth = first.by_answering_correctly
     yield (
-        "The trivial rule is the replication of the best rule that never reads the item. In "
-        f"{condition_title(first.condition)}, always giving the commonest output replicates "
+        "The trivial rule is the replication of the best rule that ignores the item's text. In "
+        f"{condition_title(first.condition)}, always giving the most frequent output replicates "
         f"{first.by_commonest_output:.1%}"
         + ("." if truth is None else f", and answering correctly {truth:.1%}.")
     )

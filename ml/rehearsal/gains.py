@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from ..conditions import PREFERENCE, RATINGS, condition_title
+from ..conditions import PREFERENCE, RATINGS, condition_full_title, condition_title
 from ..errors import InputError, quoted, suggestion
 from ..study.protocols.base import Protocol
 
@@ -37,7 +37,7 @@ def checked_gains(gains: Gains, protocol: Protocol, *, has_right_answers: bool) 
         return {}
     if not _has_outcome(protocol, has_right_answers):
         raise InputError(
-            "A gain has nothing to move: this study has no right answer, and no rating on a "
+            "A gain cannot be simulated: this study has no correct answer, and no rating on a "
             "bounded scale that belongs to one condition. Rehearse it without gains."
         )
     if protocol.design.asked == [PREFERENCE]:
@@ -59,10 +59,10 @@ def base_rate(usual: float, gains: Gains) -> float:
 
 
 def describe_gains(gains: Gains) -> str:
-    """Return a phrase such as "gains of +10 points for LIME, −5 points for IG"."""
+    """Return a phrase such as "gains of +10 points for LIME, −5 points for Random"."""
     each = [
         f"{100 * gain:+g}".replace("-", "−")
-        + f" point{'s' * (abs(gain) != 0.01)} for {condition_title(name)}"
+        + f" point{'s' * (abs(gain) != 0.01)} for {condition_full_title(name)}"
         for name, gain in sorted(gains.items(), key=lambda pair: (-pair[1], pair[0]))
     ]
     return f"{'gains' if each[1:] else 'a gain'} of {', '.join(each)}" if each else "no gains"

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from scipy.special import bdtrc
 
-from ..conditions import PREFERENCE, condition_title
+from ..conditions import PREFERENCE, condition_full_title, condition_title
 from ..pages.blocks import BLOCKS
 from ..pages.blocks.base import AuditedCards, Block, LeakRule
 from ..pages.blocks.free_text import TextExplanation
@@ -82,7 +82,12 @@ def design_findings(setup: Setup, audits: Sequence[Audit]) -> tuple[Finding, lis
     asked = setup.file.design.asked
     if "simulatability" in asked:
         return _ceiling_finding(setup), leakage_findings(audits)
-    harmless = [Finding(False, "No one is asked for the model's output, so it cannot leak.")]
+    harmless = [
+        Finding(
+            False,
+            "Annotators are not asked to predict the model's output, so leakage does not apply.",
+        )
+    ]
     if not setup.file.has_model:
         harmless = [Finding(False, "The study has no model, so there is no output to leak.")]
     if PREFERENCE in asked:
@@ -105,12 +110,14 @@ def _advice_finding(setup: Setup) -> Finding:
     )
     scarce = min(fewest, count - most)
     if not setup.protocol.measures_reliance or scarce >= _FEWEST_FOR_RELIANCE:
-        return Finding(False, f"{said} People beat it only by correcting it on the others.")
+        return Finding(
+            False, f"{said} Annotators can beat the model only by correcting it on the others."
+        )
     measure, kind = ("AI reliance", "right") if scarce == fewest else ("self-reliance", "wrong")
     return Finding(
         True,
         f"{said} Relative {measure} rests on the {scarce} on which it is {kind}, which is too few "
-        'for a useful interval. Add such items, or set design.sampling = "balanced".',
+        "for a useful interval. Add such items, or choose balanced sampling.",
     )
 
 
@@ -129,12 +136,12 @@ def _length_finding(setup: Setup) -> Finding:
     }
     written = {name: words for name, words in lengths.items() if words}
     if len(written) < 2:
-        return Finding(False, "People are asked for their opinion, so there is no ceiling.")
+        return Finding(False, "Annotators are asked for their opinion, so there is no ceiling.")
     listed = ", ".join(f"{condition_title(name)} {words:.0f}" for name, words in written.items())
     said = f"The written explanations' mean lengths in words are: {listed}."
     if max(written.values()) < _UNEQUAL_LENGTHS * min(written.values()):
         return Finding(False, said)
-    return Finding(True, f"{said} A preference between them could be one for length alone.")
+    return Finding(True, f"{said} A preference between them could be due to length alone.")
 
 
 def _label_finding(setup: Setup) -> Finding:
@@ -142,7 +149,7 @@ def _label_finding(setup: Setup) -> Finding:
         return Finding(False, "No answer is right or wrong, so there is no ceiling.")
     items = setup.scored_items
     share = Counter(item.gold for item in items).most_common(1)[0][1] / len(items)
-    said = f"Giving one answer throughout is right on {share:.0%} of these items."
+    said = f"Always giving the same answer is right on {share:.0%} of these items."
     return Finding(share >= _CEILING_SHARE, said)
 
 
@@ -151,14 +158,15 @@ def _ceiling_finding(setup: Setup) -> Finding:
     if setup.file.items.label is None:
         return Finding(
             False,
-            "The items have no gold labels, so there is no telling how far answering correctly "
-            "would go.",
+            "The items have no gold labels, so the audit cannot tell how often the correct answer "
+            "matches the model's output.",
         )
     if not setup.has_gold:
         return Finding(
             False,
-            "No one has labelled the edits, so there is no telling how far answering correctly "
-            "would go. Read some in the preview: an edit may also change the right answer.",
+            "No one has labelled the edits, so the audit cannot tell how often the correct answer "
+            "matches the model's output. Read some edits in the preview: an edit may also change "
+            "the correct answer.",
         )
     right = sum(item.gold == item.model_output for item in items)
     share, wrong = right / len(items), len(items) - right
@@ -167,37 +175,49 @@ def _ceiling_finding(setup: Setup) -> Finding:
         f"answers correctly replicates it {share:.0%} of the time."
     )
     if share < _CEILING_SHARE:
-        return Finding(False, f"{said} The other {wrong} can show whether people understand it.")
+        return Finding(
+            False, f"{said} The other {wrong} can show whether annotators understand the model."
+        )
     rest = f"Only {wrong} can" if wrong else "No item can"
-    remedy = 'For as many wrong predictions as right ones, set design.sampling = "balanced".'
+    remedy = "To draw as many wrong predictions as right ones, choose balanced sampling."
     if setup.file.design.sampling == "balanced":
-        remedy = "Balanced sampling goes by the originals, so add edits that the model gets wrong."
-    return Finding(True, f"{said} {rest} show whether people foresee its mistakes. {remedy}")
+        remedy = (
+            "Balanced sampling uses the original texts, so add edits that the model gets wrong."
+        )
+    return Finding(
+        True, f"{said} {rest} show whether annotators can predict the model's mistakes. {remedy}"
+    )
 
 
 def leakage_findings(audits: Sequence[Audit]) -> list[Finding]:
     findings = [
         Finding(
             True,
-            f"{condition_title(audit.condition)} gives the output away. Without reading the item, "
-            f"one can {audit.rule}, and match the model {audit.by_rule:.0%} of the time, against "
-            f"{audit.by_commonest_output:.0%} by always giving its commonest output."
-            + " To hide those labels, set design.show_labels = false."
+            f"{condition_full_title(audit.condition)} leaks the model's output. Without reading "
+            f"the item, one can {audit.rule}, and match the model {audit.by_rule:.0%} of the "
+            f"time, against {audit.by_commonest_output:.0%} by always giving its most frequent "
+            "output."
+            + " To prevent this, turn off the setting that shows the examples' labels."
             * ("label" in audit.rule),
         )
         for audit in audits
         if audit.leaks
     ]
     if (chance := max(audit.by_commonest_output for audit in audits)) >= _CEILING_SHARE:
-        lopsided = f"Giving one answer throughout matches the model on {chance:.0%} of these items."
+        lopsided = (
+            f"Always giving the same answer matches the model on {chance:.0%} of these items."
+        )
         findings.append(Finding(True, lopsided))
-    unfound = "No rule that was tried recovers the output clearly better than a constant guess."
+    unfound = (
+        "No leakage was found: no rule that the audit tried predicts the model's output clearly "
+        "better than a constant guess."
+    )
     return (findings or [Finding(False, unfound)]) + [
         Finding(
             False,
             f"In {condition_title(audit.condition)}, the best such rule matches the model "
             f"{audit.by_rule_names_shown:.0%} of the time with the classes' names shown, and "
-            f"{audit.by_rule_names_hidden:.0%} with them hidden (hide_classes = true).",
+            f"{audit.by_rule_names_hidden:.0%} with them hidden.",
         )
         for audit in audits
         if audit.by_rule_names_shown is not None

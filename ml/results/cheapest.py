@@ -100,7 +100,7 @@ class Proposal:
         if pool > size.items:
             items = f"{size.items:,} items from a pool of {pool:,}"
         return (
-            f"{'Within' if size.within else 'Between'} subjects: {size.seats:,} people judge "
+            f"{'Within' if size.within else 'Between'} subjects: {size.seats:,} annotators judge "
             f"{items}, in about {size.minutes:.3g} minutes each."
         )
 
@@ -228,27 +228,29 @@ class _DesignSearch:
         own, was = self.own, self.space.protocol
         if size.within and not own.within:
             yield (
-                "Each person sees every condition, so what they learn in one can carry over to "
+                "Each annotator sees every condition, so what they learn in one can carry over to "
                 "another, and they may guess what is being compared."
             )
             if any(extra.is_about_person for extra in protocol.design.extras):
-                yield "A question that each person answers once no longer compares conditions."
+                yield "A question that each annotator answers once no longer compares conditions."
         if own.within and not size.within:
-            yield "Each person has one condition, so no one can compare them."
+            yield (
+                "Each annotator sees one condition, so no one can compare the conditions directly."
+            )
         if protocol.pool > max(was.pool, size.items):
             yield (
                 f"{protocol.pool:,} items must be explained and checked in place of {was.pool:,}, "
-                f"and each is judged by only {protocol.judgements(size.annotators)[0]:,} people in "
-                "a condition, so results for single items are rough."
+                f"and each is judged by only {protocol.judgements(size.annotators)[0]:,} "
+                "annotators in a condition, so results for single items are imprecise."
             )
         elif protocol.pool == size.items:
-            yield f"The result rests on {size.items:,} items, so one odd item can sway it."
+            yield f"The result rests on {size.items:,} items, so one unusual item can change it."
         if size.minutes > max(own.minutes, LONGEST_MINUTES - 5):
-            yield f"A sitting takes {size.minutes:.3g} minutes, and people tire."
+            yield f"The task takes {size.minutes:.3g} minutes, so annotators may get tired."
         if size.items * _LARGER <= own.items:
-            yield f"With {size.items:,} items each, people have less time to learn the task."
+            yield f"With {size.items:,} items each, annotators have less time to learn the task."
         if size.seats >= _LARGER * own.seats:
-            yield f"It takes {size.seats:,} people to recruit, in place of {own.seats:,}."
+            yield f"You must recruit {size.seats:,} annotators instead of {own.seats:,}."
 
     def _can_be_laid_out(self, protocol: Protocol) -> bool:
         known = self.space.file.known_conditions()

@@ -30,19 +30,19 @@ def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
             [Value(condition_title(c)), *(_value(scores.get((s, question, c))) for s in slugs)]
             for c in sorted({score.condition for score in own}, key=condition_order)
         ]
-        rows.append([Value("People in a condition"), *(_people(r, question) for r in records)])
-        rows.append([Value("Model right on the items"), *map(_model_right, records)])
+        rows.append([Value("Annotators per condition"), *(_people(r, question) for r in records)])
+        rows.append([Value("Model accuracy on the items"), *map(_model_right, records)])
         notes = [
-            "Each is the mean of people's own means, with a 95% interval that allows for the "
-            "sampling of both people and items. Compare within a column, since the studies differ "
-            "in their models, items and people.",
+            "Each score is the mean of annotators' means, with a 95% confidence interval that "
+            "accounts for the sampling of both annotators and items. Compare within a column, "
+            "since the studies differ in their models, items and annotators.",
             *(
                 f"The rates of {r.setup.slug} are pooled over all answers."
                 for r in records
                 if r.analysis.weight == "answers"
             ),
             *["† Scored against the outputs of a model of its own."] * any(s.note for s in own),
-            *["Where items were judged twice, these are the scores from after."]
+            *["Where items were judged twice, these are the scores of the second answers."]
             * any(record.analysis.changes for record in records),
             *(
                 f"{r.setup.slug}: {text}"
@@ -79,7 +79,7 @@ def combined_files(records: Sequence[Record]) -> Files:
 def _check_scored(records: Sequence[Record]) -> None:
     if unscored := [record.setup.slug for record in records if not record.setup.metrics]:
         raise InputError(
-            f"{unscored[0]!r} has no right answers, so it has no score to set beside the others."
+            f"{unscored[0]!r} has no right answers, so it has no score to compare with the others."
         )
 
 

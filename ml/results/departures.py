@@ -11,7 +11,7 @@ from .wording import join_words, people_count, points_of
 AMENDABLE = {
     "primary": "the primary comparisons",
     "equivalence": "the equivalence margin",
-    "weight": "what counts equally in a mean",
+    "weight": "the weighting of means",
     "by": "the questions by which results are split",
 }
 """The keys of `[analysis]` that an amendment can change, and what each is called."""
@@ -30,7 +30,9 @@ def departures(record: Record) -> list[str]:
     if count := sum(each.excluded and each.by != RULES for each in last.values()):
         sentences.append(f"We excluded {people_count(count)} by our own decision.")
     if count := len(put_back(record)):
-        sentences.append(f"We put back {people_count(count)} whom an exclusion rule had left out.")
+        sentences.append(
+            f"We reinstated {people_count(count)} whom an exclusion rule had left out."
+        )
     return sentences
 
 
@@ -41,7 +43,7 @@ def seats_verb(setup: Setup) -> str:
 
 def _in_size(record: Record) -> Iterator[str]:
     setup, stop, fewest = record.setup, stopping_look(record.looks), record.fewest_finished
-    caveat = "The p-values hold only if that did not depend on the results."
+    caveat = "The p-values are valid only if that did not depend on the results."
     if setup.seats_each != setup.planned:
         sizes = f"from {setup.planned:,} to {setup.seats_each:,}"
         yield f"We {seats_verb(setup)} the seats in each group {sizes}. {caveat}"

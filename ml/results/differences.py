@@ -54,16 +54,16 @@ def comparison_table(
     tested, unit = sum(row.p is not None for row in rows), _unit(are_rates)
     family = "the pairs tested on each measure" if metric_titles else f"the {tested} tested here"
     notes = [
-        f"In {unit}, with 95% intervals that are not corrected. The verdict goes by p after Holm's "
-        f"correction for {family}. No clear difference does not mean that there is none: the "
-        "interval shows how large it could be."
+        f"Differences are in {unit}, with uncorrected 95% confidence intervals. The verdict is "
+        f"based on the p-value after Holm's correction for {family}. “No clear difference” does "
+        "not mean that there is none: the interval shows how large the difference could be."
     ] * bool(tested)
     if is_exploratory := bool(rows[0].role):
-        notes = [f"In {unit}, with 95% intervals. {EXPLORATORY_NOTE}"]
+        notes = [f"Differences are in {unit}, with 95% intervals. {EXPLORATORY_NOTE}"]
     if tested < len(rows):
-        notes.append("To tell, each condition needs at least two people and two items.")
+        notes.append("A test needs at least two annotators and two items in each condition.")
     if any(row.design in ("within", "mixed") for row in rows):
-        notes.append("The test is paired for people who had both conditions.")
+        notes.append("The test is paired for annotators who had both conditions.")
     if any("different models" in row.note for row in rows):
         notes.append("† The two conditions explain different models.")
     values = [_comparison(r, (metric_titles or {}).get(r.metric), is_rate=are_rates) for r in rows]
@@ -99,7 +99,7 @@ def change_table(
         ]
         for row in rows
     ]
-    lead = f"Changes are in {_unit(are_rates)}, with 95% intervals that are not corrected."
+    lead = f"Changes are in {_unit(are_rates)}, with uncorrected 95% confidence intervals."
     header = ["Condition", "Before", "After", "Change", "Holm p", "Verdict"]
     note = " ".join([lead, *notes])
     return ResultTable(kind, rows[0].question, title, header, "lrrlrl", values, [note])

@@ -74,7 +74,7 @@ def _unflagged_files(record: Record) -> Files:
 
     def tables() -> list[ResultTable]:
         own = study_tables(without, analysis())
-        return [replace(table, title=f"{table.title}, without flagged people") for table in own]
+        return [replace(table, title=f"{table.title}, without flagged annotators") for table in own]
 
     without = replace(record.without_flagged, looks=[])
     sheets = result_sheets(without, analysis)

@@ -185,14 +185,17 @@ class Forecast:
     def warning(self) -> str:
         if not self.design.comparisons or self.corrected.power >= self.aim.power:
             return ""
-        return f"As it stands, this study could well miss a gain of {points_of(self.aim.gain)}."
+        return (
+            f"This study has less than {self.aim.power:.0%} power to detect a gain of "
+            f"{points_of(self.aim.gain)}."
+        )
 
     def sentences(self) -> list[str]:
         design, aim = self.design, self.aim
         sentences = [
             f"{design.seats:,} seats of about {design.minutes:.3g} minutes cost "
             f"{aim.cost(design):,.2f} at {aim.rate:g} an hour, "
-            + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform's fee.")
+            + (f"with a fee of {aim.fee:.0%}." if aim.fee else "before any platform fee.")
             + f" That includes a bonus of up to {design.bonus:,.2f} each." * bool(design.bonus)
         ]
         if design.outcome == _NO_OUTCOME:
@@ -203,7 +206,9 @@ class Forecast:
         if design.conditions == 1:
             sentences.append("With one condition, a gain is the change from before to after.")
         among = f" of {design.pool:,}" if design.pool and design.pool > design.items else ""
-        people = "{:,} people" if design.outcome == PREFERENCE else "groups of {:,}"
+        people = (
+            "{:,} annotators" if design.outcome == PREFERENCE else "{:,} annotators per condition"
+        )
         lead = f"With {design.items:,}{among} items and {people.format(design.annotators)}"
         sentences.append(self._words(lead, self.alone))
         if design.comparisons > 1:
@@ -216,31 +221,34 @@ class Forecast:
             sentences.append("The one primary comparison needs no correction.")
         if design.other_outcomes:
             sentences.append(
-                f"These figures are for the answers to the items. They say nothing of the power "
-                f"of the primary tests of {join_words(design.other_outcomes)}."
+                "These figures are for the answers to the items. They do not give the power of "
+                f"the primary tests of {join_words(design.other_outcomes)}."
             )
         if design.looks:
             sentences.append(
-                "The power allows for the interim looks. The cost is that of going on to the end."
+                "The power allows for the interim looks. The cost assumes that the study does not "
+                "stop early."
             )
         return sentences
 
     def _words(self, lead: str, analysis: PowerAnalysis) -> str:
-        often, gain = f"{self.aim.power:.0%} of the time", points_of(self.aim.gain)
+        often, gain = f"with {self.aim.power:.0%} power", points_of(self.aim.gain)
         smallest = (
-            f"no gain would be found {often}"
+            f"no gain can be detected {often}"
             if analysis.smallest_gain is None
-            else f"the smallest gain that is found {often} is {points_of(analysis.smallest_gain)}"
+            else f"the smallest gain that can be detected {often} is "
+            f"{points_of(analysis.smallest_gain)}"
         )
         needed = (
-            f"No number of people would make that {self.aim.power:.0%}: it takes more items."
+            f"No number of annotators reaches {self.aim.power:.0%} power: the study needs more "
+            "items."
             if analysis.annotators_needed is None
-            else f"For {self.aim.power:.0%}, it takes {analysis.annotators_needed:,} people"
-            f"{' in each condition' * (self.design.outcome != PREFERENCE)}, at a cost of "
-            f"{analysis.cost_needed:,.2f}."
+            else f"Reaching {self.aim.power:.0%} takes {analysis.annotators_needed:,} "
+            f"annotators{' in each condition' * (self.design.outcome != PREFERENCE)}, at a "
+            f"cost of {analysis.cost_needed:,.2f}."
         )
         chance = analysis.chance
-        return f"{lead}, {smallest}. A gain of {gain} is found {chance} of the time. {needed}"
+        return f"{lead}, {smallest}. The power to detect a gain of {gain} is {chance}. {needed}"
 
 
 def forecast(design: Dimensions, aim: Aim, spread: StandardDeviations | None = None) -> Forecast:

@@ -21,11 +21,13 @@ def effect_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
         unit = "percentage points" if metric in METRICS else "the scale's own units"
         note = (
             "A main effect is averaged over the other factors, and an interaction is a difference "
-            f"of differences. They are in {unit}, with 95% intervals that are not corrected. The "
-            "verdict goes by p after Holm's correction over the main effects and interactions"
+            f"of differences. They are in {unit}, with uncorrected 95% confidence intervals. The "
+            "verdict is based on the p-value after Holm's correction over the main effects and "
+            "interactions"
             + ", or over the differences between levels" * any(r.kind == LEVELS for r in rows)
             + "."
-            + " Near 0% or 100%, a ceiling alone can make an interaction." * (metric in METRICS)
+            + " Near 0% or 100%, a floor or ceiling effect alone can produce an interaction."
+            * (metric in METRICS)
         )
         title = f"Main effects and interactions in {_measure(rows[0])}"
         header, values = ["Effect", "Difference", "F", "Holm p", "Verdict"], map(_effect, rows)
@@ -51,15 +53,18 @@ def unflagged_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]
     others = {s.condition: s for s in unflagged.scores if s.question == question and s.answers}
     if not others:
         return
-    note = "The results without flagged people are a check, and no one is excluded for it."
+    note = (
+        "The results without flagged annotators are a sensitivity analysis. Flagged annotators "
+        "are not excluded from the main results."
+    )
     if metric := main_metric(question, analysis.metrics):
         values = [[Value(condition_title(s.condition))] for s in analysis.scores]
         for row, score in zip(values, analysis.scores, strict=True):
             for each in (score, others.get(score.condition)) if score.question == question else ():
                 row += [rate(each.rate(metric) if each else Estimate())]
                 row += [counted(each.annotators if each else 0)]
-        title = f"{metric.capitalize()} with and without flagged people"
-        header = ["Condition", "Everyone", "People", "Without flagged", "People"]
+        title = f"{metric.capitalize()} with and without flagged annotators"
+        header = ["Condition", "Everyone", "Annotators", "Without flagged", "Annotators"]
         values = [row for row in values if len(row) > 1]
         yield ResultTable("unflagged", question, title, header, "llrlr", values, [note])
     without = {(r.metric, r.a, r.b): r for r in main_tests(question, unflagged)}
@@ -75,7 +80,7 @@ def unflagged_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]
             ]
             for row in rows
         ]
-        title = "Differences with and without flagged people"
+        title = "Differences with and without flagged annotators"
         header = ["Comparison", "Everyone", "Verdict", "Without flagged", "Verdict"]
         notes = [f"{units_note(rows)} {note}"]
         yield ResultTable("differences-unflagged", question, title, header, "llplp", values, notes)
@@ -109,13 +114,13 @@ def _subgroup_means(rows: Sequence[SubgroupMean]) -> ResultTable:
         for r in rows
     ]
     note = (
-        f"People are grouped by their answer to {first.by}, and those who gave none are left out. "
-        "No one was assigned to a group, so groups may differ in other ways too. An answer from "
-        "halfway or the end may itself depend on the condition."
+        f"Annotators are grouped by their answer to {first.by}, and those who gave none are left "
+        "out. No one was assigned to a group, so groups may differ in other ways too. An answer "
+        "from halfway or the end may itself depend on the condition."
     )
     title = _measure(first)
     title, kind = f"{title[0].upper()}{title[1:]} by {first.by}", f"by-{first.by}-{first.metric}"
-    header = ["Group", "Condition", "Mean", "People"]
+    header = ["Group", "Condition", "Mean", "Annotators"]
     return ResultTable(kind, first.question, title, header, "pllr", values, [note])
 
 
@@ -132,9 +137,10 @@ def _subgroup_differences(rows: Sequence[SubgroupDifference]) -> ResultTable:
         values.append([Value(pair_title(row)), Value(row.group), difference, *test])
         seen.add((row.a, row.b))
     note = (
-        "Each difference has a 95% interval that is not corrected. The verdict is on whether it "
-        "varies between the groups, after Holm's correction over the pairs. A difference that is "
-        "clear in one group and not in another does not show that."
+        "Each difference has an uncorrected 95% confidence interval. The verdict says whether the "
+        "difference varies between the groups, after Holm's correction over the pairs. A "
+        "difference that is clear in one group and not in another does not show that the groups "
+        "differ."
     )
     title = f"Differences in {_measure(first)} by {first.by}"
     kind = f"differences-by-{first.by}-{first.metric}"

@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..conditions import condition_title
+from ..conditions import condition_full_title
 from .audits import leaking_conditions
 from .record import Record, Setup
 from .wording import join_words, people_count
 
 
 def leak_notice(setup: Setup) -> Iterator[str]:
-    if leaking := list(map(condition_title, leaking_conditions(setup))):
+    if leaking := list(map(condition_full_title, leaking_conditions(setup))):
         yield (
-            f"In {join_words(leaking)}, the model's output can be told without reading the item, "
-            "so high replication there need not mean that people understood the model."
+            f"In {join_words(leaking)}, the model's output can be inferred without reading the "
+            "item, so high replication there need not mean that annotators understood the model."
         )
 
 

@@ -271,8 +271,8 @@ def _people(record: Record) -> Iterator[str]:
         yield f"We left out the answers of {join_words(left_out)}."
     if kept := len(put_back(record)):
         yield (
-            f"We put back by hand {people_count(kept)} who broke an exclusion rule, so the rules "
-            "were not applied as planned."
+            f"We manually reinstated {people_count(kept)} who broke an exclusion rule, so the "
+            "rules were not applied as planned."
         )
     scored = {response.annotator for response in record.responses if not response.excluded}
     fewest, most = (end(score.annotators for score in scores) for end in (min, max))

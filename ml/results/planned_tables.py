@@ -44,7 +44,7 @@ def units_note(rows: Sequence[Test]) -> str:
     units = dict[str, None]()
     for row in rows:
         if isinstance(row, Preference):
-            units["A pair's difference is its win rate less 50%, in percentage points."] = None
+            units["A pair's difference is its win rate minus 50%, in percentage points."] = None
         elif row.metric in METRICS:
             measure = "the change in " * (row.effect == "change") + row.metric
             units[f"Differences in {measure} are in percentage points."] = None
@@ -63,9 +63,9 @@ def primary_table(question: str, analysis: Analysis) -> Iterator[ResultTable]:
     corrections = [f"Holm's correction for these {len(rows)} tests"] * (len(rows) > 1)
     corrections += ["the correction for the interim looks"] * analysis.is_sequential
     notes = [
-        f"{units_note(rows)} The 95% intervals are not corrected. "
+        f"{units_note(rows)} The 95% confidence intervals are not corrected. "
         + (
-            f"The verdict goes by p after {' and '.join(corrections)}."
+            f"The verdict is based on the p-value after {' and '.join(corrections)}."
             if corrections
             else "A single primary comparison needs no correction."
         )
@@ -98,10 +98,11 @@ def equivalence_table(question: str, analysis: Analysis) -> Iterator[ResultTable
     margins = [points_of(analysis.equivalence)] * any(row.metric not in scales for row in rows)
     margins += [f"{number(margin, '.3g')} for {name}" for name, margin in scales.items()]
     note = (
-        f"Two one-sided tests of whether the difference is smaller than the margin "
-        f"({', '.join(margins)}) in both directions. {units_note(rows)} The intervals are 95% "
-        "ones, and are not the test: near 0% or 100% it allows for a ceiling too. The verdict goes "
-        f"by p after Holm's correction{' and that for the looks' * analysis.is_sequential}."
+        "Two one-sided tests of whether the difference is smaller than the margin "
+        f"({', '.join(margins)}) in both directions. {units_note(rows)} The 95% confidence "
+        "intervals are not the test, which also allows for a floor or ceiling near 0% or 100%. "
+        "The verdict is based on the p-value after Holm's "
+        f"correction{' and that for the looks' * analysis.is_sequential}."
     )
     header = ["Comparison", "Difference", "p", "Corrected p", "Verdict"]
     yield ResultTable("equivalence", question, "Equivalence", header, "llrrl", values, [note])
@@ -125,11 +126,11 @@ def look_table(looks: Sequence[Look]) -> Iterator[ResultTable]:
         for look, test in tests
     ]
     note = (
-        "Each look analysed the first people to finish in each group, and is shown as it was then. "
-        "Its p-value is corrected for the looks and for the other primary comparisons. Differences "
-        "in rates are in percentage points."
-        + " A pair's difference is its win rate less 50%."
+        "Each look analysed the first annotators to finish in each group, and is shown as it was "
+        "computed then. Its p-value is corrected for the looks and for the other primary "
+        "comparisons. Differences in rates are in percentage points."
+        + " A pair's difference is its win rate minus 50%."
         * (tests[0][1].metric == WIN_RATE)
     )
-    header = ["Comparison", "Look", "People", "Difference", "p", "Corrected p", "Decision"]
+    header = ["Comparison", "Look", "Annotators", "Difference", "p", "Corrected p", "Decision"]
     yield ResultTable("looks", "", "Interim looks", header, "lrrrrrl", values, [note])

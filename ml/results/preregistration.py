@@ -132,9 +132,9 @@ def _sample_size(setup: Setup, forecast: Forecast) -> Iterator[str]:
     yield (
         f"Recruiting stops when {people_count(setup.planned)} in each group "
         f"{'has' if setup.planned == 1 else 'have'} finished and "
-        f"{'is' if setup.planned == 1 else 'are'} not excluded"
-        f"{', or earlier at a look' * bool(setup.file.analysis.looks)}. The place of someone who "
-        "drops out or is excluded goes to another person."
+        f"{'is' if setup.planned == 1 else 'are'} not "
+        f"excluded{', or earlier at a look' * bool(setup.file.analysis.looks)}. The seat of an "
+        "annotator who drops out or is excluded goes to another person."
     )
     yield from forecast.sentences()
     if forecast.design.comparisons:

@@ -15,8 +15,9 @@ _MAX_SCALES = 4
 """The maximum number of scales in one table, so that it fits a page."""
 _VERDICTS = {"better where rated higher": "better", "worse where rated higher": "worse"}
 _SPLITS = {
-    "items": "Each person's items are split at their own mean rating.",
-    "people": "‡ Each person gave one rating, so people are split at the mean of theirs.",
+    "items": "Each annotator's items are split at that annotator's mean rating.",
+    "people": "‡ Each annotator gave one rating, so annotators are split at the mean of those "
+    "ratings.",
 }
 
 
@@ -36,13 +37,17 @@ def rating_tables(question: str, analysis: Analysis) -> Iterator[ResultTable]:
         yield change_table("rating-changes", title, changes, (), titles, are_rates=False)
     metric = metric_of(question)
     gain = (
-        f"A gain is a person's own change in {metric}"
+        f"A gain is an annotator's own change in {metric}"
         if analysis.changes
-        else f"A gain is {metric} less that of the same items with no explanation"
+        else f"A gain is {metric} minus that of the same items with no explanation"
     )
     for measure, title, lead in [
-        ("gain", "Whether what was rated higher helped more", f"{gain}, in percentage points."),
-        ("score", f"{metric.capitalize()} by rating", "Easy items may raise both, by themselves."),
+        ("gain", "Gain from explanations, by rating", f"{gain}, in percentage points."),
+        (
+            "score",
+            f"{metric.capitalize()} by rating",
+            "Easy items may raise both the rating and the score.",
+        ),
     ]:
         rows = [a for a in analysis.associations if (a.question, a.measure) == (question, measure)]
         if rows:
@@ -57,10 +62,11 @@ def _means(
         [Value(condition_title(c)), *(means.get((c, name), Value(NO_VALUE)) for name in names)]
         for c in dict.fromkeys(rating.condition for rating in ratings)
     ]
-    note = f"Each is {mean}, with its 95% interval."
+    note = f"Each rating is {mean}, with its 95% confidence interval."
     if question != PREFERENCE and any(rating.condition == ALL_CONDITIONS for rating in ratings):
         note += (
-            f" A rating under “{ALL_CONDITIONS}” was given once, by people who had every condition."
+            f" A rating under “{ALL_CONDITIONS}” was given once, by annotators who had every "
+            "condition."
         )
     kind, header = "ratings" + f"-{part + 1}" * bool(part), ["Condition", *names]
     title = "Ratings" + f" ({part + 1})" * bool(part)
@@ -85,7 +91,10 @@ def _associations(question: str, title: str, lead: str, rows: Sequence[Associati
         for row in sorted(rows, key=lambda row: row.rating)
     ]
     splits = [said for split, said in _SPLITS.items() if any(row.split == split for row in rows)]
-    caveat = "People chose their own ratings, so this shows what goes together, and not a cause."
+    caveat = (
+        "Annotators chose their own ratings, so this table shows an association, and not a causal "
+        "effect."
+    )
     header = ["Rating", "Rated lower", "Rated higher", "Difference", "Holm p", "Verdict"]
     kind = f"rated-{rows[0].measure}"
     return ResultTable(kind, question, title, header, "lrrlrl", values, [lead, *splits, caveat])

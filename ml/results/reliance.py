@@ -50,8 +50,8 @@ def _measures(question: str, rows: Sequence[Reliance], mean: str) -> ResultTable
         "share where the first answer differed from it. Relative AI reliance (RAIR) is the share "
         "of right final answers where the first answer was wrong and the model right. Relative "
         "self-reliance (RSR) is that share where the first answer was right and the model wrong.",
-        f"Each is {mean}, among people who had such a trial. The trials behind the four columns "
-        f"number: {sizes('trials')}.",
+        f"Each rate is {mean}, among annotators who had such a trial. The numbers of trials "
+        f"behind the four columns are: {sizes('trials')}.",
     ]
     header = ["Condition", *_TITLES.values()]
     return ResultTable("reliance", question, "Reliance", header, "lllll", values, notes)
@@ -70,12 +70,19 @@ def _complementarity(
         ]
         for row in rows
     ]
-    alone = "their own first answers" if has_first_answers else "the people with no explanation"
+    alone = "their own first answers" if has_first_answers else "the annotators with no explanation"
     note = (
-        f"The accuracy of people with the model, and how far it lies above {alone} and above the "
-        "model's on the same items. The differences are in percentage points, with 95% intervals "
-        "that are not corrected. The verdict goes by p after Holm's correction over the conditions."
+        "The table gives the accuracy of annotators who had the model's advice, and how far it "
+        f"lies above {alone} and above the model's on the same items. The differences are in "
+        "percentage points, with uncorrected 95% confidence intervals. The verdict is based on "
+        "the p-value after Holm's correction over the conditions."
     )
-    header = ["Condition", "Together", "Over people alone", "Over the model alone", "Verdict"]
-    title = "People with the model, against each alone"
+    header = [
+        "Condition",
+        "With the model",
+        "Over annotators alone",
+        "Over the model alone",
+        "Verdict",
+    ]
+    title = "Complementary performance"
     return ResultTable("complementarity", question, title, header, "lrllp", values, [note])

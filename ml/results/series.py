@@ -52,7 +52,7 @@ def difference_series(analysis: Analysis) -> Series:
     """Return each condition's difference from the first, which is NE if the study has it."""
     analysis = in_order_of_scores(analysis)
     if analysis.preferences:
-        return {"Win rate, less 50%": _win_rates(analysis, less=0.5)}
+        return {"Win rate minus 50%": _win_rates(analysis, less=0.5)}
     if not analysis.metrics:
         rows = analysis.rating_comparisons
         return {

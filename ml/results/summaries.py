@@ -28,7 +28,7 @@ def summary_tables(summaries: Sequence[QuestionSummary]) -> Iterator[ResultTable
             ]
             for statistic, option in dict.fromkeys((row.statistic, row.option) for row in rows)
         ]
-        body.append([Value("People"), *(counted(sizes[group]) for group in shown)])
+        body.append([Value("Annotators"), *(counted(sizes[group]) for group in shown)])
         has_questions = len({question for question, _ in groups} - {ALL_CONDITIONS}) > 1
         header = ["Answer", *(_title(*group, has_questions) for group in shown)]
         notes = ["Each group's figures are in question_summaries.csv."] * (shown != groups)

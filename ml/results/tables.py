@@ -37,8 +37,8 @@ from .values import (
 _ASKED = {"simulatability": "what the model decided", "accuracy": "which answer is correct"}
 _DEFINITIONS = {
     METRICS: "Replication is the share of answers that equal the model's output, and accuracy the "
-    "share that equal the gold label. Each is",
-    ("accuracy",): "Accuracy is the share of answers that equal the gold label. It is",
+    "share that equal the gold label. Each score is",
+    ("accuracy",): "Accuracy is the share of answers that equal the gold label. Each score is",
 }
 _FEW_ITEMS = 5
 _EDIT_TITLES = dict(zip(EDIT_METRICS, ("Output changed", "Output unchanged"), strict=True))
@@ -114,21 +114,22 @@ def _scores(question: str, scores: Sequence[Score], analysis: Analysis) -> Resul
         for s in scores
     ]
     if metrics:
-        asked = f"People were asked {_ASKED[question]}. " if question in _ASKED else ""
+        asked = f"Annotators were asked {_ASKED[question]}. " if question in _ASKED else ""
         notes.append(
             f"{asked}{_DEFINITIONS[tuple(metrics)]} {MEAN_PHRASES[analysis.weight]}. Its 95% "
-            "interval allows for the sampling of both people and items, and needs two of each."
+            "confidence interval accounts for the sampling of both annotators and items, and "
+            "needs at least two of each."
         )
-        notes += ["These are the answers from after the explanations."] * bool(analysis.changes)
+        notes += ["These are the answers given after the explanations."] * bool(analysis.changes)
         if any(s.coverage is not None for s in scores):
-            notes.append("Rates are among the items that people answered, and did not abstain on.")
+            notes.append("Rates leave out the items on which an annotator abstained.")
     if late := sum(s.late_answers for s in scores):
         notes.append(f"In all, {late:,} answer(s) came after the time limit, and were kept.")
     notes += [f"† {condition_title(s.condition)}: {s.note}" for s in scores if s.note]
     notes += [each.text for each in analysis.cautions if each.question in ("", question)]
     pairs = (name for row in analysis.preferences for name in (row.a, row.b))
     notes += filter(None, [abbreviations_spelt_out([*(s.condition for s in scores), *pairs])])
-    header = ["Condition", *map(str.capitalize, metrics), "People", "Answers"]
+    header = ["Condition", *map(str.capitalize, metrics), "Annotators", "Answers"]
     title, align = "Scores" if metrics else "Answers", "l" * (1 + len(metrics)) + "rr"
     return ResultTable("scores", question, title, header, align, rows, notes)
 
@@ -140,10 +141,11 @@ def _preferences(question: str, analysis: Analysis) -> ResultTable:
         figures = [rate(row.rate), counted(row.answers), p_value(row.p_holm)]
         rows.append([Value(f"{a} over {b}"), *figures, verdict_value(row)])
     notes = [
-        "A win rate is the share of choices for the first of the pair, with a tie as half. "
-        f"It is {MEAN_PHRASES[analysis.weight]}. Its 95% interval allows for the sampling of both "
-        "people and items, and is not corrected. The verdict tests it against 50%, with Holm's "
-        f"correction over the {'primary ' * bool(analysis.primary)}pairs."
+        "A win rate is the share of choices for the first condition of the pair, with a tie "
+        f"counted as half. It is {MEAN_PHRASES[analysis.weight]}. Its 95% confidence interval "
+        "accounts for the sampling of both annotators and items, and is not corrected. The "
+        "verdict tests it against 50%, with Holm's correction over the "
+        f"{'primary ' * bool(analysis.primary)}pairs."
     ]
     if decided := sum(row.a_wins + row.b_wins for row in analysis.preferences):
         left = sum(row.left_wins for row in analysis.preferences)
@@ -157,12 +159,15 @@ def _preferences(question: str, analysis: Analysis) -> ResultTable:
 def _coverage(question: str, scores: Sequence[Score], mean: str) -> ResultTable:
     rows = [[_name(s), rate(s.rate("coverage")), counted(s.abstentions)] for s in scores]
     note = (
-        f"Coverage is the share of items that people answered. It is {mean}. "
-        "People chose where to abstain, so a higher score with lower coverage may only mean that "
-        "they skipped the harder items."
+        f"Coverage is the share of items that annotators answered. It is {mean}. Annotators chose "
+        "where to abstain, so a higher score with lower coverage may only mean that they skipped "
+        "the harder items."
     )
     if before := sum(s.abstentions_before or 0 for s in scores):
-        note += f" These are the later answers. Before those, there were {before:,} abstentions."
+        note += (
+            " These figures are for the second answers. Among the first answers, there were "
+            f"{before:,} abstentions."
+        )
     header = ["Condition", "Coverage", "Abstentions"]
     return ResultTable("coverage", question, "Coverage", header, "llr", rows, [note])
 
@@ -170,12 +175,12 @@ def _coverage(question: str, scores: Sequence[Score], mean: str) -> ResultTable:
 def _changes(question: str, scores: Sequence[Score], analysis: Analysis) -> Iterator[ResultTable]:
     metric = metric_of(question)
     notes = [
-        "Answering a second time may help by itself, so what explanations add is the difference "
-        "from the change with none."
+        "Answering a second time may help by itself, so the effect of explanations is the "
+        "difference from the change with no explanation."
     ]
     if any(score.coverage is not None for score in scores):
         notes.append(
-            "An item counts only if the person answered it both times, without abstaining."
+            "An item counts only if the annotator answered it both times, without abstaining."
         )
     if rows := [c for c in analysis.changes if (c.question, c.metric) == (question, metric)]:
         yield change_table("changes", f"Change in {metric}", rows, notes)
@@ -221,17 +226,17 @@ def _split(question: str, scores: Sequence[Score], weight: Weight) -> ResultTabl
 
     names = ("replication_model_right", "replication_model_wrong", "accuracy_model_wrong")
     notes = [
-        "To follow the model is to give its output, which is replication. To correct it is to give "
-        "the gold label where it is wrong, which is accuracy. The count is of the answers that "
-        "followed it, out of those where it is wrong."
+        "An answer follows the model if it equals the model's output (replication). It corrects "
+        "the model if it gives the gold label where the model is wrong (accuracy). The count is "
+        "the number of answers that followed a wrong model, out of all answers on its mistakes."
     ]
     if weight == "people":
         is_few = any(0 < (s.answers_model_wrong or 0) < _FEW_ITEMS * s.annotators for s in scores)
         notes.append(
-            "Each rate is the mean of people's own means, among those who had such an item. So it "
+            "Each rate is the mean of annotators' means, among those who had such an item. So it "
             "can differ from the count, and the overall score need not lie between the two rates."
-            + f" People had fewer than {_FEW_ITEMS} items each on which the model is wrong, so "
-            "those means are rough: read the count beside them." * is_few
+            + f" Annotators had fewer than {_FEW_ITEMS} items each on which the model is wrong, "
+            "so those means are imprecise: see also the count." * is_few
         )
     header = [
         "Condition",
@@ -241,7 +246,7 @@ def _split(question: str, scores: Sequence[Score], weight: Weight) -> ResultTabl
         "Count",
     ]
     rows = [[_name(s), *(rate(s.rate(n)) for n in names), followed(s)] for s in scores]
-    title = "By whether the model was right"
+    title = "Scores by model correctness"
     return ResultTable("split", question, title, header, "llllr", rows, notes)
 
 
@@ -250,7 +255,7 @@ def _agreement(question: str, scores: Sequence[Score]) -> ResultTable:
         "agreement",
         question,
         "Agreement and time",
-        ["Condition", "Fleiss's κ", "Krippendorff's α", "Seconds an item"],
+        ["Condition", "Fleiss's κ", "Krippendorff's α", "Seconds per item"],
         "lrrr",
         [
             [
@@ -260,7 +265,10 @@ def _agreement(question: str, scores: Sequence[Score]) -> ResultTable:
             ]
             for s in scores
         ],
-        ["Agreement is 1 if people always answer alike, and 0 at chance. Time is a median."],
+        [
+            "Both measures of agreement are 1 if annotators always give the same answer, and 0 at "
+            "chance. The time is a median."
+        ],
     )
 
 
@@ -293,15 +301,16 @@ def _faithfulness(scores: Sequence[Score], faithfulness: Sequence[Faithfulness])
     return ResultTable(
         "faithfulness",
         "",
-        "People's scores beside faithfulness",
+        "Annotators' scores and faithfulness",
         ["Condition", "Replication", "Comprehensiveness", "Sufficiency"],
         "llll",
         rows,
         [
-            "Replication is people's, in the simulatability questionnaire. The other two are how "
-            "far the probability of the model's decision falls, as a mean over items with its 95% "
-            "interval. Comprehensiveness deletes the top words, so higher is better. Sufficiency "
-            "keeps only them, so lower is better. Chance takes words at random."
+            "Replication is the annotators' score in the simulatability questionnaire. "
+            "Comprehensiveness and sufficiency measure how far the probability of the model's "
+            "decision falls, as a mean over items with its 95% confidence interval. "
+            "Comprehensiveness deletes the top words, so higher is better. Sufficiency keeps only "
+            "them, so lower is better. The chance level uses randomly chosen words."
             + " A condition has its own level of chance if it marks spans, which are taken whole, "
             "or explains a model of its own." * bool(others)
         ],
@@ -322,9 +331,9 @@ def rationale_agreement_table(agreement: Sequence[RationaleAgreement]) -> Result
     ]
     note = (
         "Each figure compares the marked words with the item's rationale, as a mean over items "
-        "with its 95% interval. Chance takes words at random. Items that the model gets wrong are "
-        "left out, as are rationales of no word or of every word. Agreeing with people does not "
-        "make an explanation faithful to the model."
+        "with its 95% confidence interval. The chance level uses randomly chosen words. Items "
+        "that the model gets wrong are left out, as are rationales of no word or of every word. "
+        "Agreeing with people does not make an explanation faithful to the model."
     )
     header = ["Condition", "Measure", "Agreement", "Chance", "Items"]
     return ResultTable("rationales", "", "Agreement with rationales", header, "lllrr", rows, [note])
@@ -341,4 +350,4 @@ def _excluded(excluded: Iterable[Exclusion]) -> ResultTable:
         for each in excluded
     ]
     header = ["Annotator", "Questionnaire", "Answers", "Reason"]
-    return ResultTable("excluded", "", "Left out of the scores", header, "llrp", rows)
+    return ResultTable("excluded", "", "Excluded annotators", header, "llrp", rows)

@@ -8,7 +8,7 @@ from ..stats.intervals import Estimate
 
 NO_VALUE = "–"
 SIMULATED = "Simulated answers, not people's"
-MEAN_PHRASES = {"people": "the mean of people's own means", "answers": "pooled over all answers"}
+MEAN_PHRASES = {"people": "the mean of annotators' means", "answers": "pooled over all answers"}
 """How a mean is taken, for each weighting."""
 
 

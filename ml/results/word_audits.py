@@ -25,9 +25,9 @@ _VERDICTS: dict[FaithfulnessVerdict, str] = {
     "placebo": "A placebo",
 }
 _SENTENCES: dict[FaithfulnessVerdict, str] = {
-    "no_better": "{names} {verb} no more faithful than random words. If people gain nothing there, "
-    "that says little of explanations that do reflect the model. Check the method's settings or "
-    "the file, or report the condition as a control.",
+    "no_better": "{names} {verb} no more faithful than random words. If annotators gain nothing "
+    "there, that says little about explanations that do reflect the model. Check the "
+    "method's settings or the file, or report the condition as a control.",
     "mixed": "{names} {verb} more faithful than random words by one measure, and less by the "
     "other.",
     "undecided": "There are too few items to tell whether {names} {verb} more faithful than "
@@ -53,9 +53,9 @@ class FaithfulnessAudit:
             for row in (self.comprehensiveness, self.sufficiency)
         )
         return (
-            f"{condition_title(self.condition)} less random words, on "
-            f"{count_of(self.comprehensiveness.items, 'item')}: comprehensiveness {deleted}, where "
-            f"higher is better, and sufficiency {kept}, where lower is."
+            f"{condition_title(self.condition)} minus random words, on "
+            f"{count_of(self.comprehensiveness.items, 'item')}: comprehensiveness {deleted}, "
+            f"where higher is better, and sufficiency {kept}, where lower is better."
         )
 
 
@@ -126,12 +126,20 @@ def faithfulness_audit_table(audits: Sequence[FaithfulnessAudit]) -> ResultTable
         for audit in audits
     ]
     note = (
-        "Each figure is the condition's less that of random words on the same item, as a mean "
-        "with its 95% interval. Higher comprehensiveness is better, and so is lower sufficiency. "
-        f"“No more faithful” rules out a gain of {NEGLIGIBLE_GAIN} in either."
+        "Each figure is the condition's score minus that of random words on the same item, as a "
+        "mean with its 95% confidence interval. Higher comprehensiveness is better, and so is "
+        f"lower sufficiency. “No more faithful” rules out a gain of {NEGLIGIBLE_GAIN} in either."
     )
     header = ["Condition", "Verdict", "Comprehensiveness", "Sufficiency", "Items"]
-    return ResultTable("against-random", "", "Against random words", header, "llllr", rows, [note])
+    return ResultTable(
+        "against-random",
+        "",
+        "Faithfulness compared with random words",
+        header,
+        "llllr",
+        rows,
+        [note],
+    )
 
 
 def _marking_conditions(setup: Setup) -> list[str]:

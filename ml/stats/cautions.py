@@ -31,12 +31,12 @@ def cautions_of(question: str, metric: str, cells: Mapping[str, Cell]) -> Iterat
         counts = np.concatenate([np.unique(c.annotators, return_counts=True)[1] for c in answered])
         other_way = "Pooled over all answers"
         if answered[0].weight == "answers":
-            other_way = "As the mean of people's own means"
+            other_way = "As the mean of annotators' means"
         listed = ", ".join(f"{name} {mean:.1%}" for name, mean in others.items())
         yield Caution(
             question,
-            f"People gave from {counts.min():,} to {counts.max():,} answers in a condition, so the "
-            f"weighting matters. {other_way}, {metric} would be: {listed}.",
+            f"Annotators gave from {counts.min():,} to {counts.max():,} answers in a condition, "
+            f"so the weighting matters. {other_way}, {metric} would be: {listed}.",
         )
     if limited := {name: s.items for name, s in samples.items() if is_limited_by_items(s)}:
         which = "Every interval" if len(limited) == len(samples) else "The interval"
@@ -44,5 +44,5 @@ def cautions_of(question: str, metric: str, cells: Mapping[str, Cell]) -> Iterat
         yield Caution(
             question,
             f"{which} of {metric}{where} is limited by the number of items "
-            f"({max(limited.values()):,}), so more people would narrow it little.",
+            f"({max(limited.values()):,}), so more annotators would barely narrow it.",
         )

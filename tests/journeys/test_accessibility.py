@@ -81,7 +81,7 @@ def look_around(site, page):
     page.get_by_role("link", name="A tiny study").click()
     expect(page.locator(".chart")).to_be_visible(timeout=60_000)
     links = [
-        "Each annotator",
+        "Results by annotator",
         "Audit",
         "Recruiting",
         "Live",

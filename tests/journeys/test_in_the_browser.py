@@ -121,7 +121,7 @@ def test_training_proto_lm_on_a_workbook(site, page):
     page.get_by_label("PE+Output").check()
     page.get_by_label("Items for each person").fill("4")
     page.get_by_label("People in each group").fill("1")
-    page.get_by_label("Pay for an hour").fill("30")
+    page.get_by_label("Hourly pay").fill("30")
     expect(page.locator("#forecast dd")).to_have_text(["3", "4", "6.00", re.compile("%")])
     assert page.locator("#power").inner_text() != power
     page.get_by_text("Wording, practice and checks").click()

@@ -54,7 +54,7 @@ def test_a_plan_is_chosen_frozen_reported_and_amended(
         expect(page.locator("#cost")).to_have_text(cost)
 
         page.goto(f"{live_server.url}/studies/tiny/plan/")
-        page.get_by_text("Change the analysis").click()
+        page.get_by_text("Amend the analysis plan").click()
         page.get_by_label("Equivalence margin").fill("7")
         page.get_by_label("Reason").fill("A reviewer asked for it")
         check(page)
@@ -69,6 +69,6 @@ def test_a_plan_is_chosen_frozen_reported_and_amended(
         check(page)
         press(page, "Show the results without them", "link")
         expect(page.get_by_text("Every figure below leaves them out")).to_be_visible()
-        press(page, "By people’s answers", "link")
+        press(page, "Results by subgroup", "link")
         expect(page.get_by_role("rowheader", name="Expert").first).to_be_visible()
         check(page)

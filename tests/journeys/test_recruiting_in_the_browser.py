@@ -32,15 +32,15 @@ def issue_links(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download batch 1").click()
     first, _ = read_csv(download.value.path())
-    page.get_by_label("Ids, one to a line").fill(f"ann\n{first['id']}")
-    press(page, "Issue links for these ids")
+    page.get_by_label("IDs, one per line").fill(f"ann\n{first['id']}")
+    press(page, "Issue links for these IDs")
     expect(page.get_by_text("were issued before")).to_be_visible()
     check(page)
 
 
 def publish(page):
-    page.get_by_label("Reward for each person").fill("1.50")
-    press(page, "Make the draft")
+    page.get_by_label("Reward per annotator").fill("1.50")
+    press(page, "Create the draft")
     check(page)
     press(page, "Publish")
     expect(page.locator("#cost")).to_contain_text("£4.20 with Prolific's fee and tax")

@@ -42,7 +42,7 @@ def unusual_tables():
     header = [
         "Comparison",
         "Difference",
-        "Without flagged people",
+        "Without flagged annotators",
         "p",
         "Holm p",
         "Role",

@@ -11,10 +11,14 @@ from ml.results.forecast import Aim
 
 def add_aim_options(parser: ArgumentParser) -> None:
     for name, kind, help in [
-        ("gain", positive_proportion, "the gain to detect, as 0.1 or as 10 points"),
-        ("power", positive_proportion, "the chance of detecting it"),
-        ("rate", money_amount, "pay for an hour, in any currency"),
-        ("fee", _proportion, "the platform's, as a share of the pay"),
+        ("gain", positive_proportion, "the gain to detect, as 0.1 or as 10 percentage points"),
+        (
+            "power",
+            positive_proportion,
+            "the target power, which is the probability of detecting that gain",
+        ),
+        ("rate", money_amount, "the hourly pay, in any currency"),
+        ("fee", _proportion, "the platform fee, as a share of the pay"),
     ]:
         default = getattr(Aim, name)
         parser.add_argument(

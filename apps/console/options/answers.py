@@ -12,17 +12,17 @@ from ml.errors import InputError, quoted, suggestion
 
 
 def add_format_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("how the answers are laid out")
+    group = parser.add_argument_group("layout of the answer files")
     for field in FIELDS:
         group.add_argument(
             f"--{field.replace('_', '-')}",
             dest=f"{field}_column",
             metavar="COL",
-            help=f"its column, if that is not called {field}",
+            help=f"the column that holds {field}, if it has another name",
         )
     for name, metavar, help in [
-        ("set", "FIELD=VALUE", "what holds for every row, such as condition=lime"),
-        ("label", "NAME[=NAME]", "a class, and another spelling of it; once for each class"),
+        ("set", "FIELD=VALUE", "a value that applies to every row, such as condition=lime"),
+        ("label", "NAME[=NAME]", "a class, and another spelling of it; repeat for each class"),
         ("rating", "COL", "a column of ratings to average"),
     ]:
         group.add_argument(f"--{name}", action="append", default=[], metavar=metavar, help=help)

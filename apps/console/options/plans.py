@@ -9,21 +9,22 @@ from .aims import positive_proportion
 
 
 def add_plan_options(parser: ArgumentParser, *, is_amendment: bool = False) -> None:
-    default = "as it is" if is_amendment else "people"
+    default = "unchanged" if is_amendment else "people"
     parser.add_argument(
         "--weight",
         choices=get_args(Weight),
-        help=f"what counts equally in a mean; default: {default}",
+        help="whether each annotator (people) or each answer counts equally in a mean; default: "
+        f"{default}",
     )
     parser.add_argument(
         "--primary",
         action="append",
         metavar="'B - A'",
-        help="a primary comparison; once for each",
+        help="a primary comparison; repeat for several",
     )
     parser.add_argument(
         "--equivalence",
         type=positive_proportion,
         metavar="MARGIN",
-        help="test whether differences are smaller than this, as 0.05 or as 5 points",
+        help="the margin for equivalence tests, as 0.05 or as 5 percentage points",
     )

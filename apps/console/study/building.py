@@ -94,7 +94,9 @@ def build(command: ConsoleCommand, path: Path, project: str | None = None) -> St
     except KeyboardInterrupt:
         if settings.REDIS_URL:
             slug = plan.study.file.slug
-            command.log(f"The workers go on. To stop them, run: secondguess study cancel {slug}")
+            command.log(
+                f"The workers keep running. To stop them, run: secondguess study cancel {slug}"
+            )
         raise
     command.log_notes(notes)
     command.log_warnings(study.cautions)

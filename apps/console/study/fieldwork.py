@@ -15,6 +15,7 @@ from apps.fieldwork.services import admission_change, reason_change
 from apps.recruiting.payments import payments_csv
 from apps.results.looks import look_notice
 from apps.studies.models import Study
+from ml.conditions import abbreviations_spelt_out
 from ml.data.limits import MAX_ANNOTATORS
 from ml.folders import writing_to
 
@@ -23,25 +24,25 @@ from ..options.numbers import int_between
 
 
 def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
-    add("status", "show who is where")
-    add("pause", "let no one new in for now")
-    add("resume", "let people in again")
-    add("close", "let no one new in")
-    add("clear", "free the seats of arrivals who have sent no page")
-    add("seats", "add seats, or take unused ones back").add_argument(
+    add("status", "show the progress of each questionnaire")
+    add("pause", "stop admitting new annotators for now")
+    add("resume", "admit new annotators again")
+    add("close", "end recruiting; annotators who have started can finish")
+    add("clear", "free the seats of annotators who have joined but not answered")
+    add("seats", "add seats, or remove unused ones").add_argument(
         "--each",
         type=int_between(1, MAX_ANNOTATORS),
         required=True,
         metavar="N",
         help="the new total for each question and condition",
     )
-    excluding = add("exclude", "leave someone out of the scores, and free their seat")
+    excluding = add("exclude", "exclude an annotator from the scores, and free their seat")
     rewording = add("reason", "change the reason of an exclusion, which reviewers will read")
     for action in (excluding, rewording, add("include", "undo an exclusion")):
         action.add_argument("annotator", metavar="ANNOTATOR", help="a pseudonym or platform id")
     for action in (excluding, rewording):
         action.add_argument("--reason", required=True)
-    paying = add("payments", "write the file of people's ids, for paying them")
+    paying = add("payments", "write the file of participant ids, for paying annotators")
     paying.add_argument("--out", type=Path, required=True, metavar="FILE")
 
 
@@ -75,7 +76,9 @@ def _status_table(study: Study) -> str:
     ]
     width = max(len(row[1]) for row in rows)
     lines = (f"{a:16}{b:{width}}" + "".join(f"{n:>10}" for n in counts) for a, b, *counts in rows)
-    return "\n".join([f"{study.slug} is {study.state}. {look_notice(study)}".strip(), *lines])
+    heading = f"{study.slug} is {study.state}. {look_notice(study)}".strip()
+    key = abbreviations_spelt_out(row[1] for row in rows[1:])
+    return "\n".join(filter(None, [heading, *lines, key]))
 
 
 def _set_exclusion(study: Study, name: str, reason: str | None) -> CommandResult:

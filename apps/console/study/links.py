@@ -18,21 +18,25 @@ _ALL_BATCHES = -1
 
 def add_options(action: ArgumentParser) -> None:
     count, which = int_between(1, personal_links.MAX_LINKS), action.add_mutually_exclusive_group()
-    which.add_argument("--count", type=count, help="how many new links; default: one for each seat")
-    which.add_argument("--ids", nargs="+", metavar="ID", help="your own ids")
+    which.add_argument(
+        "--count", type=count, help="the number of new links; default: one for each seat"
+    )
+    which.add_argument(
+        "--ids", nargs="+", metavar="ID", help="issue links for these participant ids"
+    )
     which.add_argument(
         "--again",
         nargs="?",
         const=_ALL_BATCHES,
         type=int_between(1, 1_000_000),
         metavar="BATCH",
-        help="issue nothing, and write one earlier batch or all of them",
+        help="write one earlier batch again, or all of them, without issuing new links",
     )
     which.add_argument(
         "--numbered",
         type=count,
         metavar="N",
-        help="the links SLUG-001 to SLUG-N, which release 0.1.0 issued",
+        help="recover the links SLUG-001 to SLUG-N, which release 0.1.0 issued",
     )
     action.add_argument("--out", type=Path, required=True, metavar="FILE")
 

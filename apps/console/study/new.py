@@ -13,8 +13,19 @@ from ..base import CommandResult
 
 def add_action(actions: Any) -> None:
     action = actions.add_parser("new", help="list the templates, or write one with sample data")
-    action.add_argument("template", nargs="?", metavar="TEMPLATE", help="leave out to list them")
-    action.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="also names the study")
+    action.add_argument(
+        "template",
+        nargs="?",
+        metavar="TEMPLATE",
+        help="the template to write; omit it to list the templates",
+    )
+    action.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        metavar="DIR",
+        help="the folder to write to, which also names the study",
+    )
     base.add_json_option(action)
 
 

@@ -35,14 +35,20 @@ from ..stages import stage
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="DIR_OR_NAME", help=f"default: {DEFAULT_MODEL}, or the endpoint's"
+        "--model",
+        metavar="DIR_OR_NAME",
+        help=f"the language model to use; default: {DEFAULT_MODEL}, or the endpoint's model",
     )
     parser.add_argument(
-        "--endpoint", action="store_true", help="ask the one in SECONDGUESS_LLM_URL"
+        "--endpoint", action="store_true", help="use the endpoint at SECONDGUESS_LLM_URL"
     )
-    parser.add_argument("--afresh", action="store_true", help="discard its earlier replies")
+    parser.add_argument(
+        "--afresh", action="store_true", help="discard the model's earlier replies, and start again"
+    )
     add_estimate_option(parser)
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write its scores and replies too")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="also write the scores and replies to this folder"
+    )
 
 
 def run_action(command: ConsoleCommand, study: Study, options: dict[str, Any]) -> CommandResult:

@@ -27,12 +27,14 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
     registering = add("prereg", "write a preregistration, and a pack for an ethics board")
     registering.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_aim_options(registering)
-    registering.add_argument("--preset", choices=PRESETS, help="take a published study's variances")
-    amending = add("amend", "change an open study's analysis, or note a departure from its plan")
-    amending.add_argument("--reason", required=True, help="as the methods paragraph will give it")
+    registering.add_argument("--preset", choices=PRESETS, help="use a published study's variances")
+    amending = add("amend", "change an open study's analysis, or record a departure from its plan")
+    amending.add_argument(
+        "--reason", required=True, help="the reason, which the methods paragraph will quote"
+    )
     add_plan_options(amending, is_amendment=True)
     amending.add_argument(
-        "--by", action="append", metavar="NAME", help="a question by which to split the results"
+        "--by", action="append", metavar="NAME", help="a question by which to report subgroups"
     )
     amending.add_argument(
         "--correct",
@@ -45,7 +47,7 @@ def add_actions(add: Callable[[str, str], ArgumentParser]) -> None:
         action="append",
         default=[],
         choices=("primary", "equivalence", "by"),
-        help="a key to take out of the plan",
+        help="a key to remove from the plan",
     )
 
 
@@ -77,5 +79,5 @@ def _amend(study: Study, options: dict[str, Any]) -> CommandResult:
     else:
         changed = analysis_amend(study, changes | given, reason=options["reason"], by=ACTOR)
     stated = amendment_sentences(outline_of(study))[(number or 0) - 1]
-    lead = "The methods paragraph now says" if changed else "The methods paragraph says already"
+    lead = "The methods paragraph now says" if changed else "The methods paragraph already says"
     return f"{lead}: {stated}", {"slug": study.slug, "changed": changed, "amendment": stated}

@@ -21,7 +21,8 @@ def add_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="CONDITION=X",
-        help="a gain to plant, as 0.1 or as 10 points; once for each condition that has one",
+        help="a gain to simulate, as 0.1 or as 10 percentage points; repeat for each condition "
+        "that has one",
     )
     parser.add_argument(
         "--seed", type=int_between(0, MAX_SEED), default=0, metavar="N", help="default: 0"
@@ -30,7 +31,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--annotators",
         type=int_between(1, MAX_ANNOTATORS),
         metavar="N",
-        help="the scripts in each questionnaire; default: the study's seats",
+        help="the number of simulated annotators in each questionnaire; default: the study's seats",
     )
 
 
@@ -43,9 +44,9 @@ def run_action(study: Study, options: dict[str, Any]) -> CommandResult:
     )
     slug, data = rehearsal.study.slug, summary(rehearsal.study)
     lines = [
-        f"{slug}: {data['seats']:,} script(s) answered a copy of {study.slug}, with "
+        f"{slug}: {data['seats']:,} simulated annotator(s) answered a copy of {study.slug}, with "
         f"{rehearsal.gains_phrase}.",
-        "The answers are simulated, and say nothing of people.",
+        "The answers are simulated, and are not evidence about people.",
         f"Results: {origin()}{reverse('results:study', args=[slug])}",
         f"For its tables, run: secondguess study export {slug} --out DIR",
     ]

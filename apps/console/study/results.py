@@ -14,6 +14,7 @@ from apps.results.planning import review_design
 from apps.results.records import record_of, setup_of, source_get
 from apps.results.selectors import scoring_notes
 from apps.studies.models import Study
+from ml.conditions import abbreviations_spelt_out
 from ml.errors import InputError, errors_about
 from ml.results.combining import combined_files
 from ml.results.files import write_files
@@ -27,17 +28,23 @@ ACTIONS = ("audit", "export", "bundle", "import", "combine")
 
 def add_actions(actions: Any, add: Callable[[str, str], ArgumentParser]) -> None:
     add_aim_options(
-        add("audit", "show its power and cost, and check its ceiling, leakage and faithfulness")
+        add(
+            "audit",
+            "show the study's power and cost, and check for ceiling effects, leakage and "
+            "unfaithful explanations",
+        )
     )
     exporting = add("export", "write the answers, the tables and the figures")
-    add("bundle", "write one file for reviewers").add_argument(
+    add("bundle", "write the study and its answers as one ZIP file for reviewers").add_argument(
         "--out", type=Path, required=True, metavar="FILE"
     )
-    importing = actions.add_parser("import", help="take in a bundle, and compute its tables afresh")
+    importing = actions.add_parser("import", help="import a bundle, and recompute its tables")
     importing.add_argument("file", type=Path, metavar="FILE")
-    importing.add_argument("--slug", help="in place of its own")
+    importing.add_argument("--slug", help="a new short name for the imported study")
     base.add_project_option(importing)
-    combining = actions.add_parser("combine", help="write one table of conditions by studies")
+    combining = actions.add_parser(
+        "combine", help="write one table that compares conditions across studies"
+    )
     combining.add_argument("slugs", nargs="+", metavar="SLUG")
     for action in (exporting, combining):
         action.add_argument("--out", type=Path, required=True, metavar="DIR")
@@ -67,7 +74,8 @@ def audit(slug: str, options: dict[str, Any]) -> CommandResult:
     setup = setup_of(source_get(slug))
     review = review_design(setup, aim_from_options(options))
     findings = review.findings()
-    message = "\n\n".join("Warning: " * each.is_warning + each.words for each in findings)
+    paragraphs = ["Warning: " * each.is_warning + each.words for each in findings]
+    message = "\n\n".join(filter(None, [*paragraphs, abbreviations_spelt_out(setup.conditions)]))
     warnings = [each.words for each in findings if each.is_warning]
     return message, {
         "slug": slug,

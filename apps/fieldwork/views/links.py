@@ -41,7 +41,7 @@ def issue(request: HttpRequest, study: Study) -> HttpResponseBase:
     number = personal_links.batch_number(study, batch)
     said = f"Batch {number} has {len(batch.ids):,} link(s). Download it below."
     if batch.issued_at < asked_at:
-        said = f"That form had been sent already, so no further links were issued. {said}"
+        said = f"That form was already submitted, so no further links were issued. {said}"
     messages.success(request, said)
     return HttpResponseRedirect(request.path)
 

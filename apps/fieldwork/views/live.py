@@ -112,7 +112,7 @@ def _control(request: HttpRequest, study: Study) -> str:
     if action == "clear":
         return silent_arrivals_clear(study)
     if action not in ADMISSIONS:
-        raise InputError("Nothing was asked for.")
+        raise InputError("The form named no action, so nothing was changed.")
     return admission_change(study, action)
 
 
@@ -120,8 +120,8 @@ def _decide(request: HttpRequest, annotator: Annotator) -> str:
     by = request.user.get_username()
     if request.POST.get("action") == "include":
         annotator_include(annotator, by=by)
-        return "The exclusion is undone."
+        return "The annotator is no longer excluded."
     if request.POST.get("action") == "reason":
         return reason_change(annotator, request.POST.get("reason", ""))
     annotator_exclude(annotator, reason=request.POST.get("reason", ""), by=by)
-    return "Excluded. Their answers are kept, and their seat is free again."
+    return "The annotator is excluded. Their answers are kept, and their seat is free again."

@@ -16,7 +16,7 @@ from apps.annotate.pages import PageRenderer, submission_in
 from apps.annotate.rendering import Wording
 from apps.annotate.seat_pages import pages_of
 from apps.studies.access import study_or_404
-from ml.conditions import condition_title
+from ml.conditions import condition_full_title
 from ml.pages.questions.label import ANSWER
 
 from ..walkthrough import render_stop, stops_of
@@ -56,7 +56,7 @@ def page(request: HttpRequest, slug: str, question: str, condition: str, page: i
     placed = seat.at(stop) if isinstance(stop, int) else None
     tries_left = placed.content.tries_left if placed else None
     banner = {
-        "cell": f"{question}, {condition_title(condition)}",
+        "cell": f"{question}, {condition_full_title(condition)}",
         "next": "" if stop == "done" else address(1 + (tries_left or 0)),
         "back": reverse("fieldwork:previews", args=[slug]),
     }

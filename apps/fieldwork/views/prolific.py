@@ -96,12 +96,12 @@ def _may_spend(study: Study) -> bool:
 
 def _sync(study: Study) -> str:
     status.listing_status_refresh(study, _client())
-    return "This is up to date with Prolific."
+    return "This page now shows the latest status from Prolific."
 
 
 def _stop(study: Study) -> str:
     if study.state == "open":
-        raise InputError("The study is open again, so Prolific was left as it is.")
+        raise InputError("The study is open again, so nothing was changed on Prolific.")
     return admission_sync(study)
 
 
@@ -112,7 +112,7 @@ def _draft(request: HttpRequest, study: Study, form: ProlificDraftForm) -> HttpR
             saved = f"The draft is saved, and nothing has been spent. It has {cost}"
             messages.success(request, "\n".join([saved, *warnings]))
             return HttpResponseRedirect(request.path)
-    messages.error(request, "There is a problem with the draft. Its form, below, says what.")
+    messages.error(request, "The draft was not saved. See the error in the form below.")
     return None
 
 
@@ -127,7 +127,7 @@ def _bonus(request: HttpRequest, study: Study, form: ProlificBonusForm) -> HttpR
                 amounts = amounts_read(NamedFile(file.name, file.read), study, currency, notes)
                 order["amounts"] = list(amounts.items())
             return _show_cost(request, study, order, _propose(study, order, client), notes)
-    messages.error(request, "No bonus was paid. Its form, below, says why.")
+    messages.error(request, "No bonus was paid. See the error in the form below.")
     return None
 
 
@@ -178,7 +178,9 @@ def _confirm(request: HttpRequest, study: Study) -> HttpResponse:
             by=request.user.get_username(),
         )
     except proposals.ProposalChanged as change:
-        messages.error(request, "This has changed since you saw its cost, so nothing was spent.")
+        messages.error(
+            request, "The order has changed since you saw its cost, so nothing was spent."
+        )
         return _show_cost(request, study, order, change.proposal)
     messages.success(request, outcome)
     return HttpResponseRedirect(request.path)
@@ -192,7 +194,7 @@ def _settle(request: HttpRequest, study: Study) -> HttpResponse:
     # The form names one bulk payment, so that a stale page cannot settle a later one.
     name, batch = bonuses.bonus_name(request.POST.get("name", "")), request.POST.get("batch", "")
     if not batch.isprintable() or not (in_doubt := bonuses.bonuses_in_doubt(study, name, batch)):
-        raise InputError("That payment is no longer in doubt.")
+        raise InputError("That payment is no longer unconfirmed.")
     if (finding := request.POST.get("finding")) in ("paid", "not paid"):
         count = bonuses.bonuses_settle(
             study, name, was_paid=finding == "paid", by=request.user.get_username(), batch=batch

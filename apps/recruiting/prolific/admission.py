@@ -52,8 +52,8 @@ def admission_sync(study: Study) -> str:
             "prolific_stop", title="Stopping on Prolific", study_id=study.pk, until=deadline
         )
         raise InputError(
-            f"{error} While the server runs, it goes on trying for an hour. The Recruiting tab "
-            "shows how it stands."
+            f"{error} While the server runs, it keeps trying for an hour. The Recruiting tab "
+            "shows the current status."
         ) from None
     if action == "CANCEL_PUBLISH":
         return "On Prolific its scheduled publication is cancelled, and it is a draft again."
@@ -82,7 +82,7 @@ def admission_recheck(study: Study) -> str:
     try:
         return f"The study is {study.state} now. {admission_sync(study)}"
     except InputError as error:
-        return f"The study is {study.state} now, but Prolific has not followed. {error}"
+        return f"The study is {study.state} now, but Prolific could not be updated. {error}"
 
 
 def describe_status(listing: Listing) -> str:

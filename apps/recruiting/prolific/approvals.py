@@ -74,7 +74,7 @@ def propose_approvals(study: Study, client: ProlificClient | None = None) -> Spe
     timed_out = f", {len(late)} of them after timing out" if late else ""
     cost = cost_refresh(listing, client).describe_share(count * listing.reward)
     return SpendingProposal(
-        f"Approve {count} who finished{timed_out}: {cost}. This cannot be undone.",
+        f"Approve {count} annotator(s) who finished{timed_out}: {cost}. This cannot be undone.",
         approve,
         notes,
         terms=[waiting, late],

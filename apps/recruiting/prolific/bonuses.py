@@ -49,7 +49,7 @@ def amounts_earned(study: Study, currency: str) -> dict[int, int]:
         )
     if (promised := study.recruiting.currency) not in (None, currency):
         raise InputError(
-            f"People were promised a bonus in {promised}, but on Prolific the study is in "
+            f"Annotators were promised a bonus in {promised}, but on Prolific the study is in "
             f"{currency}. Convert bonus_earned in payments.csv, and pay the amounts from a file."
         )
     earners = study.annotators.filter(bonus_earned__gt=0).order_by("pk")
@@ -71,14 +71,17 @@ def propose_bonuses(
     )
     notes = []
     if paid := sum(is_paid_by_annotator.values()):
-        notes.append(f"{paid} already had the bonus {name!r}. Another one needs another name.")
+        notes.append(
+            f"{paid} already had the bonus {name!r}. To pay a second bonus, give it a different "
+            "name."
+        )
     if paid < len(is_paid_by_annotator):
         notes.append(
             f"{len(is_paid_by_annotator) - paid} may have had it. {_settle_hint(study, name)}"
         )
     if unknown := [pk for pk in amounts if pk not in ids]:
         names = study.annotators.filter(pk__in=unknown).values_list("pseudonym", flat=True)
-        notes.append(f"Prolific knows nothing of {quoted(names)}, who cannot be paid there.")
+        notes.append(f"Prolific has no submission from {quoted(names)}, who cannot be paid there.")
     if not (due := [pk for pk in amounts if pk in ids and pk not in is_paid_by_annotator]):
         return SpendingProposal("There is no one to pay.", None, notes)
 
@@ -94,7 +97,10 @@ def propose_bonuses(
         try:
             for batch_id, batch in batches:
                 if client.seconds_left <= 0:
-                    raise ProlificError("Prolific is slow. Pay the bonus again for the rest.")
+                    raise ProlificError(
+                        "Prolific is responding slowly. Pay the bonus again to reach the "
+                        "remaining annotators."
+                    )
                 _pay(study, client, name, batch_id, batch)
                 sent += len(batch)
         except ProlificError as error:
@@ -105,8 +111,8 @@ def propose_bonuses(
     sums = (sum(amounts[pk] for pk in due), max(amounts[pk] for pk in due), total)
     subtotal, largest, with_fees = (format_money(each, listing.currency) for each in sums)
     return SpendingProposal(
-        f"Pay the bonus {name!r} to {len(due)}, at most {largest} each: {subtotal}, and "
-        f"{with_fees} with Prolific's fee and tax. This cannot be undone.",
+        f"Pay the bonus {name!r} to {len(due)} annotator(s), at most {largest} each: {subtotal}, "
+        f"and {with_fees} with Prolific's fee and tax. This cannot be undone.",
         pay,
         notes,
         terms=sorted((ids[pk], amounts[pk]) for pk in due),
@@ -194,7 +200,8 @@ def _pay(
             )
     except IntegrityError:
         raise InputError(
-            f"The bonus {name!r} has just been sent from elsewhere. Pay it again for the rest."
+            f"The bonus {name!r} has just been sent from elsewhere. Pay it again to reach the "
+            "remaining annotators."
         ) from None
     sent = Bonus.objects.filter(pk__in=[bonus.pk for bonus in made])
     try:

@@ -16,7 +16,7 @@ from ml.errors import InputError
 PAGE_SECONDS = 10
 """The time that Prolific has for all of the calls behind one of a researcher's pages."""
 
-MAY_HAVE_ACTED = " It may have acted on the request all the same."
+MAY_HAVE_ACTED = " It may still have carried out the request."
 
 _CALL_SECONDS = 30
 _PAGE_SIZE = 100
@@ -46,7 +46,7 @@ class ProlificClient:
         if not token:
             raise InputError("PROLIFIC_TOKEN: set it to an API token from your Prolific account.")
         if not (token.isascii() and token.isprintable()):
-            raise InputError("PROLIFIC_TOKEN: holds a character that no token does.")
+            raise InputError("PROLIFIC_TOKEN: contains a character that is not valid in a token.")
         self._time_limit, self._deadline = time_limit, time.monotonic() + time_limit
 
     @property

@@ -101,21 +101,21 @@ def propose_publishing(study: Study, client: ProlificClient | None = None) -> Sp
     remote = listing_refresh(listing, client)
     if not listing.is_draft:
         return SpendingProposal(
-            f"It has been published already, and is {describe_status(listing)}."
+            f"The study has already been published on Prolific, and is {describe_status(listing)}."
         )
     _check_ready(study)
     check_open(study)
     if listing.places > (wanted := places_wanted(study, listing)):
         raise InputError(
             f"The draft has {listing.places} places, but the study has seats for {wanted}. Add "
-            "seats, or make the draft again."
+            "seats, or update the draft."
         )
     if not str(remote.get("external_study_url")).startswith(
         f"{settings.PUBLIC_URL}{study.join_path}"
     ):
         raise InputError(
             f"The draft's link does not lead to this study at {settings.PUBLIC_URL}, so no one "
-            "could join it. Make the draft again."
+            "could join it. Update the draft."
         )
 
     def publish() -> str:
@@ -125,7 +125,10 @@ def propose_publishing(study: Study, client: ProlificClient | None = None) -> Sp
         finally:
             if not listing.is_draft:
                 Listing.objects.filter(pk=listing.pk).update(synced_at=timezone.now())
-        return f"Published. It is {describe_status(listing)}. {admission_recheck(study)}".strip()
+        return (
+            f"The study is published. On Prolific it is {describe_status(listing)}. "
+            f"{admission_recheck(study)}".strip()
+        )
 
     cost = describe_cost(listing, cost_refresh(listing, client))
     notes = pay_check(listing.reward, listing.minutes, listing.currency)

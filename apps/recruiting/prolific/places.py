@@ -69,7 +69,9 @@ def propose_more_places(study: Study, client: ProlificClient | None = None) -> S
     listing, client = listing_of(study), client or ProlificClient()
     listing_refresh(listing, client)
     if listing.is_draft:
-        raise InputError("It is still a draft. Making the draft again sets its places.")
+        raise InputError(
+            "The study is still a draft on Prolific. Updating the draft sets its places."
+        )
     check_open(study)
     taken = sum(each["status"] not in FREED_STATUSES for each in submissions_sync(listing, client))
     wanted = places_wanted(study, listing)

@@ -32,7 +32,10 @@ class ProposalChanged(InputError):
     """The proposal is no longer the one that was confirmed, so nothing was spent."""
 
     def __init__(self, proposal: SpendingProposal) -> None:
-        super().__init__(f"That has changed meanwhile, so nothing was spent. {proposal.summary}")
+        super().__init__(
+            "The order has changed since you saw its cost, so nothing was spent. "
+            f"{proposal.summary}"
+        )
         self.proposal = proposal
 
 

@@ -51,7 +51,7 @@ def hourly_pay_note(listing: Listing) -> str | None:
     rate = 60 * listing.reward / minutes
     hourly = format_money(rate, currency)
     note = f"At the median of {minutes:.1f} minutes so far, it pays {hourly} an hour."
-    return note + " That is under Prolific's minimum, so top it up." * (
+    return note + " That is under Prolific's minimum, so pay a bonus to make up the difference." * (
         rate < _MIN_HOURLY_PAY[currency]
     )
 
@@ -61,9 +61,10 @@ def bonus_warnings(study: Study, currency: str) -> list[str]:
     if not (each := study.design.bonus_per_correct):
         return []
     most = study.recruiting.money(each * study.protocol.trials * study.seats.count())
-    warnings = [f"The bonus for right answers can add up to {most}, before fees, to this cost."]
+    warnings = [f"The bonus for correct answers can add up to {most}, before fees, to this cost."]
     if (promised := study.recruiting.currency) not in (None, currency):
         warnings.append(
-            f"People are promised it in {promised}, but on Prolific the study pays in {currency}."
+            f"Annotators are promised the bonus in {promised}, but on Prolific the study pays in "
+            f"{currency}."
         )
     return warnings

@@ -50,10 +50,12 @@ def listing_status(study: Study) -> ListingStatus | None:
         "people who come from there are turned away.",
         listing.status in ENDED_STATUSES and reopening_advice(listing, study),
         study.state != "closed" and places_note(study, listing),
-        listing.sync_error and f"The last look for returned places failed. {listing.sync_error}",
+        listing.sync_error and f"The last check for returned places failed. {listing.sync_error}",
         listing.synced_at and f"Last checked at {listing.synced_at:%Y-%m-%d %H:%M} UTC.",
         hourly_pay_note(listing),
-        first and f"Review by {first + _REVIEW_WITHIN:%Y-%m-%d}, or Prolific approves for you.",
+        first
+        and f"Review by {first + _REVIEW_WITHIN:%Y-%m-%d}, or Prolific approves the submissions "
+        "automatically.",
         unconfirmed
         and f"{unconfirmed} bonus(es) may or may not have been paid, and need settling.",
     ]

@@ -1,14 +1,16 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
 
-from ml.conditions import condition_title
+from ml.conditions import abbreviations_spelt_out, condition_full_title, condition_title
 from ml.pages.questions.base import MOMENT_PHRASES
 from ml.results.series import Series
 from ml.results.values import ResultTable, Value, rate
 
 register = template.Library()
 register.filter(condition_title)
+register.filter(condition_full_title)
 
 
 @register.filter
@@ -24,6 +26,12 @@ def moment_phrase(moment: str) -> str:
 @register.filter
 def flag_title(name: str) -> str:
     return "inattentive" if name == "attention" else name.replace("_", " ")
+
+
+@register.inclusion_tag("results/_condition_key.html")
+def condition_key(conditions: Iterable[str]) -> dict[str, str]:
+    """Render a line that spells out the abbreviations in these conditions' titles."""
+    return {"key": abbreviations_spelt_out(conditions)}
 
 
 @register.inclusion_tag("results/_table.html")

@@ -44,6 +44,7 @@ def audit(request: HttpRequest, slug: str) -> HttpResponse:
     context = {"study": source, "form": form, "review": review, "notes": notes, "piloted": spread}
     audits, agreement = review.faithfulness_audits, setup.rationale_agreement
     shown = {
+        "conditions_of_study": setup.conditions,
         "asked": setup.file.design.asked,
         "against_random": audits and faithfulness_audit_table(audits),
         "agreement": agreement and rationale_agreement_table(agreement),

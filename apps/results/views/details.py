@@ -64,7 +64,8 @@ def annotators(request: HttpRequest, slug: str) -> HttpResponse:
     rows = page_of(request, breakdown.pseudonyms())
     counted = breakdown.person_tallies(list(rows))
     shown = [(person, counted[person.annotator]) for person in breakdown.people(list(rows))]
-    context = {"study": source, "rows": rows, "shown": shown}
+    conditions = breakdown.design.conditions
+    context = {"study": source, "rows": rows, "shown": shown, "conditions_of_study": conditions}
     return render(request, "results/annotators.html", context)
 
 
@@ -80,6 +81,7 @@ def annotator(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
         "study": source,
         "person": found[0],
         "conditions": len({answer.condition for answer in answers}),
+        "conditions_of_study": breakdown.design.conditions,
         "tally": tallies(answers, lambda response: response.annotator)[pseudonym],
         "rows": rows,
         "shown": [(answer, items[int(answer.item)]) for answer in rows],

@@ -26,7 +26,8 @@ from ..models import BundleImport
 def importing(request: HttpRequest) -> HttpResponse:
     if not (projects := projects_of(researcher_of(request), Role.EDITOR)):
         raise PermissionDenied(
-            "Importing is for a project’s editors. You can make one of your own."
+            "Only a project’s editors can import a study. You can create a project of your own, "
+            "and import it there."
         )
     form = bind_form(request, ImportForm, projects=projects, initial=request.GET.dict())
     if form.is_valid():

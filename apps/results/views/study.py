@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from apps.accounts.pages import read_only
 from apps.studies.models import Study
-from ml.conditions import condition_title
+from ml.conditions import condition_full_title
 from ml.results.departures import amendment_sentences
 from ml.results.record import Record
 from ml.results.series import score_series, shows_rates
@@ -60,7 +60,7 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
         "study": source,
         "setup": setup,
         "has_answers": any(score.answers for score in analysis.scores),
-        "leaking": list(map(condition_title, overview.leaking)),
+        "leaking": list(map(condition_full_title, overview.leaking)),
         "flag_notice": overview.flag_notice,
         "is_unflagged": is_unflagged,
         "amendments": amendment_sentences(Record(setup)),
@@ -79,10 +79,16 @@ def results(request: HttpRequest, slug: str) -> HttpResponse:
 @read_only
 @shows_progress
 def subgroups(request: HttpRequest, slug: str) -> HttpResponse:
-    file = breakdown_of(request, source := source_or_404(request, slug)).design.file
-    names = [extra.name for extra in grouping_questions(file.design)]
+    setup = breakdown_of(request, source := source_or_404(request, slug)).design
+    names = [extra.name for extra in grouping_questions(setup.file.design)]
     by = asked if (asked := request.GET.get("by", "")) in names else "".join(names[:1])
-    context = {"study": source, "names": names, "by": by, "is_planned": by in file.analysis.by}
+    context = {
+        "study": source,
+        "names": names,
+        "by": by,
+        "is_planned": by in setup.file.analysis.by,
+        "conditions_of_study": setup.conditions,
+    }
     if by:
         context |= export_tables(request, makers.subgroups(source, by), [source])
     return render(request, "results/subgroups.html", context)

@@ -79,9 +79,10 @@ class AnswerQuality:
         if self.order_changes <= _UNSTEADY_SHARE * self.reordered:
             return []
         return [
-            f"The model's answer changed on {self.order_changes:,} of {self.reordered:,} rows when "
-            "the choices were reversed, so it goes partly by their order, which people cannot "
-            "learn from an explanation. Try a larger model, or model.examples."
+            f"The model's answer changed on {self.order_changes:,} of {self.reordered:,} rows "
+            "when the choices were reversed, so it depends partly on their order, which "
+            "annotators cannot learn from an explanation. Try a larger model, or add worked "
+            "examples to its prompt."
         ]
 
 

@@ -31,7 +31,8 @@ def _calibration(quality: AnswerQuality) -> ReportSection:
         ReportColumn("accuracy", "Accuracy", ".1%"),
     ]
     about = (
-        "The answers are grouped by confidence. A calibrated model is as often right as it says."
+        "The answers are grouped by confidence. In a calibrated model, each group's accuracy "
+        "equals its mean confidence."
     )
     table = ReportTable("calibration", columns, [astuple(each) for each in quality.bins])
     return ReportSection("Calibration", [about, table])
@@ -61,7 +62,7 @@ def _replies(kind: "LLM", run: Run) -> Iterator[ReportSection]:
     ]
     yield ReportSection("Prompt and replies", elements)
     if failed:
-        titles = [("item", "Row"), ("status", "Outcome"), ("reply", "What was said")]
+        titles = [("item", "Row"), ("status", "Outcome"), ("reply", "Reply or error")]
         elements = [
             f"The model gave no answer for {len(failed):,} row(s). replies.csv has them all.",
             ReportTable(None, [ReportColumn(*each) for each in titles], failed[:_SHOWN_FAILURES]),

@@ -30,9 +30,10 @@ LEARNED = "learned"
 DEFAULT_EMBEDDINGS = "sentence-transformers/all-MiniLM-L6-v2"
 _GRU_KEYS = ("embeddings", "pooling", "dropout")
 LEARNED_INSTEAD = (
-    "MRD learned its own embeddings, which usually finds fewer of the words that people would. The "
-    "default ones could not be downloaded, or lack most of the words in [train], since they are "
-    'English. Name a model of the texts\' language in `embeddings`, or set it to "learned".'
+    "MRD learned its own embeddings, which usually finds fewer of the words that people would. "
+    "The default ones could not be downloaded, or lack most of the words in the training data, "
+    "since they are English. Choose pretrained embeddings for the texts' language, or choose "
+    "learned embeddings to hide this warning."
 )
 
 _Weight = Annotated[float, Field(ge=0)]

@@ -41,15 +41,18 @@ def _comparison(by_objective: dict[str, list[Run]]) -> ReportSection:
     means = {objective: mean_figures(runs) for objective, runs in by_objective.items()}
     names = list(means["mrd"])
     about = (
-        "The same selector, data and seeds under two objectives. MRD picks the words whose "
-        "removal changes the prediction most. Maximum mutual information (MMI) picks those from "
-        "which the label is best predicted. MRD's predictor learns from the full text and the "
-        "complement, and MMI's from the highlight alone, so each is weaker on what it never saw."
+        "This section compares two training objectives with the same selector, data and seeds. "
+        "MRD (maximizing the remaining discrepancy) picks the words whose removal changes the "
+        "prediction most. Maximum mutual information (MMI) picks those from which the label is "
+        "best predicted. MRD's predictor learns from the full text and the complement, and MMI's "
+        "from the highlight alone, so each is weaker on what it never saw."
     )
     if "f1" in names:
-        overlap = "Precision, recall and F1 count words, against the rationales in [items]."
+        overlap = (
+            "Precision, recall and F1 count words, against the rationales in the evaluation data."
+        )
     else:
-        overlap = "For precision, recall and F1, name a column of rationales in items.rationale."
+        overlap = "For precision, recall and F1, the evaluation data needs a column of rationales."
     plotted = [name for name in _PLOTTED if name in names]
     series = {
         objective.upper(): [[run.evaluation.figures[name] for run in runs] for name in plotted]
@@ -59,7 +62,7 @@ def _comparison(by_objective: dict[str, list[Run]]) -> ReportSection:
     side_by_side = ReportTable(
         None,
         [
-            ReportColumn("figure", "Figure"),
+            ReportColumn("figure", "Metric"),
             *(ReportColumn(each, each.upper(), ".1%") for each in means),
         ],
         [[figure_column(name).title, *(m[name] for m in means.values())] for name in names],
@@ -74,7 +77,7 @@ def _comparison(by_objective: dict[str, list[Run]]) -> ReportSection:
         "objectives", "A bar is the mean over seeds, and a dot is one seed.", drawn
     )
     every_run = ReportTable("objectives", columns, rows, shown=False)
-    return ReportSection("MRD beside MMI", [about, side_by_side, overlap, figure, every_run])
+    return ReportSection("MRD compared with MMI", [about, side_by_side, overlap, figure, every_run])
 
 
 def _examples(by_objective: dict[str, list[Run]]) -> ReportSection:
@@ -95,7 +98,10 @@ def _examples(by_objective: dict[str, list[Run]]) -> ReportSection:
         [item.row, *item.texts, *(_flags(each[p]) for each in marks.values())]
         for p, item in enumerate(items)
     ]
-    about = "Items drawn at random, each with its gold label. The selected words are highlighted."
+    about = (
+        "These items were drawn at random, and each is shown with its gold label. The selected "
+        "words are highlighted."
+    )
     every_item = ReportTable("selections", columns, rows, shown=False)
     return ReportSection("Examples", [about, Passages(passages), every_item])
 

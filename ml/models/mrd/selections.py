@@ -49,23 +49,26 @@ def overlap(
 def collapse_warnings(selections: Sequence[_Selection], sparsity: float) -> list[str]:
     """Return a warning with advice if the selector has stopped telling words apart."""
     share, unmarked = selected_share(selections), sum(not any(s) for s in selections)
-    about = f"it selects {share:.1%} of the words, where `sparsity` asks for {sparsity:.0%}"
+    about = f"it selects {share:.1%} of the words, and the target sparsity is {sparsity:.0%}"
     if share <= min(_NEARLY_NONE, sparsity / 4):
         return [
-            f"The selector has collapsed to an empty selection: {about}. Lower `sparsity_weight` "
-            "and `contiguity_weight`, raise `epochs`, or try another seed."
+            f"The selector has collapsed to an empty selection: {about}. Lower the sparsity "
+            "weight and the contiguity weight, train for more epochs, or try another seed."
         ]
     if share >= max(_NEARLY_ALL, (1 + sparsity) / 2):
         return [
-            f"The selector has collapsed to the full text: {about}. Raise `sparsity_weight`, or "
+            f"The selector has collapsed to the full text: {about}. Raise the sparsity weight, or "
             "try another seed."
         ]
     if share > _EXCESS * sparsity + _SLACK:
-        return [f"The selector has not settled: {about}. Raise `epochs` or `sparsity_weight`."]
+        return [
+            f"The selector has not converged: {about}. Train for more epochs, or raise the "
+            "sparsity weight."
+        ]
     if unmarked > len(selections) / 2:
         return [
-            f"The selector picks nothing in {unmarked} of {len(selections)} texts. Raise "
-            "`sparsity` or `epochs`, or lower `contiguity_weight`."
+            f"The selector picks nothing in {unmarked} of {len(selections)} texts. Raise the "
+            "target sparsity, train for more epochs, or lower the contiguity weight."
         ]
     return []
 
@@ -77,5 +80,6 @@ def no_effect_warnings(outputs: Sequence[int], from_complement: Sequence[int]) -
         return []
     return [
         f"Removing the selected words changes only {changed} of {len(outputs)} predictions, so "
-        "they may not be the cause. Raise `warmup_steps` and `epochs`, or `sparsity`."
+        "they may not be the cause. Use more warm-up steps and epochs, or raise the target "
+        "sparsity."
     ]

@@ -31,13 +31,13 @@ if TYPE_CHECKING:
 
 _MAX_PLANES = 3
 _BASELINES = {
-    "head": "The baseline is the backbone as it came, with its own classification head.",
-    "probe": "The baseline is a linear probe on the mean states of the backbone as it came, which "
+    "head": "The baseline is the pretrained backbone, with its own classification head.",
+    "probe": "The baseline is a linear probe on the mean states of the pretrained backbone, which "
     "has no head for these classes.",
 }
 _VOTE = (
-    "Vote agreement is how often the commonest class of an item's five nearest prototypes is the "
-    "model's output. Where it is low, the prototypes do not explain the model."
+    "Vote agreement is how often the most frequent class of an item's five nearest prototypes is "
+    "the model's output. Where it is low, the prototypes do not explain the model."
 )
 
 

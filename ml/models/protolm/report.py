@@ -112,7 +112,7 @@ def _plane(run: Run, plane: dict[str, Any], name: str) -> Iterator[ReportElement
         for index, axis in zip(plane["prototypes"], ("horizontal", "vertical"), strict=True)
     ]
     for i, tag in tags.items():
-        heading = f"Mistake {tag}: item {items[i].row}, taken for {names[outputs[i]]}"
+        heading = f"Mistake {tag}: item {items[i].row}, predicted as {names[outputs[i]]}"
         passages.append(Passage(heading, [("", plain(items[i].texts))], names[items[i].label]))
     yield Passages(passages)
     keys = ("item", "gold", "model_output", "mistake", *(f"prototype_{n}" for n in numbers))

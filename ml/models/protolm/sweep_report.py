@@ -45,8 +45,9 @@ def sweep_report(task: Task, results: Sequence[Result]) -> ModelReport:
     sections = [_section(list(own)) for _, own in groupby(results, lambda r: r.experiment)]
     columns = [ReportColumn(field.name) for field in fields(Result)]
     advice = (
-        "To choose settings, use the validation accuracy, which is on rows held out of [train]. "
-        "Choosing by the accuracy on [items] would flatter the model chosen."
+        "To choose settings, use the validation accuracy, which is on rows held out of the "
+        "training data. Choosing by the accuracy on the evaluation data would overestimate the "
+        "chosen model's accuracy."
     )
     runs = ReportTable("runs", columns, [astuple(result) for result in results], shown=False)
     summary = (

@@ -25,7 +25,7 @@ def model_report(runs: Sequence[Run]) -> ModelReport:
 
 def _figures(runs: Sequence[Run]) -> ReportSection:
     means = mean_figures(runs)
-    columns = [ReportColumn("figure", "Figure")]
+    columns = [ReportColumn("figure", "Metric")]
     columns += [
         ReportColumn(f"seed_{run.task.seed}", f"Seed {run.task.seed}", ".1%") for run in runs
     ]
@@ -36,7 +36,7 @@ def _figures(runs: Sequence[Run]) -> ReportSection:
     titled = [[figure_column(name).title, *each] for name, each in values.items()]
     plain = [[run.task.seed, *run.evaluation.figures.values()] for run in runs]
     return ReportSection(
-        "Figures",
+        "Metrics",
         [
             ReportTable(None, columns, titled),
             ReportTable(
@@ -93,5 +93,8 @@ def _training(run: Run) -> ReportSection:
         ReportColumn(key, key.capitalize(), styles.get(key, ".1%")) for key in run.history[0]
     ]
     history = ReportTable("history", columns, [list(epoch.values()) for epoch in run.history])
-    about = "After each epoch, on rows held out of [train]. The epoch with the least loss is kept."
+    about = (
+        "These figures were measured after each epoch, on validation rows held out of the "
+        "training data. The epoch with the lowest loss is kept."
+    )
     return ReportSection("Training", [about, history, listing])

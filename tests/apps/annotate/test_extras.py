@@ -50,7 +50,7 @@ def test_extra_answers_are_stored_with_their_item_and_exported(researcher, study
         assert not any(b"Kim" in bundle.read(name) for name in bundle.namelist())
         assert b"How sure are you" in bundle.read("seen/ne.html")
     jobs_run_queued(Queue.CPU)
-    assert "Whether what was rated higher helped more" in researcher.get("/studies/tiny/").text
+    assert "Gain from explanations, by rating" in researcher.get("/studies/tiny/").text
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,7 @@ def test_the_audit_sees_an_explanation_that_names_the_output(researcher, texts, 
     edit = design(kind="external", predictions=Upload.objects.last().pk)
     researcher.post(edit, DESIGN | {"conditions": ["why"]})
     do_jobs()
-    assert "why gives the output away" in researcher.get("/studies/my-study/audit/").text
+    assert "why leaks the model" in researcher.get("/studies/my-study/audit/").text
 
 
 def test_the_forecast_follows_the_form_and_saves_nothing(researcher, edit):

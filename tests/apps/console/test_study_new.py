@@ -136,7 +136,7 @@ def test_a_template_is_built_finished_exported_and_imported(request, tmp_path, t
     if not checkpoint:
         # A sample this small has little power, and nothing else is wrong with it.
         remarks = [line for line in log.splitlines() if line.startswith(("Note", "Warning"))]
-        assert [line for line in remarks if "could well miss" not in line] == []
+        assert [line for line in remarks if "power to detect a gain" not in line] == []
 
     # A newcomer joins the emptiest questionnaire.
     for number in range(max(study.questionnaires.count(), 3)):

@@ -28,7 +28,7 @@ def entry(title):
 def test_a_public_address_is_one_with_https_that_others_can_reach(build_study, settings):
     build_study()
     for url, words in [
-        (None, "There is none"),
+        (None, "The server has no public address"),
         ("https://localhost:8443", "cannot be reached"),
         ("https://192.168.1.20", "cannot be reached"),
         ("https://[::1]", "cannot be reached"),
@@ -46,11 +46,11 @@ def test_a_contact_and_a_leak_follow_the_latest_build(build_study):
     told = {"show": ["output"]}
     design = {"conditions": ["ne", "told"], "questions": ["simulatability"], "items": 8}
     build_study(opened=False, design=design, conditions={"told": told})
-    assert (entry("Contact").state, entry("Leaks").state) == ("not ready", "not ready")
-    assert entry("Leaks").text.startswith("In told, the model’s output can be told")
+    assert (entry("Contact").state, entry("Leakage").state) == ("not ready", "not ready")
+    assert entry("Leakage").text.startswith("In told, the model’s output can be inferred")
     assert entry("Files").state == "unknown"
     build_study(opened=False, pages={"contact": "Write to ada@example.org."})
-    assert (entry("Contact").state, entry("Leaks").state) == ("ready", "ready")
+    assert (entry("Contact").state, entry("Leakage").state) == ("ready", "ready")
 
 
 def test_files_are_stale_from_a_change_until_the_next_build(tmp_path):
@@ -75,12 +75,12 @@ def test_files_are_stale_from_a_change_until_the_next_build(tmp_path):
     assert "before 'items.csv' changed" in entry("Files").text
     build()
     draft_save(draft, text + "\n")
-    assert entry("Files").text == "Its design has changes that are not built."
+    assert entry("Files").text == "The study's design has changed since the last build."
     build()
 
     study_open(Study.objects.get())
     replacement = upload(rows)
-    assert "close it and make a copy" in entry("Files").text
+    assert "close the study and make a copy" in entry("Files").text
     upload_delete(replacement)
     assert entry("Files").state == "ready"
 

@@ -94,7 +94,7 @@ def test_the_live_page_says_who_is_where_and_finds_people(
     for name in (done.pseudonym, "DONE", done.completion_code.lower()):
         found = re.findall(r'<a id="(a[0-9a-f]{12})"', researcher.get(LIVE, {"find": name}).text)
         assert found == [done.pseudonym]
-    assert "No one has that" in researcher.get(LIVE, {"find": "\0"}).text
+    assert "No annotator has that" in researcher.get(LIVE, {"find": "\0"}).text
 
 
 def test_researchers_pages_take_no_more_queries_with_more_people(researcher, build_study, finish):

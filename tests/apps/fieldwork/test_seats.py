@@ -44,7 +44,7 @@ def test_a_mistyped_number_can_be_lowered_and_raised_again(researcher, build_stu
     set_seats(researcher, 30)
     before = list(study.seats.values_list("number", "pages"))
 
-    assert "Took back 56 unused seat(s)" in set_seats(researcher, 2)
+    assert "Removed 56 unused seat(s)" in set_seats(researcher, 2)
 
     assert (study.seats.count(), sorted(free(study))) == (4, [1, 2])
     assert sorted(claim(study).seat.number for _ in range(3)) == [2, 3, 4]
@@ -67,7 +67,7 @@ def test_only_seats_that_no_one_holds_or_answered_in_are_taken_back(
     study = build_study(design=ONE_QUESTION | {"annotators": 5})
     begin(study), answer(begin(study), 0)
     reader = begin(study)
-    with pytest.raises(InputError, match="the fewest for each question and condition is 3"):
+    with pytest.raises(InputError, match="the minimum for each question and condition is 3"):
         seats_change(study, 2)
     study.annotators.update(lease_ends_at=timezone.now())
     with pytest.raises(InputError, match="is 2"):
@@ -107,7 +107,7 @@ def test_a_refused_number_leaves_the_adding_of_seats_alone(researcher, build_stu
     study = build_study(design=ONE_QUESTION | {"annotators": 2})
     claim(study), claim(study)
     set_seats(researcher, 9)
-    assert "cannot be taken back" in set_seats(researcher, 1)
+    assert "cannot be removed" in set_seats(researcher, 1)
     do_jobs()
     assert study.seats.count() == 9
 
@@ -171,14 +171,14 @@ def test_a_flood_shows_on_live_and_is_cleared_at_no_ones_cost(
     study = build_study(design=ONE_QUESTION | {"annotators": 25})
     answer(begin(study), 0)
     reader = begin(study)
-    assert "are held by arrivals" not in researcher.get(LIVE).text
+    assert "are held by annotators" not in researcher.get(LIVE).text
     flood = [claim(study) for _ in range(23)]
-    assert "24 seats are held by arrivals who have not answered" in researcher.get(LIVE).text
+    assert "24 seats are held by annotators who have not answered" in researcher.get(LIVE).text
 
     page = researcher.post(LIVE, {"action": "clear"}, follow=True).text
 
     assert "Freed 24 seat(s)" in page
-    assert "leaves out 24 arrivals" in page
+    assert "leaves out 24 annotators" in page
     assert flood[0].pseudonym not in page
     assert flood[0].pseudonym in researcher.get(LIVE + "?silent").text
     assert free(study) == [24]

@@ -172,7 +172,7 @@ def test_the_pages_run_it_as_a_job_with_the_operators_model_and_never_a_path(
     address = researcher.post("/studies/tiny/pilots/", {"model": "dear", "action": "endpoint"}).url
     assert ("Preparing" in researcher.get(address).text, server.bodies) == (True, [])
     researcher.post(address, {"action": "stop"})
-    assert "It has not finished" in researcher.get(address).text
+    assert "This pilot has not finished" in researcher.get(address).text
 
     headers = {"Authorization": f"Bearer {token_create(member('other'), 't')}"}
     route = "/api/v1/studies/tiny/pilots"

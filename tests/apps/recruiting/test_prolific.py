@@ -77,7 +77,7 @@ def test_publishing_takes_a_typed_yes(prolific, study, command, monkeypatch, typ
 def test_publishing_whose_reply_is_lost_is_not_repeated(prolific, study, command):
     command("draft", "--reward", "2")
     prolific.fail("/transition/", None, after_acting=True)
-    with pytest.raises(CommandError, match=r"did not answer.*may have acted"):
+    with pytest.raises(CommandError, match=r"did not answer.*may still have carried out"):
         command("publish", "--yes")
     assert not command("publish", "--yes")["spent"]
     assert sum("transition" in call for call in prolific.calls) == 1
@@ -89,17 +89,19 @@ def test_an_unclear_reply_to_a_purchase_says_how_the_listing_stands(prolific, st
     with pytest.raises(CommandError, match=r"answered 400: [^.]*\.$"):
         command("publish", "--yes")
     prolific.fail("/transition/", 500)
-    with pytest.raises(CommandError, match=r"may have acted.* it is a draft"):
+    with pytest.raises(CommandError, match=r"may still have carried out.* it is a draft"):
         command("publish", "--yes")
     prolific.fail("/transition/", 500, after_acting=True)
-    with pytest.raises(CommandError, match=r"answered 500.*may have acted.* it is active"):
+    with pytest.raises(
+        CommandError, match=r"answered 500.*may still have carried out.* it is active"
+    ):
         command("publish", "--yes")
     assert Listing.objects.exclude(synced_at=None).get().status == "ACTIVE"
 
     seats_raise(study, 3)
     proposal = propose_more_places(study)
     prolific.fail("/studies/", 200, "<html>", after_acting=True)
-    with pytest.raises(InputError, match=r"may have acted.* with 6 places"):
+    with pytest.raises(InputError, match=r"may still have carried out.* with 6 places"):
         proposal.execute()
     assert Listing.objects.get().places == 6
 
@@ -107,7 +109,9 @@ def test_an_unclear_reply_to_a_purchase_says_how_the_listing_stands(prolific, st
     proposal = propose_more_places(study)
     for _ in range(2):
         prolific.fail("/studies/", 502)
-    with pytest.raises(InputError, match=r"may have acted.*look at it on Prolific's website"):
+    with pytest.raises(
+        InputError, match=r"may still have carried out.*look at it on Prolific's website"
+    ):
         proposal.execute()
 
 
@@ -158,7 +162,7 @@ def test_a_replacement_is_seated_without_anyone_syncing(prolific, published, cli
 def test_pausing_resuming_and_closing_reach_prolific_or_say_so(prolific, published):
     for action, status in [("pause", "PAUSED"), ("resume", "ACTIVE"), ("close", "COMPLETED")]:
         prolific.fail("/transition/", 503)
-        with pytest.raises(InputError, match="Prolific has not followed"):
+        with pytest.raises(InputError, match="Prolific could not be updated"):
             run("study", action, "tiny", "--json")
         run("study", action, "tiny", "--json")
         assert prolific.study["status"] == status
@@ -189,7 +193,7 @@ def test_a_draft_keeps_its_project_and_has_that_projects_currency(prolific, stud
 def test_a_draft_whose_link_is_to_an_old_address_is_not_published(study, command, settings):
     command("draft", "--reward", "2")
     settings.PUBLIC_URL = "https://tunnel.example.org"
-    with pytest.raises(InputError, match="Make the draft again"):
+    with pytest.raises(InputError, match="Update the draft"):
         command("publish", "--yes")
 
 
@@ -229,7 +233,7 @@ def test_every_status_is_followed_by_listed_transitions_only(prolific, published
 @pytest.mark.parametrize(("action", "status"), [("pause", "PAUSED"), ("close", "COMPLETED")])
 def test_a_publishing_study_is_stopped_as_soon_as_it_can_be(prolific, published, action, status):
     prolific.study["status"] = "PUBLISHING"
-    with pytest.raises(InputError, match=r"still publishing.*goes on trying"):
+    with pytest.raises(InputError, match=r"still publishing.*keeps trying"):
         admission_change(published, action)
     jobs_run_queued(Queue.CPU)
     assert Job.objects.get(kind="prolific_stop").state == "queued"
@@ -286,7 +290,7 @@ def test_all_who_finished_are_approved_even_if_excluded_or_late(prolific, comman
     assert [each["status"] for each in people] == before
 
     prolific.fail("bulk-approve", 429)
-    assert "Approve 3 who finished" in command("approve", "--yes")["summary"]
+    assert "Approve 3 annotator(s) who finished" in command("approve", "--yes")["summary"]
 
     assert [each["status"] for each in people] == ["APPROVED"] * 3 + before[3:]
     assert not command("approve", "--yes")["spent"]

@@ -70,7 +70,7 @@ def test_people_complete_return_and_are_screened_out(
     cost = ann.press("publish")
     assert "2 places at £1.50 for 10 minutes, £3.00 in rewards and £4.20" in cost
     assert prolific.study["status"] == "UNPUBLISHED"
-    assert "Published. It is active." in ann.confirm(cost)
+    assert "The study is published. On Prolific it is active." in ann.confirm(cost)
     study.refresh_from_db()
 
     first = complete()
@@ -88,7 +88,7 @@ def test_people_complete_return_and_are_screened_out(
     assert (screened["study_code"], free_seats()) == (study.return_code, 1)
     assert screened["return_requested"]
     cost = ann.press("approve")
-    assert "Approve 1 who finished: £1.50 in rewards, and about £2.10" in cost
+    assert "Approve 1 annotator(s) who finished: £1.50 in rewards, and about £2.10" in cost
     assert "1 did not finish, and have been asked to return" in cost
     ann.confirm(cost)
     prolific.give_back(screened)
@@ -116,7 +116,7 @@ def test_double_clicks_and_a_second_owner_spend_once(prolific, study, ann, finis
         shown = [(tab, tab.press(action, **fields)) for tab in (ann, bob)]
         at_once(lambda each: each[0].confirm(each[1]), shown * 2)
         assert "has not been sent a second time" in ann.confirm(shown[0][1])
-        assert "Nothing to spend" in bob.press(action, **fields)
+        assert "Nothing to pay" in bob.press(action, **fields)
 
     at_once(lambda tab: tab.press("draft", reward="1.50", minutes=10), [ann, bob])
     study.refresh_from_db()
@@ -147,8 +147,8 @@ def test_a_cost_that_has_changed_is_shown_again_and_not_spent(prolific, study, a
     finish(study, prolific.accept("AWAITING REVIEW")["query"])
     stale = [ann.press("approve"), ann.press("bonus", amount="1", name="bonus")]
     finish(study, prolific.accept("AWAITING REVIEW")["query"])
-    assert "Approve 2 who finished" in ann.confirm(stale[0])
-    assert "to 2, at most £1.00 each" in ann.confirm(stale[1])
+    assert "Approve 2 annotator(s) who finished" in ann.confirm(stale[0])
+    assert "to 2 annotator(s), at most £1.00 each" in ann.confirm(stale[1])
     assert "not valid" in ann.press("confirm", order="made up")
     assert prolific.rewards_paid == prolific.spent == 0
 
@@ -168,7 +168,7 @@ def test_a_bonus_in_doubt_is_settled_and_a_stale_page_settles_nothing(prolific, 
 
     prolific.fail("/pay/", None, after_acting=True)
     second = pay_without_a_reply()
-    assert "no longer in doubt" in ann.press("settle", finding="not paid", **first)
+    assert "no longer unconfirmed" in ann.press("settle", finding="not paid", **first)
     assert "Prolific shows £0.40 in bonuses" in ann.press("settle", **second)
     under_way = Spending.objects.create(study=person["annotator"].study, key="k", by="bob")
     assert "still being sent" in ann.press("settle", finding="not paid", **second)
@@ -211,7 +211,7 @@ def test_the_tab_says_what_is_missing_and_keeps_a_refused_form(prolific, study, 
     for setting, variable in [("PUBLIC_URL", "SECONDGUESS_URL"), ("PROLIFIC_TOKEN",) * 2]:
         setattr(settings, setting, "")
         page = ann.read()
-        assert (f"set <code>{variable}" in page, "Make the draft" in page) == (True, False)
+        assert (f"set <code>{variable}" in page, "Create the draft" in page) == (True, False)
 
 
 def test_a_slow_prolific_gets_a_message_and_can_be_stopped_later(

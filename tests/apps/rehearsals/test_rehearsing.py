@@ -148,7 +148,7 @@ def test_it_outlives_a_rebuild_and_the_deletion_of_its_original(build):
 
 @pytest.mark.parametrize(
     ("name", "condition", "message"),
-    [("annotation", "ne", "nothing to move"), ("compare", "Brief", "45 is the most")],
+    [("annotation", "ne", "gain cannot be simulated"), ("compare", "Brief", "45 is the most")],
 )
 def test_a_gain_that_the_design_cannot_show_is_refused(
     build_study, tmp_path, name, condition, message

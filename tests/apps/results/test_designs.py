@@ -120,12 +120,12 @@ def test_the_cost_includes_the_bonus(build_study, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "warning"),
-    [("advice", "which is too few for a useful interval"), ("compare", "for length alone")],
+    [("advice", "which is too few for a useful interval"), ("compare", "due to length alone")],
 )
 def test_the_audit_warns_of_what_would_spoil_the_design(build_study, tmp_path, name, warning):
     build_study(**changes_for(tmp_path, name))
     warnings = run("study", "audit", "tiny", "--json")[0]["warnings"]
-    assert [each for each in warnings if warning in each or "gives the output away" in each] == [
+    assert [each for each in warnings if warning in each or "leaks the model" in each] == [
         warnings[-1]
     ]
     assert warning in warnings[-1]

@@ -222,7 +222,7 @@ def test_only_a_missing_export_is_a_missing_page(researcher, study, monkeypatch)
     refused = researcher.get(RESPONSES)
     assert (refused.status_code, refused.text) == (400, "These cannot be scored.\n")
     page = researcher.get(RESPONSES, headers=BROWSER, follow=True).text
-    assert all(words in page for words in ("could not be made", "These cannot be scored."))
+    assert all(words in page for words in ("The export failed", "These cannot be scored."))
 
 
 def test_exports_make_room_and_then_use_the_reserve(researcher, study, monkeypatch):

@@ -235,7 +235,7 @@ def test_closing_a_sequential_study_makes_its_verdict_final(build, come, researc
     assert verdict() == "not final"
     study_set_admission(study, "closed")
     assert verdict() == "no clear difference"
-    assert "p-values hold only if that did not depend" in text_of("results.md")
+    assert "p-values are valid only if that did not depend" in text_of("results.md")
 
 
 def test_a_primary_rating_counts_before_anyone_gives_it_and_has_no_power(build, come, exported):
@@ -276,7 +276,7 @@ def test_results_come_with_and_without_flagged_people(build, come, exported, res
         researcher.get("/studies/tiny/").text,
     ):
         assert said in text
-    assert "with and without flagged people" in text_of("results.md")
+    assert "with and without flagged annotators" in text_of("results.md")
     without = researcher.get("/studies/tiny/?flagged=without").context["tables"][0]
     assert [row[-2].main for row in without.rows] == ["2", "3"]
 
@@ -304,7 +304,7 @@ def test_the_methods_say_when_a_rule_was_overridden_and_when_seats_were_raised(b
     annotator_include(study.annotators.first(), by="someone")
     methods = text_of("methods.md")
     assert "We planned for 2 people" in methods
-    assert "We put back by hand 1 person" in methods
+    assert "We manually reinstated 1 person" in methods
     assert "raised" not in methods
     assert "fixed before" not in methods
 
@@ -338,9 +338,9 @@ def test_a_leak_is_stated_in_every_report_unless_the_output_is_the_treatment(
     design = {"questions": [question], "conditions": ["ne", "Told"], "items": 8}
     build_study(conditions={"Told": {"show": ["output"]}}, design=design)
     for name in ("results.tex", "results.md", "methods.md", "methods.tex"):
-        assert ("output can be told without reading the item" in text_of(name)) == leaks
+        assert ("output can be inferred without reading the item" in text_of(name)) == leaks
     warnings = run("study", "audit", "tiny", "--json")[0]["warnings"]
-    assert any("gives the output away" in warning for warning in warnings) == leaks
+    assert any("leaks the model" in warning for warning in warnings) == leaks
 
 
 def test_people_who_were_screened_out_or_withdrew_are_not_called_incomplete(

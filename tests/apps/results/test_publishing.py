@@ -93,7 +93,7 @@ def test_a_study_is_exported_rescored_imported_and_combined(
     for slug in ("tiny", "theirs"):
         for end, shown in {
             "": "PE+Output − NE",
-            "audit/": "PE+Output gives the output away",
+            "audit/": "PE+Output (prototype explanations and the model output) leaks the model",
             "items/": "1/2",
             "items/1/": "=50% &amp; &lt;b&gt;",
             "annotators/": people[0].pseudonym,
@@ -101,7 +101,7 @@ def test_a_study_is_exported_rescored_imported_and_combined(
         }.items():
             assert shown in researcher.get(f"/studies/{slug}/{end}").text
     assert researcher.get("/studies/theirs/live/").status_code == 404
-    with pytest.raises(InputError, match="can only be read"):
+    with pytest.raises(InputError, match="is read-only"):
         run("study", "open", "theirs")
 
     build_study(slug="other", design=DESIGN)
@@ -208,7 +208,7 @@ def test_the_audits_warn_of_a_ceiling_and_of_labels_that_leak(build_study, backb
     assert [audit["leaks"] for audit in shown["audits"]] == [False, True, True]
     assert [audit["leaks"] for audit in hidden["audits"]] == [False, False, True]
     power, ceiling, labels, _ = shown["warnings"]
-    assert "no gain would be found" in power
+    assert "no gain can be detected" in power
     assert "right on 20 of the 20 items" in ceiling
     assert "commonest label among the examples, and match the model 100%" in labels
 

@@ -26,4 +26,4 @@ def test_shading_leaks_only_if_its_amount_depends_on_the_output(telling, leaks):
 def test_items_that_nearly_all_have_one_output_are_a_warning():
     (finding,) = leakage_findings([Audit("ne", 50, 20, 0.6, 0.9, "", 0.9, False)])
     assert finding.is_warning
-    assert "one answer throughout matches the model on 90%" in finding.words
+    assert "giving the same answer matches the model on 90%" in finding.words

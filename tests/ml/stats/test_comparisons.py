@@ -135,5 +135,5 @@ def test_a_large_pilot_gives_the_spread_that_made_it():
     spread, unseen = power.pilot_standard_deviations(responses(hits))
     assert astuple(spread) == pytest.approx(astuple(StandardDeviations()), abs=0.02)
     assert unseen == ["annotator_by_condition"]
-    with pytest.raises(InputError, match="at least two people"):
+    with pytest.raises(InputError, match="at least two annotators"):
         power.pilot_standard_deviations(responses(hits)[:50])

@@ -229,7 +229,7 @@ def test_a_mean_over_few_wrong_items_is_shown_beside_its_count():
     ]
     (split,) = (table for table in tables_of(analyse(responses)) if table.kind == "split")
     assert [value.main for value in split.rows[0][2::2]] == ["44.4%", "2 of 8"]
-    assert "those means are rough" in notes_of(responses, "split")
+    assert "those means are imprecise" in notes_of(responses, "split")
     assert "Pooled over all answers, replication would be: NE 25.0%" in notes_of(
         responses, "scores"
     )
@@ -239,6 +239,6 @@ def test_a_mean_over_few_wrong_items_is_shown_beside_its_count():
 
 def test_scores_spell_out_their_abbreviations_and_say_when_items_limit_an_interval():
     notes = notes_of(answers({"pe_output": 1.0, "gb": 0.5}, people=30, items=20), "scores")
-    assert "PE: prototypical explanations. GB: Guided Backprop." in notes
+    assert "PE: prototype explanations. GB: Guided Backprop." in notes
     assert "in PE+Output is limited by the number of items (20)" in notes
     assert "limited" not in notes_of(THREE, "scores")

@@ -39,15 +39,21 @@ def _accept_key(state: InstallationState) -> base.CommandResult:
         "sign-ins from before no longer work. To undo that, go back to the earlier key and run "
         "this again."
     )
-    return message if changed else "The secret key was right already.", {"changed": changed}
+    return message if changed else "The secret key already matches the database.", {
+        "changed": changed
+    }
 
 
 def _accept_storage(state: InstallationState) -> base.CommandResult:
     changed, missing = bool(storage_problem(state.storage_marker)), missing_files()
     if changed or not state.storage_marker:
         storage_remember()
-    lead = "The database now expects this storage." if changed else "The storage was right already."
-    found = "It has every upload and saved model."
+    lead = (
+        "The database now expects this storage."
+        if changed
+        else "The storage already matches the database."
+    )
+    found = "The storage has every upload and saved model."
     if missing:
-        found = f"It lacks {len(missing):,} stored file(s), such as {missing[0]}."
+        found = f"The storage lacks {len(missing):,} stored file(s), such as {missing[0]}."
     return f"{lead} {found}", {"changed": changed, "missing": missing}

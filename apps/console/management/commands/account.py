@@ -14,11 +14,20 @@ class Command(base.ConsoleCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        inviting = actions.add_parser("invite", help="print a link that works once, for a week")
+        inviting = actions.add_parser(
+            "invite", help="print an invitation link, which works once and expires in a week"
+        )
         base.add_project_option(inviting)
         roles = [name.lower() for name in Role.names]
-        inviting.add_argument("--role", choices=roles, default="editor", help="default: editor")
-        resetting = actions.add_parser("reset", help="print a link that works once, for a day")
+        inviting.add_argument(
+            "--role",
+            choices=roles,
+            default="editor",
+            help="the researcher's role in the project; default: editor",
+        )
+        resetting = actions.add_parser(
+            "reset", help="print a password reset link, which works once and expires in a day"
+        )
         resetting.add_argument("username", metavar="USERNAME")
         for action in (inviting, resetting):
             base.add_json_option(action)

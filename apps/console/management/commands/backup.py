@@ -19,6 +19,6 @@ class Command(base.ConsoleCommand):
         prepare_database(needs_key=True, needs_storage=True)
         with stage("Backing up") as progress:
             counts = backup(file, progress)
-        self.log("It holds people's ids and the secret key, so keep it private.")
+        self.log("The backup contains participant ids and the secret key, so keep it private.")
         message = f"{file}: {counts['rows']:,} rows and {counts['files']:,} files."
         self.print_result(message, {"file": str(file), **counts}, as_json=json)

@@ -12,7 +12,7 @@ from ml.data.labels import Labels, missing_label_markers
 
 
 class Command(base.ConsoleCommand):
-    help = "Show how a data file is understood."
+    help = "Show how a data file is parsed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)

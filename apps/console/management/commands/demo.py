@@ -24,7 +24,9 @@ class Command(base.ConsoleCommand):
     help = "Build, open and rehearse the bundled study, then serve it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--no-serve", action="store_true", help="stop once it is built")
+        parser.add_argument(
+            "--no-serve", action="store_true", help="build the demo study without serving it"
+        )
         base.add_port_option(parser)
         base.add_json_option(parser)
 
@@ -47,13 +49,12 @@ class Command(base.ConsoleCommand):
         origin = base.origin(port)
         write = self.log if json else self.stdout.write
         write(
-            "\nThe demo study is open. Its texts are model-written and model-labelled.\n\n"
-            f"  Take part:  {origin}{study.join_path}\n"
-            "              (to see another condition, come back as a new participant)\n"
-            f"  Results:    {origin}{reverse('results:study', args=[study.slug])}\n"
-            f"  Rehearsal:  {origin}{reverse('results:study', args=[copy.slug])}\n"
-            "              (simulated results from scripts, which say nothing of people)\n"
-            f"{sign_in}"
+            "\nThe demo study is open. Its texts are model-written and model-labelled.\n\n  Take "
+            f"part:  {origin}{study.join_path}\n              (to see another condition, come "
+            "back as a new participant)\n  Results:    "
+            f"{origin}{reverse('results:study', args=[study.slug])}\n  Rehearsal:  "
+            f"{origin}{reverse('results:study', args=[copy.slug])}\n              (simulated "
+            f"results from scripts, which are not evidence about people)\n{sign_in}"
         )
         if json:
             self.print_json(summary(study))

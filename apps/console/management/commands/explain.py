@@ -52,12 +52,13 @@ class Command(base.ConsoleCommand):
             default=[],
             type=_setting,
             metavar="KEY=VALUE",
-            help="one of the method's settings, or seed",
+            help="set one of the method's settings, or the seed",
         )
         parser.add_argument(
             "--faithfulness",
             action="store_true",
-            help="add word scores' comprehensiveness and sufficiency, beside a random ranking's",
+            help="also measure comprehensiveness and sufficiency, for the word scores and for a "
+            "random ranking",
         )
         add_estimate_option(parser)
         base.add_json_option(parser)

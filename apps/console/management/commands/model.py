@@ -39,11 +39,19 @@ class Command(base.ConsoleCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         training = actions.add_parser("train", help="train, save, and evaluate on all of [items]")
-        report = actions.add_parser("report", help="write a trained model's page, CSV and figures")
+        report = actions.add_parser(
+            "report",
+            help="write a trained model's report, as a web page with CSV tables and figures",
+        )
         sweep = actions.add_parser("sweep", help="vary Proto-lm's lambda0, N and K over seeds")
-        toy = actions.add_parser("toy", help="write a task with a planted cause and a shortcut")
+        toy = actions.add_parser(
+            "toy", help="write a synthetic data set with a known causal feature and a spurious one"
+        )
 
-        for action, default in [(training, "the file's"), (sweep, "the file's and the next two")]:
+        for action, default in [
+            (training, "the study file's seed"),
+            (sweep, "the study file's seed and the next two"),
+        ]:
             action.add_argument("file", type=Path, metavar="STUDY.toml")
             action.add_argument(
                 "--seeds",
@@ -54,10 +62,16 @@ class Command(base.ConsoleCommand):
         for action in (training, sweep, toy):
             action.add_argument("--out", type=Path, required=True, metavar="DIR")
         add_estimate_option(training)
-        report.add_argument("folder", type=Path, metavar="DIR", help="from `model train`")
-        report.add_argument("--out", type=Path, metavar="OUT", help="default: DIR/report")
         report.add_argument(
-            "--no-rival", action="store_true", help="for MRD: train no MMI model to compare"
+            "folder", type=Path, metavar="DIR", help="a folder that `model train` wrote"
+        )
+        report.add_argument(
+            "--out", type=Path, metavar="OUT", help="the folder to write to; default: DIR/report"
+        )
+        report.add_argument(
+            "--no-rival",
+            action="store_true",
+            help="for MRD: do not train the maximum mutual information (MMI) baseline",
         )
         for experiment in EXPERIMENTS:
             sweep.add_argument(
@@ -97,7 +111,9 @@ class Command(base.ConsoleCommand):
             runs = train_seeds(task, seeds, out, stage) if seeds else [train_run(task, out, stage)]
         self.log_notes(study.notes)
         if (out / "report").exists():
-            self.log_notes([f"{out / 'report'} is older than this. Run `model report` again."])
+            self.log_notes(
+                [f"{out / 'report'} is older than this model. Run `model report` again."]
+            )
         self.log_warnings(run_warnings(runs))
         lines = [
             f"{name}: {mean:.3f}" + (f" ({_values_by_seed(runs, name)})" if len(runs) > 1 else "")

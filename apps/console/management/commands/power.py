@@ -27,31 +27,41 @@ from ml.study.plan import make_plan
 from ml.study.workload import planned_lengths
 
 _COUNT_OPTIONS = {
-    "annotators": (MAX_ANNOTATORS, "people in each condition"),
-    "items": (100_000, "items for each person"),
-    "conditions": (MAX_CONDITIONS, "conditions, of which every pair is compared"),
+    "annotators": (MAX_ANNOTATORS, "the number of annotators in each condition"),
+    "items": (100_000, "the number of items for each annotator"),
+    "conditions": (MAX_CONDITIONS, "the number of conditions, of which every pair is compared"),
     "questions": (2, "questionnaires"),
 }
 _VARIANCE_COMPONENTS = ("annotator", "annotator_by_condition", "item_by_condition", "residual")
 
 
 class Command(base.ConsoleCommand):
-    help = "Show what a design can detect, how many people a gain needs, and what they cost."
+    help = "Compute a design's statistical power, required sample size and cost."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", nargs="?", metavar="STUDY", help="a study file, or a slug")
         for name, (maximum, help) in _COUNT_OPTIONS.items():
             help = f"{help}; default: the study's, or {getattr(Dimensions, name)}"
             parser.add_argument(f"--{name}", type=int_between(1, maximum), metavar="N", help=help)
-        parser.add_argument("--minutes", type=money_amount, help="that each person takes")
-        parser.add_argument("--within", action="store_true", help="each person has every condition")
+        parser.add_argument(
+            "--minutes", type=money_amount, help="the minutes that each annotator takes"
+        )
+        parser.add_argument(
+            "--within",
+            action="store_true",
+            help="use a within-subjects design, in which each annotator sees every condition",
+        )
         add_aim_options(parser)
         parser.add_argument(
-            "--cheapest", action="store_true", help="search for the cheapest design with that power"
+            "--cheapest",
+            action="store_true",
+            help="search for the cheapest design that reaches the target power",
         )
         source = parser.add_mutually_exclusive_group()
-        source.add_argument("--pilot", metavar="FILE_OR_SLUG", help="take the variances from it")
-        source.add_argument("--preset", choices=PRESETS, help="take a published study's variances")
+        source.add_argument(
+            "--pilot", metavar="FILE_OR_SLUG", help="estimate the variances from this pilot study"
+        )
+        source.add_argument("--preset", choices=PRESETS, help="use a published study's variances")
         for component in _VARIANCE_COMPONENTS:
             flag = f"--sd-{component.replace('_', '-')}"
             parser.add_argument(
@@ -99,7 +109,12 @@ class Command(base.ConsoleCommand):
             spread, notes = from_preset(options["preset"], design, aim)
             self.log_notes(notes)
         elif not overrides:
-            self.log_notes(["this assumes typical variances. To use a pilot's, add --pilot."])
+            self.log_notes(
+                [
+                    "these figures assume typical variances. To use those of a pilot study, add "
+                    "--pilot."
+                ]
+            )
         return replace(spread, **overrides)
 
     def _pilot_components(
@@ -168,4 +183,4 @@ def _proposal_lines(proposals: list[Proposal], aim: Aim) -> Iterator[str]:
         yield "   In [design], set:"
         yield from (f"     {line}" for line in tomli_w.dumps(each.design).splitlines())
         if each.dropped:
-            yield f"   Take out {join_words(each.dropped)}, if the file has such a key."
+            yield f"   Remove {join_words(each.dropped)}, if the file has such a key."

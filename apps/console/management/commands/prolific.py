@@ -20,7 +20,7 @@ from ml.errors import InputError
 
 
 class Command(base.ConsoleCommand):
-    help = "Recruit and pay people on Prolific. Whatever spends money asks first."
+    help = "Recruit and pay annotators on Prolific, with a confirmation before any spending."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -30,37 +30,69 @@ class Command(base.ConsoleCommand):
             action.add_argument("slug", metavar="SLUG")
             base.add_json_option(action)
             if needs_confirmation:
-                action.add_argument("--yes", action="store_true", help="spend without asking")
+                action.add_argument(
+                    "--yes", action="store_true", help="spend without asking for confirmation"
+                )
             return action
 
-        draft = add("draft", "make or change the draft, and show its cost")
-        draft.add_argument("--reward", required=True, metavar="AMOUNT", help="such as 2.50")
-        draft.add_argument("--minutes", type=int_between(1, 1000), help="default: our estimate")
+        draft = add("draft", "create or update the draft on Prolific, and show its cost")
         draft.add_argument(
-            "--currency", type=str.upper, choices=CURRENCY_SYMBOLS, help="refuse any other"
+            "--reward",
+            required=True,
+            metavar="AMOUNT",
+            help="the reward for each annotator, such as 2.50",
         )
-        draft.add_argument("--description", help="what people read before they accept")
-        draft.add_argument("--project", metavar="ID", help="on Prolific; default: its first")
+        draft.add_argument(
+            "--minutes",
+            type=int_between(1, 1000),
+            help="the completion time that Prolific shows; default: the study's estimate",
+        )
+        draft.add_argument(
+            "--currency",
+            type=str.upper,
+            choices=CURRENCY_SYMBOLS,
+            help="the expected currency; a draft in any other is refused",
+        )
+        draft.add_argument(
+            "--description", help="the description that annotators read before they accept"
+        )
+        draft.add_argument(
+            "--project",
+            metavar="ID",
+            help="the id of the project on Prolific; default: your first project there",
+        )
         add("publish", "publish the draft", needs_confirmation=True)
-        add("sync", "free the seats of returned and timed-out places, and show how it stands")
+        add(
+            "sync",
+            "free the seats of returned and timed-out places, and show the status on Prolific",
+        )
         add("places", "buy places for added or reopened seats", needs_confirmation=True)
         add("approve", "approve everyone who has finished", needs_confirmation=True)
         bonus = add(
             "bonus",
-            "pay a bonus, once to each person: by default, what they earned for right answers",
+            "pay a bonus, once to each annotator: by default, what they earned for correct answers",
             needs_confirmation=True,
         )
         recipients = bonus.add_mutually_exclusive_group()
-        recipients.add_argument("--amount", help="for everyone who has finished")
-        recipients.add_argument("--file", type=Path, help="with the columns annotator and amount")
-        settle = add("settle", "look into bonuses whose payment got no clear reply")
+        recipients.add_argument("--amount", help="the amount to pay everyone who has finished")
+        recipients.add_argument(
+            "--file", type=Path, help="a table of bonuses, with the columns annotator and amount"
+        )
+        settle = add("settle", "review bonuses whose payment Prolific did not confirm")
         found = settle.add_mutually_exclusive_group()
         found.add_argument("--paid", action="store_true", help="record that they were paid")
         found.add_argument("--unpaid", action="store_true", help="record that they were not")
         bonus.add_argument(
-            "--name", type=_bonus_name, help="default: earned, or with --amount or --file, bonus"
+            "--name",
+            type=_bonus_name,
+            help="the name of the bonus; default: earned, or bonus with --amount or --file",
         )
-        settle.add_argument("--name", type=_bonus_name, default="bonus", help="default: bonus")
+        settle.add_argument(
+            "--name",
+            type=_bonus_name,
+            default="bonus",
+            help="the name of the bonus; default: bonus",
+        )
 
     def handle(self, *args: Any, action: str, slug: str, **options: Any) -> None:
         prepare_database()
@@ -77,8 +109,9 @@ class Command(base.ConsoleCommand):
             listing, cost, warnings = listings.draft_make(study, **given)
             self.log_warnings(warnings)
             message = (
-                f"Draft {listing.remote_id}: {cost}\nNothing has been spent. Choose who may take "
-                f"part on Prolific's pages, then run: secondguess prolific publish {study.slug}"
+                f"Draft {listing.remote_id}: {cost}\nNothing has been spent. Choose who is "
+                "eligible on Prolific's website, then run: secondguess prolific publish "
+                f"{study.slug}"
             )
             data = {"id": listing.remote_id, "places": listing.places, "reward": listing.reward}
             return message, data | {
@@ -153,8 +186,11 @@ def _settle(study: Study, name: str, paid: bool, unpaid: bool) -> tuple[str, Any
         count = bonuses.bonuses_settle(study, name, was_paid=paid, by=base.ACTOR)
         return f"{count} recorded as {'paid' if paid else 'not paid'}.", {"settled": count}
     lines = bonuses.bonuses_describe(study, bonuses.bonuses_in_doubt(study, name), ProlificClient())
-    advice = "Payments take some minutes to show. When you are sure, add --paid or --unpaid."
-    message = "\n".join([*lines, advice]) if lines else f"No bonus named {name!r} is in doubt."
+    advice = (
+        "Payments take a few minutes to appear on Prolific. When you are sure, add --paid or "
+        "--unpaid."
+    )
+    message = "\n".join([*lines, advice]) if lines else f"No bonus named {name!r} is unconfirmed."
     return message, {"in_doubt": lines}
 
 

@@ -7,6 +7,7 @@ from django.conf import settings
 from apps.console import base
 from apps.console.options.answers import add_format_options, format_from_options
 from apps.console.options.plans import add_plan_options
+from ml.conditions import abbreviations_spelt_out
 from ml.data.answers import read_responses
 from ml.data.responses import Response, Weight
 from ml.errors import InputError
@@ -27,12 +28,19 @@ _EQUIVALENCE_NOTE = (
 
 
 class Command(base.ConsoleCommand):
-    help = "Score answers that were gathered anywhere, each file on its own."
+    help = "Score answers collected with any tool, treating each file as one study."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
-        parser.add_argument("--together", action="store_true", help="take the files as one study")
-        parser.add_argument("--out", type=Path, metavar="DIR", help="write tables and figures too")
+        parser.add_argument(
+            "--together", action="store_true", help="score all the files together as one study"
+        )
+        parser.add_argument(
+            "--out",
+            type=Path,
+            metavar="DIR",
+            help="also write the tables and figures to this folder",
+        )
         add_plan_options(parser)
         base.add_json_option(parser)
         add_format_options(parser)
@@ -61,7 +69,9 @@ class Command(base.ConsoleCommand):
             if options["json"]:
                 self.print_json({"file": name, **analysis_values(analysis)})
             else:
-                self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
+                key = abbreviations_spelt_out(response.condition for response in responses)
+                parts = filter(None, [name, terminal(tables_of(analysis)), key])
+                self.stdout.write("\n\n".join(parts) + "\n\n")
             if out:
                 sources = [*paths, *filter(None, [answer_format.item_table])]
                 self._write(out, sources, responses, analysis)

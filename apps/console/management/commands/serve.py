@@ -24,12 +24,13 @@ class Command(base.ConsoleCommand):
             type=int_between(1, 64),
             default=default_process_count(),
             metavar="N",
-            help="default: on Linux, one for each core, up to 4",
+            help="the number of web processes; default: on Linux, one for each core, up to 4",
         )
         parser.add_argument(
             "--annotators-only",
             action="store_true",
-            help="serve no researcher's page and no API, as behind a tunnel",
+            help="serve only annotators' pages, without researchers' pages or the API, for use "
+            "behind a tunnel",
         )
 
     def handle(self, *args: Any, port: int, host: str, processes: int, **options: Any) -> None:

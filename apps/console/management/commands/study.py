@@ -30,24 +30,30 @@ class Command(base.ConsoleCommand):
             return action
 
         new.add_action(actions)
-        building = actions.add_parser("build", help="train, explain and write the questionnaires")
+        building = actions.add_parser(
+            "build", help="train the model, compute the explanations and create the questionnaires"
+        )
         building.add_argument("file", type=Path, metavar="FILE")
-        building.add_argument("--open", action="store_true", help="let annotators in when done")
-        add_estimate_option(building, "only check the file, and estimate the time and the calls")
+        building.add_argument(
+            "--open", action="store_true", help="open the study to annotators after the build"
+        )
+        add_estimate_option(
+            building, "only check the file, and estimate the build time and the endpoint calls"
+        )
         base.add_project_option(building)
         add_aim_options(building)
         base.add_json_option(building)
         add("cancel", "stop a build, and keep its finished work")
         add("edits", "list the follow-ups that a language model wrote")
-        add("open", "let annotators in, and freeze the study")
-        pilots.add_options(add("pilot", "have a language model take the questionnaires"))
-        rehearsals.add_options(add("rehearse", "have scripts answer a copy, marked as simulated"))
+        add("open", "open the study to annotators, which freezes its design")
+        pilots.add_options(add("pilot", "pilot the questionnaires with a language model"))
+        rehearsals.add_options(add("rehearse", "run a copy of the study with simulated annotators"))
         plans.add_actions(add)
         fieldwork.add_actions(add)
         links.add_options(add("links", "issue personal links, or write earlier ones again"))
         results.add_actions(actions, add)
         base.add_json_option(
-            actions.add_parser("phrases", help="print all that annotators read, as TOML")
+            actions.add_parser("phrases", help="print every phrase that annotators read, as TOML")
         )
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -71,7 +77,7 @@ class Command(base.ConsoleCommand):
         slug = options["slug"]
         if action == "cancel":
             cancelled = jobs_cancel(slug)
-            message = f"{slug}: {cancelled} job(s) cancelled. Building again resumes."
+            message = f"{slug}: {cancelled} job(s) cancelled. Building again resumes the work."
             return message, {"slug": slug, "cancelled": cancelled}
         study = study_get(slug)
         if action == "open":
@@ -94,8 +100,8 @@ def _describe(study: Study, *, opening: bool) -> CommandResult:
         study_open(study)
     data, slug, link = summary(study), study.slug, entry_link(study, base.origin())
     states = {
-        "open": "It is open. `secondguess serve` serves it.",
-        "unopened": f"It is not open yet. To open it, run: secondguess study open {slug}",
+        "open": "The study is open. To serve it, run: secondguess serve",
+        "unopened": f"The study is not open yet. To open it, run: secondguess study open {slug}",
     }
     accuracy = ""
     if study.model_accuracy is not None:
@@ -108,7 +114,8 @@ def _describe(study: Study, *, opening: bool) -> CommandResult:
         if link
         else f"For its links, run: secondguess study links {slug}",
         states.get(
-            study.state, f"It is {study.state}. To undo that: secondguess study resume {slug}"
+            study.state,
+            f"The study is {study.state}. To resume it, run: secondguess study resume {slug}",
         ),
     ]
     return "\n".join(lines), data

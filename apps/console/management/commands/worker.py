@@ -24,24 +24,27 @@ class Command(base.ConsoleCommand):
         parser.add_argument(
             "--queues",
             default=",".join(WORKER_QUEUES),
-            help="gpu trains and explains, cpu scores (default: %(default)s)",
+            help="the queues to serve: gpu trains and explains, and cpu scores (default: "
+            "%(default)s)",
         )
         parser.add_argument(
             "--device",
             metavar="D[,D…]",
-            help="such as cuda:1 or cpu,cpu (default: every GPU, or else the CPU)",
+            help="the devices to use, such as cuda:1 or cpu,cpu (default: every GPU, or else the "
+            "CPU)",
         )
         parser.add_argument(
             "--threads",
             type=int_between(1, 1024),
             metavar="N",
-            help="for each process (default: an equal share of the cores)",
+            help="the number of threads for each process (default: an equal share of the cores)",
         )
         parser.add_argument(
             "--heartbeat",
             type=Path,
             metavar="FILE",
-            help="touched each second that the database and Redis answer, for health checks",
+            help="a file for health checks, which is touched every second while the database and "
+            "Redis respond",
         )
 
     def handle(

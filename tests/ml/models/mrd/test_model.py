@@ -168,7 +168,7 @@ def test_overlap_counts_words_and_an_unread_word_is_missed():
     [
         ([[False] * 10] * 4, "collapsed to an empty selection"),
         ([[True] * 10] * 4, "collapsed to the full text"),
-        ([[True] * 3 + [False] * 7] * 4, "has not settled: it selects 30.0%"),
+        ([[True] * 3 + [False] * 7] * 4, "has not converged: it selects 30.0%"),
         ([[True] * 10] + [[False] * 10] * 3, "picks nothing in 3 of 4 texts"),
     ],
 )
