@@ -268,7 +268,7 @@ def _traces(study: Study) -> Iterator[str]:
         "No cookie is set for participants."
         if _needs_id(study)
         else f"Someone whose link has no id gets one cookie, kept for {COOKIE_LIFE.days} days. It "
-        "holds their signed pseudonym, so that they can go on where they left off."
+        "holds their signed pseudonym, so that they can continue where they left off."
     )
     yield (
         "Until it is closed, the browser tab remembers whether they turned off keyboard shortcuts"

@@ -11,7 +11,7 @@ class SizeLimit(NamedTuple):
     scripts: int
 
     def __str__(self) -> str:
-        return f"{self.answers:,} answers from {self.scripts:,} simulated annotators"
+        return f"{self.answers:,} answers from {self.scripts:,} annotators"
 
     def annotators(self, study: Study) -> int:
         """Return the most scripts that each of a study's questionnaires can have."""

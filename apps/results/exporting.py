@@ -66,7 +66,9 @@ def export_make(lease: Lease, export: Export) -> None:
 
         def publish() -> None:
             if not own.update(fingerprint=snapshot.fingerprint, read_at=snapshot.read_at):
-                raise ExportErased("Someone withdrew, or the study was replaced, meanwhile.")
+                raise ExportErased(
+                    "An annotator withdrew, or the study was replaced, during the export."
+                )
 
         lease.finish(publish)
     except BaseException:

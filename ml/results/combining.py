@@ -31,7 +31,7 @@ def combined_tables(records: Sequence[Record]) -> list[ResultTable]:
             for c in sorted({score.condition for score in own}, key=condition_order)
         ]
         rows.append([Value("Annotators per condition"), *(_people(r, question) for r in records)])
-        rows.append([Value("Model accuracy on the items"), *map(_model_right, records)])
+        rows.append([Value("Items that the model got right"), *map(_model_right, records)])
         notes = [
             "Each score is the mean of annotators' means, with a 95% confidence interval that "
             "accounts for the sampling of both annotators and items. Compare within a column, "

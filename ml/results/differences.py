@@ -52,7 +52,11 @@ def comparison_table(
     Primary comparisons have a table of their own, so none of the rows is one.
     """
     tested, unit = sum(row.p is not None for row in rows), _unit(are_rates)
-    family = "the pairs tested on each measure" if metric_titles else f"the {tested} tested here"
+    family = (
+        "the pairs tested on each measure"
+        if metric_titles
+        else f"the {tested} comparison{'s' * (tested != 1)} tested here"
+    )
     notes = [
         f"Differences are in {unit}, with uncorrected 95% confidence intervals. The verdict is "
         f"based on the p-value after Holm's correction for {family}. “No clear difference” does "

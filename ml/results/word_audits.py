@@ -85,8 +85,8 @@ def faithfulness_findings(setup: Setup) -> list[Finding]:
             Finding(
                 False,
                 f"The faithfulness of {join_words(list(map(condition_title, unmeasured)))} was "
-                "not measured. Measuring runs the model that a condition explains during the "
-                "build, so it leaves out a model that ran elsewhere or is at the endpoint.",
+                "not measured. To measure it, the build must run the model, which it cannot do "
+                "for a model that ran elsewhere, and does not do for one at the endpoint.",
             )
         )
     return findings

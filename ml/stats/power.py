@@ -124,8 +124,8 @@ def pilot_standard_deviations(
     own = [answer_covariance(sample, sample) for _, sample in samples]
     if not own or (residual := fmean(parts.residual for parts in own)) < 1e-9:
         raise InputError(
-            "A pilot needs a condition with at least two people and two items, and answers that "
-            "differ."
+            "A pilot needs a condition with at least two annotators and two "
+            "items, and answers that differ."
         )
     by_item, by_person = [], []
     for (x, (asked, a)), (y, (also_asked, b)) in combinations(zip(own, samples, strict=True), 2):

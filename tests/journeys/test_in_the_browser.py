@@ -129,7 +129,13 @@ def test_training_proto_lm_on_a_workbook(site, page):
     build(page)
     check(page)
     press(page, "Preview every condition", "link")
-    expect(page.locator(".side-by-side h3")).to_have_text(["NE", "PE", "PE+Output"])
+    expect(page.locator(".side-by-side h3")).to_have_text(
+        [
+            "NE (no explanation)",
+            "PE (prototype explanations)",
+            "PE+Output (prototype explanations and the model output)",
+        ]
+    )
     check(page)
     answers = open_and_take_part(page, 3)
     assert sorted(row["condition"] for row in answers) == sorted(["ne", "pe", "pe_output"] * 4)
@@ -183,7 +189,9 @@ def test_an_invited_student_brings_predictions_and_explanations(invitation, page
     page.get_by_label("People in each group").fill("1")
     build(page)
     press(page, "Preview every condition", "link")
-    expect(page.locator(".side-by-side h3")).to_have_text(["NE", "Shades", "Reasons"])
+    expect(page.locator(".side-by-side h3")).to_have_text(
+        ["NE (no explanation)", "Shades", "Reasons"]
+    )
     expect(page.get_by_text(re.compile("It says <b>(snow|fire)</b>"))).to_be_visible()
     check(page)
     answers = open_and_take_part(page, 3)

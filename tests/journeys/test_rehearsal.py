@@ -32,7 +32,7 @@ def test_a_researcher_rehearses_reads_and_deletes(live_server, chromium, build_s
 
         page.goto(f"{live_server.url}/studies/tiny-rehearsal/rehearsal/")
         press(page, "Delete this rehearsal")
-        assert "tiny-rehearsal is deleted" in page.locator("main").inner_text()
+        assert "tiny-rehearsal has been deleted" in page.locator("main").inner_text()
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

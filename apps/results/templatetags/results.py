@@ -49,10 +49,11 @@ def result_table(table: ResultTable, slug: str = "") -> dict[str, Any]:
 
 
 @register.inclusion_tag("results/_figure.html")
-def score_figure(series: Series) -> dict[str, Any]:
-    conditions = dict.fromkeys(name for estimates in series.values() for name in estimates)
+def score_figure(series: Series, conditions: Iterable[str]) -> dict[str, Any]:
+    """Render the bar chart of scores, with a caption that spells out the conditions' titles."""
+    titles = dict.fromkeys(name for estimates in series.values() for name in estimates)
     groups = [
         (name, [(title, of[name], rate(of[name])) for title, of in series.items()])
-        for name in conditions
+        for name in titles
     ]
-    return {"titles": list(series), "groups": groups}
+    return {"titles": list(series), "groups": groups, "key": abbreviations_spelt_out(conditions)}

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from apps.annotate.models import Annotator, Trial
 from apps.fieldwork.ethics import ethics_files
 from apps.studies.models import Card
-from ml.conditions import condition_title
+from ml.conditions import condition_full_title
 from ml.results.forecast import Aim
 from tests.support import designs, protocols, tiny
 from tests.support.every_kind import every_question
@@ -58,7 +58,7 @@ def test_every_item_is_shown_in_every_condition_before_opening(build_study, tmp_
     captions = re.findall(r": row (\d+), (.*?)</p>", "".join(documents))
     shown = {(int(row), each) for row, titles in captions for each in titles.split(" beside ")}
     cards = Card.objects.values_list("item__row", "condition")
-    assert shown == {(row, condition_title(condition)) for row, condition in cards}
+    assert shown == {(row, condition_full_title(condition)) for row, condition in cards}
 
 
 def test_no_file_has_a_secret_and_users_text_stays_text(build_study):

@@ -45,11 +45,26 @@ def test_the_form_says_what_it_cannot_do(study, researcher, changes, message):
     assert not Rehearsal.objects.exists()
 
 
+def test_every_page_that_names_a_condition_spells_it_out(build_study, researcher):
+    rehearsal = rehearsal_create(build_study(opened=False), gains={}).study
+    home = "/studies/tiny-rehearsal/"
+    person = rehearsal.annotators.filter(seat__questionnaire__condition="ne")[0].pseudonym
+    row = rehearsal.items.all()[0].row
+    pages = ["", "audit/", "preview/", "live/", "items/", "annotators/"]
+    pages += [f"items/{row}/", f"annotators/{person}/", f"live/{person}/"]
+
+    for address in [TAB, *(home + page for page in pages)]:
+        text = researcher.get(address).text
+        assert "NE: no explanation." in text or "NE (no explanation)" in text, address
+
+
 def test_a_rehearsal_of_an_earlier_build_says_so(study, researcher, build_study):
     rehearsal_create(study, gains={})
     build_study(opened=False)
     assert "Earlier build" in researcher.get(TAB).text
     assert "of an earlier build of" in researcher.get("/studies/tiny-rehearsal/").text
+    # A rehearsal cannot admit anyone, so its live page does not offer to.
+    assert 'value="resume"' not in researcher.get("/studies/tiny-rehearsal/live/").text
 
 
 def test_only_an_editor_deletes_and_only_a_rehearsal(study, researcher):

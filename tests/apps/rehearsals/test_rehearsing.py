@@ -161,7 +161,7 @@ def test_a_rehearsal_an_import_and_too_many_answers_are_refused(build, tmp_path)
     original = build()
     with pytest.raises(InputError, match=r"a rehearsal already\. Rehearse its original, 'tiny'"):
         rehearse(slug=rehearse().slug)
-    with pytest.raises(InputError, match=r"50,000 scripts\. That is 25,000 in each"):
+    with pytest.raises(InputError, match=r"50,000 annotators\. That is 25,000 in each"):
         rehearsal_create(original, gains={}, annotators=25_001)
     run("study", "bundle", "tiny", "--out", tmp_path / "tiny.zip", "--json")
     run("study", "import", tmp_path / "tiny.zip", "--slug", "theirs", "--json")

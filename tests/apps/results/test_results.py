@@ -64,7 +64,7 @@ def test_looking_asks_for_unfinished_answers_to_be_scored(researcher, build_stud
 
     page = researcher.get("/studies/tiny/").text
     assert "<strong>100.0%" in page
-    assert "include 1 person who has not finished" in page
+    assert "include 1 annotator who has not finished" in page
 
 
 def test_the_code_is_shown_even_if_scoring_cannot_be_asked_for(
@@ -93,7 +93,7 @@ def test_the_table_follows_exclusions_and_withdrawals(researcher, build_study, f
     assert people_scored() == 2
     annotator_exclude(first, reason="A pilot", by="researcher")
     assert people_scored() == 1
-    assert "leave out 1 person who is excluded" in researcher.get("/studies/tiny/").text
+    assert "leave out 1 annotator who is excluded" in researcher.get("/studies/tiny/").text
     annotator_withdraw(second)
     assert people_scored() == 0
     annotator_include(first, by="researcher")

@@ -23,7 +23,7 @@ class Command(base.ConsoleCommand):
     help = "Recruit and pay annotators on Prolific, with a confirmation before any spending."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
+        actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
 
         def add(name: str, help: str, *, needs_confirmation: bool = False) -> ArgumentParser:
             action = actions.add_parser(name, help=help)

@@ -21,7 +21,7 @@ class Command(base.ConsoleCommand):
     help = "Start a study from a template, build it, run it, or export its results."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
+        actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
 
         def add(name: str, help: str) -> ArgumentParser:
             action = actions.add_parser(name, help=help)

@@ -175,7 +175,9 @@ def test_overlap_counts_words_and_an_unread_word_is_missed():
 def test_a_collapse_is_named_with_what_to_change(selections, message):
     (warning,) = collapse_warnings(selections, 0.15)
     assert message in warning
-    assert "`sparsity" in warning
+    assert "sparsity" in warning.partition(". ")[2]
+    # The browser shows these warnings, so they name no key of the study file.
+    assert not {"`", "_"} & set(warning)
 
 
 def test_a_selection_that_the_predictor_does_not_miss_draws_a_warning():
