@@ -38,7 +38,7 @@ def columns_confirm(
     checked = [columns[index or 0] for index in chosen if index not in may_be_empty]
     if faults := [f"The column {c.title!r} cannot be used.\n{c.fault}" for c in checked if c.fault]:
         or_skip = ", leave out the rows without a label" * bool(columns[label].fault)
-        advice = f"Mend the file and upload it again{or_skip}, or choose another column."
+        advice = f"Correct the file and upload it again{or_skip}, or choose another column."
         raise InputError("\n".join([*faults, advice]))
     values = [value for value in _label_values(columns[label]) if label_key(value) not in skipped]
     for marker in missing_label_markers(values):
