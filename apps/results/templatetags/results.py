@@ -1,14 +1,16 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
 
-from ml.conditions import condition_title
+from ml.conditions import abbreviations_spelt_out, condition_full_title, condition_title
 from ml.pages.questions.base import MOMENT_PHRASES
 from ml.results.series import Series
 from ml.results.values import ResultTable, Value, rate
 
 register = template.Library()
 register.filter(condition_title)
+register.filter(condition_full_title)
 
 
 @register.filter
@@ -26,6 +28,12 @@ def flag_title(name: str) -> str:
     return "inattentive" if name == "attention" else name.replace("_", " ")
 
 
+@register.inclusion_tag("results/_condition_key.html")
+def condition_key(conditions: Iterable[str]) -> dict[str, str]:
+    """Render a line that spells out the abbreviations in these conditions' titles."""
+    return {"key": abbreviations_spelt_out(conditions)}
+
+
 @register.inclusion_tag("results/_table.html")
 def result_table(table: ResultTable, slug: str = "") -> dict[str, Any]:
     """Render a result table.
@@ -41,10 +49,11 @@ def result_table(table: ResultTable, slug: str = "") -> dict[str, Any]:
 
 
 @register.inclusion_tag("results/_figure.html")
-def score_figure(series: Series) -> dict[str, Any]:
-    conditions = dict.fromkeys(name for estimates in series.values() for name in estimates)
+def score_figure(series: Series, conditions: Iterable[str]) -> dict[str, Any]:
+    """Render the bar chart of scores, with a caption that spells out the conditions' titles."""
+    titles = dict.fromkeys(name for estimates in series.values() for name in estimates)
     groups = [
         (name, [(title, of[name], rate(of[name])) for title, of in series.items()])
-        for name in conditions
+        for name in titles
     ]
-    return {"titles": list(series), "groups": groups}
+    return {"titles": list(series), "groups": groups, "key": abbreviations_spelt_out(conditions)}

@@ -148,7 +148,7 @@ def test_it_outlives_a_rebuild_and_the_deletion_of_its_original(build):
 
 @pytest.mark.parametrize(
     ("name", "condition", "message"),
-    [("annotation", "ne", "nothing to move"), ("compare", "Brief", "45 is the most")],
+    [("annotation", "ne", "gain cannot be simulated"), ("compare", "Brief", "45 is the most")],
 )
 def test_a_gain_that_the_design_cannot_show_is_refused(
     build_study, tmp_path, name, condition, message
@@ -161,7 +161,7 @@ def test_a_rehearsal_an_import_and_too_many_answers_are_refused(build, tmp_path)
     original = build()
     with pytest.raises(InputError, match=r"a rehearsal already\. Rehearse its original, 'tiny'"):
         rehearse(slug=rehearse().slug)
-    with pytest.raises(InputError, match=r"50,000 scripts\. That is 25,000 in each"):
+    with pytest.raises(InputError, match=r"50,000 annotators\. That is 25,000 in each"):
         rehearsal_create(original, gains={}, annotators=25_001)
     run("study", "bundle", "tiny", "--out", tmp_path / "tiny.zip", "--json")
     run("study", "import", tmp_path / "tiny.zip", "--slug", "theirs", "--json")
