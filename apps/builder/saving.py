@@ -46,6 +46,7 @@ def working_copy(draft: Draft) -> WorkingCopy:
 def working_copy_save(draft: Draft, text: str, tab: EditingTab) -> None:
     """Save a page's text. If that is refused, the text is set aside and InputError is raised."""
     file = valid_file(draft, text)
+    working_copy(draft)  # A refusal must not roll back what this sets aside.
     try:
         with transaction.atomic():
             copy = _locked_copy(draft)

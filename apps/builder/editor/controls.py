@@ -53,6 +53,8 @@ class Control:
     is_required: bool = False
     redraws: bool = False
     """Whether the value decides which other controls there are."""
+    check: Callable[[str], None] | None = None
+    """A check of the typed text that raises ValueError, where the schema's would name no field."""
 
     widget: ClassVar[str]
 

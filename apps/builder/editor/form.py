@@ -12,7 +12,7 @@ from ml.errors import InputError
 from ml.study.schema import StudyFile
 
 from ..forms.model import source_table
-from .controls import KeyPath, RowsControl, TableControl, as_list, as_table
+from .controls import KeyPath, RowsControl, SelectControl, TableControl, as_list, as_table
 from .nodes import FormNode
 from .offers import FormOffers
 from .tables import SECTIONS, FormSection, study_table
@@ -101,16 +101,7 @@ class StudyForm:
     def check_fields(self) -> None:
         """Find the errors that need no data: every empty, repeated or invalid field."""
         for node in self.root.walk():
-            if node.control.is_required and not (node.children or node.text):
-                is_chosen = node.control.widget in ("select", "radio")
-                node.error = node.error or ("Choose one." if is_chosen else "Fill this in.")
-            if isinstance(node.control, RowsControl) and (key := node.control.unique_key):
-                names = [as_table(row.value).get(key) for row in node.children]
-                for at, row in enumerate(node.children):
-                    if names[at] and names[at] in names[:at]:
-                        (
-                            row.child(key) or row
-                        ).error = f"An earlier {node.control.noun} has this too."
+            node.error = _input_error(node)
         incomplete = [node for node in self.root.walk() if node.error]
         try:
             StudyFile.model_validate(self.document())
@@ -162,6 +153,24 @@ class StudyForm:
             return [nodes[key]] if key in nodes else []
 
         return [(each, [n for key in each.keys for n in nodes_of(key)]) for each in SECTIONS]
+
+
+def _input_error(node: FormNode) -> str:
+    """Return the error of a field that is empty, or whose name cannot be used."""
+    control, row = node.control, node.parent
+    if control.is_required and not (node.children or node.text):
+        return "Choose one." if isinstance(control, SelectControl) else "Fill this in."
+    if row and row.parent and isinstance(rows := row.parent.control, RowsControl):
+        earlier = row.parent.children[: int(row.path[-1])]
+        names = [as_table(each.value).get(rows.unique_key) for each in earlier]
+        if node.path[-1] == rows.unique_key and node.value in names:
+            return f"An earlier {rows.noun} has this too."
+    try:
+        if control.check:
+            control.check(node.text)
+    except ValueError as error:
+        return str(error)
+    return ""
 
 
 def _store(values: Values, path: KeyPath, rows: list[Any]) -> None:

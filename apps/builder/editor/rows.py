@@ -8,7 +8,7 @@ from ml.pages.blocks import BLOCKS
 from ml.pages.phrases import PHRASES
 from ml.pages.questions import QUESTION_KINDS
 from ml.pages.questions.base import Question
-from ml.study.conditions import ConditionSettings, ShowEntry, nameable_blocks
+from ml.study.conditions import ConditionSettings, ShowEntry, check_condition_name, nameable_blocks
 from ml.study.extras import DEMOGRAPHICS, READY_MADE
 from ml.study.fieldwork import Comprehension
 
@@ -83,13 +83,17 @@ def comprehension_table(value: Any) -> TableControl:
     return table
 
 
-def phrase_table(value: Any) -> TableControl:
+def phrase_table(value: Any, taken: list[Any]) -> TableControl:
     """Return the controls of a reworded phrase. Only a new row lists the phrases to choose from."""
     if phrase := PHRASES.get(str(as_table(value).get("key"))):
         own = TextControl(title="Your wording", help=f"It replaces: {phrase}", is_long=True)
         own.is_required = True
         return TableControl(controls={"value": own})
-    options = [SelectOption(k, f"{text[:_LONGEST_OPTION]} ({k})") for k, text in PHRASES.items()]
+    options = [
+        SelectOption(k, f"{text[:_LONGEST_OPTION]} ({k})")
+        for k, text in PHRASES.items()
+        if k not in taken
+    ]
     key = SelectControl(title="Phrase to reword", options=options, redraws=True, is_required=True)
     return TableControl(controls={"key": key})
 
@@ -116,6 +120,7 @@ def condition_table(value: Any, offers: FormOffers, items_file: Any) -> TableCon
         title="Name of the condition",
         help="Letters, digits, - and _. Annotators do not see it.",
         is_required=True,
+        check=check_condition_name,
     )
     controls = {"name": name, "show": table.controls["show"]}
     for key, control in table.controls.items():

@@ -110,7 +110,15 @@ def study_table(values: Values, offers: FormOffers) -> TableControl:
         TextControl(title="Name that annotators see"),
     )
     rows.offer_pairs(table, "labels", "class", value, name)
-    recast(table, "phrases", RowsControl, noun="phrase", row=rows.phrase_table, unique_key="key")
+    taken = [row.get("key") for row in values.get("phrases", ())]
+    recast(
+        table,
+        "phrases",
+        RowsControl,
+        noun="phrase",
+        row=lambda row: rows.phrase_table(row, taken),
+        unique_key="key",
+    )
     recast(
         table,
         "conditions",

@@ -38,6 +38,7 @@ _JOINED_TITLES = {
     "model": {"kind": "Kind of model"},
     "train": {"file": "File of training examples"},
 }
+_FILE = "study.toml: "
 _DOTTED = rf"(?:{'|'.join(_SCHEMAS)})(?:\.[\w-]+)+"
 _KEY = re.compile(rf"(?:the key )?(?<![\w/.“-])('?)({_DOTTED})\1")
 _PREFIX = re.compile(rf"({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
@@ -67,12 +68,14 @@ _REWRITES = {
     r'[Gg]ive it when = "item"': "Ask it with each item",
     r'Use "helpful_overall", or give it when = .*': "Ask it while learning or at the end.",
     r"add skip_labels = \[(.*?)\] to \[(\w+)\]": r"add \1 to \2.skip_labels",
+    r"set edits.endpoint = true": "tick edits.endpoint",
+    r"^only_output": "“Show only what supports the model output”",
+    r"ask only 'simulatability' in": "ask only what the model decided, under",
     r"Leave the key out": "Leave the field empty",
     r"Remove the key": "Empty that field",
     r"model\.kind to 'external'": "model.kind to “Outputs made elsewhere”",
     r"the list is empty": "choose at least one",
-    r"\[items\] has": "the items' file has",
-    r"give \[items\]": "give the items' file",
+    r"(?<!to )\[items\]": "the items' file",
 }
 _PYDANTIC_MESSAGES = {
     "missing": "Fill this in.",
@@ -102,7 +105,7 @@ def located(message: str, path: KeyPath = ()) -> tuple[KeyPath, str]:
 
     `path` is the table or key whose check gave the message, if that is known.
     """
-    message = message.removeprefix("study.toml: ")
+    message = message.removeprefix(_FILE)
     for pattern, replacement in _REWRITES.items():
         message = re.sub(pattern, replacement, message)
     titles = _titles(str(path[0])) if path else {}
@@ -122,12 +125,7 @@ def located(message: str, path: KeyPath = ()) -> tuple[KeyPath, str]:
 def in_form_words(message: str) -> str:
     """Return an error about a study file as a sentence that names the form's fields."""
     path, text = located(message)
-    title = (
-        _title(".".join(map(str, path)))
-        if _PREFIX.match(message.removeprefix("study.toml: "))
-        else None
-    )
-    return f"{title}: {text}" if title else text
+    return f"{key_title(path)}: {text}" if _PREFIX.match(message.removeprefix(_FILE)) else text
 
 
 def key_title(path: KeyPath) -> str:

@@ -7,6 +7,7 @@ from apps.accounts.pages import read_only
 from apps.studies.access import draft_or_404
 from ml.errors import InputError
 
+from ..editor.wording import in_form_words
 from ..preview_panel import panel_contents
 
 
@@ -16,4 +17,4 @@ def draft_preview(request: HttpRequest, slug: str) -> JsonResponse:
     try:
         return JsonResponse(panel_contents(draft, request.GET.dict()))
     except InputError as error:
-        return JsonResponse({"obstacle": str(error)})
+        return JsonResponse({"obstacle": in_form_words(str(error))})

@@ -23,6 +23,8 @@ from ..editor.wording import in_form_words
 def build(request: HttpRequest, slug: str) -> HttpResponse:
     draft, action = draft_or_404(request, slug), request.POST.get("action")
     if request.method != "POST":
+        if draft.job and draft.job.error:
+            draft.job.error = in_form_words(draft.job.error)
         is_idle = not (draft.is_building or draft.is_built)
         context = _context(draft) | {"calls": is_idle and estimates.endpoint_notice(draft)}
         return render_with_progress(request, draft.job, "builder/build.html", context)

@@ -258,6 +258,7 @@ def test_the_form_writes_a_protocols_own_keys_and_no_others(researcher, edit):
     assert researcher.get(edit).context["forecast"].design.seats == 2
     assert "order" not in saved(protocol="advice", within="")
     assert not saved(protocol="compare", within="on").keys() & {"within", "questions"}
+    assert saved(protocol="forward")["protocol"] == "forward"
     for form, said in [
         ({"protocol": "forward", "questions": ""}, "Tick one, or add an extra question"),
         ({"protocol": "within", "items": 5, "conditions": ["ne", "Mine"]}, "Set it to 4 or 6"),

@@ -305,7 +305,7 @@ def test_input_that_arrives_during_a_build_is_kept(researcher, form, draft):
     [
         ({"practice.items": 8}, "Number of practice items"),
         ({"practice.rows": "99"}, "Rows to practise on"),
-        ({"sampling": "balanced"}, "Items for each person"),
+        ({"sampling": "balanced"}, "Sampling of items"),
         ({"sampling": "balanced", "items.label": ""}, "Column of gold labels"),
         ({"checks.attention_failures": 2}, "Failures that flag an annotator"),
         ({"checks.exclude": ["attention"]}, "Exclude annotators who"),
@@ -313,7 +313,7 @@ def test_input_that_arrives_during_a_build_is_kept(researcher, form, draft):
         ({"conditions": [""]}, "Conditions to compare"),
         ({"conditions": ["nearest"]}, "Training data, File of training examples"),
         ({"conditions.0.show.1.column": "label"}, "Condition 1, Blocks"),
-        ({"conditions.0.name": "My own"}, "Your own conditions"),
+        ({"conditions.0.name": "My own"}, "Condition 1, Name of the condition"),
         ({"protocol": "counterfactual"}, "Edited texts"),
         ({"analysis.primary": "Why - x"}, "Primary comparisons"),
     ],
@@ -322,7 +322,6 @@ def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form, type
     page = form.send(typed, "build").text
     (error,) = form.errors
     assert error.startswith(f"{field}: ")
-    print(error)
     assert not re.search(r"[a-z][._](?!csv)[a-z]|\[\w+\]| = ", error)
     assert error in unescape(page)
     assert not Job.objects.filter(kind="build").exists()
