@@ -82,6 +82,7 @@ async function send() {
     else if (byId(part.id)?.innerHTML !== part.innerHTML) byId(part.id)?.replaceWith(part);
   }
   showErrors();
+  if (!byId("forecast").querySelector(".error")) for (const old of form.querySelectorAll("#planning .field .error")) old.remove();
   document.body.dispatchEvent(new Event("draft-saved"));
 }
 
@@ -89,8 +90,11 @@ function replaceFields(fields) {
   const active = document.activeElement;
   const { id, selectionStart, selectionEnd } = active;
   const wasInside = byId("fields").contains(active);
+  const { scrollX, scrollY } = window;
   for (const details of fields.querySelectorAll("details")) details.open = byId(details.id)?.open ?? details.open;
+  fields.querySelector("#planning").replaceWith(byId("planning"));
   byId("fields").replaceWith(fields);
+  scrollTo(scrollX, scrollY);
   if (fields.dataset.focus && active.matches("button, body")) focusOn(byId(fields.dataset.focus));
   else if (wasInside && byId(id)) {
     byId(id).focus({ preventScroll: true });
@@ -102,7 +106,7 @@ function replaceFields(fields) {
 function showErrors() {
   const links = document.querySelectorAll("#errors [data-error]");
   const errors = new Map([...links].map((link) => [link.hash.slice(1), link.dataset.error]));
-  for (const slot of form.querySelectorAll(".error[id$=_error]")) {
+  for (const slot of form.querySelectorAll(".error[id$=_error]:not(#planning *)")) {
     const field = byId(slot.id.replace(/_error$/, ""));
     slot.textContent = errors.get(field.id) ?? "";
     if (!field.matches("fieldset")) field.ariaInvalid = errors.has(field.id) ? "true" : null;
@@ -168,6 +172,8 @@ async function onClick(event) {
 }
 
 if (byId("saved")) {
+  // Reloading the answer to a button would otherwise send that older form again.
+  history.replaceState(null, "");
   document.addEventListener("input", onInput);
   document.addEventListener("submit", onSubmit);
   document.addEventListener("click", onClick);

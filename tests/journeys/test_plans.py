@@ -24,6 +24,37 @@ PLAN = {
 }
 
 
+def edit_in_two_tabs(page, origin):
+    """A typo outlasts Enter and a reload, and neither a conflict nor signing out loses anything."""
+    items, saved = page.get_by_label("Items for each person"), page.get_by_text("All changes are")
+    items.fill("4x")
+    items.press("Enter")
+    expect(items).to_have_accessible_description("Enter a whole number.")
+    page.reload()
+    expect(items).to_have_value("4x")
+    expect(page.get_by_label("Gain to detect")).to_have_value("20")
+
+    other = page.context.new_page()
+    other.goto(page.url)
+    items.fill("4")
+    expect(saved).to_be_visible()
+    other.get_by_label("Title that annotators see").fill("Second")
+    expect(other.get_by_text("Not saved to the draft")).to_be_visible()
+    press(other, "Apply these changes")
+    page.reload()
+    expect(page.get_by_label("Title that annotators see")).to_have_value("Second")
+
+    press(other, "Sign out")
+    items.fill("6")
+    expect(page.get_by_text("because you have been signed out")).to_be_visible()
+    sign_in(other, origin)
+    other.close()
+    items.press("Enter")
+    expect(saved).to_be_visible()
+    press(page, "Edit it as a study file", "link")
+    assert "\nitems = 6\n" in page.get_by_label("Study file").input_value()
+
+
 def test_a_plan_is_chosen_frozen_reported_and_amended(
     live_server, chromium, build_study, tmp_path, client
 ):
@@ -42,7 +73,7 @@ def test_a_plan_is_chosen_frozen_reported_and_amended(
     draft_create(project=project_get(), text=tomli_w.dumps(document))
 
     with connected(chromium) as browser:
-        page = browser.new_page()
+        page = browser.new_context().new_page()
         page.on("dialog", lambda dialog: dialog.accept())
         sign_in(page, live_server.url)
         page.goto(f"{live_server.url}/studies/draft/edit/")
@@ -52,6 +83,7 @@ def test_a_plan_is_chosen_frozen_reported_and_amended(
         cost = page.locator("#cheapest h3").first.inner_text().split()[1].rstrip(",")
         press(page, "Use design 1")
         expect(page.locator("#cost")).to_have_text(cost)
+        edit_in_two_tabs(page, live_server.url)
 
         page.goto(f"{live_server.url}/studies/tiny/plan/")
         page.get_by_text("Change the analysis").click()

@@ -101,11 +101,9 @@ class FormNode:
     @property
     def placeholder(self) -> str:
         default = self.control.default
-        return (
-            f"{default:g}"
-            if isinstance(default, float)
-            else str(default or "") or "0" * (default == 0)
-        )
+        if isinstance(default, int | float):
+            return f"{default:g}"
+        return default if isinstance(default, str) else ""
 
     @property
     def options(self) -> list[dict[str, Any]]:

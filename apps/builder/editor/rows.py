@@ -65,6 +65,7 @@ def question_table(value: Any) -> TableControl:
         "question",
         "kind",
         "when",
+        *(key for key, control in table.controls.items() if control.is_required and key != "name"),
         *(k for k in table.controls if k not in Question.model_fields),
     ]
     table.controls = {key: table.controls[key] for key in [*order, *table.controls]}

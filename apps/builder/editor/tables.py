@@ -62,14 +62,22 @@ SECTIONS = [
             *(f"design.{key}" for key in ("questions", "items", "annotators")),
         ],
     ),
-    FormSection("pages", "Consent, instructions and other pages", ["pages.*"]),
+    FormSection(
+        "pages",
+        "Consent, instructions and other pages",
+        ["pages.consent", "pages.contact", "pages.instructions", "pages.*"],
+    ),
     FormSection("checks", "Comprehension checks, attention checks and exclusions", ["checks.*"]),
     FormSection("practice", "Practice items", ["practice.*"]),
     FormSection("survey", "Survey and extra questions", ["design.extras", "design.random_word"]),
     FormSection(
         "answers",
-        "Answer options, feedback, time limit and bonus",
-        ["design.*", "recruiting.currency"],
+        "Feedback, time limit, bonus and answer options",
+        [
+            *(f"design.{key}" for key in ("feedback", "time_limit", "bonus_per_correct")),
+            "recruiting.currency",
+            "design.*",
+        ],
     ),
     FormSection(
         "sampling",

@@ -28,8 +28,6 @@ class PlanningForm(AimForm):
         initial = {name: field.initial for name, field in cls.base_fields.items()}
         form = cls({k: "" if v is None else f"{v:g}" for k, v in initial.items()} | typed)
         for field in form.fields.values():
-            # The inputs stand beside the study's form, and are saved with it.
             if isinstance(field, forms.FloatField):
                 field.widget = forms.TextInput({"inputmode": "decimal"})
-            field.widget.attrs["form"] = "editor"
         return form
