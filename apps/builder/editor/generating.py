@@ -58,7 +58,8 @@ def control_for(info: FieldInfo) -> Control:
     if kind is bool:
         return CheckboxControl(**words)
     if kind in (int, float) and len(types) == 1:
-        return NumberControl(**words | {"help": f"{info.description} {_range(rules)}".strip()})
+        words["help"] = f"{info.description} {_range(rules)}".strip()
+        return NumberControl(**words)
     return TextControl(is_long=(_rule(rules, "max_length") or 0) > _LONGEST_LINE, **words)
 
 

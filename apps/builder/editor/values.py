@@ -145,7 +145,7 @@ def _condition_table(row: Values) -> Values:
 
 
 def _shorthand_entries(condition: Values) -> list[Values]:
-    explanation = {key: condition[key] for key in ("file", "method") if key in condition}
+    explanation: Values = {key: condition[key] for key in ("file", "method") if key in condition}
     return [explanation] * bool(explanation) + [{"block": "output"}] * bool(
         condition.get("show_output")
     )

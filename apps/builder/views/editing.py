@@ -62,7 +62,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     planning = PlanningForm.of(state.planning_inputs)
     context = _context(request, draft, state) | {"form": form, "planning": planning}
     context["missing"] = offers.resolver.missing(offers.file)
-    context |= _check_and_forecast(request, draft, form, planning, is_frozen=context["is_frozen"])
+    context |= _check_and_forecast(request, draft, form, planning, is_frozen=_is_frozen(draft))
     is_drawn = not _is_autosave(request) or "change" in request.POST
     if is_drawn and context["may_save"]:
         context["drawn"] = _signed(form.values)
@@ -97,7 +97,7 @@ def _save_form(
     data = request.POST.copy()
     for name, values in QueryDict(data.get("proposal", "")).lists():
         data.setlist(name, values)
-    drawn = StudyForm(_unsigned(data["drawn"]), saved.offers) if "drawn" in data else saved
+    drawn = StudyForm(_unsigned(request.POST["drawn"]), saved.offers) if "drawn" in data else saved
     form = drawn.with_input(data).with_change(data.get("change", ""))
     text = document_text(form.document())
     if text == document_text(saved.document()) and saving.valid_file(draft, state.text):
@@ -105,7 +105,7 @@ def _save_form(
         text = state.text
     _save(request, draft, state, text)
     before = PlanningForm.of(state.planning_inputs).data
-    typed = {key: data[key].replace("\0", "")[:40] for key in before if key in data}
+    typed = {key: request.POST[key].replace("\0", "")[:40] for key in before if key in request.POST}
     if changed := {key: value for key, value in typed.items() if value != before[key]}:
         saving.planning_inputs_save(draft, changed)
         state.planning_inputs |= changed
