@@ -62,14 +62,22 @@ SECTIONS = [
             *(f"design.{key}" for key in ("questions", "items", "annotators")),
         ],
     ),
-    FormSection("pages", "Consent, instructions and other pages", ["pages.*"]),
+    FormSection(
+        "pages",
+        "Consent, instructions and other pages",
+        ["pages.consent", "pages.contact", "pages.instructions", "pages.*"],
+    ),
     FormSection("checks", "Comprehension checks, attention checks and exclusions", ["checks.*"]),
     FormSection("practice", "Practice items", ["practice.*"]),
     FormSection("survey", "Survey and extra questions", ["design.extras", "design.random_word"]),
     FormSection(
         "answers",
-        "Answer options, feedback, time limit and bonus",
-        ["design.*", "recruiting.currency"],
+        "Feedback, time limit, bonus and answer options",
+        [
+            *(f"design.{key}" for key in ("feedback", "time_limit", "bonus_per_correct")),
+            "recruiting.currency",
+            "design.*",
+        ],
     ),
     FormSection(
         "sampling",
@@ -110,7 +118,15 @@ def study_table(values: Values, offers: FormOffers) -> TableControl:
         TextControl(title="Name that annotators see"),
     )
     rows.offer_pairs(table, "labels", "class", value, name)
-    recast(table, "phrases", RowsControl, noun="phrase", row=rows.phrase_table, unique_key="key")
+    taken = [row.get("key") for row in values.get("phrases", ())]
+    recast(
+        table,
+        "phrases",
+        RowsControl,
+        noun="phrase",
+        row=lambda row: rows.phrase_table(row, taken),
+        unique_key="key",
+    )
     recast(
         table,
         "conditions",
