@@ -1,5 +1,6 @@
 """The API's request and response bodies. A field may be added, but never changed or removed."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Field, Schema
@@ -7,6 +8,7 @@ from ninja import Field, Schema
 from apps.builder.documents import document_text
 from apps.jobs.models import Job
 from apps.jobs.selectors import job_progress
+from apps.rehearsals.services import MAX_SEED
 
 Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,80}$")]
 ShortText = Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
@@ -158,3 +160,89 @@ class PilotSchema(Schema):
     model: str
     work: WorkSchema | None
     scores: list[dict[str, Any]] | None = Field(description="model_pilot_scores.csv, once done.")
+
+
+class NewRehearsalSchema(Schema):
+    gains: dict[str, Annotated[float, Field(gt=-1, lt=1)]] = Field(
+        {}, description="The gain to plant in each condition, as a share such as 0.1."
+    )
+    annotators: int | None = Field(None, ge=1, description="For each question and condition.")
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+
+
+class RoleSchema(Schema):
+    role: Literal["viewer", "editor", "owner"]
+
+
+class MemberSchema(RoleSchema):
+    username: str
+
+
+class InvitationSchema(RoleSchema):
+    id: int
+    expires_at: datetime
+
+
+class InvitationLinkSchema(Schema):
+    link: str = Field(description="The server does not store it, so it is given only once.")
+
+
+class SeatCountSchema(Schema):
+    each: int = Field(description="The total number of seats for each question and condition.")
+
+
+class SeatCellSchema(Schema):
+    question: str
+    condition: str
+    seats: int
+    free: int
+    finished: int
+    answering: int
+    left: int
+    excluded: int
+
+
+class SeatsSchema(SeatCountSchema):
+    cells: list[SeatCellSchema] = Field(description="One for each question and condition.")
+    work: WorkSchema | None = Field(description="The job that is adding seats, if there is one.")
+    message: str = Field("", description="What a change did.")
+
+
+class AnnotatorSchema(Schema):
+    annotator: str = Field(description="The pseudonym, as in the exports.")
+    platform_id: str | None = Field(description="Null for viewers.")
+    question: str
+    condition: str
+    status: str
+    answered: int
+    flags: list[str]
+    exclusion: str = Field(description="The reason, or empty if they are not excluded.")
+
+
+class ReasonSchema(Schema):
+    reason: str = Field(description="It is published in the exports and the bundle.")
+
+
+class ExclusionSchema(Schema):
+    annotator: str
+    exclusion: str = Field(description="The reason, or empty if they are not excluded.")
+    changed: bool
+
+
+class NewLinksSchema(Schema):
+    count: int | None = None
+    ids: list[Annotated[str, Field(pattern=r"^[^\r\n]*\S[^\r\n]*$")]] | None = None
+    request_id: ShortText | Literal[""] = Field(
+        "", description="Any unique text. Repeating a request with it issues no further links."
+    )
+
+
+class PersonalLinkSchema(Schema):
+    id: str
+    link: str
+
+
+class LinkBatchSchema(Schema):
+    batch: int
+    links: list[PersonalLinkSchema]
+    warnings: list[str] = Field(description="Which of the links someone may hold already.")

@@ -14,7 +14,7 @@ from apps.accounts.keys import token_authenticate
 from apps.results.downloads import ExportNotReady
 from ml.errors import InputError
 
-from . import pilots, projects, studies
+from . import fieldwork, members, pilots, projects, rehearsals, studies
 from .reference import reference
 
 
@@ -34,8 +34,11 @@ api = NinjaAPI(
     title="secondguess", version="1", auth=BearerTokenAuth(), docs_url=None, urls_namespace="api"
 )
 api.add_router("", projects.router)
-# The pilots' routes come first, because the studies' last route matches any action.
+api.add_router("", members.router)
+# These routes come first, because the studies' last route matches any action.
+api.add_router("", fieldwork.router)
 api.add_router("", pilots.router)
+api.add_router("", rehearsals.router)
 api.add_router("", studies.router)
 
 

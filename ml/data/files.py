@@ -25,9 +25,9 @@ File = Path | NamedFile
 """A file to read. A path that starts with `hub.PREFIX` names a Hub data set."""
 
 
-def with_library(path: Path, library: Path | None) -> File:
+def with_library(path: File, library: Path | None) -> File:
     """Return the file at `path`. If it names a Hub data set, a copy in `library` can stand in."""
-    if not (name := path.as_posix()).startswith(hub.PREFIX):
+    if isinstance(path, NamedFile) or not (name := path.as_posix()).startswith(hub.PREFIX):
         return path
     return NamedFile(name, lambda: hub.as_parquet(name, Path(), library))
 

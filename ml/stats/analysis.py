@@ -89,6 +89,18 @@ class Analysis:
         rows: list[Comparison | Preference] = [*self.comparisons, *self.preferences, *ratings]
         return [row for row in rows if row.role == PRIMARY]
 
+    @property
+    def untested_primaries(self) -> list[Primary]:
+        """The primary comparisons that the answers cannot test."""
+        return [
+            primary
+            for primary in self.primary
+            if not any(
+                (row.a, row.b) == primary[:2] and primary.outcome in ("", row.question, row.metric)
+                for row in self.primary_tests
+            )
+        ]
+
 
 def analyse(
     responses: Sequence[Response],

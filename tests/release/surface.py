@@ -18,7 +18,7 @@ from django.core.management import BaseCommand, load_command_class
 from django.urls import reverse
 
 from apps.console.overview import GROUPS
-from ml import api
+from ml import api, notebook
 from ml.conditions import CONDITIONS, QUESTIONS
 from ml.explain.plugins import GROUP
 from ml.explain.registry import METHODS
@@ -53,6 +53,8 @@ ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/reference.md"
 
 _EXTRA_KINDS = {name: kind for name, kind in QUESTION_KINDS.items() if kind.is_extra}
+_CONSTRUCTED = {"Study", "LabServer", "LocalStudy"}
+"""The classes that researchers call. They get the others from methods."""
 _OPENING = """# What is public
 
 Everything on this page keeps working in later releases, as do the `--json` output of the
@@ -75,7 +77,12 @@ _SECTIONS = {
         "File",
         "Columns",
     ),
-    "Python": ("In `secondguess.ml.api`: see [Python](python.md).", "Name", "Parameters"),
+    "Python": (
+        "Names that start with `sg.` are those of `import secondguess as sg`, and the others are "
+        "in `secondguess.ml.api`. See [Python](python.md).",
+        "Name",
+        "Parameters",
+    ),
 }
 
 
@@ -234,6 +241,21 @@ def _python():
     for name in sorted({"hash", "labels"} & {*dir(Classifier), *Classifier.__annotations__}):
         yield f"model.{name}" + ".names" * (name == "labels"), []
     yield f"entry point {GROUP}", []
+    for name in notebook.__all__:
+        found = getattr(notebook, name)
+        is_called = name in _CONSTRUCTED or inspect.isfunction(found)
+        yield f"sg.{name}", parameters(found) if is_called else []
+        if inspect.isclass(found):
+            for member in _own_members(found):
+                is_method = inspect.isfunction(each := getattr(found, member, None))
+                yield f"sg.{name}.{member}", parameters(each)[1:] if is_method else []
+
+
+def _own_members(kind):
+    """A class's public attributes and methods, without those that it inherits."""
+    inherited = {name for base in kind.__bases__ for name in dir(base)}
+    names = {*vars(kind), *inspect.get_annotations(kind)} - inherited
+    return sorted(name for name in names if not name.startswith("_"))
 
 
 if __name__ == "__main__":

@@ -12,13 +12,14 @@ from apps.annotate.silent_arrivals import silent_arrivals_clear
 from apps.fieldwork.checklist import checklist_text
 from apps.fieldwork.seats import seats_change
 from apps.fieldwork.services import admission_change, reason_change
+from apps.recruiting.links import entry_link
 from apps.recruiting.payments import payments_csv
 from apps.results.looks import look_notice
 from apps.studies.models import Study
 from ml.data.limits import MAX_ANNOTATORS
 from ml.folders import writing_to
 
-from ..base import ACTOR, CommandResult
+from ..base import ACTOR, CommandResult, origin
 from ..options.numbers import int_between
 
 
@@ -65,7 +66,8 @@ def run_action(action: str, study: Study, options: dict[str, Any]) -> CommandRes
 
 def _status(study: Study) -> dict[str, Any]:
     cells = [asdict(cell) for cell in progress_of(study)]
-    return {"slug": study.slug, "state": study.state, "cells": cells}
+    link = entry_link(study, origin())
+    return {"slug": study.slug, "state": study.state, "cells": cells, "link": link}
 
 
 def _status_table(study: Study) -> str:

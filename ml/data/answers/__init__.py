@@ -25,14 +25,14 @@ __all__ = ["FIELDS", "Format", "read_responses"]
 
 
 def read_responses(
-    paths: Sequence[Path], form: Format, notes: list[str], library: Path | None = None
+    paths: Sequence[File], form: Format, notes: list[str], library: Path | None = None
 ) -> list[Response]:
     """Read the answers of one study from one or more files. No row is dropped without a note."""
     source = form.item_table and with_library(form.item_table, library)
     items = ItemTable.read(source, form, notes) if source else None
     pseudonyms: dict[str, str] = {}
 
-    def sheet(number: int, path: Path) -> Sheet:
+    def sheet(number: int, path: File) -> Sheet:
         table, own = _table(with_library(path, library), form, notes), form
         if mturk.is_batch(table):
             table = _with_pseudonyms(table, pseudonyms, notes)
@@ -41,8 +41,9 @@ def read_responses(
 
     responses = checked_responses(Sheet.joined(list(map(sheet, count(1), paths))), form, notes)
     if len(cells := Counter((r.question, r.condition) for r in responses)) > MAX_CONDITIONS:
+        first = paths[0] if isinstance(paths[0], Path) else paths[0].name
         raise InputError(
-            f"{paths[0]}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "
+            f"{first}: has {len(cells):,} conditions, and up to {MAX_CONDITIONS} can be "
             f"compared. Is that the right column? It holds {quoted((c for _, c in cells), 4)}."
         )
     return responses

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...conditions import PREFERENCE, QUESTIONS, RATINGS
 from ...errors import InputError, quoted
+from ..files import File
 from ..labels import Labels, label_key
 from ..responses import COLUMNS
 from ..table import Table, name_key
@@ -38,7 +39,7 @@ class Format:
     labels: Labels | None = None
     ratings: Sequence[str] = ()
     encoding: str | None = None
-    item_table: Path | None = None
+    item_table: File | None = None
     """A table with each item's output or gold label, for answers that lack them."""
 
 

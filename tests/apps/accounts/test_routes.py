@@ -50,10 +50,13 @@ NOT_FOR_VIEWERS = {
     "/studies/<slug>/recruiting/links.csv",
     "/studies/<slug>/recruiting/payments.csv",
     "/api/v1/studies/<slug>/file",
+    "/api/v1/studies/<slug>/links",
+    "/api/v1/projects/<project>/invitations",
 }
 METHODS = ["GET", "POST", "PUT", "DELETE"]
 # Valid for every route of the API, so that a refusal is about rights and not about the form.
 BODY = {"name": "a/b", "study": "", "text": [1], "label": 2}
+BODY |= {"role": "owner", "each": 5, "reason": "Too fast"}
 
 
 def routes(patterns=None, prefix="/"):
@@ -92,6 +95,7 @@ def lab(db, build_study, finish, tmp_path):
     blanks |= {"name": "responses.csv", "action": "close", "position": 1, "upload": upload.pk}
     blanks |= dict.fromkeys(["code", "token", "key", "uidb64"], "guessed") | {"model": model.pk}
     blanks |= {"pilot_id": pilot.pk, "rehearsal": rehearsal.study.slug}
+    blanks |= {"username": "viewer", "annotator": annotator.pseudonym}
     return blanks, [study.join_code, annotator.completion_code, "worker-77"]
 
 

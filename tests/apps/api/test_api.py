@@ -5,6 +5,7 @@ import time
 import pytest
 
 from apps.accounts.keys import token_create
+from apps.accounts.models import Role
 from apps.studies.models import Study
 from tests.support import tiny
 from tests.support.installation import ROOT
@@ -14,9 +15,10 @@ from tests.support.working import do_jobs, sent
 
 @pytest.fixture
 def call(client, db):
-    headers = {"Authorization": f"Bearer {token_create(member('notebook'), 'test')}"}
+    owner = member("notebook")
 
-    def call(method, path, body=None, status=None, **form):
+    def call(method, path, body=None, status=None, who=owner, **form):
+        headers = {"Authorization": f"Bearer {token_create(who, 'test')}"}
         options = {"data": form} if form else {"data": body, "content_type": "application/json"}
         response = getattr(client, method)(f"/api/v1{path}", headers=headers, **options)
         assert response.status_code == status if status else response.status_code < 300, (
@@ -112,3 +114,50 @@ def test_work_at_the_endpoint_is_counted_and_starts_when_asked(call, tmp_path, o
     assert call("get", "/studies/tiny/forecast")["endpoint_calls"] == 8 + 8 + 4 + 4
     made = call("post", "/projects/lab/models", {"name": "Theirs", "study": text})
     assert call("get", f"/projects/lab/models/{made['id']}")["accuracy"] == 0.75
+
+
+def test_only_an_owner_manages_members_and_one_always_remains(call, client):
+    editor, members = member("e.d+it@or", Role.EDITOR), "/projects/lab/members"
+    invitations = "/projects/lab/invitations"
+    link = call("post", invitations, {"role": "viewer"})["link"]
+    (invitation,) = call("get", invitations)
+    for method, path in [
+        ("put", f"{members}/e.d+it@or"),
+        ("delete", f"{members}/notebook"),
+        ("get", invitations),
+        ("post", invitations),
+        ("delete", f"{invitations}/{invitation['id']}"),
+    ]:
+        call(method, path, None if method == "get" else {"role": "owner"}, 403, editor)
+
+    assert client.get(link).status_code == 200
+    call("delete", f"{invitations}/{invitation['id']}")
+    assert client.get(link).status_code == 404
+    assert "needs an owner" in call("delete", f"{members}/notebook", status=400)["detail"]
+    call("put", f"{members}/e.d+it@or", {"role": "owner"})
+    call("delete", f"{members}/notebook")
+    assert call("get", members, who=editor) == [{"username": "e.d+it@or", "role": "owner"}]
+
+
+def test_an_exclusion_is_recorded_once_and_viewers_see_no_platform_id(call, build_study, finish):
+    person, viewer = finish(build_study(), "?id=Worker-7"), member("viewer", Role.VIEWER)
+    address = "/studies/tiny/annotators/worker-7/exclusion"
+    call("patch", address, {"reason": "Mine"}, 403, viewer)
+    assert "Give a reason" in call("put", address, {"reason": " "}, 400)["detail"]
+    assert call("put", address, {"reason": "Too fast"})["changed"]
+    assert not call("put", address, {"reason": "Again"})["changed"]
+    assert call("patch", address, {"reason": "Speeding"})["exclusion"] == "Speeding"
+    assert [(d.reason, d.by) for d in person.decisions.all()] == [("Speeding", "notebook")]
+    (seen,) = call("get", "/studies/tiny/annotators", who=viewer)
+    assert (seen["platform_id"], seen["exclusion"], seen["answered"]) == (None, "Speeding", 4)
+    assert call("get", "/studies/tiny/annotators")[0]["platform_id"] == "Worker-7"
+
+
+def test_a_repeated_request_issues_no_more_links(call, build_study):
+    build_study(recruiting={"platform": "personal"})
+    body, address = {"count": 2, "request_id": "first"}, "/studies/tiny/links"
+    assert call("post", address, body) == call("post", address, body)
+    for bad in [{}, {"count": 1, "ids": ["a"]}, {"count": 0}, {"ids": ["a", "A"]}, {"ids": []}]:
+        call("post", address, bad, 400)
+    call("post", address, {"ids": ["a\nb"]}, 422)
+    assert len(call("get", address)) == 2

@@ -63,7 +63,7 @@ class Command(base.ConsoleCommand):
             else:
                 self.stdout.write(f"{name}\n\n{terminal(tables_of(analysis))}\n\n")
             if out:
-                sources = [*paths, *filter(None, [answer_format.item_table])]
+                sources = [*paths, *filter(None, [options["item_table"]])]
                 self._write(out, sources, responses, analysis)
 
     def _write(
@@ -90,7 +90,5 @@ def _plan(name: str, responses: list[Response], options: dict[str, Any]) -> Anal
 
 
 def _check_tested(name: str, analysis: Analysis) -> None:
-    for primary in analysis.primary:
-        own = (row for row in analysis.primary_tests if (row.a, row.b) == primary[:2])
-        if not any(primary.outcome in ("", row.question, row.metric) for row in own):
-            raise InputError(f"{name}: --primary: the answers cannot test {primary}.")
+    if untested := analysis.untested_primaries:
+        raise InputError(f"{name}: --primary: the answers cannot test {untested[0]}.")

@@ -1,0 +1,82 @@
+"""A study that is sent from Python to a running server."""
+
+import time
+
+import pytest
+
+from apps.accounts.keys import token_create
+from apps.accounts.models import Role
+from apps.accounts.projects import project_create
+from apps.studies.models import Draft, Study
+from ml import notebook as sg
+from ml.notebook import sending
+from tests.support import tiny
+from tests.support.people import member
+from tests.support.working import do_jobs
+
+
+@pytest.fixture
+def url(live_server, monkeypatch):
+    waiting = type(time)("time")
+    waiting.sleep = lambda seconds: do_jobs()
+    monkeypatch.setattr(sending, "time", waiting)
+    return f"http://127.0.0.1:{live_server.thread.port}"
+
+
+@pytest.fixture
+def study():
+    rows = [{"text": e.texts[0], "label": e.label, "pred": e.row % 2} for e in tiny.items()]
+    study = sg.Study("reviews", items=rows, text="text", label="label", output="pred")
+    study.add_condition("Why", ["A reason."] * 8, show=["explanation", "output"])
+    study.design(questions=["simulatability"], items=4, annotators=2)
+    study.configure(recruiting={"platform": "personal"})
+    return study
+
+
+def test_a_study_is_sent_once_run_and_scored(url, study, finish, tmp_path):
+    other = project_create(name="Other", owner=None)
+    Draft.objects.create(project=other, slug="reviews", title="Theirs", text="")
+    server = sg.LabServer(url + "/", token_create(member("me"), "test"))
+    remote = study.send(server, "lab")
+    assert (remote.slug, remote.state) == ("reviews-2", "unopened")
+    assert study.send(server, "lab").slug == "reviews-2"
+
+    study.add_condition("Why", ["A better reason."] * 8)
+    with pytest.raises(sg.InputError, match="pass replace=True"):
+        study.send(server, "lab")
+    study.send(server, "lab", replace=True).open()
+    built = Study.objects.get()
+    assert "A better reason." in str(built.items.first().cards.get(condition="Why").blocks)
+    assert study.send(server, "lab").state == "open"
+    study.design(items=5)
+    with pytest.raises(sg.InputError, match="It is open, and cannot change"):
+        study.send(server, "lab", replace=True)
+
+    assert list(remote.set_seats(3).seats) == [3, 3]
+    links = remote.issue_links(ids=["007", 8])
+    assert links.equals(server.study("reviews-2").personal_links())
+    finish(built, "?" + links.link[0].partition("?")[2])
+    assert remote.exclude("007", "A test")
+    assert remote.seats().excluded.sum() == 1
+    assert remote.include("007")
+    results = remote.close().results()
+    assert (results.simulated, results.scores.answers.sum()) == (False, 4)
+    assert list(results["exclusions"].reason) == ["A test", ""]
+    assert remote.rehearse({"Why": 0.2}).results().scores.simulated.all()
+
+
+def test_refusals_say_why(url, study):
+    token = token_create(member("me", Role.VIEWER), "test")
+    server = sg.LabServer(url, token)
+    assert server.members("lab").to_dict("records") == [{"username": "me", "role": "viewer"}]
+    assert token not in repr(server)
+    for call, message in [
+        (lambda: sg.LabServer(url, "wrong").projects(), "refused the token"),
+        (lambda: sg.LabServer("studies.example.org", token), "Give the server's address"),
+        (lambda: study.send(server, "lba"), "Did you mean 'lab'"),
+        (lambda: study.send(server, "lab"), "editors"),
+        (lambda: server.invite("lab"), "owners"),
+        (lambda: server.study("none"), "has no studies/none"),
+    ]:
+        with pytest.raises(sg.InputError, match=message):
+            call()
