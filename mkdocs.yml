@@ -19,6 +19,7 @@ markdown_extensions:
 nav:
   - index.md
   - first-study.md
+  - notebook.md
   - examples.md
   - Choosing a design: [Protocols: designs.md, advice.md, ratings.md, annotation.md, items.md, conditions.md, questions.md, incentives.md]
   - Recruiting: [planning.md, analysis-plan.md, rehearsal.md, pilot.md, recruiting.md, running.md]

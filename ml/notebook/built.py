@@ -9,6 +9,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..errors import InputError
+from ..results.bundle import bundle_record
 from .frames import plain
 from .results import Results
 
@@ -102,7 +103,7 @@ class BuiltStudy(ABC):
 
     def results(self) -> Results:
         """Compute the results from the answers so far."""
-        return Results._from_bundle(self._bundle())
+        return Results._from_record(bundle_record(self._bundle()))
 
     @abstractmethod
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:

@@ -11,14 +11,16 @@ from markdown_it import MarkdownIt
 
 from ..data.files import read_file_bytes
 from ..errors import InputError, errors_about, suggestion
-from ..results.bundle import bundle_record
+from ..results.bundle import bundle_checked
 from ..results.files import study_tables
 from ..results.latex import latex
 from ..results.plain import markdown, terminal
+from ..results.record import Record
 from ..results.series import Series, difference_series, score_series, shows_rates
 from ..results.sheet_sets import Sheets, record_sheets
 from ..results.values import SIMULATED, ResultTable
 from ..stats.analysis import Analysis
+from .notes import log_notes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +35,7 @@ class Results:
         self._name, self._analysis, self._sheets, self._tables = name, analysis, sheets, tables
 
     @classmethod
-    def _from_bundle(cls, bundle: bytes) -> Self:
-        record = bundle_record(bundle)
+    def _from_record(cls, record: Record) -> Self:
         analysis = record.analysis
         sheets, tables = record_sheets(record, lambda: analysis), study_tables(record, analysis)
         return cls(record.setup.file.slug, analysis, sheets, tables)
@@ -109,4 +110,6 @@ def read_bundle(path: str | os.PathLike[str]) -> Results:
     """Compute the results of a study from its `bundle.zip`. This needs no database."""
     name, content = read_file_bytes(Path(path))
     with errors_about(name):
-        return Results._from_bundle(content)
+        record, differing = bundle_checked(content)
+    log_notes(f"{name}: {table} differs from the table computed now." for table in differing)
+    return Results._from_record(record)

@@ -4,25 +4,28 @@ import html
 import re
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
-from tests.support.installation import ROOT, Installation, wait_until
+from tests.support.installation import ROOT, on_the_tests_database, wait_until
 from tests.support.servers import is_listening
 
 FIRST = """
 import sys
+the_kernels = set(sys.modules)
 import secondguess as sg
 sg.Study, sg.score
-assert not {"torch", "django", "ml", "config"} & sys.modules.keys()
+assert not {"torch", "django", "ml", "config"} & (sys.modules.keys() - the_kernels)
 """
 LAST = """
 from urllib.request import urlopen
 assert built.serve() is server
-assert b"<form" in urlopen(built.link).read()
+assert b"<form" in urlopen(link).read()
 print(server.url)
 """
 
 
+@pytest.mark.django_db(transaction=True)
 def test_the_example_runs_beside_the_researchers_own_modules(tmp_path):
     (packages := tmp_path / "packages").mkdir()
     (packages / "secondguess").symlink_to(ROOT)
@@ -31,8 +34,9 @@ def test_the_example_runs_beside_the_researchers_own_modules(tmp_path):
     notebook = nbformat.read(ROOT / "examples/notebooks/shap.ipynb", as_version=4)
     cell = nbformat.v4.new_code_cell
     notebook.cells = [cell(FIRST), *notebook.cells, cell(LAST)]
-    folders = dict.fromkeys(["TMPDIR", "IPYTHONDIR"], str(tmp_path))
-    environment = Installation(tmp_path, PYTHONPATH=str(packages), **folders).env
+    # Compiling SHAP's helpers would take longer than running them.
+    variables = dict.fromkeys(["TMPDIR", "IPYTHONDIR"], str(tmp_path)) | {"NUMBA_DISABLE_JIT": "1"}
+    environment = on_the_tests_database(tmp_path, PYTHONPATH=str(packages), **variables).env
 
     NotebookClient(notebook, timeout=180).execute(cwd=tmp_path, env=environment)
 

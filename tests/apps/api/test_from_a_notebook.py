@@ -61,7 +61,7 @@ def test_a_study_is_sent_once_run_and_scored(url, study, finish, tmp_path):
     assert remote.include("007")
     results = remote.close().results()
     assert (results.simulated, results.scores.answers.sum()) == (False, 4)
-    assert list(results["exclusions"].reason) == ["A test", ""]
+    assert list(results["exclusions"].excluded) == [True, False]
     assert remote.rehearse({"Why": 0.2}).results().scores.simulated.all()
 
 

@@ -48,13 +48,22 @@ def shown(tmp_path):
     return shown
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def _uncompiled_shap(monkeypatch):
     """SHAP's own code runs as plain Python, since numba would take ten seconds to compile it."""
     for module in [each for name, each in sys.modules.items() if name.startswith("shap.")]:
         for name, function in list(vars(module).items()):
-            if hasattr(function, "py_func"):
+            if hasattr(function, "py_func") and function.__module__ != "shap.links":
                 monkeypatch.setattr(module, name, function.py_func)
+
+
+def identity(values):
+    """A link function for SHAP that, unlike its own, need not be compiled."""
+    return values
+
+
+identity.inverse = identity
+PLAIN_LINK = {"link": identity, "linearize_link": False}
 
 
 def assert_the_planted_word_leads(rows):
@@ -70,7 +79,7 @@ def bag_of_words(model, texts, *, dense=False):
     if dense:
         counts, background = counts.toarray(), background.toarray()
     names = vectorizer.get_feature_names_out()
-    return shap.LinearExplainer(linear, background, feature_names=names)(counts)
+    return shap.LinearExplainer(linear, background, feature_names=names, **PLAIN_LINK)(counts)
 
 
 @pytest.mark.parametrize("dense", [False, True])
@@ -109,7 +118,7 @@ def test_shap_for_each_class_needs_the_models_order(shown):
 def test_shap_of_fields_shades_each_fields_value(shown):
     frame = pd.DataFrame({"age": [20, 60, 35], "debt": [9.5, 0.5, 3], "zip": [1, 2, 3]})
     model = LogisticRegression().fit(frame, outputs := [0, 1, 0])
-    values = shap.LinearExplainer(model, frame)(frame)
+    values = shap.LinearExplainer(model, frame, **PLAIN_LINK)(frame)
     fields = {"Debt": "debt", "Age": "age"}
     study = sg.Study("s", items=frame.assign(y=outputs), fields=fields, label="y", output="y")
     age, debt, _ = values.values[1]
@@ -118,12 +127,13 @@ def test_shap_of_fields_shades_each_fields_value(shown):
         study.add_condition("X", values[[2, 1, 0]])
 
 
-@pytest.mark.usefixtures("_uncompiled_shap")
 def test_shap_of_texts(shown, backbone):
     model, study = fitted(3), study_of(TEXTS, NAMES)
     for tokenizer in (None, AutoTokenizer.from_pretrained(backbone)):
         masker = shap.maskers.Text(tokenizer, mask_token="...")
-        explain = shap.Explainer(model.predict_proba, masker, output_names=list(model.classes_))
+        explain = shap.Explainer(
+            model.predict_proba, masker, output_names=list(model.classes_), **PLAIN_LINK
+        )
         values = explain(TEXTS, silent=True)
         assert_the_planted_word_leads(rows := shown(study, values))
         assert shown(study, list(values)) == rows
@@ -132,7 +142,7 @@ def test_shap_of_texts(shown, backbone):
     with pytest.raises(sg.InputError, match="for row 1 of the items: its words have"):
         study_of(["The snow", *TEXTS[1:]], NAMES).add_condition("X", values)
     model = fitted()
-    explain = shap.Explainer(model.predict_proba, masker, output_names=NAMES[:2])
+    explain = shap.Explainer(model.predict_proba, masker, output_names=NAMES[:2], **PLAIN_LINK)
     sliced = explain(TEXTS[:2], silent=True)[:, :, "cold"]
     assert_the_planted_word_leads(shown(study_of(TEXTS[:2], NAMES[:2]), sliced))
 
