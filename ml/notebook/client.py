@@ -51,7 +51,8 @@ class ApiClient:
                 **options,
             )
         except requests.RequestException as error:
-            raise ServerError(f"{self.url} could not be reached: {error}") from None
+            cause = type(error).__name__
+            raise ServerError(f"{self.url} could not be reached ({cause}).") from error
         if (status := response.status_code) < 300:
             return response
         if response.is_redirect:

@@ -17,19 +17,21 @@ def library_of(value: object) -> set[str]:
     return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
 
 
-def plain(value: Any) -> Any:
-    """Return a value as JSON can hold it. Arrays become lists, and missing values None."""
-    if isinstance(value, Mapping):
-        return {plain_text(plain(key)): plain(each) for key, each in value.items()}
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple | range):
-        return [plain(each) for each in value]
-    if value is None or value is pd.NA or value is pd.NaT:
-        return None
+def plain(value: Any, nan: float | None = None) -> Any:
+    """Return a value as JSON can hold it. Arrays become lists, and NaN becomes `nan`."""
+    if value is None or type(value) in (str, int, bool):
+        return value
     if isinstance(value, float):
-        return None if math.isnan(value) else value
-    return value if isinstance(value, str | int) else plain_text(value)
+        return nan if math.isnan(value) else float(value)
+    if isinstance(value, list | tuple | range):
+        return [plain(each, nan) for each in value]
+    if isinstance(value, Mapping):
+        return {plain_text(plain(key)): plain(each, nan) for key, each in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), nan)
+    if value is pd.NA or value is pd.NaT:
+        return None
+    return int(value) if isinstance(value, int) else plain_text(value)
 
 
 def as_array(values: Any) -> np.ndarray:

@@ -6,6 +6,8 @@ from html import escape
 from .commands import run_on_study
 from .memory import StudyFiles
 
+_TITLES = {"ne": "No explanation (NE)"}
+
 
 @dataclass(frozen=True, repr=False)
 class InlinePreview:
@@ -39,6 +41,8 @@ def preview_of(files: StudyFiles, **options: str | None) -> InlinePreview:
     previews = run_on_study(None, "preview", files, *given, quiet=True)["previews"]
     return InlinePreview(
         html={each["condition"]: each["html"] for each in previews},
-        titles={each["condition"]: each["title"] for each in previews},
+        titles={
+            each["condition"]: _TITLES.get(each["condition"], each["title"]) for each in previews
+        },
         pages={key: title for each in previews for key, title in each["pages"].items()},
     )

@@ -1,5 +1,6 @@
 """Converting other libraries' explanations to our lines. None of those libraries is imported."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -38,8 +39,9 @@ def explanation_file(
     """Return a file of lines, which has been checked against the items as a build checks it."""
     outputs = items.outputs(settings.output)
     given = _listed(explanations, items, "explanations", is_by_class=tokens is not None)
-    if tokens is None and given and all(isinstance(e, Mapping) and "row" in e for e in given):
-        lines = plain(given)
+    has_arguments = not (tokens is None and classes is None and target is None)
+    if not has_arguments and given and all(isinstance(e, Mapping) and "row" in e for e in given):
+        lines = plain(given, math.nan)
     else:
         _check_count(given, items, "explanations")
         if tokens is not None:
@@ -107,17 +109,21 @@ def _lines(
     # A mistake that affects every row is reported once.
     converted = dict(map_rows(convert, rows[:1]) + map_rows(convert, rows[1:]))
     scored = {row: each for row, each in converted.items() if isinstance(each, Attribution)}
+    if not converted:
+        raise InputError("explanations: every one is None.")
     if not scored and chooser.has_arguments:
         raise InputError("classes and target are not for dicts or strings. Leave them out.")
-    lines = converted | chooser.lines(scored, notes)
+    lines: dict[int, Any] = converted | chooser.lines(scored, notes)
     notes += shap.notes
-    return [{"row": row} | plain(line) for row, line in lines.items()]
+    return [{"row": row} | line for row, line in lines.items()]
 
 
 def _converted(
     given: Any, item: StudyItem, chooser: ClassChooser, shap: ShapReader
 ) -> Attribution | dict[str, Any]:
     libraries = library_of(given)
+    if given is pd.NA or (isinstance(given, float) and math.isnan(given)):
+        raise InputError("it is missing. To leave this row out of the study, give None for it.")
     if isinstance(given, str):
         return {"texts": item.texts, "explanation": given}
     if shap.reads(given):
@@ -127,14 +133,17 @@ def _converted(
     if "captum" in libraries and hasattr(given, "word_attributions"):
         return from_record(given)
     if isinstance(given, Mapping):
-        line = plain(given)
+        # NaN is kept, and then refused. As null, it would mean a word that was not read.
+        line = plain(given, math.nan)
+        if "row" in line:
+            raise InputError(
+                'give "row" in every dict or in none, and not beside target or classes.'
+            )
         words, scores = line.get("words", line.get("tokens")), line.get("scores")
         first = scores[0] if isinstance(scores, list) and scores else scores
         is_nested = isinstance(first, dict | list)
         if is_token_list(words) and (is_nested or (scores and chooser.has_arguments)):
             return from_tokens(words, given["scores"], chooser.class_count, chooser.has_target)
-        if "row" in line:
-            raise InputError('give "row" in every dict, or in none.')
         return line
     if isinstance(given, tuple | list) and len(given) == 2 and (pair := split_pair(given)):
         return from_tokens(*pair, chooser.class_count, chooser.has_target)

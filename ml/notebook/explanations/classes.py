@@ -48,7 +48,7 @@ class ClassChooser:
                 "Study(…, output=…)."
             )
         self._check_predictions(rows, notes)
-        deduced, lines = self._deduced_class(rows), {}
+        deduced, lines = self._deduced_class(rows), dict[int, dict[str, Any]]()
         for row, each in rows.items():
             try:
                 scores = self._scores(row, each, deduced)
@@ -60,7 +60,7 @@ class ClassChooser:
             lines[row] |= {
                 "output": self._labels.values[self._outputs[row]],
                 "words": each.tokens,
-                "scores": scores + 0.0,
+                "scores": (scores + 0.0).tolist(),
             }
         return lines
 

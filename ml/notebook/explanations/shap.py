@@ -81,6 +81,8 @@ class ShapReader:
             predictions = as_array(row.base_values).ravel() + values.sum(axis=0)
         names = plain(row.output_names)
         if values.shape[1] > 1:
+            # Base values that are all 0 were filled in by hand, so the sums are no predictions.
+            predictions = predictions if np.any(row.base_values) else None
             is_named = isinstance(names, list) and len(names) == values.shape[1]
             return by_class(tokens, scores, names if is_named else None, predictions=predictions)
         name = names[0] if isinstance(names, list) and len(names) == 1 else names
@@ -114,7 +116,7 @@ class ShapReader:
             )
         if values[counts == 0].any():
             self._note("SHAP also gave values to words that an item lacks, which cannot be shown.")
-        present = {str(names[index]): values[index] for index in np.flatnonzero(counts)}
+        present = {str(names[int(index)]): values[index] for index in np.flatnonzero(counts)}
         return term_spans(present, item.texts)
 
     def _field_spans(

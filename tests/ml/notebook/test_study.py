@@ -110,12 +110,14 @@ def test_bad_items_are_refused_at_once(frame, change, arguments, message):
         (lambda s: s.add_condition("Why", pd.Series([*"abcdefgh"])), "its index differs"),
         (lambda s: s.add_condition("Why", [*"abcdefgh"], show=["output"]), "add 'explanation'"),
         (lambda s: s.add_condition("Why", [{"output": "hot", "spans": [[0, 1]]}] * 8), "explains"),
+        (lambda s: s.add_condition("Why", [*"abcdefg", np.nan]), r"row 8 \(index 2\): it is miss"),
+        (lambda s: s.add_condition("Why", [{"row": 1, "scores": np.full(5, np.nan)}]), "it is nan"),
         (lambda s: s.add_condition("why", show=["output"]), "could not be told apart"),
         (lambda s: s.add_condition("../x", show=["output"]), "cannot name a condition"),
         (lambda s: s.add_condition("Other", output="prd"), "Did you mean 'pred'"),
         (lambda s: s.power(10), "gain: should be above 0 and below 1"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_refused_call_changes_nothing(study, saved, call, message):
     before = saved(study), saved(study, "Why.explanations.jsonl")
