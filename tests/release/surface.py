@@ -58,7 +58,7 @@ _CONSTRUCTED = {"Study", "LabServer", "LocalStudy"}
 _OPENING = """# What is public
 
 Everything on this page keeps working in later releases, as do the `--json` output of the
-[commands](commands.md) and the [lines of explanations](your-own.md#predictions-and-explanations).
+[commands](commands.md) and the [lines of explanations](your-own.md#write-a-file-of-explanations).
 Names may be added, and correcting a wrong result is no break. All else is private: other Python
 names, the database's tables, the researchers' pages and the wording of messages.
 
@@ -67,7 +67,7 @@ models are at format 1, and bundles at format 2.
 """
 _SECTIONS = {
     "Commands": ("[Commands](commands.md) says what each does.", "Command", "Arguments"),
-    "Environment": ("See [Deploying](deploying.md#environment).", "Of", "Variables"),
+    "Environment": ("See [Deploying](deploying.md#environment-variables).", "Of", "Variables"),
     "Study file": ("See [The study file](study-file.md).", "Table or key", "Keys or values"),
     "Routes": ("See [The HTTP API](api.md).", "Route", "Fields that it takes or gives"),
     "Exports": (
