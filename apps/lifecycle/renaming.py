@@ -13,6 +13,7 @@ from apps.jobs.models import Job
 from apps.jobs.services import orders_withdraw
 from apps.rehearsals.models import Rehearsal
 from apps.results.stored_exports import exports_erase
+from apps.studies.models import Draft
 from apps.studies.services import slug_is_taken
 from ml.errors import InputError
 
@@ -86,6 +87,11 @@ def upload_rename(upload: Upload, name: str) -> references.UploadUsers:
         references.draft_rewrite(draft, rewrite)
     for model in users.models:
         ProjectModel.objects.filter(pk=model.pk).update(text=rewrite(model.text))
+    readers: list[Draft | ProjectModel] = [*users.drafts, *users.models]
+    for user in readers:
+        # A file that later replaces this one is recognised by its name.
+        readings = [r | {"name": name} if r["id"] == upload.pk else r for r in user.readings]
+        type(user).objects.filter(pk=user.pk).update(readings=readings)
     upload.name = name
     upload.save(update_fields=["name"])
     return users

@@ -146,7 +146,7 @@ def test_the_migration_notices_what_changed_before_it(researcher, upload, build)
     researcher.post(page_of("rows.csv"), COLUMNS | {"name_1_1": "Hot"})
     for kind in (Draft, ProjectModel):
         kind.objects.update(readings=[])
-    import_module("apps.builder.migrations.0004_record_readings").record_readings(apps, None)
+    import_module("apps.builder.migrations.0005_record_readings").record_readings(apps, None)
     assert [each.description for each in ProjectModel.objects.get().file_changes()] == [
         "The label names of rows.csv were changed.",
         "The file why.jsonl was replaced.",

@@ -83,6 +83,8 @@ def test_drafts_and_models_follow_an_uploads_name_and_stay_built(researcher, mak
     model.refresh_from_db()
     for each in [*Draft.objects.all(), model, draft_copy(Study.objects.get(pk=study.pk))]:
         assert parse_document(each.text)["items"]["file"] == 'the "雪" rows.csv'
+        assert [reading["name"] for reading in each.readings] == ['the "雪" rows.csv']
+        assert not each.file_changes()
     assert [draft.is_built for draft in Draft.objects.exclude(job=None)] == [True, True]
     draft_build(unopened := Draft.objects.get(slug="next"))
     do_jobs()
