@@ -107,6 +107,7 @@ def test_everything_moves_to_sqlite_and_on_to_postgres(
                 *("accounts.invitation", "annotate.decision", "jobs.order"),
                 *("classifiers.storedevaluation", "classifiers.substitutions"),
                 "classifiers.storedfaithfulness",
+                *("builder.setasideversion", "builder.workingcopy"),
                 *("pilots.pilot", "pilots.reply"),
                 *("recruiting.bonus", "recruiting.listing", "recruiting.submission"),
                 *("recruiting.linkbatch", "recruiting.spending"),

@@ -111,7 +111,7 @@ def located(message: str, path: KeyPath = ()) -> tuple[KeyPath, str]:
     titles = _titles(str(path[0])) if path else {}
     bare = [key for key in re.findall(r"(?<![\w.'])[a-z]+_[a-z_]+\b", message) if key in titles]
     keys = [found[2] for found in _KEY.finditer(message) if _title(found[2])]
-    if prefix := _PREFIX.match(message):
+    if prefix := _key_prefix(message):
         path, message = tuple(prefix[1].split(".")), message[prefix.end() :]
     elif keys and len(path) < 2:
         path = tuple(keys[0].split("."))
@@ -125,7 +125,7 @@ def located(message: str, path: KeyPath = ()) -> tuple[KeyPath, str]:
 def in_form_words(message: str) -> str:
     """Return an error about a study file as a sentence that names the form's fields."""
     path, text = located(message)
-    return f"{key_title(path)}: {text}" if _PREFIX.match(message.removeprefix(_FILE)) else text
+    return f"{key_title(path)}: {text}" if _key_prefix(message.removeprefix(_FILE)) else text
 
 
 def key_title(path: KeyPath) -> str:
@@ -134,6 +134,13 @@ def key_title(path: KeyPath) -> str:
     if len(path) > 1 and path[0] in ("conditions", "explain", "phrases"):
         return ", ".join(filter(None, [_title(str(path[0])), str(path[1]), _title(key)]))
     return _title(key) or key
+
+
+def _key_prefix(message: str) -> re.Match[str] | None:
+    """Match the key at the start of a message. A file's name, such as items.csv, is no key."""
+    prefix = _PREFIX.match(message)
+    is_key = prefix and (_title(prefix[1]) or prefix[1].startswith("conditions."))
+    return prefix if is_key else None
 
 
 def _with_titles(message: str) -> str:

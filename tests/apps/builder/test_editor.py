@@ -300,36 +300,39 @@ def test_input_that_arrives_during_a_build_is_kept(researcher, form, draft):
     assert saved()["title"] == "Late"
 
 
-@pytest.mark.parametrize(
-    ("typed", "field"),
-    [
-        ({"practice.items": 8}, "Number of practice items"),
-        ({"practice.rows": "99"}, "Rows to practise on"),
-        ({"sampling": "balanced"}, "Sampling of items"),
-        ({"sampling": "balanced", "items.label": ""}, "Column of gold labels"),
-        ({"checks.attention_failures": 2}, "Failures that flag an annotator"),
-        ({"checks.exclude": ["attention"]}, "Exclude annotators who"),
-        ({"pool": 3}, "Items in the pool"),
-        ({"conditions": [""]}, "Conditions to compare"),
-        ({"conditions": ["nearest"]}, "Training data, File of training examples"),
-        ({"conditions.0.show.1.column": "label"}, "Condition 1, Blocks"),
-        ({"conditions.0.name": "My own"}, "Condition 1, Name of the condition"),
-        ({"protocol": "counterfactual"}, "Edited texts"),
-        ({"analysis.primary": "Why - x"}, "Primary comparisons"),
-    ],
-)
-def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form, typed, field):
-    page = form.send(typed, "build").text
-    (error,) = form.errors
-    assert error.startswith(f"{field}: ")
-    assert not re.search(r"[a-z][._](?!csv)[a-z]|\[\w+\]| = ", error)
-    assert error in unescape(page)
+MISTAKES = [
+    ({"practice.items": 8}, "Number of practice items"),
+    ({"practice.rows": "99"}, "Rows to practise on"),
+    ({"sampling": "balanced"}, "Sampling of items"),
+    ({"sampling": "balanced", "items.label": ""}, "Column of gold labels"),
+    ({"checks.attention_failures": 2}, "Failures that flag an annotator"),
+    ({"checks.exclude": ["attention"]}, "Exclude annotators who"),
+    ({"pool": 3}, "Items in the pool"),
+    ({"conditions": [""]}, "Conditions to compare"),
+    ({"conditions": ["nearest"]}, "Training data, File of training examples"),
+    ({"conditions.0.show.1.column": "label"}, "Condition 1, Blocks"),
+    ({"conditions.0.name": "My own"}, "Condition 1, Name of the condition"),
+    ({"protocol": "counterfactual"}, "Edited texts"),
+    ({"analysis.primary": "Why - x"}, "Primary comparisons"),
+]
+
+
+def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form):
+    original = form.inputs
+    for typed, field in MISTAKES:
+        form.inputs = dict(original)
+        page = form.send(typed, "build" if "sampling" in typed else "autosave").text
+        (error,) = form.errors
+        assert error.startswith(f"{field}: ")
+        assert not re.search(r"[a-z][._](?!csv)[a-z]|\[\w+\]| = ", error)
+        assert error in unescape(page)
     assert not Job.objects.filter(kind="build").exists()
 
 
 def test_a_builds_error_can_be_put_in_the_forms_words():
     said = in_form_words("study.toml: design.pool: items.csv is short. Lower design.items.")
     assert said == "Items in the pool: items.csv is short. Lower “Items for each person”."
+    assert in_form_words("items.csv: is empty.") == "items.csv: is empty."
 
 
 def test_a_viewer_gets_no_completion_code_and_cannot_save(form):
