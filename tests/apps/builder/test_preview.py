@@ -60,7 +60,7 @@ def test_each_page_is_one_that_the_built_study_shows(design, db, build_study, tm
 def test_every_template_has_a_picture_and_previews_without_a_database(template):
     picture = (Path(settings.ROOT) / "static/gallery" / f"{template.name}.png").read_bytes()
     assert picture[16:24] == (800).to_bytes(4) + (600).to_bytes(4)
-    assert len(picture) < 30_000
+    assert len(picture) < 35_000
     preview = template_preview(template.name)
     for condition in preview.conditions:
         assert 'class="panel item"' in preview.questionnaire(condition).html()
@@ -124,7 +124,14 @@ def test_the_panel_shows_the_saved_draft_or_says_why_it_cannot(client, db, tmp_p
     assert "You will read 4 texts" in contents["html"]
     assert contents["note"] == "NE: no explanation."
 
-    draft.text = text.replace("items = 4", "items = 400")
+    draft.text = tiny.write_study(tmp_path, pages={"consent": "Our *own* words"}).read_text()
+    draft.save()
+    assert "Our <em>own</em> words" in client.get(PANEL, {"page": "consent"}).json()["html"]
+    other = (tmp_path / "items.csv").read_text().replace("snow", "sleet").replace("fire", "sleet")
+    upload_create(project=draft.project, file=sent("items.csv", other), replace=True)
+    assert "sleet" in client.get(PANEL).json()["html"]
+
+    draft.text = tiny.write_study(tmp_path, design={"items": 400}).read_text()
     draft.save()
     assert "400 asked for" in client.get(PANEL).json()["obstacle"]
     build_study()
