@@ -135,7 +135,7 @@ def counterfactual(page, study):
     expect(page.get_by_label("The edits are")).to_be_hidden()
     page.get_by_role("radio", name="Within subjects").check()
     page.get_by_label("Items for each person").fill("5")
-    expect(page.locator("#forecast")).to_contain_text("Set it to 4 or 6")
+    expect(page.locator("#errors")).to_contain_text("Set it to 4 or 6")
     page.get_by_role("radio", name="Counterfactual").check()
     page.get_by_label("The edits are").select_option("id")
     page.get_by_label("Items for each person").fill("4")
