@@ -2,7 +2,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.browsing import connected, press
+from tests.support.browsing import PHONE, connected, press
 from tests.support.installation import on_the_tests_database
 from tests.support.people import member
 
@@ -37,3 +37,17 @@ def visit(live_server, chromium, build_study):
         assert errors == []
 
     return visit
+
+
+@pytest.fixture
+def page(browser):
+    """A page on a phone, on which any error in the console fails the test."""
+    page = browser.new_context(
+        viewport=PHONE, permissions=["clipboard-read", "clipboard-write"]
+    ).new_page()
+    problems = []
+    # This is also where a breach of the content security policy shows.
+    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    yield page
+    assert problems == []

@@ -12,24 +12,11 @@ from apps.accounts.keys import invitation_create
 from apps.accounts.models import Role
 from apps.accounts.projects import project_get
 from tests.support import tiny
-from tests.support.browsing import PHONE, check, press, sign_in
+from tests.support.browsing import check, press, sign_in
 from tests.support.installation import on_the_tests_database
 from tests.support.scripted import Page, read_csv
 
 LONG = 120_000
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_context(
-        viewport=PHONE, permissions=["clipboard-read", "clipboard-write"]
-    ).new_page()
-    problems = []
-    # This is also where a breach of the content security policy shows.
-    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    yield page
-    assert problems == []
 
 
 def choose_file(page, label, name, content):

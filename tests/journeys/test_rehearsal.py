@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.release.stored import RELEASES, unpacked
+from tests.release.stored import HALF_ANSWERED, unpacked
 from tests.support import designs
 from tests.support.browsing import check, connected, press, sign_in
 from tests.support.installation import Installation
@@ -45,9 +45,9 @@ def test_a_researcher_rehearses_reads_and_deletes(live_server, chromium, build_s
         assert "“Lab” has been deleted" in page.locator("main").inner_text()
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_a_study_from_an_earlier_release_can_be_rehearsed(release, tmp_path):
-    unpacked(release / "half_answered/home.zip", tmp_path / "home")
+@pytest.mark.parametrize("folder", HALF_ANSWERED, ids=lambda path: path.parent.name)
+def test_a_study_from_an_earlier_release_can_be_rehearsed(folder, tmp_path):
+    unpacked(folder / "home.zip", tmp_path / "home")
     site = Installation(tmp_path)
 
     made = site.json("study", "rehearse", "within", "--annotators", 8)

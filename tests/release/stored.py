@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+HALF_ANSWERED = sorted(Path(__file__).parent.glob("*/half_answered"))
 PASSWORD = "a long password"
 
 

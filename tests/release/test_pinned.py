@@ -3,7 +3,6 @@
 import json
 import re
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -13,14 +12,12 @@ from apps.studies.services import study_open
 from ml.study.loading import load_study
 from ml.study.plan import make_plan
 from tests.release.pinning import go_on
-from tests.release.stored import assert_holds, unpacked
+from tests.release.stored import HALF_ANSWERED, assert_holds, unpacked
 from tests.support import tiny
 from tests.support.installation import Installation
 from tests.support.scripted import ClientPage, Page
 
-FOLDERS = sorted(Path(__file__).parent.glob("*/half_answered"))
-
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.parent.name)
+pytestmark = pytest.mark.parametrize("folder", HALF_ANSWERED, ids=lambda path: path.parent.name)
 
 
 def pinned_in(folder):
