@@ -101,7 +101,7 @@ def test_a_study_is_exported_rescored_imported_and_combined(
         }.items():
             assert shown in researcher.get(f"/studies/{slug}/{end}").text
     assert researcher.get("/studies/theirs/live/").status_code == 404
-    with pytest.raises(InputError, match="is read-only"):
+    with pytest.raises(InputError, match="can only be read"):
         run("study", "open", "theirs")
 
     build_study(slug="other", design=DESIGN)
