@@ -174,7 +174,7 @@ def _create(project: Project, name: str, replace: bool, **fields: object) -> Upl
 
 
 def _awaits_mending(upload: Upload) -> bool:
-    """Return whether a table is unconfirmed, and has a guessed encoding or bad rows to mend."""
+    """Return whether a table is unconfirmed, and has a guessed encoding or bad rows to correct."""
     if upload.columns or not (outline := upload.outline):
         return False
     guessed = [i for i in (*outline.texts, outline.label, outline.output) if i is not None]

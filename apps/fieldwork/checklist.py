@@ -92,8 +92,8 @@ def _contact(study: Study) -> ChecklistEntry:
     text = f"{problem} Add your contact details to the study's pages, and build the study again."
     if not study.draft:
         return entry("not ready", text)
-    path = reverse("builder:source", args=[study.slug])
-    return entry("not ready", text, link_text="Edit the study file", path=path)
+    path = reverse("builder:edit", args=[study.slug]) + "#id_pages-contact"
+    return entry("not ready", text, link_text="Add contact details", path=path)
 
 
 def _files(study: Study) -> ChecklistEntry:

@@ -24,7 +24,7 @@ def key_remember(key: str) -> None:
 
 
 def key_problem(remembered: str) -> str:
-    """Return what is wrong with the secret key and how to mend it, or an empty string."""
+    """Return what is wrong with the secret key and how to fix it, or an empty string."""
     is_wrong = remembered != key_fingerprint(settings.SECRET_KEY) if remembered else _seems_wrong()
     if not is_wrong:
         return ""

@@ -28,7 +28,7 @@ def storage_remember() -> None:
 
 
 def storage_problem(marker: str) -> str:
-    """Return what is wrong with the storage and how to mend it, or an empty string."""
+    """Return what is wrong with the storage and how to fix it, or an empty string."""
     if marker:
         with _storage_errors("read"):
             lacking = "" if default_storage.exists(marker) else f"the marker file {marker}"

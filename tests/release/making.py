@@ -14,6 +14,7 @@ import random
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -41,25 +42,35 @@ from apps.accounts.keys import token_create
 from apps.accounts.projects import project_get
 from apps.backups.tables import our_app_labels
 from apps.builder.drafts import draft_create
+from apps.builder.saving import EditingTab, working_copy_save
 from apps.builder.training import model_create
 from apps.corpora.uploads import upload_create
 from apps.jobs.models import Job
+from apps.lifecycle.archiving import study_set_archived
+from apps.lifecycle.renaming import study_rename
+from apps.lifecycle.study_sets import StudySet
 from apps.results.exports import files_of
 from apps.results.records import source_get
 from apps.studies.models import Study
 from ml.api import explain, load_model
+from ml.errors import InputError
 from ml.models.runs import read_runs, with_rival
 from ml.progress import unreported
+from tests.release.pinning import go_on
 from tests.release.stored import PASSWORD
 from tests.release.surface import surface
-from tests.support import endpoint, prolific, tiny
+from tests.support import designs, endpoint, prolific, tiny
 from tests.support.commands import run
 from tests.support.people import member
 from tests.support.protocols import changes_for
+from tests.support.scripted import ClientPage
 from tests.support.working import do_jobs, sent
 
 TITLE = "A test fixture, answered by scripts"
 TEXTS = ["the film was fire", "a long snow story"]
+LATER_DESIGNS = ("advice", "compare", "pointing", "annotation", "stakes")
+SURENESS = {"name": "sureness", "question": "How sure are you?"}
+SURVEY = {"name": "survey", "kind": "choice", "when": "end", "question": "Use?", "choices": ["A", "B"]}
 RNG = random.Random(0)
 
 
@@ -107,6 +118,29 @@ def studies(backbone):
     return part_way
 
 
+def studies_of_later_designs():
+    for slug in LATER_DESIGNS:
+        (SCRATCH / slug).mkdir()
+        keys = {"extras": [SURENESS, SURVEY]} if slug == "advice" else {}
+        study = build(slug, **designs.changes_for(SCRATCH / slug, slug, items=2, **keys))
+        with override_settings(ALLOWED_HOSTS=["testserver"]):
+            for _ in study.seats.all():
+                go_on(ClientPage(study.join_path))
+    run("study", "amend", "advice", "--reason", "A script's note", "--json")
+    run("study", "rehearse", "advice", "--annotators", 2, "--json")
+    run("study", "close", "stakes", "--json")
+    study_rename(stakes := StudySet(project_get(), "stakes"), "Archived")
+    study_set_archived(stakes, True)
+
+
+def unfinished_edits(draft):
+    """One tab saves a text that is not valid, and another's is set aside."""
+    seen = draft.text
+    working_copy_save(draft, f"{seen}\n[unfinished", EditingTab("first", "researcher", seen))
+    with suppress(InputError):
+        working_copy_save(draft, f"# A note\n{seen}", EditingTab("second", "researcher", seen))
+
+
 def paid_study():
     study = build("paid", simulated=False, recruiting={"platform": "prolific"})
     with prolific.Prolific() as stand_in:
@@ -132,7 +166,7 @@ def the_rest(backbone):
     text = tiny.write_study(folder, backbone, slug="draft", title=TITLE, model=model, train=None)
     upload_create(project=project, file=sent("items.csv", (folder / "items.csv").read_text()))
     model_create(project=project, name="Tiny", text=text.read_text())
-    draft_create(project=project, text=text.read_text())
+    unfinished_edits(draft_create(project=project, text=text.read_text()))
     do_jobs()
     Job.objects.update(worker="")
 
@@ -174,6 +208,7 @@ def main():
     out.mkdir()
     backbone = tiny.save_model(settings.LIBRARY / "tiny-bert", steps=60)
     expected = {"texts": TEXTS, "models": models(backbone), "part_way": studies(backbone)}
+    studies_of_later_designs()
     paid_study()
     the_rest(backbone)
     researcher = member("researcher", password=PASSWORD)
@@ -185,7 +220,7 @@ def main():
     }
     tables = [m for app in our_app_labels() for m in apps.get_app_config(app).get_models()]
     print("Empty tables:", *(m._meta.label for m in tables if not m.objects.exists()))
-    for slug in ("paper", "learn_test", "counterfactual", "within"):
+    for slug in ("paper", "learn_test", "counterfactual", "within", *LATER_DESIGNS):
         run("study", "bundle", slug, "--out", out / "bundles" / f"{slug}.zip", "--json")
     run("backup", out / "backup.zip", "--json")
     connection.close()

@@ -59,14 +59,14 @@ _OPENING = """# What is public
 
 Everything on this page keeps working in later releases, as do the `--json` output of the
 [commands](commands.md) and the [lines of explanations](your-own.md#write-a-file-of-explanations).
-Names may be added, and correcting a wrong result is no break. All else is private: other Python
+Later releases may add names and correct wrong results. Everything else is private: other Python
 names, the database's tables, the researchers' pages and the wording of messages.
 
 A database, backup, saved model or bundle opens whole in every later release. Backups and saved
 models are at format 1, and bundles at format 2.
 """
 _SECTIONS = {
-    "Commands": ("[Commands](commands.md) says what each does.", "Command", "Arguments"),
+    "Commands": ("[Commands](commands.md) describes each command.", "Command", "Arguments"),
     "Environment": ("See [Deploying](deploying.md#environment-variables).", "Of", "Variables"),
     "Study file": ("See [The study file](study-file.md).", "Table or key", "Keys or values"),
     "Routes": ("See [The HTTP API](api.md).", "Route", "Fields that it takes or gives"),
@@ -180,6 +180,11 @@ def _routes():
             yield f"{method.upper()} {path}", list(dict.fromkeys(asked + bodies))
 
 
+def _header(name, make):
+    line = make().decode().splitlines()[0] if name.endswith(".csv") else ""
+    return re.findall("[^,]+", re.sub(r"votes_\w+", "votes_LABEL", line))
+
+
 def _exports(release):
     from apps.annotate.selectors import WrittenAnswer
     from apps.recruiting.links import LINK_COLUMNS
@@ -187,12 +192,15 @@ def _exports(release):
     from apps.results.people import COMMENT_COLUMNS
 
     records = [bundle_record(path.read_bytes()) for path in sorted(release.glob("bundles/*"))]
-    files = {}
-    # The last has no extra questions, whose columns are the researcher's.
-    for record in sorted(records, key=lambda record: not record.setup.file.design.extras):
-        files |= record_files(record)
-    for name, make in sorted((files | combined_files(records)).items()):
-        yield name, make().decode().splitlines()[0].split(",") if name.endswith(".csv") else []
+    columns = defaultdict(dict)
+    for record in records:
+        # The columns of extra questions are named by the researcher.
+        own = tuple(extra.name for extra in record.setup.file.design.extras)
+        for name, make in record_files(record).items():
+            columns[name] |= {c: None for c in _header(name, make) if not c.startswith(own)}
+    scored = [record for record in records if record.setup.metrics]
+    columns |= {name: _header(name, make) for name, make in combined_files(scored).items()}
+    yield from ((name, list(columns[name])) for name in sorted(columns))
     yield "learning.csv", list(LEARNING_COLUMNS)
     yield "model_replies.csv", list(reply_rows([])[0])
     yield "looks.csv", list(look_rows(records[0])[0])

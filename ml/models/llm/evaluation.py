@@ -93,7 +93,7 @@ def order_sample(answers: Answers, count: int) -> list[int]:
 
 
 def failure_summary(exchanges: Sequence[tuple[int, Exchange]], table: str = "model") -> str:
-    """Return the count and the rows of each kind of failure, with what would mend it."""
+    """Return the count and the rows of each kind of failure, with what would fix it."""
     counts, parts = Counter(each.status for _, each in exchanges if each.status != "answered"), []
     for status, count in counts.most_common():
         rows = sorted({row for row, each in exchanges if each.status == status})
