@@ -5,7 +5,7 @@ The code of a built study lays them out, orders them and renders them, from unsa
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -27,7 +27,7 @@ from ml.study.layout import PlannedPage, lay_out_questionnaire
 from ml.study.loading import LoadedStudy, load_text
 from ml.study.placeholders import UnbuiltCards
 from ml.study.plan import make_plan
-from ml.study.protocols.base import PlannedSeat
+from ml.study.protocols.base import PlannedSeat, PlannedTrial
 from ml.study.resolvers import FileResolver, FolderResolver
 from ml.study.templates import STUDY_FILE
 from ml.study.wording import consent_wording, study_phrases
@@ -81,13 +81,17 @@ class StudyPreview:
         return list(self.plan.study.file.design.asked)
 
     def questionnaire(
-        self, condition: str | None = None, question: str | None = None
+        self, condition: str | None = None, question: str | None = None, *, same_items: bool = False
     ) -> "QuestionnairePreview":
-        """Return the pages of a condition and a main question, by default the first of each."""
+        """Return the pages of a condition and a main question, by default the first of each.
+
+        With `same_items`, the pages show the items that the first condition's pages do.
+        """
         return QuestionnairePreview(
             self,
             _chosen("condition", condition, list(self.conditions)),
             _chosen("question", question, self.questions),
+            same_items,
         )
 
     def cards(self, condition: str) -> list[PlannedCard]:
@@ -125,12 +129,14 @@ class QuestionnairePreview:
     preview: StudyPreview
     condition: str
     question: str
+    same_items: bool = False
     _planned: list[PlannedPage] = field(init=False)
     _seat: SeatPages = field(init=False)
 
     def __post_init__(self) -> None:
         preview, plan, study = self.preview, self.preview.plan, self.preview.study
-        number, seat = self._first_seat()
+        number, seat = self._first_seat(self.condition)
+        seat = self._with_same_items(seat) if self.same_items else seat
         cards = {name: preview.cards(name) for name in plan.protocol.groups[seat.condition]}
         laid_out = lay_out_questionnaire(
             plan, preview.unbuilt.drawn, cards, preview.say, self.question, seat.condition
@@ -181,14 +187,26 @@ class QuestionnairePreview:
         html = html.replace('<form method="post" action=""', '<form method="dialog"')
         return _with_files_inlined(html) if standalone else html
 
-    def _first_seat(self) -> tuple[int, PlannedSeat]:
+    def _first_seat(self, condition: str) -> tuple[int, PlannedSeat]:
         protocol = self.preview.plan.protocol
         return next(
             (number, seat)
             for number, seat in enumerate(protocol.seats(protocol.rotation[0]), 1)
             if seat.question == self.question
-            and any(self.condition in (trial.condition, trial.beside) for trial in seat.trials)
+            and any(_shows(trial, condition) for trial in seat.trials)
         )
+
+    def _with_same_items(self, seat: PlannedSeat) -> PlannedSeat:
+        """Return the seat, with each part's first trial on the item of the first condition's."""
+        first = next(iter(self.preview.conditions))
+        reference, trials, start = self._first_seat(first)[1].trials, list(seat.trials), 0
+        for part in self.preview.plan.protocol.parts:
+            places = range(start, start := start + part.count)
+            own = [p for p in places if _shows(trials[p], self.condition)]
+            items = [reference[p].item for p in places if _shows(reference[p], first)]
+            if own and items:
+                trials[own[0]] = trials[own[0]]._replace(item=items[0])
+        return replace(seat, trials=trials)
 
     @cached_property
     def _offered(self) -> dict[str, _OfferedPage]:
@@ -248,6 +266,10 @@ def _chosen(what: str, asked: str | None, offered: list[str]) -> str:
     if asked is not None and asked not in offered:
         raise InputError(f"The study has no {what} {asked!r}. It has {quoted(offered)}.")
     return asked or offered[0]
+
+
+def _shows(trial: PlannedTrial, condition: str) -> bool:
+    return condition in (trial.condition, trial.beside)
 
 
 def _conditions_on(page: PlannedPage) -> list[str]:

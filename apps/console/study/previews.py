@@ -26,7 +26,7 @@ def run_action(options: dict[str, Any]) -> CommandResult:
         raise InputError("Give --out DIR to write the pages as files, or --json to print them.")
     preview, previews = StudyPreview.of_file(options["file"]), list[dict[str, Any]]()
     for name in options["condition"] or preview.conditions:
-        questionnaire = preview.questionnaire(name, options["question"])
+        questionnaire = preview.questionnaire(name, options["question"], same_items=True)
         page = options["page"] or questionnaire.default_page
         previews.append(
             {

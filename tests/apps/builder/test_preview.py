@@ -62,8 +62,12 @@ def test_every_template_has_a_picture_and_previews_without_a_database(template):
     assert picture[16:24] == (800).to_bytes(4) + (600).to_bytes(4)
     assert len(picture) < 35_000
     preview = template_preview(template.name)
+    rows = set()
     for condition in preview.conditions:
-        assert 'class="panel item"' in preview.questionnaire(condition).html()
+        shown = preview.questionnaire(condition, same_items=True)
+        assert 'class="panel item"' in shown.html()
+        rows.add(shown._offered[shown.default_page].planned.card.item.row)
+    assert len(rows) == 1
 
 
 def test_the_first_page_offered_is_the_one_that_shows_the_condition():
