@@ -65,6 +65,9 @@ class Results:
         """A row for each answer."""
         return self["responses"]
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._sheets
+
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._sheets:
             raise InputError(f"The results have no {name!r}. {suggestion(str(name), self.names)}")
@@ -108,7 +111,7 @@ class Results:
 
 def read_bundle(path: str | os.PathLike[str]) -> Results:
     """Compute the results of a study from its `bundle.zip`. This needs no database."""
-    name, content = read_file_bytes(Path(path))
+    name, content = read_file_bytes(Path(os.path.expanduser(path)))
     with errors_about(name):
         record, differing = bundle_checked(content)
     log_notes(f"{name}: {table} differs from the table computed now." for table in differing)

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from ..data.answers import FIELDS, Format, read_responses
 from ..data.files import File, NamedFile
 from ..data.labels import Labels
 from ..data.responses import Response
-from ..data.table import plain_text
+from ..data.table import name_key, plain_text
 from ..errors import InputError, suggestion
 from ..results.sheet_sets import answer_sheets
 from ..results.tables import tables_of
@@ -24,6 +26,7 @@ from .results import Results
 
 _OPTIONS = {
     r"--set (\w+)=(\w+)": r"constants={'\1': '\2'}",
+    r"--encoding\b( NAME)?": "encoding='NAME'",
     r"--item-table FILE": "item_table=FRAME",
     r"--label true=yes --label false=no": "labels={True: 'yes', False: 'no'}",
     r"--label\b": "labels=[…]",
@@ -41,12 +44,13 @@ def score(
     labels: GivenLabels | None = None,
     ratings: Sequence[str] = (),
     constants: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
     weight: Literal["people", "answers"] = "people",
     primary: str | Sequence[str] = (),
     equivalence: float | None = None,
     **columns: str,
 ) -> Results:
-    """Score a frame or a file of answers.
+    """Score a frame of answers, a file of them, or a list of files as one study.
 
     It needs the columns `annotator`, `item`, `condition`, `answer`, and `model_output` or `gold`.
     Name any that is called something else, as in `annotator="worker"`.
@@ -64,11 +68,14 @@ def score(
         values={field: plain_text(plain(value)) for field, value in (constants or {}).items()},
         labels=None if labels is None else _labels(labels),
         ratings=_listed(ratings),
+        encoding=encoding,
         item_table=None if item_table is None else _file(item_table, "item_table", classes),
     )
+    sources = answers if _is_list_of_paths(answers) else [answers]
+    files = [_file(source, "answers", classes) for source in sources]
     notes: list[str] = []
     try:
-        responses = read_responses([_file(answers, "answers", classes)], form, notes)
+        responses = read_responses(files, form, notes)
     except InputError as error:
         raise InputError(_with_arguments(str(error))) from None
     primaries = _primaries(_listed(primary), responses)
@@ -87,11 +94,23 @@ def score(
 
 def _file(source: Any, name: str, classes: Sequence[str]) -> File:
     if isinstance(source, str | os.PathLike):
-        return Path(source)
+        return Path(os.path.expanduser(source))
     frame = FrameCopy(source, name)
     columns = {column: frame.cells(column) for column in frame.columns}
     unify_booleans(columns, classes)
-    return NamedFile(name, lambda: records_of(columns), "utf-8")
+    # Qualtrics' layout, whose previews and spam are not scored, is recognised only in a sheet.
+    write = _csv_of if "responseid" in map(name_key, columns) else records_of
+    return NamedFile(name, lambda: write(columns), "utf-8")
+
+
+def _csv_of(columns: Mapping[str, list[Any]]) -> bytes:
+    cells = {name: list(map(plain_text, each)) for name, each in columns.items()}
+    return pd.DataFrame(cells).to_csv(index=False).encode(errors="backslashreplace")
+
+
+def _is_list_of_paths(given: Any) -> bool:
+    is_list = isinstance(given, list | tuple) and bool(given)
+    return is_list and all(isinstance(each, str | os.PathLike) for each in given)
 
 
 def _labels(given: GivenLabels) -> Labels:
