@@ -226,6 +226,7 @@ class Study:
         document |= {"items": items.table}
         document |= {"conditions": self._conditions} if self._conditions else {}
         document = {key: document[key] for key in StudyFile.model_fields if key in document}
+        self._check_spelling()
         file = validate_document(document)
         if unused := self._conditions.keys() - file.own_conditions_in_use().keys():
             self._note([f"design(conditions=…) leaves out {quoted(sorted(unused))}."])
@@ -238,6 +239,15 @@ class Study:
         plan = files.plan()
         self._note(plan.study.notes)
         return files, plan
+
+    def _check_spelling(self) -> None:
+        """Refuse `shap` for the added `SHAP`, since it would mean the built-in method."""
+        asked = self._tables.get("design", {}).get("conditions", ())
+        for own in self._conditions.keys() - asked:
+            if twins := [name for name in asked if name.lower() == own.lower()]:
+                raise InputError(
+                    f"design.conditions: no condition {twins[0]!r} was added. Did you mean {own!r}?"
+                )
 
     def _forget(self, name: str) -> None:
         self._explanations.pop(f"{name}.explanations.jsonl", None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -143,7 +144,14 @@ def _converted(
         first = scores[0] if isinstance(scores, list) and scores else scores
         is_nested = isinstance(first, dict | list)
         if is_token_list(words) and (is_nested or (scores and chooser.has_arguments)):
-            return from_tokens(words, given["scores"], chooser.class_count, chooser.has_target)
+            if line.get("signed") is False or line.get("shape") == "spans":
+                raise InputError(
+                    "unsigned scores and spans have no class to choose or sign to change. Give "
+                    "one score for each word, and leave classes and target out."
+                )
+            scored = from_tokens(words, given["scores"], chooser.class_count, chooser.has_target)
+            others = {key: line[key] for key in line if key not in ("words", "tokens", "scores")}
+            return replace(scored, other_keys=others)
         return line
     if isinstance(given, tuple | list) and len(given) == 2 and (pair := split_pair(given)):
         return from_tokens(*pair, chooser.class_count, chooser.has_target)

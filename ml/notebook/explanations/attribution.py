@@ -1,7 +1,7 @@
 """One row's scores from any library, before the class that they explain is chosen."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,8 @@ class Attribution:
     """The class of the one unnamed column, as a position or a name, if the library has it."""
     has_label_keys: bool = False
     """Whether the researcher gave `class_names`, as the keys of a mapping."""
-    text: str | None = None
+    other_keys: Mapping[str, Any] = field(default_factory=dict)
+    """Further keys of the row's line, such as its `text` or `confidence`."""
 
 
 def by_class(

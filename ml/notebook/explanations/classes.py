@@ -56,9 +56,12 @@ class ClassChooser:
                     raise InputError("a score is NaN or infinite.")
             except InputError as error:
                 raise InputError(f"explanations, {self._items.place(row)}: {error}") from None
-            lines[row] = {"text": each.text} if each.text else {}
-            lines[row] |= {
-                "output": self._labels.values[self._outputs[row]],
+            # An output that the researcher stated stays, so that it is checked against the items.
+            is_stated = each.other_keys.keys() & {"output", "prediction", "model_output"}
+            output = {} if is_stated else {"output": self._labels.values[self._outputs[row]]}
+            lines[row] = {
+                **each.other_keys,
+                **output,
                 "words": each.tokens,
                 "scores": (scores + 0.0).tolist(),
             }

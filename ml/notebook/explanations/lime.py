@@ -29,5 +29,5 @@ def from_lime(explanation: Any) -> Attribution:
         class_count=len(explanation.predict_proba),
         class_names=explanation.class_names,
         predictions=np.asarray(explanation.predict_proba),
-        text=text,
+        other_keys={"text": text},
     )

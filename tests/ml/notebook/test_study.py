@@ -141,6 +141,32 @@ def test_the_rest_of_the_study_file_can_be_set_and_unset(frame, saved):
     assert (document["seed"], document["checks"]) == (3, {"attention": 1})
 
 
+def test_a_dict_keeps_its_other_keys_when_its_class_is_chosen(study, frame, saved):
+    def add(**keys):
+        lines = [{"words": t.split(), "scores": [1] * len(t.split())} | keys for t in frame.text]
+        study.add_condition("Why", lines, target="hot", show=["confidence", "explanation"])
+
+    add(confidence=0.8)
+    lines = saved(study, "Why.explanations.jsonl")
+    assert [line["scores"][0] for line in lines] == list(np.where(frame.pred == "hot", 1, -1))
+    assert {line["confidence"] for line in lines} == {0.8}
+    for keys, message in [
+        ({"signed": False}, "unsigned scores"),
+        ({"shape": "spans"}, "and spans have no class"),
+        ({"output": "hot"}, "explains the output 'hot'"),
+        ({"text": "Another text"}, "its text is 'Another text'"),
+    ]:
+        with pytest.raises(sg.InputError, match=message):
+            add(**keys)
+
+
+def test_a_conditions_name_in_the_wrong_case_is_named(study):
+    study.add_condition("SHAP", ["A reason."] * 8)
+    study.design(conditions=["ne", "shap"])
+    with pytest.raises(sg.InputError, match="Did you mean 'SHAP'"):
+        study.power()
+
+
 def test_a_study_without_outputs_has_no_model(frame, saved):
     assert saved(sg.Study("s", items=frame, text="text", label="label"))["model"]["kind"] == "none"
 
@@ -193,6 +219,25 @@ def test_scores_are_those_of_the_command(answers, tmp_path):
     assert sg.score(results.responses).scores.equals(results.scores)
     heights = [bar.get_height() for bar in results.score_figure().axes[0].patches]
     assert heights == pytest.approx(list(results.scores.replication))
+
+
+def test_several_files_are_one_study_in_their_own_encoding(answers, tmp_path):
+    for name, rows in answers.astype({"answer": int}).groupby("condition"):
+        rows.replace({"ne": "né"}).to_csv(tmp_path / f"{name}.csv", encoding="mac_roman")
+    paths = [tmp_path / "ne.csv", str(tmp_path / "SHAP.csv")]
+    results = sg.score(paths, annotator="worker", encoding="mac_roman")
+    assert results.scores.set_index("condition").answers.to_dict() == {"né": 48, "SHAP": 48}
+    assert ("scores" in results, "reliance" in results) == (True, False)
+
+
+@pytest.mark.parametrize("header", [[], [["Start", "Type", "Response ID", "Good?", "Good?"]]])
+def test_the_previews_in_a_frame_from_qualtrics_are_not_scored(header):
+    statuses = ["Survey Preview", "IP Address", "IP Address"]
+    rows = [["2026-01-01", status, f"R_{n}", 0, 1] for n, status in enumerate(statuses)]
+    frame = pd.DataFrame(header + rows, columns=["StartDate", "Status", "ResponseId", "Q1", "Q2"])
+    key = pd.DataFrame({"item": [1, 2], "model_output": [0, 1]})
+    results = sg.score(frame, answer="Q", item_table=key, constants={"condition": "ne"})
+    assert set(results.responses.annotator) == {"R_1", "R_2"}
 
 
 def test_results_show_names_as_text_and_errors_name_arguments(answers):
