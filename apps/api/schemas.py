@@ -103,6 +103,9 @@ class ListedStudySchema(Schema):
     finished: int
     seats: int
     simulated: bool = Field(description="Whether scripts answer it, and not people.")
+    is_outdated: bool = Field(
+        description="Whether a file has changed since its build. It must then be rebuilt to open."
+    )
 
 
 class StudySchema(ListedStudySchema):

@@ -13,6 +13,8 @@ from ..results.bundle import bundle_record
 from .frames import plain
 from .results import Results
 
+_IN_EVERY_EXPORT = {"bundle.zip", "responses.csv", "scores.csv"}
+
 
 class ServerError(Exception):
     """A server could not be reached, or it or a command failed for a reason other than input."""
@@ -105,9 +107,22 @@ class BuiltStudy(ABC):
         """Compute the results from the answers so far."""
         return Results._from_record(bundle_record(self._bundle()))
 
-    @abstractmethod
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write every export to a folder, including comments and free text. Return their paths."""
+        """Write every export to a folder, including comments and free text. Return their paths.
+
+        The folder must be new, empty or that of an earlier export, whose files are replaced.
+        """
+        path = Path(folder).expanduser()
+        names = {each.name for each in path.glob("[!.]*")}
+        if names and not names >= _IN_EVERY_EXPORT:
+            raise InputError(
+                f"{path}: has other files, and an export would overwrite any with names such as "
+                "study.toml or items.csv. Choose a new folder."
+            )
+        return self._export(path)
+
+    @abstractmethod
+    def _export(self, folder: Path) -> list[Path]: ...
 
     @abstractmethod
     def _summary(self) -> dict[str, Any]: ...

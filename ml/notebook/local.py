@@ -42,9 +42,6 @@ class LocalStudy(BuiltStudy):
     def personal_links(self) -> pd.DataFrame:
         return self._links("--again")
 
-    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        return list(map(Path, self._run("export", f"--out={Path(folder).expanduser()}")["files"]))
-
     def __repr__(self) -> str:
         return f"<LocalStudy {self.slug!r}>"
 
@@ -68,6 +65,9 @@ class LocalStudy(BuiltStudy):
         return type(self)(
             self._run("rehearse", f"--seed={seed}", *options)["slug"], home=self._home
         )
+
+    def _export(self, folder: Path) -> list[Path]:
+        return list(map(Path, self._run("export", f"--out={folder}")["files"]))
 
     def _bundle(self) -> bytes:
         with TemporaryDirectory() as folder:

@@ -30,7 +30,10 @@ class LabServer:
         return pd.DataFrame(self._api.json("GET", "projects"), columns=["slug", "name"])
 
     def create_project(self, name: str) -> str:
-        """Create a project that you own, and return its slug."""
+        """Create a project that you own, unless you are in one of this name. Return its slug."""
+        for project in self._api.json("GET", "projects"):
+            if project["name"] == name:
+                return project["slug"]
         return self._api.json("POST", "projects", json={"name": name})["slug"]
 
     def studies(self, project: str) -> pd.DataFrame:
@@ -86,11 +89,6 @@ class RemoteStudy(BuiltStudy):
     def personal_links(self) -> pd.DataFrame:
         return pd.DataFrame(self._call("GET", "links"), columns=["id", "link"])
 
-    def export(self, folder: str | os.PathLike[str]) -> list[Path]:
-        archive = zipfile.ZipFile(io.BytesIO(self._download("everything.zip")))
-        with writing_to(path := Path(folder).expanduser()):
-            return [Path(archive.extract(name, path)) for name in archive.namelist()]
-
     def __repr__(self) -> str:
         return f"<RemoteStudy {self.slug!r} on {self._server._api.url}>"
 
@@ -108,6 +106,11 @@ class RemoteStudy(BuiltStudy):
     def _rehearse(self, gains: dict[str, float], annotators: int | None, seed: int) -> Self:
         body = {"gains": gains, "annotators": annotators, "seed": seed}
         return type(self)(self._server, self._call("POST", "rehearsals", json=body)["slug"])
+
+    def _export(self, folder: Path) -> list[Path]:
+        archive = zipfile.ZipFile(io.BytesIO(self._download("everything.zip")))
+        with writing_to(folder):
+            return [Path(archive.extract(name, folder)) for name in archive.namelist()]
 
     def _bundle(self) -> bytes:
         return self._download("bundle.zip")
