@@ -12,6 +12,7 @@ from apps.accounts.projects import project_create
 from apps.builder.training import model_create, model_report_archive
 from apps.corpora import uploads
 from apps.corpora.columns import column_index, columns_confirm
+from apps.lifecycle.deleting import upload_delete_if_idle
 
 from . import schemas
 from .schemas import Slug
@@ -94,7 +95,8 @@ def confirm_columns(
 
 @router.delete("/projects/{project}/files/{id}", response={204: None}, tags=["Files"])
 def delete_file(request: HttpRequest, project: Slug, id: int) -> Any:
-    uploads.upload_delete(get_file(request, project, id))
+    """Delete a file and its explanation files, unless a running build or model reads them."""
+    upload_delete_if_idle(get_file(request, project, id))
     return Status(204, None)
 
 

@@ -10,7 +10,6 @@ from apps.jobs.services import job_cancel, job_enqueue, orders_withdraw
 from apps.results.records import Source, setup_of
 from apps.studies.models import Draft, Study
 from apps.studies.services import slug_is_taken
-from apps.studies.staging import studies_purge, study_discard
 from ml.errors import InputError
 from ml.study.documents import parse_document
 from ml.study.schema import StudyFile
@@ -111,18 +110,6 @@ def draft_cancel(draft: Draft) -> None:
     if draft.job and draft.is_building:
         job_cancel(draft.job)
         draft.refresh_from_db()
-
-
-def draft_delete(draft: Draft) -> None:
-    with transaction.atomic():
-        _check_changeable(draft)
-        orders_withdraw(draft.slug)
-        if draft.study:
-            if hasattr(draft.study, "listing"):
-                raise InputError("It has a draft on Prolific, so it cannot be deleted.")
-            study_discard(draft.study)
-        draft.delete()
-    studies_purge()
 
 
 def _locked(draft: Draft) -> Draft:

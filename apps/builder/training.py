@@ -97,13 +97,6 @@ def model_cancel(model: ProjectModel) -> None:
         job_cancel(model.job)
 
 
-@transaction.atomic
-def model_delete(model: ProjectModel) -> None:
-    """Cancel and delete a project's model. Its weights are kept, since studies may share them."""
-    model_cancel(model)
-    model.delete()
-
-
 def owner_of(model: ProjectModel) -> str:
     return f"model/{model.pk}"
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from apps.accounts.access import role_in
 from apps.accounts.models import Project, Researcher, Role
 from apps.builder.models import ProjectModel
-from apps.builder.training import model_delete, owner_of
+from apps.builder.training import owner_of
 from apps.classifiers.models import StoredModel
 from apps.corpora.models import Upload
 from apps.corpora.uploads import upload_delete
@@ -97,7 +97,7 @@ def model_delete_with_weights(model: ProjectModel) -> None:
     obstacles.refuse_if_any(obstacles.model_obstacles(model.project, [model.pk]))
     _withdraw([owner_of(model)])
     _erase_later(model.project, texts=[model.text])
-    model_delete(model)
+    model.delete()
 
 
 def _check_role(researcher: Researcher, project: Project, needed: Role) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -46,9 +45,7 @@ def upload(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     action, outline = request.POST.get("action"), found.outline
     context: dict[str, Any] = {"project": found.project, "upload": found, "outline": outline}
     if action == "delete":
-        uploads.upload_delete(found)
-        messages.success(request, f"{found.name} is deleted.")
-        return redirect("builder:data", project)
+        return redirect("lifecycle:upload_delete", project, pk, preserve_request=True)
     if action == "header" and outline and not found.columns:
         uploads.upload_read(found, outline.top[0])
         return _redirect_to(found)

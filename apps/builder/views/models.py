@@ -1,7 +1,6 @@
 """The pages for training or choosing a model, and for its report."""
 
 from csp.decorators import csp_update
-from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -62,9 +61,7 @@ def model(request: HttpRequest, project: str, pk: int) -> HttpResponse:
     listed = project_or_404(request, project).project_models.defer("report_files")
     found, action = get_object_or_404(listed, pk=pk), request.POST.get("action")
     if action == "delete":
-        training.model_delete(found)
-        messages.success(request, f"{found.name} is deleted.")
-        return redirect("builder:models", project)
+        return redirect("lifecycle:model_delete", project, pk, preserve_request=True)
     if request.method == "POST":
         (training.model_cancel if action == "cancel" else training.model_start)(found)
         return redirect("builder:model", project, pk)

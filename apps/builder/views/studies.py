@@ -28,11 +28,9 @@ def build(request: HttpRequest, slug: str) -> HttpResponse:
         is_idle = not (draft.is_building or draft.is_built)
         context = _context(draft) | {"calls": is_idle and estimates.endpoint_notice(draft)}
         return render_with_progress(request, draft.job, "builder/build.html", context)
+    if action == "delete":
+        return redirect("lifecycle:study_delete", slug, preserve_request=True)
     try:
-        if action == "delete":
-            drafts.draft_delete(draft)
-            messages.success(request, f"{slug} is deleted.")
-            return redirect("builder:project", draft.project.slug)
         (drafts.draft_cancel if action == "cancel" else drafts.draft_build)(draft)
     except InputError as error:
         messages.error(request, str(error))

@@ -9,13 +9,14 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.accounts.models import Project, Role
+from apps.accounts.keys import token_create
+from apps.accounts.models import Project, Researcher, Role
 from apps.accounts.projects import project_create, project_get
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.tokens import token_for
 from apps.backups.writing import backup
 from apps.builder.drafts import draft_build
-from apps.builder.training import model_create
+from apps.builder.training import model_cancel, model_create
 from apps.classifiers.models import StoredModel
 from apps.corpora.models import Upload
 from apps.jobs import steps
@@ -157,6 +158,23 @@ def test_an_editor_deletes_what_has_no_peoples_answers(client, make_draft):
     client.post(address)
     do_jobs()
     assert tables_with_rows() == {"Project", "Membership"}
+
+
+def test_the_earlier_buttons_and_the_api_make_the_same_checks(researcher, answered):
+    def post(address):
+        return researcher.post(address, {"action": "delete"}, follow=True).text
+
+    assert "Type “tiny” exactly" in post("/studies/tiny/build/")
+    model = model_create(project=answered.project, name="Mine", text=answered.draft.text)
+    upload = Upload.objects.get().pk
+    addresses = [f"/projects/lab/models/{model.pk}/", f"/projects/lab/data/{upload}/"]
+    assert ["being trained" in post(address) for address in addresses] == [True, True]
+    headers = {"Authorization": f"Bearer {token_create(Researcher.objects.get(), 'script')}"}
+    refused = researcher.delete(f"/api/v1/projects/lab/files/{upload}", headers=headers)
+    assert (refused.status_code, "being trained" in refused.text) == (400, True)
+    model_cancel(model)
+    assert ["has been deleted" in post(address) for address in addresses] == [True, True]
+    assert Study.objects.get() == answered
 
 
 def test_a_project_goes_with_all_that_is_in_it_and_nothing_else(

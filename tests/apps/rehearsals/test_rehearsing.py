@@ -9,19 +9,21 @@ from django.core.management import call_command
 from apps.accounts.projects import project_create
 from apps.annotate.models import Trial
 from apps.annotate.quality import annotator_exclude
-from apps.builder.drafts import draft_delete
 from apps.jobs.models import Job
+from apps.lifecycle.deleting import study_delete
+from apps.lifecycle.study_sets import StudySet
 from apps.rehearsals.models import Rehearsal
 from apps.rehearsals.selectors import rehearsals_of
 from apps.rehearsals.services import rehearsal_create, rehearsal_delete
 from apps.results.exports import files_of
 from apps.results.services import scores_request
-from apps.studies.models import Draft, Study
+from apps.studies.models import Study
 from apps.studies.seats import seats_raise
 from ml.errors import InputError
 from ml.study.fieldwork import Recruiting
 from tests.support import designs
 from tests.support.commands import run
+from tests.support.people import member
 
 pytestmark = pytest.mark.django_db
 
@@ -138,7 +140,7 @@ def test_it_outlives_a_rebuild_and_the_deletion_of_its_original(build):
     assert rehearse() != first
     assert [each.is_of_earlier_build for each in rehearsals_of(rebuilt)] == [False, True]
 
-    draft_delete(Draft.objects.create(project=rebuilt.project, slug="tiny", title="", text=""))
+    study_delete(StudySet(rebuilt.project, "tiny"), by=member("owner"))
     elsewhere = build(opened=False)
     Study.objects.filter(slug="tiny").update(project=project_create(name="Other", owner=None))
     elsewhere.refresh_from_db()
