@@ -32,7 +32,7 @@ class Project(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     is_archived = models.BooleanField(default=False, db_default=False)
     is_deleted = models.BooleanField(default=False, db_default=False)
-    """Whether an owner has deleted the project. It is hidden until a job has erased its rows."""
+    """Whether an owner has deleted the project. Its empty row stays, to reserve the slug."""
 
     objects = ExistingProjectManager()
     all_objects = models.Manager()  # noqa: DJ012

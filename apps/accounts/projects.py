@@ -24,7 +24,7 @@ def project_create(*, name: str, owner: Researcher | None) -> Project:
     def is_taken(slug: str) -> bool:
         # The default slug is reserved for the command line, whose studies would otherwise go to
         # whoever chose that name.
-        return slug in (DEFAULT_SLUG, "new") or Project.objects.filter(slug=slug).exists()
+        return slug in (DEFAULT_SLUG, "new") or Project.all_objects.filter(slug=slug).exists()
 
     slug = unique_slug(slugify(name)[:60].strip("-_") or "project", is_taken)
     project = Project.objects.create(name=name, slug=slug)

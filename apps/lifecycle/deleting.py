@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from apps.accounts.access import role_in
 from apps.accounts.models import Project, Researcher, Role
+from apps.accounts.projects import DEFAULT_SLUG
 from apps.builder.models import ProjectModel
 from apps.builder.training import owner_of
 from apps.classifiers.models import StoredModel
@@ -77,8 +78,10 @@ def project_delete(
     Study.all_objects.filter(project=project).update(purge_after=timezone.now())
     project.memberships.all().delete()
     project.invitations.all().delete()
-    hidden = {"is_deleted": True, "slug": f"~{secrets.token_hex(16)}"}
-    Project.objects.filter(pk=project.pk).update(**hidden)
+    # The slug stays taken, or anyone could create a project that inherits its right to spend on
+    # Prolific. Only the command line can create the default project again.
+    slug = f"~{project.pk}" if project.slug == DEFAULT_SLUG else project.slug
+    Project.objects.filter(pk=project.pk).update(is_deleted=True, name="", slug=slug)
 
 
 @transaction.atomic

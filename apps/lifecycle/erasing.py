@@ -17,7 +17,7 @@ from .weights import weights_delete_unused
 
 
 def deleted_things_erase(project_id: int, *, folders: Iterable[str], files: Iterable[str]) -> None:
-    """Erase deleted studies, these uploaded files, and the project if that has been deleted.
+    """Erase deleted studies, these uploaded files, and the contents of a deleted project.
 
     `folders` has the saved models that they used. Those that are still in use stay.
     """
@@ -46,4 +46,4 @@ def _project_erase(project: Project) -> None:
         default_storage.delete(name)
     project.uploads.only("pk").delete()
     delete_in_steps(project.project_models.all())
-    project.delete()
+    project.bundle_imports.all().delete()

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.db.models.functions import Length
 from django.template.defaultfilters import filesizeformat
 
 from apps.accounts.models import Project
+from apps.accounts.projects import DEFAULT_SLUG
 from apps.annotate.models import Annotator
 from apps.annotate.selectors import answered_items
 from apps.corpora.models import Upload
@@ -24,7 +25,13 @@ from .study_sets import StudySet
 from .wording import counted, listed
 
 _COPIES = "Backups that were made earlier, and files that anyone has downloaded."
-_CACHE = "The server’s cache of the rows that a model has read. No page shows it."
+_CACHE = (
+    "The server’s cache of any rows that a model has read, with their texts and labels, and of any "
+    "replies from a language model, including those in model pilots. It has nothing from annotators."
+)
+_OLD_WEIGHTS = (
+    "Any weights that were made from earlier settings, or from data that has changed or gone."
+)
 _WEIGHTS = "unless another study, draft or model uses the same ones"
 
 
@@ -39,7 +46,7 @@ def study_inventory(study: StudySet) -> Inventory:
     stays = ["The project’s data, its models and its other studies, including copies of this one."]
     if _may_have_weights(study):
         goes.append(f"Any saved weights and explanations of its model, {_WEIGHTS}.")
-        stays.append(_CACHE)
+        stays.append(_OLD_WEIGHTS)
     rehearsals = Rehearsal.objects.filter(study__project=study.project, original_slug=study.slug)
     if slugs := list(rehearsals.values_list("study__slug", flat=True)):
         stays.append(f"Rehearsals, which have their own copy of the items: {listed(slugs)}.")
@@ -48,7 +55,7 @@ def study_inventory(study: StudySet) -> Inventory:
         for other in studies_excluding_its_people(study)
         if other.state == "closed"
     ]
-    return Inventory(goes, [*stays, *_outside(study)])
+    return Inventory(goes, [*stays, *_kept_elsewhere(study)])
 
 
 def project_inventory(project: Project) -> Inventory:
@@ -63,10 +70,12 @@ def project_inventory(project: Project) -> Inventory:
     stays = ["The members’ accounts, and their other projects."]
     if models or _may_have_weights(studies):
         goes.append("Saved weights and explanations, unless another project uses the same ones.")
-        stays.append(_CACHE)
+        stays.append(_OLD_WEIGHTS)
+    if project.slug != DEFAULT_SLUG:
+        stays.append(f"Its short name, “{project.slug}”, which no later project can take.")
     members = counted(project.memberships.count(), "member")
     goes.append(f"The project itself, with its list of {members} and any unused invitations.")
-    return Inventory(goes, [*stays, *_outside(studies)])
+    return Inventory(goes, [*stays, *_kept_elsewhere(studies)])
 
 
 def upload_inventory(upload: Upload, users: UploadUsers) -> Inventory:
@@ -95,6 +104,8 @@ def model_inventory() -> Inventory:
         [
             "Every study and draft that was made from it.",
             "The data that it was made from.",
+            _OLD_WEIGHTS,
+            _CACHE,
             _COPIES,
         ],
     )
@@ -102,7 +113,10 @@ def model_inventory() -> Inventory:
 
 def _may_have_weights(studies: StudySet) -> bool:
     kinds = {parse_document(draft.text).get("model", {}).get("kind") for draft in studies.drafts}
-    return bool(kinds - {"external", "none"}) or studies.built.exclude(classifier=None).exists()
+    built = studies.built.filter(
+        Q(classifier__isnull=False) | Q(own_models__classifier__isnull=False)
+    )
+    return bool(kinds - {"external", "none"}) or built.exists()
 
 
 def _contents(studies: StudySet) -> Iterator[str]:
@@ -143,7 +157,11 @@ def _contents(studies: StudySet) -> Iterator[str]:
     yield from (f"{counted(count, noun)}." for count, noun in others if count)
 
 
-def _outside(studies: StudySet) -> Iterator[str]:
+def _kept_elsewhere(studies: StudySet) -> Iterator[str]:
+    yield _CACHE
     if Listing.objects.filter(study__in=studies.built).exists():
-        yield "Everything on Prolific’s own website, including drafts, submissions and payments."
+        yield (
+            "Everything on Prolific’s own website, including submissions and payments. Do not "
+            "publish or resume a listing there, because its link will no longer work."
+        )
     yield _COPIES

@@ -5,6 +5,7 @@ from typing import Any
 from apps.jobs.leases import Lease
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import job_enqueue, jobs_forget, task
+from apps.studies.staging import studies_purge
 
 from .erasing import deleted_things_erase
 from .weights import weight_folders
@@ -15,7 +16,9 @@ def find_weights(
     lease: Lease, *, project_id: int, texts: list[str], folders: list[str], **rest: Any
 ) -> None:
     """Record which weights the deleted study files used, while their uploads still exist."""
-    found = {folder for text in texts for folder in weight_folders(text, project_id)}
+    # The answers go first, so that no failure to read a study file can leave them behind.
+    studies_purge()
+    found = {folder for text in texts for folder in weight_folders(text, project_id) or ()}
 
     def go_on() -> None:
         payload = {"project_id": project_id, "folders": sorted({*folders, *found}), **rest}

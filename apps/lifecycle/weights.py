@@ -18,10 +18,10 @@ from ml.errors import InputError
 from ml.study.loading import load_text
 
 
-def weight_folders(text: str, project_id: int) -> set[str]:
+def weight_folders(text: str, project_id: int) -> set[str] | None:
     """Return the folders of the saved models that building this study file would use.
 
-    A file that can no longer be loaded, as when its data has been deleted, can use none.
+    Return None if the file cannot be loaded, as when its data has been deleted.
     """
     with suppress(InputError):
         study = load_text(text, Path("study.toml"), UploadResolver(project_id), [])
@@ -30,21 +30,25 @@ def weight_folders(text: str, project_id: int) -> set[str]:
             for kind in (study.model, *study.own_models.values())
         ]
         return {stored.folder for stored in found if stored}
-    return set()
+    return None
 
 
 def weights_delete_unused(folders: Iterable[str], project_id: int) -> None:
     """Delete the saved models in these folders, except those that are still in use."""
     unused = {folder for folder in folders if not _is_referred_to(_stored_in(folder))}
-    kinds = {each.settings["kind"] for each in StoredModel.objects.filter(folder__in=unused)}
+    stored = StoredModel.objects.filter(folder__in=unused)
+    kinds = dict(stored.values_list("folder", "settings__kind"))
     # Models and drafts have no foreign key to their weights, which they find by their settings.
-    for users in (
-        ProjectModel.objects.filter(kind__in=kinds, project__is_deleted=False),
-        Draft.objects.filter(project=project_id),
-    ):
-        for text, project in list(users.values_list("text", "project")):
-            if unused:
-                unused -= weight_folders(text, project)
+    models = ProjectModel.objects.filter(kind__in=kinds.values(), project__is_deleted=False)
+    for text, project, kind in list(models.values_list("text", "project", "kind")):
+        used = weight_folders(text, project) if unused else set()
+        if used is None and project == project_id:
+            # The model needs its weights again once its data is back, and any of these may be its.
+            used = {folder for folder in kinds if kinds[folder] == kind}
+        unused -= used or set()
+    for text in list(Draft.objects.filter(project=project_id).values_list("text", flat=True)):
+        if unused:
+            unused -= weight_folders(text, project_id) or set()
     for folder in unused:
         _delete(folder)
 

@@ -37,9 +37,7 @@ def confirm_deletion(
         try:
             delete(**form.cleaned_data)
         except NotConfirmed as error:
-            # A checkbox has no place for an error of its own.
-            is_beside = error.field == "typed" and name_to_type
-            form.add_error("typed" if is_beside else None, str(error))
+            form.add_error(error.field if error.field in form.fields else None, str(error))
         except InputError as error:
             form.add_error(None, str(error))
         else:

@@ -24,6 +24,7 @@ from apps.jobs.models import Job
 from apps.lifecycle.deleting import study_delete, upload_delete_if_idle
 from apps.lifecycle.obstacles import fieldwork_obstacles
 from apps.lifecycle.study_sets import StudySet
+from apps.lifecycle.weights import weights_delete_unused
 from apps.recruiting.models import Listing, Submission
 from apps.recruiting.personal_links import links_issue
 from apps.rehearsals.services import rehearsal_create
@@ -63,6 +64,7 @@ def test_peoples_answers_need_an_owner_who_types_the_name(researcher, answered):
     page = researcher.post(DELETE).text
     for said in ("4 answers from 1 annotator", "4 items and 2 seats", "everything.zip", "exactly"):
         assert said in page
+    assert "replies from a language model" in page.partition("What is kept")[2]
     assert "Type “tiny” exactly" in researcher.post(DELETE, CONFIRMED | {"typed": "Tiny"}).text
     assert "Confirm that no one is waiting" in researcher.post(DELETE, {"typed": "tiny"}).text
     do_jobs()
@@ -203,9 +205,17 @@ def test_a_project_goes_with_all_that_is_in_it_and_nothing_else(
     assert ">Lab</a>" not in researcher.get("/").text
     assert project_get() != lab
     do_jobs()
-    assert not Project.all_objects.filter(pk=lab.pk).exists()
+    assert Project.all_objects.get(pk=lab.pk).name == ""
     assert (list(Study.all_objects.all()), len(files("uploads"))) == ([other.study], 1)
     assert not tables_with_rows() & {"BundlePart", "LinkBatch", "Annotator", "ProjectModel"}
+
+
+def test_no_later_project_takes_a_deleted_ones_slug_and_its_right_to_spend(researcher):
+    project_create(name="Funded", owner=Researcher.objects.get())
+    assert researcher.post("/projects/funded/settings/delete/", {"typed": "Funded"}).url == "/"
+    do_jobs()
+    assert researcher.post("/projects/new/", {"name": "Funded"}).url == "/projects/funded-2/"
+    assert researcher.get("/projects/funded/").status_code == 404
 
 
 @pytest.mark.django_db(transaction=True)
@@ -236,6 +246,12 @@ def test_weights_go_with_the_last_thing_that_uses_them(
     make_draft(slug="copy", built=False, **changes)
     assert draft.study.classifier
     assert delete(DELETE) == (1, True)
+    own = draft.project.project_models.create(name="Mine", kind="huggingface", text=draft.text)
+    Upload.objects.update(name="missing.csv")
+    weights_delete_unused([draft.study.classifier.folder], draft.project_id)
+    assert StoredModel.objects.exists(), "A model keeps its weights while its data is missing."
+    Upload.objects.update(name="items.csv")
+    own.delete()
     elsewhere = project_create(name="Other", owner=draft.project.memberships.get().researcher)
     text = make_draft(elsewhere, slug="other", built=False, **changes).text
     model = elsewhere.project_models.create(name="Theirs", kind="huggingface", text=text)
