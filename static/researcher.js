@@ -38,6 +38,11 @@ document.addEventListener("submit", (event) => {
   else if (event.target.enctype === "multipart/form-data" && event.submitter) event.submitter.textContent = "Uploading…";
 });
 
+// The second click of a double click would make a second copy, or ask for a page that has just gone.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button[data-once]")) event.preventDefault();
+});
+
 // Better to hear this before the upload than after.
 for (const input of document.querySelectorAll("input[data-most]")) {
   input.addEventListener("change", () => {

@@ -44,10 +44,15 @@ def username_meant(typed: str) -> str | None:
     """
     if Researcher.objects.filter(username=typed).exists():
         return typed
+    matches = usernames_matching(typed)
+    return matches[0] if len(matches) == 1 else None
+
+
+def usernames_matching(typed: str) -> list[str]:
+    """Return the usernames of the accounts that have this username or email address, in any case."""
     # The names are compared here, because SQLite ignores the case of ASCII letters only.
     accounts = Researcher.objects.filter(is_active=True).values_list("username", "email")
-    matches = [names[0] for names in accounts if typed.casefold() in map(str.casefold, names)]
-    return matches[0] if typed and len(matches) == 1 else None
+    return [each[0] for each in accounts if typed and typed.casefold() in map(str.casefold, each)]
 
 
 def username_tried(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

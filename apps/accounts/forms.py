@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 
+from .backends import usernames_matching
 from .models import Researcher, Role
 
 _ROLES = [
@@ -33,6 +34,16 @@ class SignUpForm(UserCreationForm):
         super().__init__(*args, **options)
         simplify_password_fields(self, "password1", "password2")
 
+    def clean_username(self) -> str:
+        advice = "Another account has this name. Choose a different one."
+        return _unless_taken(self.cleaned_data["username"], advice)
+
+    def clean_email(self) -> str:
+        advice = (
+            "Another account has this address. If it is yours, sign in and open this link again."
+        )
+        return _unless_taken(self.cleaned_data["email"], advice)
+
 
 def simplify_password_fields(form: forms.BaseForm, first: str, second: str) -> None:
     form.fields[first].help_text = "Use at least 8 characters, and avoid common passwords."
@@ -41,6 +52,16 @@ def simplify_password_fields(form: forms.BaseForm, first: str, second: str) -> N
 
 class EmailForm(forms.Form):
     email = forms.EmailField(label="Email address", max_length=254)
+
+
+class OwnEmailForm(EmailForm):
+    def __init__(self, *, researcher: Researcher, **options: Any) -> None:
+        super().__init__(initial={"email": researcher.email}, **options)
+        self.username = researcher.username
+
+    def clean_email(self) -> str:
+        advice = "Another account has this address, so you could not sign in with it."
+        return _unless_taken(self.cleaned_data["email"], advice, own=self.username)
 
 
 class NameForm(forms.Form):
@@ -60,3 +81,10 @@ class InviteForm(forms.Form):
         choices=_ROLES, coerce=lambda v: Role(int(v)), initial=Role.EDITOR
     )
     email = forms.EmailField(label="Their email address (optional)", max_length=254, required=False)
+
+
+def _unless_taken(name: str, message: str, own: str = "") -> str:
+    """Refuse a username or an email address with which another account signs in."""
+    if set(usernames_matching(name)) - {own}:
+        raise forms.ValidationError(message)
+    return name

@@ -10,7 +10,7 @@ from ml.results.record import Setup
 from ml.stats.presets import PRESETS
 from ml.study.analysis_settings import grouping_questions
 
-from .selectors import slugs_and_titles
+from .selectors import studies_readable_by
 
 PRESET_PREFIX = "preset:"
 """What sets a preset's name apart from a slug, among the sources of variances."""
@@ -90,7 +90,7 @@ class AuditForm(AimForm):
 
     def __init__(self, data: Any, researcher: Researcher) -> None:
         super().__init__(data)
-        pilots = [(slug, slug) for slug, _ in slugs_and_titles(researcher)]
+        pilots = [(study.slug, study.slug) for study in studies_readable_by(researcher)]
         cast(forms.ChoiceField, self.fields["pilot"]).choices = [
             ("", "Typical values"),
             *((PRESET_PREFIX + name, each.title) for name, each in PRESETS.items()),

@@ -62,12 +62,14 @@ def _people(count: int, one: str, several: str) -> str:
     return f"1 annotator who {one}" if count == 1 else f"{count} annotators who {several}"
 
 
-def slugs_and_titles(researcher: Researcher) -> list[tuple[str, str]]:
-    own, imported = (
-        kind.objects.filter(project__in=projects_of(researcher)).values_list("slug", "title")
-        for kind in (Study, ImportedStudy)
-    )
-    return sorted([*own, *imported])
+def studies_readable_by(researcher: Researcher) -> list[Study | ImportedStudy]:
+    """Return the built and imported studies, by slug, with only the fields that list them."""
+    fields, projects = ("slug", "title", "name", "is_archived"), projects_of(researcher)
+    studies: list[Study | ImportedStudy] = [
+        *Study.objects.filter(project__in=projects).only(*fields),
+        *ImportedStudy.objects.filter(project__in=projects).only(*fields),
+    ]
+    return sorted(studies, key=lambda study: study.slug)
 
 
 def studies_with_progress() -> QuerySet[Study]:

@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from ml.errors import InputError
 
 from ..access import researcher_of
-from ..forms import EmailForm, TokenForm, simplify_password_fields
-from ..keys import token_create
+from ..forms import OwnEmailForm, TokenForm, simplify_password_fields
+from ..keys import new_ticket, token_create
 from ..pages import bind_form, page, posted_int, run_and_redirect, show_secret_once
 from ..projects import member_change
 
@@ -18,7 +18,7 @@ from ..projects import member_change
 @page
 def account(request: HttpRequest) -> HttpResponse:
     researcher = researcher_of(request)
-    address = bind_form(request, EmailForm, "email", initial={"email": researcher.email})
+    address = bind_form(request, OwnEmailForm, "email", researcher=researcher)
     password = bind_form(request, PasswordChangeForm, "password", user=researcher)
     simplify_password_fields(password, "new_password1", "new_password2")
     password.fields["old_password"].widget.attrs.pop("autofocus")
@@ -50,8 +50,8 @@ def account(request: HttpRequest) -> HttpResponse:
         return redirect("accounts:account")
     if token.is_valid():
         explanation = "Copy your new token now: it is shown only once. Treat it as a password."
-        key = token_create(researcher, token.cleaned_data["name"])
+        key = token_create(researcher, token.cleaned_data["name"], request.POST.get("ticket", ""))
         return show_secret_once(request, explanation, key)
     memberships = researcher.memberships.select_related("project").order_by("project__name")
     context = {"address": address, "password": password, "token": token, "memberships": memberships}
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.html", context | {"ticket": new_ticket()})

@@ -10,7 +10,7 @@ from ml.errors import InputError
 
 from ..access import origin, project_or_404, researcher_of, role_in
 from ..forms import InviteForm, NameForm
-from ..keys import INVITATION_DAYS, invitation_create
+from ..keys import INVITATION_DAYS, invitation_get_or_create, new_ticket
 from ..mail import send_mail_in_background
 from ..models import Project, Role
 from ..owner_resets import member_reset_path
@@ -41,6 +41,7 @@ def members(request: HttpRequest, project: str) -> HttpResponse:
     context = {
         "project": found,
         "invite": invite,
+        "ticket": new_ticket(),
         "roles": Role.choices,
         "invitations": found.invitations.filter(expires_at__gt=timezone.now()),
         "memberships": found.memberships.select_related("researcher"),
@@ -49,8 +50,11 @@ def members(request: HttpRequest, project: str) -> HttpResponse:
 
 
 def _invite(request: HttpRequest, project: Project, role: Role, email: str) -> HttpResponse:
-    by = researcher_of(request)
-    link = origin(request) + invitation_create(project=project, role=role, by=by, email=email)
+    by, ticket = researcher_of(request), request.POST.get("ticket", "")
+    path, is_new = invitation_get_or_create(
+        project=project, role=role, by=by, email=email, ticket=ticket
+    )
+    link = origin(request) + path
     explanation = (
         f"Send this link to the person you are inviting. It works once, within {INVITATION_DAYS} "
         "days. Copy it now: it is shown only once."
@@ -60,7 +64,8 @@ def _invite(request: HttpRequest, project: Project, role: Role, email: str) -> H
             f"{by.username} has invited you to the project “{project.name}”. This link works once, "
             f"within {INVITATION_DAYS} days:\n\n{link}\n"
         )
-        send_mail_in_background(email, "An invitation to secondguess", body)
+        if is_new:
+            send_mail_in_background(email, "An invitation to secondguess", body)
         explanation += f" It is also being mailed to {email}."
     return show_secret_once(request, explanation, link)
 

@@ -12,15 +12,18 @@ from .. import makers
 from ..access import source_or_404
 from ..downloads import export_download, export_tables, shows_progress
 from ..records import Source
-from ..selectors import slugs_and_titles
+from ..selectors import studies_readable_by
 
 
 @read_only
 @shows_progress
 def combined(request: HttpRequest) -> HttpResponse:
+    studies, chosen = studies_readable_by(researcher_of(request)), request.GET.getlist("study")
+    archived = [study for study in studies if study.is_archived and study.slug not in chosen]
     context: dict[str, object] = {
-        "studies": slugs_and_titles(researcher_of(request)),
-        "chosen": request.GET.getlist("study"),
+        "studies": [study for study in studies if study not in archived],
+        "archived": archived,
+        "chosen": chosen,
         "downloads": list(combined_files([])),
     }
     try:

@@ -104,6 +104,32 @@ def test_reloading_the_page_that_shows_an_invitation_makes_no_other(researcher):
     assert (shown, Invitation.objects.count()) == ([True, False], 1)
 
 
+def test_a_double_click_makes_one_invitation_or_token(researcher):
+    def ticket(address):
+        return re.search(r'name="ticket" value="(\w+)', researcher.get(address).text)[1]
+
+    same = ticket(MEMBERS)
+    links = [invite(researcher, ticket=each) for each in (same, same, ticket(MEMBERS))]
+    assert (links[0] == links[1] != links[2], Invitation.objects.count()) == (True, 2)
+    form = {"action": "token", "name": "notebook", "ticket": ticket("/accounts/")}
+    pages = [researcher.post("/accounts/", form, follow=True).text for _ in range(2)]
+    holder = token_authenticate(re.search(r"sg_\w+", pages[1])[0])
+    assert holder.tokens.count() == 1
+
+
+def test_no_one_can_take_a_name_or_address_with_which_another_signs_in(researcher):
+    member("Éva", password=PASSWORD, email="eva@example.org")
+    link = invite(researcher)
+    for username, email in [("éva", ""), ("eva@example.org", ""), ("new", "EVA@example.org")]:
+        page = Client().post(link, {"username": username, "email": email} | NEW)
+        assert "Another account has this" in page.text
+    form = {"action": "email", "email": "Eva@example.org"}
+    assert "Another account has this" in researcher.post("/accounts/", form).text
+    for own in ("me@example.org", "Me@example.org"):
+        assert researcher.post("/accounts/", form | {"email": own}).status_code == 302
+    assert sign_in("eva@example.org") == 302
+
+
 def test_signing_in_works_by_email_and_in_any_case_but_guesses_nothing():
     member("Éva", password=PASSWORD, email="Eva@example.org")
     for name in ("ann", "Ann"):

@@ -35,3 +35,12 @@ def test_archiving_hides_nothing_that_annotators_depend_on(
     study_set_admission(study, "closed")
     assert "has been restored" in act("restore")
     assert not is_archived()
+
+
+def test_the_combine_page_uses_names_and_sets_archived_studies_apart(researcher, build_study):
+    build_study(opened=False)
+    researcher.post("/studies/tiny/settings/", {"action": "name", "name": "First pilot"})
+    assert "First pilot" in researcher.get("/combined/").text
+    researcher.post("/studies/tiny/settings/", {"action": "archive"})
+    main, _, archived = researcher.get("/combined/").text.partition("Archived studies (1)")
+    assert ("First pilot" in main, "First pilot" in archived) == (False, True)
