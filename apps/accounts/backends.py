@@ -49,7 +49,7 @@ def username_meant(typed: str) -> str | None:
 
 
 def usernames_matching(typed: str) -> list[str]:
-    """Return the usernames of the accounts that have this username or email address, in any case."""
+    """Return the username of each account with this username or email address, in any case."""
     # The names are compared here, because SQLite ignores the case of ASCII letters only.
     accounts = Researcher.objects.filter(is_active=True).values_list("username", "email")
     return [each[0] for each in accounts if typed and typed.casefold() in map(str.casefold, each)]

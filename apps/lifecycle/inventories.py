@@ -27,7 +27,7 @@ from .wording import counted, listed
 _COPIES = "Backups that were made earlier, and files that anyone has downloaded."
 _CACHE = (
     "The server’s cache of any rows that a model has read, with their texts and labels, and of any "
-    "replies from a language model, including those in model pilots. It has nothing from annotators."
+    "replies from a language model, including those in model pilots. It has no one’s answers."
 )
 _OLD_WEIGHTS = (
     "Any weights that were made from earlier settings, or from data that has changed or gone."
