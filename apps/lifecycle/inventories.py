@@ -30,7 +30,7 @@ _CACHE = (
     "replies from a language model, including those in model pilots. It has no one’s answers."
 )
 _OLD_WEIGHTS = (
-    "Any weights that were made from earlier settings, or from data that has changed or gone."
+    "Any weights that were made from earlier settings, or from files that have changed or gone."
 )
 _WEIGHTS = "unless another study, draft or model uses the same ones"
 

@@ -20,6 +20,7 @@ from apps.recruiting.prolific.syncing import PAID_STATUSES
 from apps.studies.models import Study
 from apps.studies.services import studies_exclusive_of
 from ml.errors import InputError
+from ml.study.documents import parse_document
 
 from .study_sets import StudySet
 from .wording import counted
@@ -113,7 +114,8 @@ def study_obstacles(study: StudySet) -> Iterator[Obstacle]:
     """Yield the reasons for which one study cannot be deleted yet."""
     yield from fieldwork_obstacles(study)
     yield from work_obstacles(study)
-    for other in studies_excluding_its_people(study):
+    built = studies_excluding_its_people(study)
+    for other in built:
         if other.state != Study.Admission.CLOSED:
             yield Obstacle(
                 f"The study “{other}” turns away everyone who took part in “{study.slug}”, and "
@@ -121,6 +123,13 @@ def study_obstacles(study: StudySet) -> Iterator[Obstacle]:
                 reverse("fieldwork:live", args=[other.slug]),
                 f"See “{other}”",
             )
+    for slug in sorted(_drafts_excluding_its_people(study) - {other.slug for other in built}):
+        yield Obstacle(
+            f"The draft “{slug}” is set to turn away everyone who took part in “{study.slug}”, and "
+            "needs their ids for that. Change or delete that draft first.",
+            reverse("builder:edit", args=[slug]),
+            f"See “{slug}”",
+        )
 
 
 def project_obstacles(project: Project) -> Iterator[Obstacle]:
@@ -145,6 +154,18 @@ def unrecorded_payments(studies: StudySet) -> int:
     settled = Q(submission__status__in=[*PAID_STATUSES, "REJECTED"])
     finished = studies.people.exclude(finished_at=None)
     return finished.filter(~settled | Q(~_PAID_BONUS, bonus_earned__gt=0)).count()
+
+
+def _drafts_excluding_its_people(study: StudySet) -> set[str]:
+    if not study.people.exclude(person_key="").exists():
+        return set()
+    opened = study.project.studies.exclude(opened_at=None).values("slug")
+    drafts = study.project.drafts.filter(text__contains=study.slug).exclude(slug__in=opened)
+    return {
+        slug
+        for slug, text in drafts.values_list("slug", "text")
+        if study.slug in parse_document(text).get("recruiting", {}).get("exclusive_of", ())
+    }
 
 
 def _unpaid_on_prolific(studies: StudySet) -> QuerySet[Annotator]:

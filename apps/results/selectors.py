@@ -64,10 +64,11 @@ def _people(count: int, one: str, several: str) -> str:
 
 def studies_readable_by(researcher: Researcher) -> list[Study | ImportedStudy]:
     """Return the built and imported studies, by slug, with only the fields that list them."""
-    fields, projects = ("slug", "title", "name", "is_archived"), projects_of(researcher)
+    projects = projects_of(researcher)
+    fields = ("slug", "title", "name", "is_archived", "project__is_archived")
     studies: list[Study | ImportedStudy] = [
-        *Study.objects.filter(project__in=projects).only(*fields),
-        *ImportedStudy.objects.filter(project__in=projects).only(*fields),
+        *Study.objects.filter(project__in=projects).select_related("project").only(*fields),
+        *ImportedStudy.objects.filter(project__in=projects).select_related("project").only(*fields),
     ]
     return sorted(studies, key=lambda study: study.slug)
 

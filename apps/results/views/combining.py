@@ -19,7 +19,11 @@ from ..selectors import studies_readable_by
 @shows_progress
 def combined(request: HttpRequest) -> HttpResponse:
     studies, chosen = studies_readable_by(researcher_of(request)), request.GET.getlist("study")
-    archived = [study for study in studies if study.is_archived and study.slug not in chosen]
+    archived = [
+        study
+        for study in studies
+        if (study.is_archived or study.project.is_archived) and study.slug not in chosen
+    ]
     context: dict[str, object] = {
         "studies": [study for study in studies if study not in archived],
         "archived": archived,

@@ -126,7 +126,8 @@ def walk(client, blanks, researcher=None):
     for route in dict.fromkeys(routes()):
         path = address(route, blanks)
         for method in METHODS:
-            if researcher:
+            # One of the routes signs out, which empties the cookie.
+            if researcher and not getattr(client.cookies.get("sessionid"), "value", ""):
                 client.force_login(researcher)
             if route == "/api/v1/projects" and method == "POST" and researcher:
                 continue
@@ -137,7 +138,10 @@ def walk(client, blanks, researcher=None):
             else:
                 form = {"action": "delete", "file": sent("x.csv", "a,b")}
                 options = {"data": form} if method == "POST" else {}
-            yield route, method, getattr(client, method.lower())(path, headers=headers, **options)
+            response = getattr(client, method.lower())(path, headers=headers, **options)
+            is_signed_out = response.get("Location", "").startswith("/accounts/login/?next=")
+            assert not (researcher and is_signed_out), route
+            yield route, method, response
     assert stored() == before
 
 

@@ -290,7 +290,7 @@ def test_a_study_opens_only_as_it_was_last_saved_and_is_then_copied_to_change(re
     do_jobs()
     researcher.post("/studies/my-study/live/", {"action": "open"})
     assert "never changes. Make a copy" in researcher.post(edit, DESIGN).text
-    researcher.post("/studies/my-study/build/", {"action": "delete"})
+    researcher.post("/studies/my-study/build/", {"action": "delete"}, follow=True)
     researcher.post(researcher.post("/studies/my-study/copy/").url, DESIGN)
     do_jobs()
     assert {s.slug: (s.state, s.seats.count()) for s in Study.objects.all()} == {

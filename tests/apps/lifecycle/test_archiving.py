@@ -22,7 +22,13 @@ def test_archiving_hides_nothing_that_annotators_depend_on(
         assert on_home_page != (heading in researcher.get(listing).text)
         return not on_home_page
 
+    def on_combine_page():
+        main, _, archived = researcher.get("/combined/").text.partition("Archived studies (1)")
+        return "First pilot" in main, "First pilot" in archived
+
     begin(study := build_study())
+    researcher.post("/studies/tiny/settings/", {"action": "name", "name": "First pilot"})
+    assert on_combine_page() == (True, False)
     assert "is open. Close it first" in act("archive")
     study_set_admission(study, "closed")
     assert "1 annotator is still answering" in act("archive")
@@ -30,17 +36,9 @@ def test_archiving_hides_nothing_that_annotators_depend_on(
     study.annotators.update(lease_ends_at=timezone.now())
     assert "has been archived" in act("archive")
     assert is_archived()
+    assert on_combine_page() == (False, True)
     study_set_admission(study, "open")
     assert not is_archived()
     study_set_admission(study, "closed")
     assert "has been restored" in act("restore")
     assert not is_archived()
-
-
-def test_the_combine_page_uses_names_and_sets_archived_studies_apart(researcher, build_study):
-    build_study(opened=False)
-    researcher.post("/studies/tiny/settings/", {"action": "name", "name": "First pilot"})
-    assert "First pilot" in researcher.get("/combined/").text
-    researcher.post("/studies/tiny/settings/", {"action": "archive"})
-    main, _, archived = researcher.get("/combined/").text.partition("Archived studies (1)")
-    assert ("First pilot" in main, "First pilot" in archived) == (False, True)

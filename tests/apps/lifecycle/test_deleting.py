@@ -133,9 +133,12 @@ def test_a_study_stays_while_it_is_open_or_people_are_unpaid(researcher, answere
 
 
 def test_a_study_stays_while_another_needs_its_ids(researcher, answered, make_draft):
-    later = make_draft(slug="later", recruiting={"exclusive_of": ["tiny"]}).study
-    assert "needs their ids" in researcher.post(DELETE, CONFIRMED).text
-    study_open(later)
+    draft = make_draft(slug="later", built=False, recruiting={"exclusive_of": ["tiny"]})
+    assert "delete that draft first" in researcher.post(DELETE, CONFIRMED).text
+    draft_build(draft)
+    do_jobs()
+    assert researcher.post(DELETE, CONFIRMED).text.count("needs their ids") == 1
+    study_open(later := Study.objects.get(slug="later"))
     study_set_admission(later, "closed")
     assert "no longer turn away" in researcher.get(DELETE).text
     assert researcher.post(DELETE, CONFIRMED).status_code == 302
