@@ -160,7 +160,7 @@ def _drafts_excluding_its_people(study: StudySet) -> set[str]:
     if not study.people.exclude(person_key="").exists():
         return set()
     opened = study.project.studies.exclude(opened_at=None).values("slug")
-    drafts = study.project.drafts.filter(text__contains=study.slug).exclude(slug__in=opened)
+    drafts = study.project.drafts.filter(text__contains=str(study.slug)).exclude(slug__in=opened)
     return {
         slug
         for slug, text in drafts.values_list("slug", "text")
