@@ -62,12 +62,15 @@ def _people(count: int, one: str, several: str) -> str:
     return f"1 annotator who {one}" if count == 1 else f"{count} annotators who {several}"
 
 
-def slugs_and_titles(researcher: Researcher) -> list[tuple[str, str]]:
-    own, imported = (
-        kind.objects.filter(project__in=projects_of(researcher)).values_list("slug", "title")
-        for kind in (Study, ImportedStudy)
-    )
-    return sorted([*own, *imported])
+def studies_readable_by(researcher: Researcher) -> list[Study | ImportedStudy]:
+    """Return the built and imported studies, by slug, with only the fields that list them."""
+    projects = projects_of(researcher)
+    fields = ("slug", "title", "name", "is_archived", "project__is_archived")
+    studies: list[Study | ImportedStudy] = [
+        *Study.objects.filter(project__in=projects).select_related("project").only(*fields),
+        *ImportedStudy.objects.filter(project__in=projects).select_related("project").only(*fields),
+    ]
+    return sorted(studies, key=lambda study: study.slug)
 
 
 def studies_with_progress() -> QuerySet[Study]:

@@ -9,13 +9,14 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.accounts.models import Project, Role
+from apps.accounts.keys import token_create
+from apps.accounts.models import Project, Researcher, Role
 from apps.accounts.projects import project_create, project_get
 from apps.annotate.models import Annotator, Trial
 from apps.annotate.tokens import token_for
 from apps.backups.writing import backup
 from apps.builder.drafts import draft_build
-from apps.builder.training import model_create
+from apps.builder.training import model_cancel, model_create
 from apps.classifiers.models import StoredModel
 from apps.corpora.models import Upload
 from apps.jobs import steps
@@ -23,6 +24,7 @@ from apps.jobs.models import Job
 from apps.lifecycle.deleting import study_delete, upload_delete_if_idle
 from apps.lifecycle.obstacles import fieldwork_obstacles
 from apps.lifecycle.study_sets import StudySet
+from apps.lifecycle.weights import weights_delete_unused
 from apps.recruiting.models import Listing, Submission
 from apps.recruiting.personal_links import links_issue
 from apps.rehearsals.services import rehearsal_create
@@ -62,6 +64,7 @@ def test_peoples_answers_need_an_owner_who_types_the_name(researcher, answered):
     page = researcher.post(DELETE).text
     for said in ("4 answers from 1 annotator", "4 items and 2 seats", "everything.zip", "exactly"):
         assert said in page
+    assert "replies from a language model" in page.partition("What is kept")[2]
     assert "Type “tiny” exactly" in researcher.post(DELETE, CONFIRMED | {"typed": "Tiny"}).text
     assert "Confirm that no one is waiting" in researcher.post(DELETE, {"typed": "tiny"}).text
     do_jobs()
@@ -130,9 +133,12 @@ def test_a_study_stays_while_it_is_open_or_people_are_unpaid(researcher, answere
 
 
 def test_a_study_stays_while_another_needs_its_ids(researcher, answered, make_draft):
-    later = make_draft(slug="later", recruiting={"exclusive_of": ["tiny"]}).study
-    assert "needs their ids" in researcher.post(DELETE, CONFIRMED).text
-    study_open(later)
+    draft = make_draft(slug="later", built=False, recruiting={"exclusive_of": ["tiny"]})
+    assert "delete that draft first" in researcher.post(DELETE, CONFIRMED).text
+    draft_build(draft)
+    do_jobs()
+    assert researcher.post(DELETE, CONFIRMED).text.count("needs their ids") == 1
+    study_open(later := Study.objects.get(slug="later"))
     study_set_admission(later, "closed")
     assert "no longer turn away" in researcher.get(DELETE).text
     assert researcher.post(DELETE, CONFIRMED).status_code == 302
@@ -157,6 +163,23 @@ def test_an_editor_deletes_what_has_no_peoples_answers(client, make_draft):
     client.post(address)
     do_jobs()
     assert tables_with_rows() == {"Project", "Membership"}
+
+
+def test_the_earlier_buttons_and_the_api_make_the_same_checks(researcher, answered):
+    def post(address):
+        return researcher.post(address, {"action": "delete"}, follow=True).text
+
+    assert "Type “tiny” exactly" in post("/studies/tiny/build/")
+    model = model_create(project=answered.project, name="Mine", text=answered.draft.text)
+    upload = Upload.objects.get().pk
+    addresses = [f"/projects/lab/models/{model.pk}/", f"/projects/lab/data/{upload}/"]
+    assert ["being trained" in post(address) for address in addresses] == [True, True]
+    headers = {"Authorization": f"Bearer {token_create(Researcher.objects.get(), 'script')}"}
+    refused = researcher.delete(f"/api/v1/projects/lab/files/{upload}", headers=headers)
+    assert (refused.status_code, "being trained" in refused.text) == (400, True)
+    model_cancel(model)
+    assert ["has been deleted" in post(address) for address in addresses] == [True, True]
+    assert Study.objects.get() == answered
 
 
 def test_a_project_goes_with_all_that_is_in_it_and_nothing_else(
@@ -185,9 +208,17 @@ def test_a_project_goes_with_all_that_is_in_it_and_nothing_else(
     assert ">Lab</a>" not in researcher.get("/").text
     assert project_get() != lab
     do_jobs()
-    assert not Project.all_objects.filter(pk=lab.pk).exists()
+    assert Project.all_objects.get(pk=lab.pk).name == ""
     assert (list(Study.all_objects.all()), len(files("uploads"))) == ([other.study], 1)
     assert not tables_with_rows() & {"BundlePart", "LinkBatch", "Annotator", "ProjectModel"}
+
+
+def test_no_later_project_takes_a_deleted_ones_slug_and_its_right_to_spend(researcher):
+    project_create(name="Funded", owner=Researcher.objects.get())
+    assert researcher.post("/projects/funded/settings/delete/", {"typed": "Funded"}).url == "/"
+    do_jobs()
+    assert researcher.post("/projects/new/", {"name": "Funded"}).url == "/projects/funded-2/"
+    assert researcher.get("/projects/funded/").status_code == 404
 
 
 @pytest.mark.django_db(transaction=True)
@@ -218,6 +249,12 @@ def test_weights_go_with_the_last_thing_that_uses_them(
     make_draft(slug="copy", built=False, **changes)
     assert draft.study.classifier
     assert delete(DELETE) == (1, True)
+    own = draft.project.project_models.create(name="Mine", kind="huggingface", text=draft.text)
+    Upload.objects.update(name="missing.csv")
+    weights_delete_unused([draft.study.classifier.folder], draft.project_id)
+    assert StoredModel.objects.exists(), "A model keeps its weights while its data is missing."
+    Upload.objects.update(name="items.csv")
+    own.delete()
     elsewhere = project_create(name="Other", owner=draft.project.memberships.get().researcher)
     text = make_draft(elsewhere, slug="other", built=False, **changes).text
     model = elsewhere.project_models.create(name="Theirs", kind="huggingface", text=text)
