@@ -39,7 +39,7 @@ def library(shared, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_each_example_is_planned_from_hub_data(library, path):
     plan = make_plan(load_study(path, library))
     study, (train, items, seats, trials) = plan.study, SIZES[path.stem]

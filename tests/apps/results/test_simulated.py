@@ -54,7 +54,7 @@ def test_its_pages_say_so_and_so_do_those_of_its_bundle(scripted, researcher, tm
     run("study", "bundle", "tiny", "--out", tmp_path / "tiny.zip", "--json")
     run("study", "import", tmp_path / "tiny.zip", "--slug", "theirs", "--json")
     for path in ("tiny/", "tiny/items/", "tiny/live/", "theirs/", "theirs/annotators/"):
-        assert "answered by scripts" in researcher.get(f"/studies/{path}").text, path
+        assert "Scripts answer this study" in researcher.get(f"/studies/{path}").text, path
     assert MARK in files_of(source_get("theirs"))["results.tex"]().decode()
 
 
