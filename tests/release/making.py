@@ -70,7 +70,13 @@ TITLE = "A test fixture, answered by scripts"
 TEXTS = ["the film was fire", "a long snow story"]
 LATER_DESIGNS = ("advice", "compare", "pointing", "annotation", "stakes")
 SURENESS = {"name": "sureness", "question": "How sure are you?"}
-SURVEY = {"name": "survey", "kind": "choice", "when": "end", "question": "Use?", "choices": ["A", "B"]}
+SURVEY = {
+    "name": "survey",
+    "kind": "choice",
+    "when": "end",
+    "question": "Use?",
+    "choices": ["A", "B"],
+}
 RNG = random.Random(0)
 
 
