@@ -342,7 +342,7 @@ def test_he_kuiper_and_gadiraju_tutorial_by_explanation(data, template, run_stud
         factors = file["conditions"][name]["factors"]
         (halfway,) = asking(pages, "estimate_halfway")
         assert len(asking(pages[: pages.index(halfway)])) == 16
-        assert ("When to follow the model" in halfway) == (factors["tutorial"] == "yes")
+        assert ("When to use the model" in halfway) == (factors["tutorial"] == "yes")
         explained = ["Reasons" in words(page) for page in asking(pages)]
         assert explained == [False, factors["explanation"] == "yes"] * 16
     cells = Counter((row["tutorial"], row["explanation"]) for row in exported("responses.csv"))
@@ -420,8 +420,8 @@ def test_lajewska_and_balog_graded_trust_in_two_answers(
     assert {page.count('name="answer"') for page in asking(seen["Explained"])} == {5}
     responses = exported("responses.csv")
     assert {(r["phase"], r["choice"], r["answer"], r["model_output"]) for r in responses} == {
-        ("before", "Neither more than the other", "Same", ""),
-        ("after", "A, by a little", "A", ""),
+        ("before", "Both the same", "Same", ""),
+        ("after", "A, a little more", "A", ""),
     }
     (change,) = exported("changes.csv")
     share = sum(row["label"] == "A" for row in rows) / 30
