@@ -17,7 +17,6 @@ from ml.study.schema import StudyFile
 
 from .documents import document_text, validate_study_text
 from .freshness import corrections_apply
-from .models import WorkingCopy
 
 
 def draft_create(*, project: Project, text: str) -> Draft:
@@ -94,8 +93,7 @@ def draft_build(draft: Draft) -> None:
     if _locked(draft).is_building:
         return
     _check_changeable(draft)
-    unfinished = WorkingCopy.objects.filter(draft=draft, draft_text=draft.text)
-    if unfinished.exclude(text=draft.text).exists():
+    if draft.has_unfinished_changes:
         raise InputError(
             "The draft has unfinished changes, which this build would leave out. Correct them on "
             "its Edit tab."

@@ -107,7 +107,7 @@ def _files(study: Study) -> ChecklistEntry:
         advice = f"Building it again {effect} if they have changed, and otherwise does nothing:"
         return entry("unknown", f"{known} {advice}", command="secondguess study build FILE")
     link = {"link_text": "Build it again", "path": reverse("builder:edit", args=[study.slug])}
-    if not (draft.is_built or study.opened_at):
+    if not study.opened_at and (not draft.is_built or draft.has_unfinished_changes):
         return entry("not ready", "The study's design has changed since the last build.", **link)
     changes = changes_since(draft.readings, study.project_id, parse_document(draft.text))
     # An open study has its own copy of what it shows, so its files may be deleted.

@@ -255,6 +255,12 @@ class Draft(ListedStudy):
         job = self.job
         return job is not None and job.state == Job.State.DONE and job.payload["text"] == self.text
 
+    @property
+    def has_unfinished_changes(self) -> bool:
+        """Whether the editing pages have saved changes whose errors keep them out of the text."""
+        edited = Draft.objects.filter(pk=self.pk, working_copy__draft_text=self.text)
+        return edited.exclude(working_copy__text=self.text).exists()
+
     def file_changes(self) -> list[FileChange]:
         """Return the changes to the files since the build, which must be rebuilt to be opened."""
         if not self.is_built or not self.study or self.study.opened_at:

@@ -50,6 +50,11 @@ def study_open(study: Study) -> None:
         raise InputError(
             f"The study {study.slug!r} has changes that are not built. Build it first."
         )
+    if draft and draft.has_unfinished_changes:
+        raise InputError(
+            f"The study {study.slug!r} has unfinished changes, which opening it would leave out. "
+            "Correct them on its Edit tab, and build it again."
+        )
     if draft and (changes := draft.file_changes()):
         said = " ".join(change.description for change in changes)
         raise InputError(f"The study {study.slug!r} is out of date. {said} Rebuild it first.")
