@@ -39,12 +39,15 @@ _SEVERAL_COLUMNS = {
     "reasons": "Reasons: a column for each option, in the same order",
 }
 _USUAL_NAMES = {
+    "text": "(.*[ _])?text|review|sentence|question|post|message|input",
     "label": "(gold|true|correct)?[ _]?label|gold",
     "output": "(model[ _]?)?(output|prediction)|model[ _]?answer",
     "confidence": "confidence|probability|prob",
     "options": "(option|choice)?[ _]?[a-f]",
     "reasons": "(why|reason).*",
-    "explanations": ".*(explanation|rationale|reason|highlight).*|why.*|rule",
+    # An explanation of the gold label would give it away, so one is never chosen unasked.
+    "explanations": "(?!.*(gold|true|truth|correct|label|human|annotator|reference))"
+    "(.*(explanation|rationale|reason|highlight).*|why.*|rule)",
 }
 """Patterns of the column names that are chosen at first. Other inputs match their own name."""
 _FIELDS_BY_KEY = {
@@ -91,6 +94,8 @@ class SpreadsheetForm(StudyNameForm, ColumnsForm):
         guessed: dict[str, Any] = {
             k: at[0] for k, at in named.items() if at and getattr(outline, k) is None
         }
+        if not outline.texts and len(texts := _columns_named_as("text", outline)) == 1:
+            guessed["texts"] = texts
         super().__init__(upload, replace(outline, **guessed), **options)
         self.entry, self.upload, self._columns = entry, upload, outline.columns
         self._add_fields()

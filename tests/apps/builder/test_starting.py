@@ -80,6 +80,13 @@ def test_a_spreadsheet_becomes_an_advice_study_with_nothing_of_the_sample(resear
     assert Upload.objects.get().columns["labels"] == [["0", "Fine"], ["1", "Spam"]]
 
 
+def test_an_explanation_of_the_gold_label_is_not_ticked_unasked(researcher, spreadsheet):
+    header = "Review text,label,output,Gold explanation,Human rationale,Model explanation\n"
+    rows = "".join(f"A text {n},{n % 2},1,It is {n},It was {n},Seems so {n}\n" for n in range(6))
+    form = researcher.get(spreadsheet(content=header + rows)).context["form"]
+    assert (form["text"].value(), form["explanations"].value()) == (0, ["5"])
+
+
 def test_a_wrong_column_is_refused_beside_its_field_and_nothing_is_kept(researcher, spreadsheet):
     address = spreadsheet()
     for change, field, said in [
@@ -122,7 +129,7 @@ def test_each_template_takes_its_sample_and_a_spreadsheet_like_it(researcher, sp
     own = plan_of(draft := Draft.objects.get(slug="mine")).study.file
     assert own.design.protocol == sample.design.protocol
     assert own.design.bonus_per_correct is None
-    for word in ("review", "sst", "knowledge", "roses", "shop", "terms say", "times in three"):
+    for word in ("review", "sst", "knowledge", "roses", "shop", "terms say", "out of three"):
         assert word not in draft.text
 
 
