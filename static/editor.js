@@ -77,6 +77,7 @@ async function send() {
   byId("seen").value = answer.getElementById("seen").value;
   if (!isSaved()) return;
   change = null;
+  for (const list of form.querySelectorAll("[inert]")) list.inert = false;
   for (const part of [...answer.body.children]) {
     if (part.id === "fields") replaceFields(part);
     else if (byId(part.id)?.innerHTML !== part.innerHTML) byId(part.id)?.replaceWith(part);
@@ -146,6 +147,8 @@ async function onSubmit(event) {
     // A second click would name a row by a position that is about to change.
     if (change && change !== REDRAW) return;
     change = submitter.value;
+    // Until the rows have moved, typing in one of them would continue in another.
+    if (!/^(add|preset) /.test(change)) submitter.closest(".list").inert = true;
     edited(0);
   } else if (target === form && submitter?.value === "save") {
     event.preventDefault();

@@ -7,6 +7,7 @@ from ml.errors import InputError
 from ml.study.documents import parse_document
 
 from .documents import document_text
+from .editor.values import form_values, study_document
 
 _ORDERED_TABLES = ("labels", "fields")
 """The tables whose order matters, so that they change as a whole."""
@@ -25,7 +26,7 @@ class KeyChange(NamedTuple):
 def pending_changes(base: str, changed: str, current: str) -> list[KeyChange]:
     """Return the changes from `base` to `changed` that `current` does not have."""
     try:
-        return list(_changes((), *map(parse_document, (base, changed, current))))
+        return list(_changes((), *map(_respelt, (base, changed, current))))
     except InputError:
         is_pending = changed not in (base, current)
         return [KeyChange((), changed, current, current != base)] * is_pending
@@ -34,7 +35,7 @@ def pending_changes(base: str, changed: str, current: str) -> list[KeyChange]:
 def with_changes(text: str, changes: list[KeyChange]) -> str:
     if not changes or not changes[0].path:
         return changes[0].value if changes else text
-    document = parse_document(text)
+    document = _respelt(text)
     for change in changes:
         table = document
         for key in change.path[:-1]:
@@ -43,6 +44,11 @@ def with_changes(text: str, changes: list[KeyChange]) -> str:
         if change.value is None:
             del table[change.path[-1]]
     return document_text(document)
+
+
+def _respelt(text: str) -> dict[str, Any]:
+    """Return a study file's values as the form writes them, so that a spelling is no change."""
+    return study_document(form_values(parse_document(text)))
 
 
 def _changes(path: tuple[str, ...], base: Any, changed: Any, current: Any) -> Iterator[KeyChange]:

@@ -81,6 +81,11 @@ class StudyForm:
         changed.focus = f"{node.id}-undo" if verb == "remove" else f"{node.id}-{at}"
         return changed
 
+    def with_offers(self, offers: FormOffers) -> "StudyForm":
+        form = StudyForm(self.values, offers)
+        form.focus = self.focus
+        return form
+
     @property
     def removed_from(self) -> str:
         return str(self.values.get(_REMOVED, {}).get("key", ""))
@@ -90,8 +95,6 @@ class StudyForm:
         values.pop(_REMOVED, None)
         document = study_document(values)
         design = as_table(document.get("design"))
-        if "judgements" in design:
-            design.pop("annotators", None)
         for name in map(str, as_list(design.get("conditions"))):
             option, own = self.offers.conditions.get(name), document.get("conditions", {})
             if option and option.upload and isinstance(own, dict) and name not in own:

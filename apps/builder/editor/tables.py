@@ -59,7 +59,7 @@ SECTIONS = [
         [
             *(f"design.{key}" for key in ("protocol", *_OWN_KEYS)),
             "edits",
-            *(f"design.{key}" for key in ("questions", "items", "annotators")),
+            *(f"design.{key}" for key in ("questions", "items", "annotators", "judgements")),
         ],
     ),
     FormSection(
@@ -82,7 +82,7 @@ SECTIONS = [
     FormSection(
         "sampling",
         "A larger pool of items, and sampling",
-        ["design.sampling", "design.pool", "design.judgements", "seed"],
+        ["design.sampling", "design.pool", "seed"],
     ),
     FormSection("recruiting", "Recruiting and completion codes", ["recruiting.*", "simulated"]),
     FormSection("analysis", "Hypotheses and analysis plan", ["analysis.*"]),
@@ -105,7 +105,7 @@ def study_table(values: Values, offers: FormOffers) -> TableControl:
         "model": _model(_model_kind(values, offers), offers),
         "explain": TableControl(controls=dict(_methods(offers))),
         "pages": table_for(PageSettings),
-        "practice": _practice(),
+        "practice": _practice(as_table(values.get("practice"))),
         "checks": _checks(),
         "recruiting": _recruiting(),
         "analysis": _analysis(),
@@ -183,9 +183,11 @@ def _design(values: Values, offers: FormOffers) -> TableControl:
         default=list(dict.fromkeys([*offers.default_conditions, *own])),
         help=abbreviations_spelt_out(options),
     )
-    table.controls["within"].redraws = True
+    table.controls["within"].redraws = table.controls["judgements"].redraws = True
+    table.controls["items"].help = "The number of items that one annotator answers."
     table.ruled_out = {*_OWN_KEYS} - protocol.own_keys.keys()
     table.ruled_out |= {"questions"} if protocol.own_question else set()
+    table.ruled_out |= {"annotators"} if "judgements" in as_table(values.get("design")) else set()
     return table
 
 
@@ -257,17 +259,19 @@ def _methods(offers: FormOffers) -> Iterator[tuple[str, TableControl]]:
             yield name, table
 
 
-def _practice() -> TableControl:
+def _practice(practice: Values) -> TableControl:
     table = table_for(Practice)
     count = recast(table, "items", NumberControl)
     chosen = NumberListControl(
         title="Rows to practise on",
         help="To choose the practice items yourself, give their row numbers, such as: 3, 7. "
         "The first row under the header is 1.",
+        redraws=True,
     )
     row, remark = TextControl(title="Row number"), TextControl(title="Remark", is_long=True)
     rows.offer_pairs(table, "feedback", "remark", row, remark)
     table.controls = {"items": count, "rows": chosen} | table.controls
+    table.ruled_out = {"items"} if "rows" in practice else set()
     return table
 
 

@@ -9,6 +9,7 @@ from copy import deepcopy
 from typing import Any
 
 from ml.pages.blocks import BLOCKS
+from ml.pages.questions.base import Question
 from ml.study.extras import DEMOGRAPHICS, READY_MADE, with_demographics_spelt_out
 from ml.study.signals import SIGNALS
 
@@ -50,6 +51,10 @@ def study_document(form: Values) -> Values:
     design, practice = as_table(values.get("design")), as_table(values.get("practice"))
     for table, key in _named_tables(values):
         table[key] = _table(table[key])
+    for row in map(as_table, as_list(design.get("extras"))):
+        # A question that is given a ready-made one's name keeps the settings that the form shows.
+        for key in READY_MADE.get(str(row.get("name")), ()):
+            row.setdefault(key, Question.model_fields[key].default)
     if "rows" in practice:
         practice["items"] = practice.pop("rows")
     if "source" in (edits := as_table(values.get("edits"))):

@@ -74,6 +74,16 @@ _REWRITES = {
     r"Leave the key out": "Leave the field empty",
     r"Remove the key": "Empty that field",
     r"model\.kind to 'external'": "model.kind to “Outputs made elsewhere”",
+    r"model\.kind is 'none'\. Change that key, or": "the study has no model. Choose another, or",
+    r"an 'external' model needs": "outputs made elsewhere need",
+    r"an 'external' model cannot": "a model whose outputs were made elsewhere cannot",
+    r", or to 'llm'": ", or to “A prompted language model”",
+    r"[Aa]sk only 'simulatability'": "Ask only what the model decided",
+    r'has no "output" or "target"': "has no model outputs",
+    r"(?<=: )compare needs": "a pairwise comparison needs",
+    r"asks only for (preference|ratings)": r"asks for no label, only for \1",
+    r"^extras: ": "design.extras: ",
+    r"(conditions\.[\w-]+\.show: )only_output": r"\1“Show only what supports the model output”",
     r"the list is empty": "choose at least one",
     r"(?<!to )\[items\]": "the items' file",
 }
@@ -138,7 +148,8 @@ def key_title(path: KeyPath) -> str:
 
 def _with_titles(message: str) -> str:
     for name, protocol in PROTOCOLS.items():
-        spelt = rf"""(?<=protocol )(to )?['"]{name}['"]""" + (rf"|(){name}" if "_" in name else "")
+        spelt = rf"""(?:^|(?<=protocol )(to )?)['"]{name}['"]"""
+        spelt += rf"|'?{name}'?" if "_" in name else ""
         message = re.sub(spelt, rf"\1“{protocol.title}”", message)
     message = _KEY.sub(lambda key: f"“{t}”" if (t := _title(key[2])) else key[0], message)
     message = re.sub(r"\[(\w+)\]", lambda k: f"“{t}”" if (t := _title(k[1])) else k[0], message)

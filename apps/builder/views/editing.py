@@ -49,10 +49,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         return _decide_on_version(request, draft)
     state = _page_state(request, draft)
     try:
-        offers = FormOffers(
-            validate_document(parse_document(draft.text)), UploadResolver(draft.project_id)
-        )
-        form = StudyForm.of(_visible_document(request, state.text), offers)
+        form = StudyForm.of(_visible_document(request, state.text), _offers(draft))
     except InputError:
         # The text is not TOML, or a method that it names has been uninstalled.
         messages.error(request, "The form cannot show the study until this error is corrected.")
@@ -61,9 +58,11 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
         form = _save_form(request, draft, state, form)
     planning = PlanningForm.of(state.planning_inputs)
     context = _context(request, draft, state) | {"form": form, "planning": planning}
-    context["missing"] = offers.resolver.missing(offers.file)
+    context["missing"] = form.offers.resolver.missing(form.offers.file)
     context |= _check_and_forecast(request, draft, form, planning, is_frozen=_is_frozen(draft))
-    is_drawn = not _is_autosave(request) or "change" in request.POST
+    context["offered"] = offered = " ".join(form.offers.conditions)
+    has_other_offers = request.POST.get("offered", offered) != offered
+    is_drawn = not _is_autosave(request) or "change" in request.POST or has_other_offers
     if is_drawn and context["may_save"]:
         context["drawn"] = _signed(form.values)
     context["is_drawn"] = is_drawn
@@ -109,7 +108,13 @@ def _save_form(
     if changed := {key: value for key, value in typed.items() if value != before[key]}:
         saving.planning_inputs_save(draft, changed)
         state.planning_inputs |= changed
-    return form
+    # The save may have changed the model or the items, and so the conditions to choose from.
+    return form.with_offers(_offers(draft))
+
+
+def _offers(draft: Draft) -> FormOffers:
+    file = validate_document(parse_document(draft.text))
+    return FormOffers(file, UploadResolver(draft.project_id))
 
 
 def _save(request: HttpRequest, draft: Draft, state: _PageState, text: str) -> None:

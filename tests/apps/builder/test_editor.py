@@ -19,6 +19,7 @@ from apps.builder.editor.wording import in_form_words
 from apps.builder.resolver import UploadResolver
 from apps.jobs.models import Job
 from apps.studies.models import Draft, Study
+from apps.studies.services import study_open
 from ml.errors import InputError
 from ml.explain.registry import built_in_methods
 from ml.models.registry import KINDS
@@ -128,7 +129,7 @@ def test_every_key_has_a_form_or_a_reason_for_having_none(db):
 
     document = tomllib.loads(RARE_SPELLINGS) | {"train": {"file": "t", "text": 1, "label": 2}}
     document["design"]["extras"] = [{"kind": kind} for kind in QUESTION_KINDS]
-    document["design"]["choices"] = [{}]
+    document["design"]["choices"], document["practice"]["items"] = [{}], 2
     document["conditions"]["C"]["show"] += ["a.jsonl"]
     drawn = set()
     for name, kind in zip(PROTOCOLS, KINDS, strict=True):
@@ -172,7 +173,7 @@ def test_a_form_that_is_sent_unchanged_gives_the_same_settings(db, name):
     assert after.model_dump_json() == before.model_dump_json()
 
 
-def test_checks_a_survey_and_conditions_are_made_without_a_study_file(form):
+def test_checks_a_survey_and_conditions_are_made_without_a_study_file(researcher, form):
     form.send()
     assert Draft.objects.get().text == STUDY
     form.change("add checks.comprehension")
@@ -204,6 +205,31 @@ def test_checks_a_survey_and_conditions_are_made_without_a_study_file(form):
     form.send(action="build")
     do_jobs()
     assert Study.objects.get().design.feedback == "each"
+
+    OpenPage(researcher, EDIT).change("add checks.comprehension", {"pages.consent": "Ours"})
+    assert "changes that still have errors" in researcher.get("/studies/mine/live/").text
+    with pytest.raises(InputError, match="unfinished changes"):
+        study_open(Study.objects.get())
+
+
+def test_the_form_has_no_number_that_another_field_overrides(form):
+    form.change("redraw", {"annotators": 9, "judgements": 3, "practice.rows": "2"})
+    assert not form.inputs.keys() & {"annotators", "practice.items"}
+    form.change("redraw", {"judgements": ""})
+    assert form["annotators"] == "9"
+
+
+@pytest.mark.parametrize("name", ["strategy", "helpful_overall"])
+def test_a_ready_made_questions_name_changes_no_setting_of_ones_own(form, name):
+    form.change("add design.extras")
+    form.send({"extras.0.question": "Why?", "extras.0.name": name})
+    (question,) = validate_document(saved()).design.extras
+    assert (question.kind, question.explained_only) == ("scale", False)
+
+
+def test_the_conditions_on_offer_follow_the_model(form):
+    form.change("redraw", {"model.kind": "huggingface"})
+    assert 'name="conditions" value="lime"' in form.send({"model.backbone": "lab/model"}).text
 
 
 def test_unfinished_input_is_kept_on_both_pages_and_is_never_built(researcher, form, draft):
@@ -274,6 +300,13 @@ def test_a_second_editor_overwrites_nothing_and_loses_nothing(researcher, form):
     assert (saved()["design"]["annotators"], researcher.get(EDIT).context["set_aside"]) == (9, [])
 
 
+def test_a_list_that_the_form_only_respells_is_not_among_the_changes(researcher, form):
+    second = OpenPage(researcher, EDIT)
+    form.change("down conditions.0.show 0")
+    ((_, changes),) = second.send({"title": "New"}).context["set_aside"]
+    assert [each.value for each in changes] == ["New"]
+
+
 def test_a_save_whose_answer_was_lost_is_no_conflict(researcher, form):
     researcher.post(EDIT, form.inputs | {"action": "autosave", "title": "One"})
     form.send({"title": "Two"})
@@ -315,6 +348,8 @@ def test_input_that_arrives_during_a_build_is_kept(researcher, form, draft):
         ({"conditions.0.show.1.column": "label"}, "Condition 1, Blocks"),
         ({"conditions.0.name": "My own"}, "Condition 1, Name of the condition"),
         ({"protocol": "counterfactual"}, "Edited texts"),
+        ({"protocol": "compare"}, "Conditions to compare"),
+        ({"protocol": "learn_test", "model.kind": "none", "items.output": ""}, "Protocol"),
         ({"analysis.primary": "Why - x"}, "Primary comparisons"),
     ],
 )
@@ -322,7 +357,7 @@ def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form, type
     page = form.send(typed, "build").text
     (error,) = form.errors
     assert error.startswith(f"{field}: ")
-    assert not re.search(r"[a-z][._](?!csv)[a-z]|\[\w+\]| = ", error)
+    assert not re.search(r"[a-z][._](?!csv)[a-z]|\[\w+\]| = |'“|'none'|'external'| key", error)
     assert error in unescape(page)
     assert not Job.objects.filter(kind="build").exists()
 
