@@ -12,6 +12,7 @@ from ml.study.documents import parse_document, validate_document
 from ml.study.loading import LoadedStudy
 from ml.study.templates import STUDY_FILE
 
+from .freshness import corrected_copy
 from .preview import StudyPreview, load_for_preview
 from .resolver import UploadResolver
 
@@ -53,7 +54,8 @@ def panel_contents(draft: Draft, wanted: Mapping[str, str]) -> dict[str, Any]:
 def _draft_preview(draft: Draft) -> StudyPreview:
     if draft.study and draft.study.opened_at:
         raise InputError("This study has been opened. Its Preview tab shows what annotators see.")
-    resolver = UploadResolver(draft.project_id)
+    # A build takes in the corrections made on the Data tab, so its preview does too.
+    draft, resolver = corrected_copy(draft), UploadResolver(draft.project_id)
     file = validate_document(parse_document(draft.text))
     if missing := resolver.missing(file):
         raise InputError(f"The study needs {', '.join(missing)}. Add that to the project’s data.")

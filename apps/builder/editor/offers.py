@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import capfirst
+
 from apps.corpora.models import Upload
 from ml.explain.registry import method_names
 from ml.study.schema import StudyFile
@@ -25,6 +27,12 @@ class FormOffers:
     def conditions(self) -> dict[str, ConditionOption]:
         """The conditions that can be chosen besides the study's own."""
         return condition_options(self.file.model_copy(update={"conditions": {}}), self.resolver)
+
+    @cached_property
+    def own_descriptions(self) -> dict[str, str]:
+        """What each of the study's own conditions shows."""
+        known = self.file.known_conditions()
+        return {name: capfirst(known[name].description) or "" for name in self.file.conditions}
 
     @cached_property
     def default_conditions(self) -> list[str]:

@@ -174,7 +174,8 @@ def _design(values: Values, offers: FormOffers) -> TableControl:
     own = {row["id"]: row for row in values.get("conditions", ())}
     options = {name: SelectOption(name, o.title, o.shows) for name, o in offers.conditions.items()}
     for key, row in own.items():
-        options[key] = SelectOption(key, str(row.get("name", "")), "Defined below")
+        name = str(row.get("name", ""))
+        options[key] = SelectOption(key, name, offers.own_descriptions.get(name, "Defined below"))
     recast(
         table,
         "conditions",

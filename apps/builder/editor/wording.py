@@ -41,7 +41,9 @@ _JOINED_TITLES = {
 _FILE = "study.toml: "
 _DOTTED = rf"(?:{'|'.join(_SCHEMAS)})(?:\.[\w-]+)+"
 _KEY = re.compile(rf"(?:the key )?(?<![\w/.“-])('?)({_DOTTED})\1")
-_PREFIX = re.compile(rf"({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
+_FILE_NAME = r"\S+\.(?i:csv|tsv|txt|jsonl?|ndjson|xlsx|xlsm|parquet|gz): "
+"""A file such as items.csv or train.tsv has a name that looks like a key."""
+_PREFIX = re.compile(rf"(?!{_FILE_NAME})({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
 _REWRITES = {
     r"give either text or fields.*": "choose either text columns or fields with headings.",
     r"give role or learning_file": "choose a column of roles or a file of items to learn from",

@@ -20,6 +20,7 @@ from ml.study.templates import STUDY_FILE
 
 from .. import starting
 from ..documents import document_text
+from ..editor.wording import in_form_words
 from ..forms.spreadsheet import SpreadsheetForm, needed_inputs
 from ..forms.starting import (
     NewStudyForm,
@@ -120,7 +121,7 @@ def columns(request: HttpRequest, project: str, template: str, pk: int) -> HttpR
                 response = _start(found, document)
                 for note in notes:
                     if note not in upload.notes and not note.startswith(STUDY_FILE):
-                        messages.warning(request, note)
+                        messages.warning(request, in_form_words(note))
                 return response
     context["outline"] = outline
     return render_with_progress(request, upload.job, "builder/template_columns.html", context)

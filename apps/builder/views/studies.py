@@ -27,6 +27,8 @@ def build(request: HttpRequest, slug: str) -> HttpResponse:
             draft.job.error = in_form_words(draft.job.error)
         is_idle = not (draft.is_building or draft.is_built)
         context = _context(draft) | {"calls": is_idle and estimates.endpoint_notice(draft)}
+        context["notes"] = list(map(in_form_words, draft.notes))
+        context["cautions"] = list(map(in_form_words, draft.study.cautions if draft.study else ()))
         return render_with_progress(request, draft.job, "builder/build.html", context)
     try:
         if action == "delete":

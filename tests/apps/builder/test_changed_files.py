@@ -111,6 +111,7 @@ def test_corrected_label_names_reach_new_studies_and_rebuilt_ones(researcher, mo
     researcher.post(page_of("rows.csv"), COLUMNS | {"name_1_1": "Hot"})
     start("Two")
     assert tomllib.loads(Draft.objects.get(slug="two").text)["labels"] == {"0": "Cold", "1": "Hot"}
+    assert "Hot" in researcher.get("/studies/one/edit/preview/").json()["html"]
     with pytest.raises(InputError, match=r"The label names of rows\.csv were changed"):
         study_open(Study.objects.get())
     study_open(study := build())

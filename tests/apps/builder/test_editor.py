@@ -15,7 +15,7 @@ from apps.builder.documents import document_text
 from apps.builder.drafts import draft_build, draft_create, draft_save
 from apps.builder.editor.form import StudyForm
 from apps.builder.editor.offers import FormOffers
-from apps.builder.editor.wording import in_form_words
+from apps.builder.editor.wording import in_form_words, located
 from apps.builder.resolver import UploadResolver
 from apps.jobs.models import Job
 from apps.studies.models import Draft, Study
@@ -365,6 +365,7 @@ def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form, type
 def test_a_builds_error_can_be_put_in_the_forms_words():
     said = in_form_words("study.toml: design.pool: items.csv is short. Lower design.items.")
     assert said == "Items in the pool: items.csv is short. Lower “Items for each person”."
+    assert located("train.tsv: is empty.") == ((), "train.tsv: is empty.")
 
 
 def test_a_viewer_gets_no_completion_code_and_cannot_save(form):
