@@ -476,7 +476,7 @@ def test_schuff_rating_one_word_of_a_heat_map(data, template, write_rows, run_st
         assert asking(pages) == []
         for text in texts:
             (page,) = (p for p in asking(pages, "importance") if " ".join(text) in words(p))
-            assert f"How much did “{text[1]}” matter" in words(page)
+            assert f"How important was “{text[1]}”" in words(page)
             assert page.count('name="importance"') == 7
             (boxed,) = re.findall(r'<strong class="pointed".*?>(.*?)</strong>', page)
             assert html.unescape(re.sub(r"<[^>]*>", "", boxed)) == text[1]
