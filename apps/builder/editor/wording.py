@@ -41,7 +41,9 @@ _JOINED_TITLES = {
 _FILE = "study.toml: "
 _DOTTED = rf"(?:{'|'.join(_SCHEMAS)})(?:\.[\w-]+)+"
 _KEY = re.compile(rf"(?:the key )?(?<![\w/.“-])('?)({_DOTTED})\1")
-_PREFIX = re.compile(rf"({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
+_FILE_NAME = r"\S+\.(?i:csv|tsv|txt|jsonl?|ndjson|xlsx|xlsm|parquet|gz): "
+"""A file such as items.csv or train.tsv has a name that looks like a key."""
+_PREFIX = re.compile(rf"(?!{_FILE_NAME})({_DOTTED}|{'|'.join(StudyFile.model_fields)}): ")
 _REWRITES = {
     r"give either text or fields.*": "choose either text columns or fields with headings.",
     r"give role or learning_file": "choose a column of roles or a file of items to learn from",
@@ -74,6 +76,16 @@ _REWRITES = {
     r"Leave the key out": "Leave the field empty",
     r"Remove the key": "Empty that field",
     r"model\.kind to 'external'": "model.kind to “Outputs made elsewhere”",
+    r"model\.kind is 'none'\. Change that key, or": "the study has no model. Choose another, or",
+    r"an 'external' model needs": "outputs made elsewhere need",
+    r"an 'external' model cannot": "a model whose outputs were made elsewhere cannot",
+    r", or to 'llm'": ", or to “A prompted language model”",
+    r"[Aa]sk only 'simulatability'": "Ask only what the model decided",
+    r'has no "output" or "target"': "has no model outputs",
+    r"(?<=: )compare needs": "a pairwise comparison needs",
+    r"asks only for (preference|ratings)": r"asks for no label, only for \1",
+    r"^extras: ": "design.extras: ",
+    r"(conditions\.[\w-]+\.show: )only_output": r"\1“Show only what supports the model output”",
     r"the list is empty": "choose at least one",
     r"(?<!to )\[items\]": "the items' file",
 }
@@ -145,7 +157,8 @@ def _key_prefix(message: str) -> re.Match[str] | None:
 
 def _with_titles(message: str) -> str:
     for name, protocol in PROTOCOLS.items():
-        spelt = rf"""(?<=protocol )(to )?['"]{name}['"]""" + (rf"|(){name}" if "_" in name else "")
+        spelt = rf"""(?:^|(?<=protocol )(to )?)['"]{name}['"]"""
+        spelt += rf"|'?{name}'?" if "_" in name else ""
         message = re.sub(spelt, rf"\1“{protocol.title}”", message)
     message = _KEY.sub(lambda key: f"“{t}”" if (t := _title(key[2])) else key[0], message)
     message = re.sub(r"\[(\w+)\]", lambda k: f"“{t}”" if (t := _title(k[1])) else k[0], message)
