@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -33,13 +34,16 @@ class Server:
         self.port, self._command, self._options = port, command, options
 
     def start(self):
+        # It gets its own process group, since the command may be a script that starts the server.
+        command = list(map(str, self._command))
         self._process = subprocess.Popen(
-            list(map(str, self._command)), stdout=subprocess.DEVNULL, **self._options
+            command, stdout=subprocess.DEVNULL, process_group=0, **self._options
         )
         wait_until(lambda: is_listening(self.port))
 
     def stop(self):
-        self._process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
     def __enter__(self):
