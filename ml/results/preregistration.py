@@ -92,7 +92,7 @@ def boundary_table(setup: Setup) -> Iterator[ResultTable]:
     ) * (family > 1)
     header = [
         "Analysis",
-        "People in each group",
+        "Annotators per group",
         "Clear effect if p is under",
         "Futile if p is over",
     ]

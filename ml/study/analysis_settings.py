@@ -67,17 +67,17 @@ class AnalysisSettings(Settings):
     weight: Weight = setting(
         "people",
         "What counts equally in a mean",
-        choices={"people": "Each person", "answers": "Each answer"},
+        choices={"people": "Each annotator", "answers": "Each answer"},
     )
     by: _Texts = setting(
         [],
         "Split the results by",
-        "The short names of choices or ratings that each person gives once.",
+        "The short names of choices or ratings that each annotator gives once.",
     )
     looks: Annotated[Any, PlainValidator(_looks)] | None = setting(
         None,
         "Planned analyses (looks)",
-        "Their number, counting the final one, or proportions of the people, such as: 0.5, 1",
+        "Their number, counting the final one, or proportions of the annotators, such as: 0.5, 1",
     )
     spending: Annotated[str, one_of(SPENDING)] = setting(
         "obrien-fleming",

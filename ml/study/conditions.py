@@ -104,7 +104,9 @@ class ConditionSettings(Settings):
     show_output: bool = False
     """Whether to show the output. With `file` and `method`, it is shorthand for `show`."""
     description: Annotated[str, Field(min_length=1, max_length=300)] | None = setting(
-        None, "Description for the methods paragraph", "What people saw. Annotators do not read it."
+        None,
+        "Description for the methods paragraph",
+        "What the condition shows. Annotators do not read it.",
     )
     show: Annotated[list[ShowEntry], Field(max_length=20), LIST] | None = setting(
         None, "Blocks", "What annotators see with each item, in this order."

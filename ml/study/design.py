@@ -49,10 +49,10 @@ class Design(Settings):
     conditions: Annotated[list[str], Field(max_length=MAX_CONDITIONS), LIST, DISTINCT] | None = (
         setting(None, "Conditions to compare")
     )
-    items: Count = setting(50, "Items for each person")
+    items: Count = setting(50, "Items per annotator")
     annotators: Annotated[int, Field(ge=1, le=MAX_ANNOTATORS)] = setting(
         3,
-        "People in each group",
+        "Annotators per group",
         "A group has one main question and one condition, or within subjects all conditions.",
     )
     show_labels: bool = setting(
@@ -70,7 +70,7 @@ class Design(Settings):
     judgements: Count | None = setting(
         None,
         "Judgements of each item",
-        "In each group. If you give this, it decides the number of people.",
+        "In each group. If you give this, it decides the number of annotators.",
     )
     extras: Annotated[
         list[Extra], Field(max_length=100), BeforeValidator(with_demographics_spelt_out)
@@ -80,7 +80,7 @@ class Design(Settings):
         "Ask a survey at the start, halfway or at the end, or ask a question with each item.",
     )
     learning_items: Count | None = setting(None, "Examples to learn from")
-    showings: Count | None = setting(None, "Times that a person sees an item")
+    showings: Count | None = setting(None, "Times that an annotator sees an item")
     order: Annotated[str, one_of(ORDERS)] | None = setting(
         None, "Order of conditions", choices={"mixed": "Interleaved", "blocks": "In blocks"}
     )
@@ -89,13 +89,13 @@ class Design(Settings):
         "Choice for declining to answer",
         "Such as “I cannot tell”. In a pairwise comparison, it is a tie.",
     )
-    shuffle_options: bool = setting(False, "Shuffle the answer options for each person")
+    shuffle_options: bool = setting(False, "Shuffle the answer options for each annotator")
     choices: Annotated[list[GradedChoice], Field(min_length=2, max_length=20)] | None = setting(
         None,
         "Graded choices",
         "These replace the classes as answers, such as “Surely yes” and “Probably yes”.",
     )
-    within: bool | None = setting(None, "Each person has every condition")
+    within: bool | None = setting(None, "Each annotator has every condition")
     show_first: Annotated[list[_FirstBlock], LIST, DISTINCT] | None = setting(
         None,
         "Shown before the first answer",

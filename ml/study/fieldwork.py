@@ -90,7 +90,7 @@ class PageSettings(Settings):
     debrief: MarkdownSource | None = setting(
         None,
         "Debriefing",
-        "People who finish read it before their completion code. You can use Markdown.",
+        "Annotators who finish read it before their completion code. You can use Markdown.",
     )
     contact: MarkdownSource | None = setting(
         None, "Contact details", "How annotators can reach you. You can use Markdown."
@@ -213,7 +213,7 @@ class Recruiting(Settings):
         "How annotators join",
         choices={
             "link": "One link for everyone",
-            "personal": "A personal link for each person",
+            "personal": "A personal link for each annotator",
             "prolific": "Prolific",
         },
     )
@@ -234,7 +234,7 @@ class Recruiting(Settings):
         None, "Completion code", "If this is empty, codes are generated."
     )
     return_code: _Name | None = setting(
-        None, "Return code", "On Prolific, for people who cannot finish."
+        None, "Return code", "On Prolific, for annotators who cannot finish."
     )
     completion_url: str | None = setting(
         None, "Completion URL", "Where annotators go at the end. {code} and {id} are filled in."

@@ -107,8 +107,8 @@ def test_training_proto_lm_on_a_workbook(site, page):
     page.get_by_text("The build should take about").click(timeout=LONG)
     expect(page.locator("#build-time")).to_contain_text("Explaining with pe")
     page.get_by_label("PE+Output").check()
-    page.get_by_label("Items for each person").fill("4")
-    page.get_by_label("People in each group").fill("1")
+    page.get_by_label("Items per annotator").fill("4")
+    page.get_by_label("Annotators per group").fill("1")
     page.get_by_label("Hourly pay").fill("30")
     expect(page.locator("#forecast dd")).to_have_text(["3", "4", "6.00", re.compile("%")])
     assert page.locator("#power").inner_text() != power
@@ -174,7 +174,7 @@ def test_an_invited_student_brings_predictions_and_explanations(invitation, page
     expect(page.get_by_text("The model is ready")).to_be_visible(timeout=LONG)
     start_a_design(page, "Mine")
     press(page, "Choose its conditions")
-    page.get_by_label("People in each group").fill("1")
+    page.get_by_label("Annotators per group").fill("1")
     build(page)
     press(page, "Preview every condition", "link")
     expect(page.locator(".side-by-side h3")).to_have_text(

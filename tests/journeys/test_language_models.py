@@ -85,7 +85,7 @@ def build_with_follow_ups(page):
         page.locator("button[value=design]").click()
     page.get_by_role("radio", name="Counterfactual simulation").check()
     page.get_by_label("The edits are").select_option("(follow-ups)")
-    page.get_by_label("Items for each person").fill("3")
+    page.get_by_label("Items per annotator").fill("3")
     page.locator("input[name=conditions][value=ne]").uncheck()
     check(page)
     press(page, "Build and preview")

@@ -26,7 +26,7 @@ PLAN = {
 
 def edit_in_two_tabs(page, origin):
     """A typo outlasts Enter and a reload, and neither a conflict nor signing out loses anything."""
-    items, saved = page.get_by_label("Items for each person"), page.get_by_text("All changes are")
+    items, saved = page.get_by_label("Items per annotator"), page.get_by_text("All changes are")
     items.fill("4x")
     items.press("Enter")
     expect(items).to_have_accessible_description("Enter a whole number.")

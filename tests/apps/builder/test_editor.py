@@ -244,7 +244,7 @@ def test_unfinished_input_is_kept_on_both_pages_and_is_never_built(researcher, f
     again = OpenPage(researcher, EDIT)
     assert {name: again[name] for name in [*typed, "preset"]} == typed | {"preset": "he2023"}
     assert again.errors == [
-        "Items for each person: Enter a whole number.",
+        "Items per annotator: Enter a whole number.",
         "Class 2, Value in the data: An earlier class has this too.",
     ]
     assert 'id="id_design-items_error">Enter a whole number.' in again.response.text
@@ -294,7 +294,7 @@ def test_a_second_editor_overwrites_nothing_and_loses_nothing(researcher, form):
     assert saved()["pages"] == {"consent": "First!", "debrief": "Bye"}
     again = OpenPage(researcher, EDIT)
     ((version, changes),) = again.response.context["set_aside"]
-    assert (version.author, changes) == ("researcher", [("People in each group", "5", "9")])
+    assert (version.author, changes) == ("researcher", [("Annotators per group", "5", "9")])
     assert again["rate"] == "20"
     decide(researcher, "discard")
     assert (saved()["design"]["annotators"], researcher.get(EDIT).context["set_aside"]) == (9, [])
@@ -366,7 +366,7 @@ def test_an_error_is_by_its_field_in_the_forms_words_before_any_build(form):
 
 def test_a_builds_error_can_be_put_in_the_forms_words():
     said = in_form_words("study.toml: design.pool: items.csv is short. Lower design.items.")
-    assert said == "Items in the pool: items.csv is short. Lower “Items for each person”."
+    assert said == "Items in the pool: items.csv is short. Lower “Items per annotator”."
     assert in_form_words("items.csv: is empty.") == "items.csv: is empty."
     assert located("train.tsv: is empty.") == ((), "train.tsv: is empty.")
 
