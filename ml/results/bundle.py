@@ -188,6 +188,10 @@ def _record(files: Mapping[str, bytes], version: int) -> Record:
             or len(item.options) not in (0, len(setup.label_names))
             for item in setup.items
         ),
+        "has edited items among unedited ones": len(
+            {item.original is None for item in setup.scored_items}
+        )
+        > 1,
         "lacks items to learn from": not setup.protocol.explains_items
         and not any(item.is_learning for item in setup.items),
         "has an answer that its extra question cannot have": any(
