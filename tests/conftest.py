@@ -25,11 +25,18 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "journeys":
             item.add_marker("journey")
+    yield
+    # Upgrading an old installation takes longest. Run last, it would leave the other workers idle.
+    items.sort(key=lambda item: item.path.parent.name != "release" or not is_journey(item))
+
+
+def is_journey(item):
+    return item.get_closest_marker("journey") is not None
 
 
 @pytest.hookimpl(wrapper=True)

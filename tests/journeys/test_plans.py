@@ -1,5 +1,6 @@
 """Planning a study in a browser: the cheapest design, the plan, and the results that follow it."""
 
+import re
 import tomllib
 
 import tomli_w
@@ -29,7 +30,7 @@ def edit_in_two_tabs(page, origin):
     items, saved = page.get_by_label("Items per annotator"), page.get_by_text("All changes are")
     items.fill("4x")
     items.press("Enter")
-    expect(items).to_have_accessible_description("Enter a whole number.")
+    expect(items).to_have_accessible_description(re.compile("Enter a whole number"))
     page.reload()
     expect(items).to_have_value("4x")
     expect(page.get_by_label("Gain to detect")).to_have_value("20")

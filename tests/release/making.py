@@ -54,6 +54,7 @@ from apps.results.records import source_get
 from apps.studies.models import Study
 from ml.api import explain, load_model
 from ml.errors import InputError
+from ml.explain.registry import parse_method
 from ml.models.runs import read_runs, with_rival
 from ml.progress import unreported
 from tests.release.pinning import go_on
@@ -195,6 +196,7 @@ def models(backbone):
         expected[name] = {
             "accuracy": figures["accuracy"],
             "probabilities": loaded.predict([(text,) for text in TEXTS]).tolist(),
+            "settings": parse_method(method, {}).model_dump(mode="json"),
             "explanation": explain(loaded, TEXTS[0], method),
         }
     return expected

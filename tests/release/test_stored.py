@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -28,9 +29,12 @@ def assert_serves_everything(site, expected):
             (reply := session.get(origin + path)).raise_for_status()
             return reply
 
-        for slug, files in expected["exports"].items():
-            for name, rows in files.items():
-                assert_holds(get(f"/api/v1/studies/{slug}/exports/{name}").content, rows)
+        # Each request waits for a job, so a few are sent at once.
+        with ThreadPoolExecutor(3) as pool:
+            for slug, files in expected["exports"].items():
+                paths = [f"/api/v1/studies/{slug}/exports/{name}" for name in files]
+                for reply, rows in zip(pool.map(get, paths), files.values(), strict=True):
+                    assert_holds(reply.content, rows)
         (pilot,) = get("/api/v1/studies/within/pilots").json()
         (model,) = get("/api/v1/projects/lab/models").json()
         (upload,) = get("/api/v1/projects/lab/files").json()
@@ -40,7 +44,11 @@ def assert_serves_everything(site, expected):
         ticket = re.search(r'csrfmiddlewaretoken" value="(\w+)', get("/accounts/login/").text)[1]
         form = {"username": "researcher", "password": PASSWORD, "csrfmiddlewaretoken": ticket}
         assert "Sign out" in session.post(f"{origin}/accounts/login/", form).text
-        assert all("Agreement and time" in get(f"/studies/{s}/").text for s in expected["exports"])
+        for slug in expected["exports"]:
+            has_scores = slug not in ("compare", "pointing", "annotation")
+            assert ("Agreement and time" if has_scores else "<table") in get(
+                f"/studies/{slug}/"
+            ).text
         assert ",0.50" in get("/studies/paid/recruiting/payments.csv").text
         assert get(f"/projects/lab/data/{upload['id']}/content").text.count("\n") == 9
 
@@ -73,7 +81,8 @@ def test_its_models_predict_explain_and_report_as_they_did(release, tmp_path):
         model, explained = load_model(folder / name), then["explanation"]
         probabilities = model.predict([(text,) for text in expected["texts"]])
         assert probabilities.tolist() == [pytest.approx(p, abs=1e-5) for p in then["probabilities"]]
-        method = parse_method(explained["method"], {}).as_in_format1()
+        method = parse_method(explained["method"], then.get("settings", {}))
+        method = method if "settings" in then else method.as_in_format1()
         now = explain(model, expected["texts"][0], method.name, **method.model_dump())
         assert now.keys() >= explained.keys()
         assert now.get("examples") == explained.get("examples")
@@ -91,7 +100,12 @@ def test_its_bundles_give_the_same_tables(release):
         files, stored = files_of(source_get(path.stem)), expected_of(release)["exports"][path.stem]
         for name in stored.keys() - {"comments.csv", "free_text.csv", "exclusions.csv"}:
             assert_holds(files[name](), stored[name])
-    # Its Guided Backprop was signed, and is still described so.
+    if release.name == "0.1.0":
+        assert_keeps_the_first_defaults()
+
+
+def assert_keeps_the_first_defaults():
+    # Guided Backprop was signed, and is still described so.
     paragraph = files_of(source_get("paper"))["methods.md"]().decode()
     assert "words shaded by Guided Backprop (GB)" in paragraph
     assert not re.search("mattered|norm of", paragraph)

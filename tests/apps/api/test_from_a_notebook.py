@@ -16,6 +16,8 @@ from tests.support import tiny
 from tests.support.people import member
 from tests.support.working import do_jobs, sent
 
+pytestmark = pytest.mark.journey
+
 
 @pytest.fixture
 def url(live_server, monkeypatch):

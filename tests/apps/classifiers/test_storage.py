@@ -13,7 +13,7 @@ from ml.models.llm.local import local_model
 from ml.models.resident import release_resident_model
 from tests.support.servers import s3_server
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.journey]
 
 
 @pytest.fixture

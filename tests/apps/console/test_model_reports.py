@@ -14,6 +14,8 @@ from tests.support import tiny
 from tests.support.commands import run
 from tests.support.scripted import read_csv
 
+pytestmark = pytest.mark.journey
+
 
 def model(*arguments):
     return run("model", *arguments, "--json")[0]
@@ -23,7 +25,6 @@ def refuse(*arguments):
     raise AssertionError("It was trained again.")
 
 
-@pytest.mark.journey
 def test_a_proto_lm_report_needs_only_the_models_folder(tmp_path, backbone):
     names = {"0": "<b>$Cold_{$", "1": "=熱い"}
     study = tiny.write_study(tmp_path / "study", backbone, labels=names)
@@ -77,7 +78,6 @@ def test_a_classifier_whose_guessed_order_is_wrong_is_not_saved(tmp_path, backbo
     assert train(["Schlecht", "Gut"])["accuracy"] == 1
 
 
-@pytest.mark.journey
 def test_mrd_trains_several_seeds_once_and_reports_them_beside_mmi(tmp_path, monkeypatch):
     study = Path(model("toy", "--out", tmp_path, "--rows", 60)["study"])
     study.write_text(study.read_text().replace("[model]", "[model]\nepochs = 2\nhidden_size = 4"))
@@ -116,7 +116,6 @@ def test_a_collapse_is_in_the_result_and_on_the_page(tmp_path):
     assert "MMI: The selector has collapsed" in page
 
 
-@pytest.mark.journey
 def test_a_sweep_encodes_once_and_agrees_with_training(tmp_path, backbone, monkeypatch):
     study = tiny.write_study(tmp_path, backbone, model={"epochs": 1, "settling_steps": 5})
     trained, rows, encode = model("train", study, "--out", tmp_path / "m"), [], states.token_states
@@ -175,7 +174,6 @@ def test_a_fine_tuning_sweep_frees_each_backbone_before_the_next(tmp_path, backb
     assert alive == [0, 0]
 
 
-@pytest.mark.journey
 def test_a_later_sweep_adds_to_the_first_unless_the_study_has_changed(tmp_path, backbone):
     study, out = tiny.write_study(tmp_path, backbone), tmp_path / "sweep"
     model("sweep", study, "--out", out, "--k", "2", "--seeds", "0,1")

@@ -19,7 +19,7 @@ from tests.support.protocols import DESIGNS, REASONS, changes_for
 from tests.support.scripted import read_csv
 from tests.support.working import do_jobs
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.journey]
 
 
 def by_the_weather(body):

@@ -17,7 +17,7 @@ from tests.support import tiny
 from tests.support.commands import run
 from tests.support.endpoint import FILTERED, HANG, completion, weather_model
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.journey]
 
 MODEL = {"kind": "llm", "endpoint": True}
 ROWS = tiny.examples(12)
@@ -70,7 +70,6 @@ def cards(condition):
     return {card.item.row: card for card in found}
 
 
-@pytest.mark.journey
 def test_a_study_goes_from_its_prompts_to_a_bundle_that_has_them(
     build, take_part, exported, tmp_path
 ):

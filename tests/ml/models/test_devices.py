@@ -18,6 +18,8 @@ from ml.models.substitution import substitutions
 from ml.models.tokens import Tokenizer
 from tests.support.pretend_device import NAME, with_pretend_device
 
+pytestmark = pytest.mark.journey
+
 
 def check(*options):
     """Return the command's output, and whether it exits with status 0."""
