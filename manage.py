@@ -1,8 +1,6 @@
 #!/usr/bin/env python
 """The command line: `secondguess …` once installed, or `python manage.py …`."""
 
-import atexit
-import gc
 import os
 import sys
 from pathlib import Path
@@ -12,10 +10,10 @@ def main() -> None:
     # This folder goes first, so that a researcher's own `config.py` or `ml/` cannot shadow ours.
     sys.path.insert(0, str(Path(__file__).resolve().parent))
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    # Otherwise a command that has imported torch spends seconds collecting garbage as it exits.
-    atexit.register(gc.freeze)
-    # At the default of 700, collecting takes much of the time of importing and of reading a file.
-    gc.set_threshold(100_000)
+
+    from ml.garbage import collect_garbage_less_often
+
+    collect_garbage_less_often()
 
     import django
     from django.core.management import execute_from_command_line, load_command_class

@@ -8,6 +8,8 @@ import time
 
 import django
 
+from ml.garbage import collect_garbage_less_often
+
 _IDLE_SECONDS = 60
 
 
@@ -19,6 +21,7 @@ def run_queue(name: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     if sys.platform != "win32":
         os.nice(10)
+    collect_garbage_less_often()
     django.setup()
 
     from django.conf import settings
